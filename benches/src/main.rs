@@ -21,6 +21,11 @@ use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
 
+/// What `docs/host.md` advises for a host of thousands of plans. The baselines in this process have it too.
+#[cfg(not(feature = "system-allocator"))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Measures xmd beside its baselines. A missed goal is reported; only a wrong result is an error.
