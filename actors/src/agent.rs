@@ -12,11 +12,12 @@ use tokio_util::sync::CancellationToken;
 use xmd_runtime::effect::{Effect, Outcome, Speaker, Turn};
 use xmd_runtime::failure::{Failure, Fault};
 
-use crate::agents::{AgentError, Conversation, MAX_REPLY_BYTES, Permission, Permissions, Pulse, Role};
+use crate::agents::{AgentError, Conversation, Permission, Permissions, Pulse, Role, limit_reply};
 use crate::child::{Cancel, Perform, Work, misdirected};
 use crate::evaluator::Workspace;
 use crate::events::Events;
 use crate::job::Outside;
+use crate::turnstile::Turnstile;
 use crate::{Event, Refusal, RefusalKind};
 
 const SILENCE: Duration = Duration::from_secs(600);
@@ -30,13 +31,14 @@ struct State {
     outside: Outside,
     workspace: Arc<Workspace>,
     events: Events,
+    turnstile: Turnstile,
     /// Begun by the first turn, so that a replay that needs none never touches the agent.
     conversation: Mutex<Option<Box<dyn Conversation>>>,
 }
 
 impl Agent {
-    pub fn new(work: Work, outside: Outside, workspace: Arc<Workspace>, events: Events) -> Self {
-        Self { work, state: Rc::new(State { outside, workspace, events, conversation: Mutex::default() }) }
+    pub fn new(work: Work, outside: Outside, workspace: Arc<Workspace>, events: Events, turnstile: Turnstile) -> Self {
+        Self { work, state: Rc::new(State { outside, workspace, events, turnstile, conversation: Mutex::default() }) }
     }
 }
 
@@ -88,12 +90,8 @@ impl State {
                 return Err(Refusal::new(RefusalKind::Timeout, message).into());
             }
         };
-        if reply.text.len() > MAX_REPLY_BYTES {
-            return Err(Failure::Agent(AgentError::CutOff(
-                "the reply is longer than 4 MiB. Ask for less at a time".into(),
-            ))
-            .into());
-        }
+        limit_reply(reply.text.len()).map_err(Failure::Agent)?;
+        self.turnstile.pass().await;
         self.events.send(Event::Turn(reply.usage)).await;
         Ok(Outcome::Text(reply.text.into()))
     }
@@ -102,7 +100,7 @@ impl State {
         let missing = |what: &str| AgentError::Unavailable(format!("the host gave this job no {what}"));
         let default = || self.outside.agent.clone().ok_or_else(|| missing("agent"));
         let Speaker::Worker { agent, directory, .. } = speaker else {
-            return Ok(default()?.converse(Role::PlanWriter));
+            return Ok(default()?.converse(Role::plan_writer(self.workspace.path(&None))));
         };
         let agent = match agent {
             Some(name) => {

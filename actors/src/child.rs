@@ -8,6 +8,7 @@ use std::time::Duration;
 use actix::{
     Actor, ActorContext, ActorFutureExt, Addr, AsyncContext, Context, Handler, Message, Recipient, WrapFuture,
 };
+use futures_util::FutureExt;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -93,7 +94,8 @@ impl Work {
     ) {
         match self.token.is_cancelled() {
             true => drop(reply.send(Err(Failure::Cancelled.into()))),
-            false => self.spawn(async move { drop(reply.send(work.await)) }),
+            // An async block would keep room for `work` twice.
+            false => self.spawn(work.map(|outcome| drop(reply.send(outcome)))),
         }
     }
 

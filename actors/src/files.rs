@@ -51,8 +51,8 @@
 use async_trait::async_trait;
 pub use tokio_util::sync::CancellationToken;
 pub use xmd_runtime::files::{
-    Cause, Excerpt, LineRange, Match, MatchCollector, NotText, Origin, PathCollector, Patterns, Search, Terms,
-    TextCollector, WorkspacePath, decode,
+    Excerpt, LineRange, Match, MatchCollector, NotText, PathCollector, Patterns, Search, Terms, TextCollector,
+    WorkspacePath, decode,
 };
 use xmd_runtime::refusal::Refusal;
 

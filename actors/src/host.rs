@@ -15,7 +15,9 @@ use xmd_runtime::workers::Place;
 
 use crate::disk::Lanes;
 use crate::events::Events;
+use crate::queue::{Queue, blocking_pool};
 use crate::supervisor::{Appointment, Supervisor};
+use crate::turnstile::Turnstile;
 use crate::{Canceller, Failure, Invocation, Job};
 
 /// Threads for file calls, and for finding and checking components.
@@ -40,7 +42,7 @@ pub struct HostBuilder {
 }
 
 struct Inner {
-    arbiters: Vec<ArbiterHandle>,
+    arbiters: Vec<(ArbiterHandle, Turnstile)>,
     started: AtomicUsize,
     slots: Arc<Semaphore>,
     /// The parent of every invocation since the last `cancel_all`.
@@ -60,7 +62,7 @@ struct Lifetime {
 pub(crate) struct Shared {
     pub slow_work: Place,
     pub lanes: Lanes,
-    pub lookups: Arc<Semaphore>,
+    pub lookups: Arc<Queue>,
     /// Set by a failed teardown, after which some thread may never end.
     pub may_be_stuck: AtomicBool,
 }
@@ -89,9 +91,9 @@ impl HostBuilder {
     /// Starts the threads, which takes about a millisecond.
     pub fn build(self) -> io::Result<Host> {
         let shared = Arc::new(Shared {
-            slow_work: self.slow_work,
             lanes: Lanes::new(DISK_THREADS),
-            lookups: Arc::new(Semaphore::new(DISK_THREADS)),
+            lookups: Queue::new(DISK_THREADS, self.slow_work.clone()),
+            slow_work: self.slow_work,
             may_be_stuck: AtomicBool::new(false),
         });
         let (lifetime, (ready, arbiters)) = (Lifetime::default(), std::sync::mpsc::channel());
@@ -100,7 +102,8 @@ impl HostBuilder {
             move || match start_system(self.arbiters.unwrap_or_else(cores), self.runtime) {
                 Ok((system, others)) => {
                     let own = System::current().arbiter().clone();
-                    let _ = ready.send(Ok(std::iter::once(own).chain(others.iter().map(Arbiter::handle)).collect()));
+                    let handles = std::iter::once(own).chain(others.iter().map(Arbiter::handle));
+                    let _ = ready.send(Ok(handles.map(|handle| (handle, Turnstile::default())).collect()));
                     serve(system, others, &lifetime, &shared);
                 }
                 Err(error) => drop(ready.send(Err(error))),
@@ -164,7 +167,7 @@ impl Host {
                     .max_blocking_threads(BLOCKING_THREADS)
                     .build()
             }),
-            slow_work: Arc::new(|work| drop(tokio::task::spawn_blocking(work))),
+            slow_work: blocking_pool(),
         }
     }
 
@@ -181,17 +184,21 @@ impl Host {
         }
 
         let number = host.started.fetch_add(1, Ordering::Relaxed);
-        let arbiter = host.arbiters[number % host.arbiters.len()].clone();
+        let (arbiter, turnstile) = host.arbiters[number % host.arbiters.len()].clone();
         let (slots, shared, span) =
             (host.slots.clone(), host.shared.clone(), tracing::info_span!("invocation", number));
         // Every job joins the queue from the same thread, which keeps it in the order of these calls.
-        host.arbiters[0].spawn(async move {
+        host.arbiters[0].0.spawn(async move {
             let Some(Ok(slot)) = cancel.run_until_cancelled(slots.acquire_owned()).await else {
                 return drop(publish.send(Err(Failure::Cancelled)));
             };
             let appointment = Appointment { publish, slot, alive };
-            Supervisor::start_in_arbiter(&arbiter, move |context| {
-                span.in_scope(|| Supervisor::begin(job, shared, events, cancel, appointment, context))
+            arbiter.spawn(async move {
+                turnstile.pass().await;
+                let _invocation = span.entered();
+                Supervisor::create(|context| {
+                    Supervisor::begin(job, shared, turnstile, events, cancel, appointment, context)
+                });
             });
         });
         invocation

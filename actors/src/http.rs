@@ -1,7 +1,8 @@
 //! The one HTTP client, built on first use.
 
-use std::io;
+use std::error::Error;
 use std::time::Duration;
+use std::{io, iter};
 
 use reqwest::{Client, ClientBuilder, redirect};
 use tokio::sync::OnceCell;
@@ -12,6 +13,12 @@ pub(crate) async fn client() -> io::Result<&'static Client> {
     static CLIENT: OnceCell<Client> = OnceCell::const_new();
     // Building reads the system's certificates from disk.
     CLIENT.get_or_try_init(|| async { spawn_blocking(build).await?.map_err(io::Error::other) }).await
+}
+
+/// The innermost cause, which says the most and holds no URL.
+pub(crate) fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    iter::successors(Some(&error as &dyn Error), |&error| error.source()).last().unwrap_or(&error).to_string()
 }
 
 fn build() -> reqwest::Result<Client> {

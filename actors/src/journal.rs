@@ -75,6 +75,10 @@ impl JournalHandle {
 #[async_trait(?Send)]
 impl history::Journal for JournalHandle {
     async fn commit(&self, entry: Entry) -> Result<(), Failure> {
+        // With nothing to write there is no order to keep, and a small scan costs less than the message.
+        if entry.publish == Publish::Nowhere && entry.weight() < SMALL_INPUT {
+            return entry.clear().map(drop);
+        }
         self.submit(entry).await
     }
 }
@@ -111,7 +115,8 @@ impl Handler<Open> for Journal {
             if let Some(store) = stores.journal
                 && !Stream::open(StreamKind::Journal, store, &mut streams).await?.is_empty()
             {
-                return Err(Failure::Store("the journal already holds records. Give each run an empty one".into()));
+                let why = "it already holds records. Give each run an empty one";
+                return Err(failure(StreamKind::Journal, "opened", &io::Error::new(io::ErrorKind::AlreadyExists, why)));
             }
             // Only now, with nothing left to refuse, is anything changed.
             for stream in streams.iter_mut() {
@@ -140,9 +145,6 @@ impl Handler<Commit> for Journal {
         let (publish, weight) = (entry.publish, entry.weight());
         if publish == Publish::ToJournal && self.stores.journal.is_none() {
             return drop(reply.send(Ok(())));
-        }
-        if publish == Publish::Nowhere && weight < SMALL_INPUT {
-            return drop(reply.send(entry.clear().map(drop)));
         }
         let (streams, workers) = (self.streams.clone(), self.workers.clone());
         self.work.spawn(async move {
@@ -205,5 +207,5 @@ impl Stream {
 
 fn failure(kind: StreamKind, verb: &str, error: &io::Error) -> Failure {
     let noun = if kind == StreamKind::Journal { "journal" } else { "history" };
-    Failure::Store(format!("the {noun} cannot be {verb}: {error}"))
+    Failure::Store(Arc::new(io::Error::new(error.kind(), format!("the {noun} cannot be {verb}: {error}"))))
 }

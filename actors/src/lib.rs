@@ -40,9 +40,11 @@ mod journal;
 mod process;
 mod project;
 pub mod questions;
+mod queue;
 mod reader;
 pub mod stores;
 mod supervisor;
+mod turnstile;
 
 pub use async_trait::async_trait;
 pub use executor::Terminal;
@@ -58,4 +60,4 @@ pub use xmd_runtime::generated::{Capability, Evaluation, Limits, Observation, Pr
 pub use xmd_runtime::refusal::{Refusal, RefusalKind};
 pub use xmd_runtime::syntax::parse_duration;
 pub use xmd_runtime::visible::visible;
-pub use xmd_runtime::vocabulary::Entry;
+pub use xmd_runtime::vocabulary::Component;

@@ -11,7 +11,7 @@ use xmd_runtime::syntax::target::Outline;
 use xmd_runtime::syntax::{MAX_DOCUMENT_BYTES, Source};
 use xmd_runtime::vocabulary::Vocabulary;
 
-use crate::{Entry, Refusal, Report};
+use crate::{Component, Refusal, Report};
 
 /// A name has no more parts than this in any real project, and a link can make a tree endless.
 const MAX_LISTED_DEPTH: usize = 8;
@@ -51,9 +51,12 @@ impl<P: Into<PathBuf>> From<P> for Project {
 }
 
 impl Project {
-    /// A project whose components are in `components`, then in the directory itself.
+    /// Where components are looked for by default: in `components`, then in the directory itself.
+    pub const SEARCH_PATH: &[&str] = &["components", "."];
+
+    /// A project with the default [`SEARCH_PATH`](Self::SEARCH_PATH).
     pub fn new(directory: impl Into<PathBuf>) -> Self {
-        Self { directory: directory.into(), search_path: vec!["components".into(), ".".into()] }
+        Self { directory: directory.into(), search_path: Self::SEARCH_PATH.iter().map(PathBuf::from).collect() }
     }
 
     /// Replaces the directories in which components are looked for. Relative ones start from the project's.
@@ -68,7 +71,7 @@ impl Project {
     }
 
     /// The components that are named, or with no names all of them.
-    pub fn components(&self, names: &[String]) -> Result<Vec<Entry>, Refusal> {
+    pub fn components(&self, names: &[String]) -> Result<Vec<Component>, Refusal> {
         let vocabulary = Vocabulary::load(&self.library());
         let entries = if names.is_empty() { vocabulary.entries().collect() } else { vocabulary.named(names)? };
         Ok(entries.into_iter().cloned().collect())
@@ -80,22 +83,30 @@ impl Project {
     }
 
     pub(crate) fn library(&self) -> impl Library {
-        SearchPath(self)
+        let exists = |searched: &&Path| is_project_root(searched) || self.directory.join(searched).is_dir();
+        SearchPath {
+            root: &self.directory,
+            searched: self.search_path.iter().map(PathBuf::as_path).filter(exists).collect(),
+        }
     }
 }
 
-struct SearchPath<'a>(&'a Project);
+struct SearchPath<'a> {
+    root: &'a Path,
+    /// Only those that exist. Most projects have no `components`, and every name would be looked for there.
+    searched: Vec<&'a Path>,
+}
 
 impl SearchPath<'_> {
     /// The first search directory with one of the name's files in it, and that file's path from there.
     fn locate(&self, name: &str, extension: &str) -> Option<(&Path, String)> {
         name.split('.').all(is_name_part).then_some(())?;
         let stem = name.replace('.', "/");
-        self.0.search_path.iter().find_map(|searched| {
-            let directory = self.0.directory.join(searched);
+        self.searched.iter().find_map(|searched| {
+            let directory = self.root.join(searched);
             let mut files = [format!("{stem}.{extension}"), format!("{stem}/index.{extension}")].into_iter();
             let file = files.find(|file| directory.join(file).is_file() && is_spelled_so(&directory, file))?;
-            Some((searched.as_path(), file))
+            Some((*searched, file))
         })
     }
 }
@@ -106,7 +117,7 @@ impl Library for SearchPath<'_> {
         let among_ordinary_files = is_project_root(searched);
         let path = if among_ordinary_files { file.into() } else { searched.join(file) };
         Some(ComponentFile {
-            text: read(&self.0.directory.join(&path)),
+            text: read(&self.root.join(&path)),
             path: path.display().to_string(),
             among_ordinary_files,
         })
@@ -114,9 +125,9 @@ impl Library for SearchPath<'_> {
 
     fn list(&self) -> Vec<String> {
         let mut names = Vec::new();
-        for searched in &self.0.search_path {
+        for searched in &self.searched {
             let depth = if is_project_root(searched) { 0 } else { MAX_LISTED_DEPTH };
-            list(&self.0.directory.join(searched), "", depth, &mut names);
+            list(&self.root.join(searched), "", depth, &mut names);
         }
         names
     }

@@ -1,16 +1,16 @@
-//! A first-come, first-served queue for the blocking pool.
+//! A first-come, first-served queue for blocking calls.
 //!
 //! Waking a thread costs more than reading a small file. So a thread stays for as long as calls are waiting, and
 //! another is woken only for a call that has waited a while.
 
 use std::collections::VecDeque;
+use std::future::pending;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::oneshot;
-
-use crate::files::{CancellationToken, FileError};
+use xmd_runtime::workers::Place;
 
 /// How long a call waits for a busy thread before it wakes another.
 const PATIENCE: Duration = Duration::from_millis(1);
@@ -18,8 +18,24 @@ const PATIENCE: Duration = Duration::from_millis(1);
 /// Taken by a thread to run it, or by its caller to withdraw it, whichever comes first.
 type Call = Arc<Mutex<Option<Box<dyn FnOnce() + Send>>>>;
 
-pub(super) struct Queue {
+/// The caller's hold on its call. Dropping it withdraws the call, unless that has started.
+struct Ticket(Call);
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        lock(&self.0).take();
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Unfinished {
+    Withdrawn,
+    Panicked,
+}
+
+pub struct Queue {
     max_threads: usize,
+    place: Place,
     state: Mutex<State>,
 }
 
@@ -30,42 +46,39 @@ struct State {
 }
 
 impl Queue {
-    pub fn new(max_threads: usize) -> Arc<Self> {
-        Arc::new(Self { max_threads, state: Mutex::default() })
+    pub fn new(max_threads: usize, place: Place) -> Arc<Self> {
+        Arc::new(Self { max_threads, place, state: Mutex::default() })
     }
 
-    /// Cancellation withdraws `work` only if it has not started.
+    /// `cancelled` withdraws `work` if it has not started. If it has, it is awaited.
     pub async fn run<T: Send + 'static>(
         self: &Arc<Self>,
-        cancel: &CancellationToken,
-        work: impl FnOnce() -> Result<T, FileError> + Send + 'static,
-    ) -> Result<T, FileError> {
-        if cancel.is_cancelled() {
-            return Err(FileError::Cancelled);
-        }
+        cancelled: impl Future<Output = ()>,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Unfinished> {
         let (reply, mut done) = oneshot::channel();
-        let call: Call = Arc::new(Mutex::new(Some(Box::new(move || drop(reply.send(work()))))));
-        lock(&self.state).waiting.push_back(call.clone());
+        let ticket = Ticket(Arc::new(Mutex::new(Some(Box::new(move || drop(reply.send(work())))))));
+        lock(&self.state).waiting.push_back(ticket.0.clone());
         // The other calls that this thread is about to make can then share one wake-up.
         tokio::task::yield_now().await;
         self.wake_unless(1);
         let impatience = async {
             tokio::time::sleep(PATIENCE).await;
             self.wake_unless(self.max_threads);
-            std::future::pending().await
+            pending().await
         };
         let outcome = tokio::select! {
             biased;
             outcome = &mut done => outcome,
-            () = cancel.cancelled() => {
-                if lock(&call).take().is_some() {
-                    return Err(FileError::Cancelled);
+            () = cancelled => {
+                if lock(&ticket.0).take().is_some() {
+                    return Err(Unfinished::Withdrawn);
                 }
                 done.await
             }
             never = impatience => never,
         };
-        outcome.map_err(|_| FileError::Broken("a file call panicked".into()))?
+        outcome.map_err(|_| Unfinished::Panicked)
     }
 
     /// Wakes a thread for the calls that wait, unless `enough` are at work.
@@ -77,12 +90,12 @@ impl Queue {
         state.threads += 1;
         drop(state);
         let queue = self.clone();
-        tokio::task::spawn_blocking(move || {
+        (self.place)(Box::new(move || {
             while let Some(call) = queue.next_or_leave() {
                 let work = lock(&call).take();
                 let _seen_by_the_caller = work.map(|work| catch_unwind(AssertUnwindSafe(work)));
             }
-        });
+        }));
     }
 
     fn next_or_leave(&self) -> Option<Call> {
@@ -93,6 +106,11 @@ impl Queue {
     }
 }
 
+/// tokio's blocking pool, as a place for work.
+pub fn blocking_pool() -> Place {
+    Arc::new(|work| drop(tokio::task::spawn_blocking(work)))
+}
+
 impl std::fmt::Debug for Queue {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.debug_struct("Queue").field("max_threads", &self.max_threads).finish_non_exhaustive()
@@ -101,4 +119,31 @@ impl std::fmt::Debug for Queue {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_call_that_is_dropped_while_it_waits_lets_go_at_once_and_never_runs() {
+        let (queue, held) = (Queue::new(1, blocking_pool()), Arc::new(()));
+        let holder = held.clone();
+        assert_eq!(
+            queue.run(pending(), move || unreachable!("it ran with {holder:?}")).now_or_never(),
+            None::<Result<(), _>>
+        );
+        assert_eq!(Arc::strong_count(&held), 1);
+        assert_eq!(queue.run(pending(), || 7).await, Ok(7));
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_its_own_call_and_leaves_the_thread_to_the_next() {
+        let queue = Queue::new(1, blocking_pool());
+        let panics = || std::panic::resume_unwind(Box::new(()));
+        let outcomes = tokio::join!(queue.run::<()>(pending(), panics), queue.run(pending(), || 7));
+        assert_eq!(outcomes, (Err(Unfinished::Panicked), Ok(7)));
+    }
 }

@@ -10,14 +10,15 @@ use tokio_util::task::TaskTracker;
 use xmd_runtime::effect::{Effect, Outcome, Read, World};
 use xmd_runtime::failure::Fault;
 use xmd_runtime::files::Excerpt;
-use xmd_runtime::generated::{Capability, Context, Evaluation, Observation, Profile, Selection, admit, evaluate};
-use xmd_runtime::meter::Meter;
+use xmd_runtime::generated::{
+    Capability, Context, Evaluation, Limits, Observation, Profile, Selection, admit, evaluate,
+};
 use xmd_runtime::refusal::RefusalKind;
 use xmd_runtime::vocabulary::Vocabulary;
 use xmd_runtime::workers::Workers;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let selection = Profile::standard().admit("read", [Capability::Grep]).select(&["read".into()]).unwrap();
+    let selection = Selection::of(&Profile::standard().admit("read", [Capability::Grep]), &["read".into()]).unwrap();
     let (outcome, reads) = run(text, &selection, None);
     if let Err(refusal) = admit(text.into(), &selection, &Vocabulary::default()) {
         assert!(matches!(refusal.kind, RefusalKind::Malformed | RefusalKind::Unauthorized));
@@ -36,7 +37,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 fn run(text: &str, selection: &Selection, bound: Option<usize>) -> (Result<Evaluation, Fault>, usize) {
     let (world, workers) = (ReadOnly::default(), Workers::new(Arc::new(|work| work()), TaskTracker::new()));
     let context = Context { world: &world, workers: &workers, selection, directory: &None };
-    let outcome = evaluate(text.into(), Meter::new(bound), context).now_or_never().expect("nothing here waits");
+    let limits = bound.into_iter().fold(Limits::NONE, Limits::bounded_result);
+    let outcome = evaluate(text.into(), limits, context).now_or_never().expect("nothing here waits");
     (outcome, world.reads.get())
 }
 

@@ -1,6 +1,7 @@
 //! The terminal side of failure. The recoverable side is [`Refusal`], a separate type.
 
-use std::fmt;
+use std::sync::Arc;
+use std::{fmt, io};
 
 use crate::diagnostic::Diagnostic;
 use crate::refusal::Refusal;
@@ -36,9 +37,9 @@ pub enum Failure {
     /// The history cannot be replayed or continued.
     #[error(transparent)]
     History(#[from] HistoryError),
-    /// A journal or history could not be opened or written.
+    /// A journal or history could not be opened or written. The error has the kind that the store gave.
     #[error("{0}")]
-    Store(String),
+    Store(Arc<io::Error>),
     /// The secret gate found a credential, which was neither recorded, shown nor sent.
     #[error(
         "stopped: {place} holds what looks like a secret ({rule}). It was not recorded, shown or sent. \
@@ -71,11 +72,9 @@ pub enum Failure {
     Unexpected(String),
 }
 
-impl Failure {
-    #[doc(hidden)]
-    pub fn teardown(reason: String, after: Option<Failure>) -> Self {
-        Self::Teardown { reason, after: after.map(Box::new) }
-    }
+/// A [`Failure::Teardown`]. It is no method, so that it stays out of the hosts' API.
+pub fn failed_teardown(reason: String, after: Option<Failure>) -> Failure {
+    Failure::Teardown { reason, after: after.map(Box::new) }
 }
 
 fn lines(diagnostics: &[Diagnostic]) -> String {

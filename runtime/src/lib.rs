@@ -15,7 +15,7 @@ pub mod generated;
 pub mod history;
 pub mod json;
 pub mod library;
-pub mod meter;
+mod meter;
 pub mod plan;
 pub mod question;
 pub mod refusal;

@@ -18,13 +18,13 @@ use crate::{json, suggest};
 #[derive(Debug, Default, Serialize)]
 pub struct Vocabulary {
     /// Sorted by name.
-    pub(crate) project: Vec<Entry>,
+    pub(crate) project: Vec<Component>,
 }
 
 /// One component of a vocabulary.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-pub struct Entry {
+pub struct Component {
     /// The name in its tags.
     pub name: String,
     /// Its file, or `None` for a built-in.
@@ -40,10 +40,13 @@ pub struct Entry {
     /// The digest of its file.
     #[serde(skip)]
     pub(crate) body: String,
+    /// Its line in the compact vocabulary, which every plan sends.
+    #[serde(skip)]
+    line: String,
 }
 
-static BUILT_IN: LazyLock<Vec<Entry>> =
-    LazyLock::new(|| components::ALL.iter().copied().map(Entry::built_in).collect());
+static BUILT_IN: LazyLock<Vec<Component>> =
+    LazyLock::new(|| components::ALL.iter().copied().map(Component::built_in).collect());
 
 impl Vocabulary {
     pub fn load(library: &dyn Library) -> Self {
@@ -56,13 +59,13 @@ impl Vocabulary {
             let text = file.text.ok()?;
             let declarations = Declarations::read(&text, &mut Vec::new());
             let is_listed = declarations.is_declared() || !file.among_ordinary_files;
-            is_listed.then(|| Entry::of_project(name, file.path, &declarations, &text))
+            is_listed.then(|| Component::of_project(name, file.path, &declarations, &text))
         };
         Self { project: names.into_iter().filter_map(entry).collect() }
     }
 
     /// The built-ins that no file overrides, then the project's components.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &Component> {
         BUILT_IN.iter().filter(|entry| self.of_project(&entry.name).is_none()).chain(&self.project)
     }
 
@@ -70,19 +73,22 @@ impl Vocabulary {
         components::find(name).is_some() || self.of_project(name).is_some()
     }
 
-    fn of_project(&self, name: &str) -> Option<&Entry> {
+    fn of_project(&self, name: &str) -> Option<&Component> {
         self.project.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok().map(|at| &self.project[at])
     }
 
     /// The entries for a `names` prop.
-    pub fn named(&self, names: &[String]) -> Result<Vec<&Entry>, Refusal> {
-        let mut entries = Vec::<&Entry>::new();
+    pub fn named(&self, names: &[String]) -> Result<Vec<&Component>, Refusal> {
+        let mut entries = Vec::<&Component>::new();
         for name in names {
             let entry = self.of_project(name).or_else(|| BUILT_IN.iter().find(|entry| entry.name == *name));
             let entry = entry.ok_or_else(|| {
                 let near = suggest::closest(name, self.entries().map(|entry| entry.name.as_str()));
-                let advice =
-                    near.map_or("use a name from the vocabulary".into(), |near| format!("did you mean `{near}`?"));
+                let advice = match (name.as_str(), near) {
+                    ("exec" | "eval", _) => "that word marks a code fence, as in ```bash exec or ```js eval".into(),
+                    (_, Some(near)) => format!("did you mean `{near}`?"),
+                    (_, None) => "use a name from the vocabulary".to_owned(),
+                };
                 Refusal::malformed(format!("no component is named `{}`: {advice}", crate::abridged(name)))
             })?;
             if entries.iter().any(|earlier| earlier.name == *name) {
@@ -98,7 +104,7 @@ impl Vocabulary {
         let Some(names) = names else {
             return Ok(match selection {
                 Some(selection) => admitted_lines(selection),
-                None => self.entries().map(|entry| compact_line(&entry.forms, &entry.summary)).collect(),
+                None => self.entries().map(|entry| entry.line.as_str()).collect::<Vec<_>>().concat(),
             });
         };
         let sections = self.named(names)?.into_iter().map(|entry| entry.in_full(selection));
@@ -106,12 +112,14 @@ impl Vocabulary {
     }
 }
 
-impl Entry {
+impl Component {
     fn built_in(builtin: &Builtin) -> Self {
+        let forms: Vec<_> = builtin.forms.iter().map(|form| form.usage(builtin.name)).collect();
         Self {
             name: builtin.name.into(),
             file: None,
-            forms: builtin.forms.iter().map(|form| form.usage(builtin.name)).collect(),
+            line: compact_line(&forms, builtin.summary),
+            forms,
             summary: builtin.summary.into(),
             documentation: builtin.documentation.into(),
             props: Json::Null,
@@ -139,7 +147,9 @@ impl Entry {
         }
         let description = declarations.description.as_deref().unwrap_or("A component of this project.");
         let summary = description.split_whitespace().collect::<Vec<_>>().join(" ");
-        Self { name, file: Some(file), forms: vec![form], summary, documentation, props, body: digest([text]) }
+        let forms = vec![form];
+        let line = compact_line(&forms, &summary);
+        Self { name, file: Some(file), forms, summary, documentation, props, body: digest([text]), line }
     }
 
     fn in_full(&self, selection: Option<&Selection>) -> String {

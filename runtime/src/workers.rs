@@ -42,10 +42,12 @@ impl Workers {
     }
 
     pub fn start(&self, work: impl FnOnce() + Send + 'static) {
+        (self.place)(Box::new(self.tracked(|| drop(catch_unwind(AssertUnwindSafe(work))))));
+    }
+
+    /// Makes teardown wait until `work` has been done or dropped, wherever it is sent.
+    pub fn tracked<T, F: FnOnce() -> T>(&self, work: F) -> impl FnOnce() -> T + use<T, F> {
         let tracked = self.tracker.token();
-        (self.place)(Box::new(move || {
-            let _seen_by_the_caller = catch_unwind(AssertUnwindSafe(work));
-            drop(tracked);
-        }));
+        move || (work(), tracked).0
     }
 }

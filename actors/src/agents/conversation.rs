@@ -40,7 +40,11 @@ pub trait Conversation: Send {
 #[non_exhaustive]
 pub enum Role {
     /// Writes a Plan: no tools, no sight of the workspace, and every permission denied.
-    PlanWriter,
+    #[non_exhaustive]
+    PlanWriter {
+        /// The project's directory, which the agent must neither run in nor be told of.
+        checkout: PathBuf,
+    },
     /// Answers `<Prompt>` with its own tools.
     #[non_exhaustive]
     Worker {
@@ -52,6 +56,11 @@ pub enum Role {
 }
 
 impl Role {
+    /// A [`Role::PlanWriter`], for trying an agent outside a job.
+    pub fn plan_writer(checkout: impl Into<PathBuf>) -> Self {
+        Self::PlanWriter { checkout: checkout.into() }
+    }
+
     /// A [`Role::Worker`], for trying an agent outside a job.
     pub fn worker(directory: impl Into<PathBuf>, permissions: Arc<dyn Permissions>) -> Self {
         Self::Worker { directory: directory.into(), permissions }

@@ -11,7 +11,7 @@ pub use catalog::{Options, State, Status, command, first_installed, named, statu
 pub use conversation::{Agent, AgentError, Conversation, Permission, Permissions, Pulse, Reply, Role, Usage};
 pub use script::{Script, ScriptError};
 
-pub(crate) use conversation::MAX_REPLY_BYTES;
+use conversation::MAX_REPLY_BYTES;
 
 /// Stands in for an agent's own system prompt, which is about its tools. The rules travel in the first prompt.
 const WRITER_SYSTEM_PROMPT: &str = "You write documents for a program that reads your replies exactly as they are. \
@@ -19,11 +19,14 @@ const WRITER_SYSTEM_PROMPT: &str = "You write documents for a program that reads
 
 /// Adds streamed text to a reply, unless the reply would grow too long.
 fn extend_reply(reply: &mut String, text: &str) -> Result<(), AgentError> {
-    if reply.len() + text.len() > MAX_REPLY_BYTES {
+    limit_reply(reply.len() + text.len()).map(|()| reply.push_str(text))
+}
+
+pub(crate) fn limit_reply(bytes: usize) -> Result<(), AgentError> {
+    if bytes > MAX_REPLY_BYTES {
         let limit = MAX_REPLY_BYTES >> 20;
         return Err(AgentError::CutOff(format!("the reply is longer than {limit} MiB. Ask for less at a time")));
     }
-    reply.push_str(text);
     Ok(())
 }
 

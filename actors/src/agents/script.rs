@@ -109,7 +109,7 @@ mod tests {
         let script = Script::parse("\u{feff}{\"reply\":\"a\"}\r\n\r\n  \n{\"reply\":\"b\"}").unwrap();
         let pulse = Pulse::default();
         for _ in 0..2 {
-            let mut conversation = script.converse(Role::PlanWriter);
+            let mut conversation = script.converse(Role::plan_writer("."));
             assert_eq!(conversation.turn("", &pulse).await.unwrap().text, "a");
             assert_eq!(conversation.turn("", &pulse).await.unwrap().text, "b");
             assert!(conversation.turn("", &pulse).await.unwrap_err().to_string().contains("turn 3"));
@@ -125,7 +125,8 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_long_delay_is_not_silence() {
-        let mut conversation = Script::parse(r#"{"reply":"a","delay_ms":3600500}"#).unwrap().converse(Role::PlanWriter);
+        let mut conversation =
+            Script::parse(r#"{"reply":"a","delay_ms":3600500}"#).unwrap().converse(Role::plan_writer("."));
         let (pulse, began) = (Pulse::default(), Instant::now());
         let silence = async { while timeout(Duration::from_secs(600), pulse.next_beat()).await.is_ok() {} };
         tokio::select! {

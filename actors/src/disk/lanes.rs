@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::queue::Queue;
 use crate::files::{CancellationToken, FileError};
+use crate::queue::{Queue, Unfinished, blocking_pool};
 
 /// How long work keeps a lane before it goes to the back of the queue.
 pub(super) const SLICE: Duration = Duration::from_millis(5);
@@ -40,9 +40,9 @@ impl Lanes {
     pub(crate) fn new(threads: usize) -> Self {
         let threads = threads.clamp(1, MAX_THREADS);
         Self {
-            short: Queue::new(threads),
-            long: Queue::new(threads.div_ceil(2)),
-            changes: Queue::new(threads.div_ceil(2)),
+            short: Queue::new(threads, blocking_pool()),
+            long: Queue::new(threads.div_ceil(2), blocking_pool()),
+            changes: Queue::new(threads.div_ceil(2), blocking_pool()),
             large_files: Arc::new(Semaphore::new(MAX_LARGE_FILES)),
         }
     }
@@ -59,7 +59,13 @@ impl Lanes {
             Lane::Long => &self.long,
             Lane::Changes => &self.changes,
         };
-        queue.run(cancel, work).await
+        if cancel.is_cancelled() {
+            return Err(FileError::Cancelled);
+        }
+        queue.run(cancel.cancelled(), work).await.map_err(|unfinished| match unfinished {
+            Unfinished::Withdrawn => FileError::Cancelled,
+            Unfinished::Panicked => FileError::Broken("a file call panicked".into()),
+        })?
     }
 
     /// Waits for the right to keep a file open between slices.

@@ -8,7 +8,6 @@ mod handles;
 mod hidden;
 mod ignore_file;
 mod lanes;
-mod queue;
 mod read;
 mod resolve;
 mod walk;

@@ -63,14 +63,15 @@ impl Reading {
 
     /// Tells whether the read is done.
     fn go_on(&mut self, cancel: &CancellationToken, until: Option<Instant>) -> Result<bool, FileError> {
-        // The size is only a hint: files grow, and some report none.
-        let mut chunk = vec![0; self.source.size.clamp(1024, CHUNK_BYTES) as usize];
+        // The size is only a hint: files grow, and some report none. A byte to spare shows when it was right.
+        let mut chunk = vec![0; self.source.size.clamp(1024, CHUNK_BYTES) as usize + 1];
         while !cancel.is_cancelled() {
             let length = match self.source.file.read(&mut chunk) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 outcome => outcome.map_err(|error| Fault::from(error).reading(self.text.path()))?,
             };
-            if length == 0 || self.text.push(&chunk[..length])?.is_break() {
+            let is_whole = length as u64 == self.source.size && length < chunk.len();
+            if length == 0 || self.text.push(&chunk[..length])?.is_break() || is_whole {
                 return Ok(true);
             }
             if until.is_some_and(|until| Instant::now() >= until) {

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use futures_util::FutureExt;
 use futures_util::future::join_all;
 use rustix::io::Errno;
-use xmd_runtime::meter::Meter;
 use xmd_runtime::refusal::RefusalKind::{self, Failed, Overflow, ReadFailed, Unauthorized};
 
 use super::*;
@@ -109,9 +108,9 @@ async fn links_that_stay_inside_are_followed() {
     rig.link("d/e/up", "..");
     for path in ["relative", "absolute", "aliased", "d/round", "d/e/up/e/f", "d/e/up/../d/e/f"] {
         let excerpt = rig.excerpt(path, None).await.unwrap();
-        assert_eq!((excerpt.text.as_str(), excerpt.origin.resolved.as_deref()), ("text", Some("d/e/f")), "{path}");
+        assert_eq!((excerpt.text.as_str(), excerpt.resolved()), ("text", Some("d/e/f")), "{path}");
     }
-    assert_eq!(rig.excerpt("./d/../d//e/f", None).await.unwrap().origin.resolved, None);
+    assert_eq!(rig.excerpt("./d/../d//e/f", None).await.unwrap().resolved(), None);
 }
 
 #[tokio::test]
@@ -189,7 +188,7 @@ async fn a_large_file_is_read_whole_or_as_far_as_needed() {
     assert!(rig.read("big").await.unwrap() == text);
     assert_eq!(rig.grep("^é (1|200000)$").await.unwrap(), ["big:1", "big:200000"]);
     fs::File::options().write(true).open(rig.at("big")).unwrap().set_len(4 << 30).unwrap();
-    rig.terms.meter = Meter::new(Some(65_536));
+    rig.terms = rig.terms.bounded(65_536);
     assert_eq!(rig.excerpt("big", Some("199999")).await.unwrap().text, "é 199999\n");
     assert_eq!(rig.refused(rig.read("big").await), Overflow);
 }
@@ -297,9 +296,9 @@ async fn a_walk_of_many_slices_finds_and_charges_each_file_once() {
     let mut rig = Rig::new(&[]);
     let paths: Vec<_> = (0..6000).map(|number| format!("{}/{number:04}", number / 5000)).collect();
     paths.iter().for_each(|path| rig.put(path, ""));
-    rig.terms.meter = Meter::new(Some(serde_json::to_string(&paths).unwrap().len()));
+    rig.terms = rig.terms.bounded(serde_json::to_string(&paths).unwrap().len());
     assert!(rig.glob("**", false).await.unwrap() == paths);
-    rig.terms.meter = Meter::new(Some(1000));
+    rig.terms = rig.terms.bounded(1000);
     assert_eq!(rig.refused(rig.glob("**", false).await), Overflow);
 }
 

@@ -9,7 +9,7 @@ use xmd_runtime::document::Document;
 use xmd_runtime::effect::Directory;
 use xmd_runtime::history::{Identities, digest};
 use xmd_runtime::library::NoComponents;
-use xmd_runtime::plan::{REQUEST_LIMITS, ROOT_DOCUMENT};
+use xmd_runtime::plan::{REQUEST_LIMITS, ROOT_DOCUMENT, require_prompt};
 use xmd_runtime::syntax::Source;
 use xmd_runtime::syntax::target::Outline;
 use xmd_runtime::vocabulary::Vocabulary;
@@ -81,10 +81,8 @@ impl Prepared {
         workspace: &Workspace,
     ) -> Result<Self, Failure> {
         match task {
-            Task::Plan(prompt) if prompt.trim().is_empty() => {
-                Err(Failure::Usage("the Prompt is blank: say what the Plan should do".into()))
-            }
             Task::Plan(prompt) => {
+                require_prompt(&prompt).map_err(|why| Failure::Usage(why.into()))?;
                 workspace.load_vocabulary();
                 Ok(Self::Document {
                     program: PLAN_ROOT.clone(),

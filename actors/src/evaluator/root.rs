@@ -1,6 +1,7 @@
 //! The root of an invocation: prepares the job, opens its stores, and runs it behind the recorder.
 
 use std::cell::RefCell;
+use std::future::pending;
 use std::sync::Arc;
 
 use actix::Addr;
@@ -9,13 +10,15 @@ use serde_json::Value as Json;
 use xmd_runtime::effect::{Effect, Outcome, Scope, World};
 use xmd_runtime::eval::{self, Settings};
 use xmd_runtime::failure::Fault;
+use xmd_runtime::generated::Selection;
 use xmd_runtime::history::{Entry, Recorder, Recording, Replay};
+use xmd_runtime::json;
 use xmd_runtime::vocabulary::Vocabulary;
 use xmd_runtime::workers::Workers;
 
 use super::prepare::{Prepared, Workspace};
 use super::request::syntax;
-use crate::child::perform;
+use crate::child::{panicked, perform};
 use crate::events::Events;
 use crate::host::Shared;
 use crate::journal::JournalHandle;
@@ -82,8 +85,8 @@ impl Root {
                 eval::run(&program, props, settings, world, &self.workers).await.map(|()| Finished::default())
             }
             Prepared::Generated { text, allow, limits } => {
-                let selection =
-                    settings.profile.as_ref().ok_or(Failure::MissingProfile)?.select(&allow).map_err(Failure::Usage)?;
+                let profile = settings.profile.as_ref().ok_or(Failure::MissingProfile)?;
+                let selection = Selection::of(profile, &allow).map_err(Failure::Usage)?;
                 let scope = Scope { plan: None, text, selection, limits, directory: None };
                 let evaluation = world.get(Effect::Scope(scope)).await.map_err(Fault::into_failure)?;
                 Ok(Finished { evaluation: Some(evaluation), ..Finished::default() })
@@ -93,8 +96,7 @@ impl Root {
 
     /// Does work that reads the project's components. Only a few do so at once, which bounds threads and descriptors.
     async fn look_up<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
-        let turn = self.shared.lookups.clone().acquire_owned().await;
-        self.workers.run(move || (work(), turn).0).await
+        self.shared.lookups.run(pending(), self.workers.tracked(work)).await.map_err(|_| panicked("a worker"))
     }
 }
 
@@ -161,16 +163,17 @@ impl RootWorld<'_> {
                 return Err(Refusal::failed("there is nobody to ask: put the question inside `<Answers>`").into());
             }
         };
+        // An author's schema may be slow on a value of any size, but a review's is ours.
+        let weight = match (&question.review, &answer) {
+            (Some(_), Answer::Value(value)) => json::weight(value),
+            _ => usize::MAX,
+        };
         let validate = move || match &answer {
             Answer::Value(value) => question.validate(value).map(|()| answer),
             _ if question.review.is_some() => Ok(answer),
             _ => Err("only a review can be answered with an edit".into()),
         };
-        Ok(self
-            .root
-            .workers
-            .run(validate)
-            .await?
-            .map_err(|why| Refusal::failed(format!("that answer is not allowed here: {why}")))?)
+        let validated = self.root.workers.sized(weight, validate).await?;
+        Ok(validated.map_err(|why| Refusal::failed(format!("that answer is not allowed here: {why}")))?)
     }
 }

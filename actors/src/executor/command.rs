@@ -15,7 +15,7 @@ use tokio::sync::{Mutex, Notify, mpsc};
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::effect::{Command, CommandMode, CommandOutput, Id};
-use xmd_runtime::failure::{Failure, Fault};
+use xmd_runtime::failure::{Failure, Fault, failed_teardown};
 
 use super::terminal::Loan;
 use super::{Terminal, pipe};
@@ -118,7 +118,7 @@ impl Commands {
         }
         running.stop.cancel();
         running.ended.cancelled().await;
-        self.cleanup().map_err(|why| Failure::teardown(why, None))?;
+        self.cleanup().map_err(|why| failed_teardown(why, None))?;
         let death = self.troubles.deaths.borrow_mut().extract_if(.., |(dead, _)| *dead == id).next();
         death.map_or(Ok(()), |(_, death)| Err(death.into()))
     }

@@ -1,7 +1,7 @@
 //! One HTTP GET or HEAD for `<Fetch>`.
 
 use std::collections::BTreeMap;
-use std::error::Error;
+use std::fmt::Display;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue, LOCATION};
 use reqwest::{Method, Url};
@@ -32,10 +32,10 @@ async fn follow(request: &Fetch) -> Result<reqwest::Response, Refusal> {
     let mut url = Url::parse(&request.url).map_err(|error| Refusal::failed(format!("`url` is not a URL: {error}")))?;
     let mut headers = headers(&request.headers)?;
     let method = if request.head_only { Method::HEAD } else { Method::GET };
-    let client = http::client().await.map_err(|error| failed(&error))?;
+    let client = http::client().await.map_err(failed)?;
     for _ in 0..=MAX_REDIRECTS {
         let response = client.request(method.clone(), url.clone()).headers(headers.clone()).send().await;
-        let response = response.map_err(|error| failed(&error.without_url()))?;
+        let response = response.map_err(http::root_cause).map_err(failed)?;
         let location =
             response.headers().get(LOCATION).filter(|_| matches!(response.status().as_u16(), 301..=303 | 307 | 308));
         let Some(next) = location.and_then(|location| url.join(location.to_str().ok()?).ok()) else {
@@ -68,7 +68,7 @@ async fn read(mut response: reqwest::Response) -> Result<Response, Refusal> {
         joined.push_str(&String::from_utf8_lossy(value.as_bytes()));
     }
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(|error| failed(&error.without_url()))? {
+    while let Some(chunk) = response.chunk().await.map_err(http::root_cause).map_err(failed)? {
         body.extend_from_slice(&chunk);
         if body.len() > MAX_BODY_BYTES {
             return Err(Refusal::failed("the response is larger than 64 MiB. Download it with a command instead"));
@@ -77,11 +77,10 @@ async fn read(mut response: reqwest::Response) -> Result<Response, Refusal> {
     let charset = headers.get("content-type").and_then(|kind| kind.split_once("charset=")?.1.split(';').next());
     let encoding = charset.and_then(|label| encoding_rs::Encoding::for_label(label.trim_matches('"').as_bytes()));
     let decode = move || encoding.unwrap_or(encoding_rs::UTF_8).decode(&body).0.into_owned();
-    let body = tokio::task::spawn_blocking(decode).await.map_err(|error| failed(&error))?;
+    let body = tokio::task::spawn_blocking(decode).await.map_err(failed)?;
     Ok(Response { status: response.status().as_u16(), headers, body })
 }
 
-fn failed(error: &(dyn Error + 'static)) -> Refusal {
-    let cause = std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error);
+fn failed(cause: impl Display) -> Refusal {
     Refusal::failed(format!("the request failed: {cause}. Check the URL and the network"))
 }

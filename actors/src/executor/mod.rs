@@ -14,7 +14,7 @@ use std::sync::Arc;
 use actix::{Actor, Context, Handler};
 pub use terminal::Terminal;
 use xmd_runtime::effect::{Change, Effect, Id, Outcome};
-use xmd_runtime::failure::{Failure, Fault};
+use xmd_runtime::failure::{Failure, Fault, failed_teardown};
 
 use self::command::Commands;
 use self::temporary::TemporaryDirectory;
@@ -94,7 +94,7 @@ impl State {
             Effect::Release(id) => {
                 let directory = self.directories.borrow_mut().remove(&id);
                 match directory {
-                    Some(directory) => directory.remove().await.map_err(|why| Failure::teardown(why, None))?,
+                    Some(directory) => directory.remove().await.map_err(|why| failed_teardown(why, None))?,
                     None => self.commands.release(id).await?,
                 }
             }

@@ -8,7 +8,7 @@ use actix::{ActorContext, ActorFutureExt, AsyncContext, Context, WrapFuture};
 use tokio::time::Instant;
 use tracing::{Instrument, info_span};
 use xmd_runtime::effect::Outcome;
-use xmd_runtime::failure::Fault;
+use xmd_runtime::failure::{Fault, failed_teardown};
 
 use super::{Appointment, Supervisor};
 use crate::child::{Child, Reason, Reply, TEARDOWN, Work, dismiss};
@@ -46,7 +46,7 @@ impl Dismissals {
             let torn_down = dismissals.dismiss(children, reason, Instant::now() + TEARDOWN).await;
             let _the_root_may_be_gone = reply.send(match torn_down {
                 Ok(()) => outcome,
-                Err(why) => Err(Failure::teardown(why, Fault::split(outcome).err()).into()),
+                Err(why) => Err(failed_teardown(why, Fault::split(outcome).err()).into()),
             });
         });
     }
@@ -76,7 +76,7 @@ impl Dismissals {
         let _noted = self.dismiss(vec![journal.0], reason, deadline).await;
         match (self.failure.get(), ending, closed) {
             (Some(_), Err(reported @ Failure::Teardown { .. }), _) => Err(reported),
-            (Some(why), ending, _) => Err(Failure::teardown(why.clone(), ending.err())),
+            (Some(why), ending, _) => Err(failed_teardown(why.clone(), ending.err())),
             (None, ending, Some(closed)) => closed.await.and(ending),
             (None, ending, None) => ending,
         }

@@ -25,6 +25,7 @@ use crate::host::Shared;
 use crate::job::Outside;
 use crate::journal::{Journal, JournalHandle};
 use crate::reader::Reader;
+use crate::turnstile::Turnstile;
 use crate::{Failure, Finished, Job};
 
 /// What the Host gives a Supervisor, and gets back when it has published its outcome.
@@ -43,6 +44,7 @@ impl Message for Located {
 
 pub struct Supervisor {
     shared: Arc<Shared>,
+    turnstile: Turnstile,
     outside: Outside,
     events: Events,
     span: Span,
@@ -64,6 +66,7 @@ impl Supervisor {
     pub fn begin(
         job: Job,
         shared: Arc<Shared>,
+        turnstile: Turnstile,
         events: Events,
         cancel: CancellationToken,
         appointment: Appointment,
@@ -80,6 +83,7 @@ impl Supervisor {
         });
         let supervisor = Self {
             shared,
+            turnstile,
             outside,
             events,
             span: Span::current(),
@@ -117,7 +121,8 @@ impl Supervisor {
     }
 
     fn agent(&mut self, conversation: Id, workspace: Arc<Workspace>) -> &Addr<Agent> {
-        let start = |work| Agent::new(work, self.outside.clone(), workspace, self.events.clone());
+        let start =
+            |work| Agent::new(work, self.outside.clone(), workspace, self.events.clone(), self.turnstile.clone());
         self.agents
             .entry(conversation)
             .or_insert_with(|| adopt(&mut self.children, Some(conversation), Child::start("Agent", start)))

@@ -24,7 +24,7 @@ impl Supervisor {
         let world = RequestWorld { vocabulary: workspace.load_vocabulary(), reader, executor };
         let (evaluator, evaluated) = Evaluator::start(self.shared.slow_work.clone(), move |workers| async move {
             let context = Context { world: &world, workers: &workers, selection: &selection, directory: &directory };
-            generated::evaluate(text, limits.meter(), context).await
+            generated::evaluate(text, limits, context).await
         });
 
         let from_above = self.dismissals.ending();
@@ -36,7 +36,7 @@ impl Supervisor {
                     Ok(evaluation) => (Reason::Done, Ok(Outcome::Evaluated(Arc::new(evaluation)))),
                     Err(fault) => (reason_for(&fault), Err(fault)),
                 },
-                refusal = limits.expiry() => (Reason::Timeout, Err(refusal.into())),
+                refusal = generated::expiry(limits) => (Reason::Timeout, Err(refusal.into())),
             }
         };
         let children = [Some(reader_child), executor_child, Some(evaluator)];

@@ -4,7 +4,7 @@ use super::bindings::Bindings;
 use crate::components;
 use crate::suggest;
 use crate::syntax::script::identifier_length;
-use crate::syntax::{Attribute, BrokenTag, Problem, Span, Written};
+use crate::syntax::{Attribute, Block, BrokenTag, Problem, Span, Written};
 
 /// Slips in a stretch of text. `is_written` says that it is bound for a file, where braces are probably code.
 pub(super) fn in_text(text: &str, span: Span, is_written: bool, bindings: &Bindings) -> impl Iterator<Item = Problem> {
@@ -42,6 +42,13 @@ pub(super) fn in_prop(attribute: &Attribute, bindings: &Bindings) -> Option<Prob
         format!("a quoted prop is literal, so `{{{path}}}` stays as it is"),
     );
     Some(problem.hint(format!("write {}={{`…${{{path}}}…`}}", attribute.name)))
+}
+
+/// A fence with no closer takes the rest of the document for its code.
+pub(super) fn in_block(block: &Block) -> Option<Problem> {
+    let message = "this fence is never closed, so all that follows it runs as its code";
+    let problem = || Problem::new("unclosed-fence", block.head, message);
+    (block.content.end == block.span.end).then(|| problem().hint("close it with a line of the same marks"))
 }
 
 /// A broken tag with an unknown name is text, even if the name is one letter off.

@@ -199,6 +199,7 @@ impl<'a> Walker<'a, '_> {
             Ok(directive) => directive,
             Err(problem) => return vec![problem.clone()],
         };
+        self.warnings.extend(slips::in_block(block));
         let mut problems = Vec::new();
         if directive.engine == Engine::Eval {
             let names = block.names(self.text());

@@ -8,7 +8,7 @@ use super::{Builtin, Form, Kind, Prop, Ran};
 use crate::effect::Effect;
 use crate::eval::{Call, Stop};
 use crate::failure::Failure;
-use crate::generated::{self, Context, Limits};
+use crate::generated::{self, Context, Limits, Selection};
 use crate::question::ActionKind;
 use crate::syntax::Element;
 
@@ -36,7 +36,7 @@ async fn run(call: &Call<'_>) -> Ran {
     let run = call.site.run;
     let allow = call.props.texts("allow").unwrap_or_else(|| vec!["read".into()]);
     let profile = run.settings.profile.as_ref().ok_or(Failure::MissingProfile)?;
-    let selection = profile.select(&allow).map_err(|why| Stop::raise("invalid-prop", why))?;
+    let selection = Selection::of(profile, &allow).map_err(|why| Stop::raise("invalid-prop", why))?;
     let text = Arc::<str>::from(call.text_or_content("text").await?);
     run.perform(Effect::Admit { text: text.clone(), selection: selection.clone() }).await?;
     let context = Context {
@@ -45,6 +45,6 @@ async fn run(call: &Call<'_>) -> Ran {
         selection: &selection,
         directory: call.site.directory,
     };
-    let evaluation = generated::evaluate(text, Limits::NONE.meter(), context).await?;
+    let evaluation = generated::evaluate(text, Limits::NONE, context).await?;
     Ok(Some(if call.is_captured() { json!(evaluation).into() } else { evaluation.output.into() }))
 }

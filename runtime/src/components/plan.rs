@@ -9,7 +9,7 @@ use crate::eval::{Call, Site, Stop};
 use crate::event::{Detail, Event};
 use crate::failure::{Failure, Fault};
 use crate::generated::{Observation, Selection};
-use crate::plan::{Authorship, Input, REQUEST_LIMITS, Step, Work, classify};
+use crate::plan::{Authorship, Input, REQUEST_LIMITS, Step, Work, classify, require_prompt};
 use crate::question::ActionKind;
 
 pub static PLAN: Builtin = Builtin {
@@ -32,11 +32,9 @@ async fn run(call: &Call<'_>) -> Ran {
 
 async fn plan(call: &Call<'_>) -> Ran {
     let prompt = Arc::<str>::from(call.content().await?);
-    if prompt.trim().is_empty() {
-        return Err(Stop::raise("blank-prompt", "the Prompt is blank: say what the Plan should do"));
-    }
+    require_prompt(&prompt).map_err(|why| Stop::raise("blank-prompt", why))?;
     let run = call.site.run;
-    let selection = run.settings.profile.as_ref().and_then(|profile| profile.select(&["read".into()]).ok());
+    let selection = run.settings.profile.as_ref().and_then(|profile| Selection::of(profile, &["read".into()]).ok());
     let planner = Planner { site: call.site, plan: run.new_id(), selection: selection.ok_or(Failure::MissingProfile)? };
     // Nothing may catch a failure of authorship, or the run would go on without its Plan.
     let approved = planner.author(prompt).await.map_err(|stop| match stop {

@@ -11,13 +11,12 @@ pub struct NotText {
     pub line: usize,
     /// In characters, counted from 1.
     pub column: usize,
-    pub cause: Cause,
+    pub(super) cause: Cause,
 }
 
 /// The likeliest reason why bytes are not text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Cause {
+pub(super) enum Cause {
     LegacyCodePage,
     Utf16WithoutBom,
     BrokenUtf16,

@@ -3,16 +3,17 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::quoted;
 use crate::refusal::Refusal;
 
 /// Lines counted from 1: `120-200`, `120-` or `7`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(transparent)]
 pub struct LineRange {
     written: String,
+    #[serde(skip)]
     pub(super) numbers: RangeInclusive<usize>,
 }
 
@@ -41,20 +42,6 @@ impl LineRange {
 fn number(digits: &str) -> Option<usize> {
     let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
     is_number.then(|| digits.parse().unwrap_or(usize::MAX))
-}
-
-impl TryFrom<String> for LineRange {
-    type Error = Refusal;
-
-    fn try_from(written: String) -> Result<Self, Refusal> {
-        Self::parse(&written)
-    }
-}
-
-impl From<LineRange> for String {
-    fn from(range: LineRange) -> Self {
-        range.written
-    }
 }
 
 impl fmt::Display for LineRange {

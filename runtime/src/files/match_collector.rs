@@ -28,7 +28,7 @@ pub struct Match {
     pub text: String,
     /// The line lies inside a private-key block.
     #[serde(skip)]
-    pub key_material: bool,
+    pub(crate) key_material: bool,
 }
 
 /// Steers a provider's walk and searches the files that it opens. Paths are as for a `PathCollector`.

@@ -13,14 +13,14 @@ mod search;
 mod selector;
 mod text_collector;
 
-pub use decode::{Cause, NotText, decode};
+pub use decode::{NotText, decode};
 pub use lines::LineRange;
 pub use match_collector::{Match, MatchCollector};
 pub use path::WorkspacePath;
 pub use path_collector::PathCollector;
 pub use patterns::Patterns;
 pub use search::Search;
-pub use text_collector::{Excerpt, Origin, TextCollector};
+pub use text_collector::{Excerpt, TextCollector};
 
 use crate::meter::Meter;
 
@@ -29,10 +29,17 @@ use crate::meter::Meter;
 #[non_exhaustive]
 pub struct Terms {
     /// What the result may still take. The collector charges its own copy.
-    #[doc(hidden)]
-    pub meter: Meter,
+    pub(crate) meter: Meter,
     /// It comes from generated text, so hidden files are out of its reach.
     pub generated: bool,
+}
+
+impl Terms {
+    /// The same terms with that many bytes for the result, for trying a provider outside a job.
+    #[must_use]
+    pub fn bounded(self, bytes: usize) -> Self {
+        Self { meter: Meter::new(Some(bytes)), ..self }
+    }
 }
 
 /// The start of a line that key-block tracking looks at.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::quoted;
 use crate::refusal::Refusal;
@@ -10,8 +10,7 @@ use crate::refusal::Refusal;
 const MAX_BYTES: usize = 4096;
 
 /// A relative, `/`-separated path whose `..` parts never leave the workspace. Links are for the provider to judge.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct WorkspacePath(String);
 
 impl WorkspacePath {
@@ -45,14 +44,6 @@ impl WorkspacePath {
     /// The path as written, with any `.` and `..` parts.
     pub fn as_str(&self) -> &str {
         &self.0
-    }
-}
-
-impl TryFrom<String> for WorkspacePath {
-    type Error = Refusal;
-
-    fn try_from(written: String) -> Result<Self, Refusal> {
-        Self::parse(&written)
     }
 }
 

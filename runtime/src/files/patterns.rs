@@ -1,6 +1,6 @@
 //! The files that a Glob or a Grep asks for.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::glob::{Glob, Size};
 use crate::refusal::Refusal;
@@ -10,19 +10,11 @@ const MAX_ALTERNATIVES: usize = 4096;
 const MAX_TOKENS: usize = 128 * 1024;
 
 /// Include and exclude patterns of a checked shape.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Unchecked")]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Patterns {
     pub(super) include: Vec<String>,
     pub(super) exclude: Vec<String>,
     pub(super) gitignore: bool,
-}
-
-#[derive(Deserialize)]
-struct Unchecked {
-    include: Vec<String>,
-    exclude: Vec<String>,
-    gitignore: bool,
 }
 
 impl Patterns {
@@ -42,13 +34,5 @@ impl Patterns {
             }
         }
         Ok(Self { include, exclude, gitignore })
-    }
-}
-
-impl TryFrom<Unchecked> for Patterns {
-    type Error = Refusal;
-
-    fn try_from(written: Unchecked) -> Result<Self, Refusal> {
-        Self::parse(written.include, written.exclude, written.gitignore)
     }
 }

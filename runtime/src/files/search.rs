@@ -3,7 +3,7 @@
 use grep_matcher::{Match, Matcher, NoCaptures, NoError};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use regex_syntax::hir::{Hir, HirKind};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{Patterns, quoted};
 use crate::refusal::Refusal;
@@ -16,8 +16,7 @@ const MAX_POSITIONS: usize = 1000;
 const MAX_STEPS_PER_LINE: usize = 64 << 20;
 
 /// A regular expression, and the files in whose lines to look for it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "Unchecked")]
+#[derive(Debug, Clone, Serialize)]
 pub struct Search {
     pattern: String,
     pub(super) files: Patterns,
@@ -26,12 +25,6 @@ pub struct Search {
     /// The longest line whose search is sure to end soon.
     #[serde(skip)]
     pub(super) quick_line_bytes: usize,
-}
-
-#[derive(Deserialize)]
-struct Unchecked {
-    pattern: String,
-    files: Patterns,
 }
 
 impl Search {
@@ -67,22 +60,6 @@ impl Search {
         }
         let quick_line_bytes = MAX_STEPS_PER_LINE / positions;
         Ok(Self { pattern: pattern.to_owned(), files, matcher: LineMatcher(matcher), quick_line_bytes })
-    }
-}
-
-impl PartialEq for Search {
-    fn eq(&self, other: &Self) -> bool {
-        self.pattern == other.pattern && self.files == other.files
-    }
-}
-
-impl Eq for Search {}
-
-impl TryFrom<Unchecked> for Search {
-    type Error = Refusal;
-
-    fn try_from(written: Unchecked) -> Result<Self, Refusal> {
-        Self::parse(&written.pattern, written.files)
     }
 }
 

@@ -7,6 +7,7 @@ use proptest::sample::select;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+use super::decode::Cause;
 use super::*;
 use crate::refusal::RefusalKind::{Malformed, Overflow, ReadFailed, Unauthorized};
 use crate::refusal::{Refusal, RefusalKind};
@@ -105,22 +106,21 @@ fn paths_and_ranges_are_judged_by_their_shape() {
 }
 
 #[test]
-fn requests_are_stored_as_written_and_checked_when_loaded() {
+fn requests_are_stored_as_written() {
     let search = Search::parse("a+", only("./*").unwrap()).unwrap();
     let request = (WorkspacePath::parse("./a").unwrap(), LineRange::parse("7-7").unwrap(), search);
     let files = json!({"include": ["./*"], "exclude": [], "gitignore": false});
     let stored = json!(["./a", "7-7", {"pattern": "a+", "files": files}]);
     assert_eq!(json!(request), stored);
-    assert_eq!(request, serde_json::from_value(stored).unwrap());
-    assert!(serde_json::from_value::<WorkspacePath>(json!("../a")).is_err());
-    assert!(serde_json::from_value::<Patterns>(json!({"include": ["/"], "exclude": [], "gitignore": false})).is_err());
 }
 
 #[test]
 fn a_slice_knows_when_it_lies_inside_a_key() {
-    for (lines, expected) in [("1", None), ("4", Some(4)), ("4-", Some(4)), ("6-", None)] {
-        let origin = read(text_with_a_key().as_bytes(), 7, Some(lines), None).unwrap().origin;
-        assert_eq!(origin.key_material, expected, "{lines}");
+    for (lines, expected) in [("1", None), ("4", Some(4)), ("4-", Some(4)), ("6-", None), ("1-", Some(3))] {
+        for chunk in 1..=text_with_a_key().len() {
+            let origin = read(text_with_a_key().as_bytes(), chunk, Some(lines), None).unwrap().origin;
+            assert_eq!(origin.key_material, expected, "{lines} in chunks of {chunk}");
+        }
     }
 }
 

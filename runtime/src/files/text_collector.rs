@@ -17,14 +17,19 @@ const STEP_BYTES: usize = 64 * 1024;
 pub struct Excerpt {
     /// The lines asked for, with their endings.
     pub text: String,
-    /// Where they come from.
-    pub origin: Origin,
+    pub(crate) origin: Origin,
+}
+
+impl Excerpt {
+    /// The file's own path in the workspace, if its provider followed a link to it.
+    pub fn resolved(&self) -> Option<&str> {
+        self.origin.resolved.as_deref()
+    }
 }
 
 /// What the secret gate needs to know about an [`Excerpt`] beyond its text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Origin {
+pub(crate) struct Origin {
     /// The path as written.
     pub path: String,
     /// The file's own path in the workspace, if a link was followed to it.
@@ -122,10 +127,8 @@ impl TextCollector {
         let mut decoded = mem::take(&mut self.decoded);
         decoded.clear();
         let fault = self.decoder.feed(bytes, last, &mut decoded).err();
-        if self.wanted.contains(&self.line.number) && *self.wanted.end() == usize::MAX {
-            self.excerpt.text.reserve(decoded.len());
-        }
-        for piece in decoded.split_inclusive('\n') {
+        let taken = self.take_plain_lines(&decoded)?;
+        for piece in decoded[taken..].split_inclusive('\n') {
             self.take(piece)?;
             if self.has_enough() {
                 return Ok(());
@@ -135,6 +138,20 @@ impl TextCollector {
         let Some(cause) = fault else { return Ok(()) };
         let fault = NotText { line: self.line.number, column: self.line.characters + 1, cause };
         Err(Refusal::read_failed(format!("`{}` cannot be read as text: {fault}", self.path)))
+    }
+
+    /// Takes whole lines all at once in the usual case: all are wanted, and no key is near. Gives their length.
+    fn take_plain_lines(&mut self, text: &str) -> Result<usize, Refusal> {
+        let wants_the_rest = self.wanted.contains(&self.line.number) && self.wanted.contains(&usize::MAX);
+        if !wants_the_rest || !self.line.head.is_empty() || !self.keys.can_skip(text.as_bytes()) {
+            return Ok(0);
+        }
+        let lines = &text[..text.rfind('\n').map_or(0, |newline| newline + 1)];
+        self.terms.meter.charge_text(lines)?;
+        self.excerpt.text.reserve(text.len());
+        self.excerpt.text.push_str(lines);
+        self.line.number += memchr::memchr_iter(b'\n', lines.as_bytes()).count();
+        Ok(lines.len())
     }
 
     /// Takes a line or a part of one.

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::files::{Excerpt, Match};
+use crate::meter::Meter;
+use crate::refusal::Refusal;
 
 /// The version of the encoding below. A history recorded under another is stale.
 pub const CAPTURE_FORMAT: u32 = 1;
@@ -65,6 +67,16 @@ impl Observation {
             Self::File(Excerpt { text, .. }) | Self::Syntax(text) => Some(text),
             Self::Glob(_) | Self::Grep(_) => None,
         }
+    }
+
+    /// Charges for its encoding. Measuring a text is several times faster than encoding it.
+    pub(super) fn charge(&self, meter: &mut Meter) -> Result<(), Refusal> {
+        match self {
+            Self::File(_) => meter.charge_encoded(&Self::File(Excerpt::default())),
+            Self::Syntax(_) => meter.charge_encoded(&Self::Syntax(String::new())),
+            Self::Glob(_) | Self::Grep(_) => meter.charge_encoded(self),
+        }?;
+        meter.charge_text(self.text().unwrap_or_default())
     }
 
     /// Roughly its size in bytes.

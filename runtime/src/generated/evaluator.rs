@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::admission::{Admitted, Step, at};
-use super::{Evaluation, Observation, Selection, admit};
+use super::{Evaluation, Limits, Observation, Selection, admit};
 use crate::components::Operation;
 use crate::effect::{Change, Directory, Effect, World};
 use crate::eval::template::{self, Piece, Reference};
@@ -29,12 +29,12 @@ pub struct Context<'a> {
     pub directory: &'a Directory,
 }
 
-/// The whole of `<Evaluate>`: admits `text`, and only then runs it.
-pub async fn evaluate(text: Arc<str>, meter: Meter, context: Context<'_>) -> Result<Evaluation, Fault> {
+/// The whole of `<Evaluate>`: admits `text`, and only then runs it. The deadline is the caller's to keep.
+pub async fn evaluate(text: Arc<str>, limits: Limits, context: Context<'_>) -> Result<Evaluation, Fault> {
     let vocabulary: Arc<Vocabulary> = context.world.get(Effect::Vocabulary).await?;
     let selection = context.selection.clone();
     let admitted = context.workers.sized(text.len(), move || admit(text, &selection, &vocabulary)).await??;
-    run(admitted, meter, context).await
+    run(admitted, Meter::new(limits.bytes), context).await
 }
 
 async fn run(admitted: Admitted, mut meter: Meter, context: Context<'_>) -> Result<Evaluation, Fault> {
@@ -115,7 +115,7 @@ impl Evaluator<'_> {
         };
         let observation = Arc::unwrap_or_clone(world.get::<Arc<Observation>>(effect).await?);
         self.meter.charge(usize::from(!self.observations.is_empty()))?;
-        self.meter.charge_encoded(&observation)?;
+        observation.charge(&mut self.meter)?;
         match (capture, observation.text()) {
             (Some(name), _) => drop(self.captures.insert(name, (self.observations.len(), OnceCell::new()))),
             (None, Some(text)) => self.meter.charge_text(text).map(|()| output.push_str(text))?,

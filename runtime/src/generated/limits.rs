@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::meter::Meter;
 use crate::refusal::{Refusal, RefusalKind};
 
 /// A deadline and a bounded result around an evaluation. Each may wrap the other, or itself: the tighter one holds.
@@ -35,20 +34,14 @@ impl Limits {
             _ => Self { bytes: Some(bytes), ..self },
         }
     }
+}
 
-    #[doc(hidden)]
-    pub fn meter(self) -> Meter {
-        Meter::new(self.bytes)
-    }
-
-    /// Waits out the deadline, if there is one, and gives its refusal.
-    #[doc(hidden)]
-    pub async fn expiry(self) -> Refusal {
-        let Some(deadline) = self.deadline else { return std::future::pending().await };
-        tokio::time::sleep(deadline).await;
-        let message = format!(
-            "the request took more than {deadline:?}. Ask for less: use fewer or narrower patterns, and set `gitignore`"
-        );
-        Refusal::new(RefusalKind::Timeout, message)
-    }
+/// Waits out the deadline, if there is one, and gives its refusal.
+pub async fn expiry(limits: Limits) -> Refusal {
+    let Some(deadline) = limits.deadline else { return std::future::pending().await };
+    tokio::time::sleep(deadline).await;
+    let message = format!(
+        "the request took more than {deadline:?}. Ask for less: use fewer or narrower patterns, and set `gitignore`"
+    );
+    Refusal::new(RefusalKind::Timeout, message)
 }

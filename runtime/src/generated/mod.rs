@@ -9,7 +9,7 @@ mod profile;
 pub use admission::{Admitted, admit};
 pub use evaluation::{CAPTURE_FORMAT, Evaluation, Observation};
 pub use evaluator::{Context, evaluate};
-pub use limits::Limits;
+pub use limits::{Limits, expiry};
 pub use profile::{Capability, Profile, Selection};
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! What generated text may do, as the host states it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -48,33 +49,27 @@ impl Profile {
         self.tables.entry(table.to_owned()).or_default().extend(entries);
         self
     }
-
-    /// Resolves an `allow` list, or says which table is missing.
-    #[doc(hidden)]
-    pub fn select(&self, allow: &[String]) -> Result<Selection, String> {
-        let mut selection = Selection { allow: allow.to_vec(), entries: Vec::new() };
-        for name in allow {
-            let tables = || self.tables.keys().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-            let table = self
-                .tables
-                .get(name)
-                .ok_or_else(|| format!("`allow` names `{name}`, but the tables are: {}", tables()))?;
-            selection.entries.extend(table);
-        }
-        selection.entries.sort_unstable();
-        selection.entries.dedup();
-        Ok(selection)
-    }
 }
 
 /// An `allow` list and the entries that it resolved to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Selection {
-    pub allow: Vec<String>,
-    pub entries: Vec<Capability>,
+    pub allow: Arc<[String]>,
+    pub entries: Arc<[Capability]>,
 }
 
 impl Selection {
+    /// Resolves an `allow` list, or says which table is missing.
+    pub fn of(Profile { tables }: &Profile, allow: &[String]) -> Result<Self, String> {
+        let mut entries = BTreeSet::new();
+        for name in allow {
+            let names = || tables.keys().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+            let missing = || format!("`allow` names `{name}`, but the tables are: {}", names());
+            entries.extend(tables.get(name).ok_or_else(missing)?);
+        }
+        Ok(Self { allow: allow.into(), entries: entries.into_iter().collect() })
+    }
+
     pub fn changes_files(&self) -> bool {
         self.entries.iter().any(|entry| matches!(entry, Capability::WriteFile | Capability::DeleteFile))
     }

@@ -9,9 +9,7 @@ use tokio_util::task::TaskTracker;
 use super::*;
 use crate::effect::{Change, Effect, Outcome, Read, World};
 use crate::failure::Fault;
-use crate::files::Terms;
-use crate::files::{Excerpt, Match};
-use crate::meter::Meter;
+use crate::files::{Excerpt, Match, Terms};
 use crate::refusal::{Refusal, RefusalKind};
 use crate::workers::Workers;
 
@@ -52,11 +50,11 @@ impl World for Recording<'_> {
 /// The outcome of `request` where every read finds `text`, and what was done on the way.
 fn run(request: &str, allow: &[&str], text: &str, bound: Option<usize>) -> (Result<Evaluation, Refusal>, Vec<String>) {
     let allow: Vec<String> = allow.iter().map(ToString::to_string).collect();
-    let selection = Profile::standard().admit("search", [Capability::Grep]).select(&allow).unwrap();
+    let selection = Selection::of(&Profile::standard().admit("search", [Capability::Grep]), &allow).unwrap();
     let world = Recording { text, done: RefCell::default() };
     let workers = Workers::new(Arc::new(|work| work()), TaskTracker::new());
     let context = Context { world: &world, workers: &workers, selection: &selection, directory: &None };
-    let outcome = evaluate(request.into(), Meter::new(bound), context).now_or_never().unwrap();
+    let outcome = evaluate(request.into(), Limits { bytes: bound, ..Limits::NONE }, context).now_or_never().unwrap();
     (Fault::split(outcome).unwrap(), world.done.take())
 }
 

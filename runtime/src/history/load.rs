@@ -62,7 +62,7 @@ pub fn load(
 
     let resolves_otherwise = |authority: &Json| {
         let recorded = Selection::deserialize(authority).ok();
-        recorded.as_ref().and_then(|recorded| profile?.select(&recorded.allow).ok()) != recorded
+        recorded.as_ref().and_then(|recorded| Selection::of(profile?, &recorded.allow).ok()) != recorded
     };
     let was_planning = records.iter().any(|(_, record)| record.kind == Kind::PlanStarted);
     let mut authorities = records.iter().filter_map(|(_, record)| record.request.get("authority"));

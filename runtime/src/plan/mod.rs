@@ -21,5 +21,10 @@ pub const REQUEST_LIMITS: Limits = Limits::NONE.deadline(Duration::from_secs(10)
 /// The document that `xmd plan` runs.
 pub const ROOT_DOCUMENT: &str = "<Plan>{props.prompt}</Plan>";
 
+/// Refuses a Prompt that says nothing.
+pub fn require_prompt(prompt: &str) -> Result<(), &'static str> {
+    if prompt.trim().is_empty() { Err("the Prompt is blank: say what the Plan should do") } else { Ok(()) }
+}
+
 #[cfg(test)]
 mod tests;

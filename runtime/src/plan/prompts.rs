@@ -20,7 +20,8 @@ pub(super) fn first(prompt: &str, vocabulary: &str, selection: &Selection) -> St
         Some((mark, capability)) => selection.entries.contains(capability).then(|| &line[mark.len()..]),
         None => Some(line),
     };
-    let template: String = include_str!("prompts/first.md").split_inclusive('\n').filter_map(applies).collect();
+    let template =
+        include_str!("prompts/first.md").split_inclusive('\n').filter_map(applies).collect::<Vec<_>>().concat();
     fill(&template, &[vocabulary, prompt])
 }
 
@@ -64,9 +65,11 @@ fn requests(left: u32) -> String {
 /// Puts the values in place of the `«…»` marks, in order. A value is never searched for marks.
 fn fill(template: &str, values: &[&str]) -> String {
     let mut prompt = String::with_capacity(template.len() + values.iter().map(|value| value.len()).sum::<usize>());
-    let mut values = values.iter();
-    for (index, part) in template.split(['«', '»']).enumerate() {
-        prompt.push_str(if index % 2 == 0 { part } else { values.next().unwrap_or(&"") });
+    let mut rest = template;
+    for value in values {
+        let (before, from_mark) = rest.split_once('«').unwrap_or((rest, ""));
+        prompt.extend([before, value]);
+        rest = from_mark.split_once('»').map_or("", |(_, after)| after);
     }
-    prompt
+    prompt + rest
 }

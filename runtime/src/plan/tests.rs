@@ -9,7 +9,7 @@ use crate::syntax::Source;
 use crate::vocabulary::Vocabulary;
 
 fn reading(profile: Profile) -> Selection {
-    profile.select(&["read".into()]).unwrap()
+    Selection::of(&profile, &["read".into()]).unwrap()
 }
 
 fn first_prompt(selection: &Selection) -> String {

@@ -50,9 +50,14 @@ pub(super) fn find(text: &[u8]) -> Option<Found> {
 }
 
 impl KeyBlocks {
+    /// Whether `text` neither holds key material nor changes what is said of later lines.
+    pub fn can_skip(&self, text: &[u8]) -> bool {
+        self.state == State::Outside && !has_marker(text)
+    }
+
     /// Takes the next line, or its first 4 KiB, and tells whether it is part of the body of a private key.
     pub fn is_key_material(&mut self, line: &[u8]) -> bool {
-        if self.state == State::Outside && !has_marker(line) {
+        if self.can_skip(line) {
             return false;
         }
         // In a string of JSON or source code, `\n` ends a line of the key.

@@ -96,6 +96,8 @@ fn without_overridden(mut attributes: Vec<Attribute>) -> Vec<Attribute> {
         attributes.retain(|attribute| later.insert(attribute.name.clone()) || attribute.value.literal().is_none());
         attributes.reverse();
     }
+    // Spare room would double the memory of a document that is mostly elements.
+    attributes.shrink_to_fit();
     attributes
 }
 

@@ -103,7 +103,9 @@ fn jobs_past_the_cap_start_in_order_as_others_finish_their_teardown() {
         // This one arrives at the very moment that a place comes free.
         invocations.push(host.start(diary.plan("e", 1)));
         assert_eq!(outcomes(invocations).await, ["# a\n", "# b\n", "# c\n", "# d\n", "# e\n"]);
-        let begun: Vec<_> = diary.entries().into_iter().filter(|entry| entry.ends_with("begins")).collect();
+        let mut begun: Vec<_> = diary.entries().into_iter().filter(|entry| entry.ends_with("begins")).collect();
+        // Two that have their places at once may reach their agents in either order.
+        begun[..2].sort();
         assert_eq!(begun, ["0 a begins", "0 b begins", "3 c begins", "5 d begins", "7 e begins"]);
     });
 }
@@ -125,7 +127,9 @@ fn cancelling_one_tears_it_down_first_and_leaves_the_others() {
         sleep(SECOND).await;
         a.canceller().cancel();
         assert_eq!(outcomes([a]).await, ["cancelled"]);
-        assert_eq!(diary.entries(), ["0 a begins", "0 b begins", "2 a is closed"]);
+        let mut entries = diary.entries();
+        entries[..2].sort();
+        assert_eq!(entries, ["0 a begins", "0 b begins", "2 a is closed"]);
         assert_eq!(outcomes([b]).await, ["# b\n"]);
     });
 }

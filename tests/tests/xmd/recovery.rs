@@ -1,5 +1,7 @@
 //! Going on after a crash, with nothing done twice.
 
+use std::io::ErrorKind;
+
 use std::os::unix::fs::PermissionsExt;
 
 use nix::sys::signal::Signal;
@@ -32,7 +34,9 @@ fn a_store_that_fails_at_any_append_ends_in_a_typed_error_and_then_continues() {
         let whole = conversation().play();
         for (append, tears) in (0..whole.count("commit")).flat_map(|append| [(append, false), (append, true)]) {
             let failed = conversation().failing_append(append, tears).play();
-            assert!(matches!(failed.outcome, Err(Failure::Store(_))), "{:?}", failed.outcome);
+            let is_full =
+                matches!(&failed.outcome, Err(Failure::Store(error)) if error.kind() == ErrorKind::StorageFull);
+            assert!(is_full, "{:?}", failed.outcome);
             assert_continues(conversation().surface, &failed.history, &whole);
         }
     });

@@ -56,7 +56,7 @@ impl Launcher {
         let site = slot.get().ok_or_else(closed)?;
 
         let mut setup = self.setup(site);
-        if matches!(self.role, Role::PlanWriter) {
+        if matches!(self.role, Role::PlanWriter { .. }) {
             for probe in &recipe.probes {
                 let failed = |problem| {
                     recipe.cannot_disarm(&format!("`{} {}` {problem}", recipe.program, probe.arguments.join(" ")))
@@ -100,7 +100,7 @@ impl Launcher {
         let (recipe, mut setup) = (&self.recipe, Setup::default());
         let blanks = [("{files}", site.files.as_str()), ("{system}", WRITER_SYSTEM_PROMPT)];
         setup.add(&recipe.always, &blanks);
-        setup.add(if matches!(self.role, Role::PlanWriter) { &recipe.writer } else { &recipe.worker }, &blanks);
+        setup.add(if matches!(self.role, Role::PlanWriter { .. }) { &recipe.writer } else { &recipe.worker }, &blanks);
         let options =
             [("{model}", &recipe.model, &self.options.model), ("{base_url}", &recipe.base_url, &self.options.base_url)];
         for (placeholder, layer, value) in options {
@@ -136,7 +136,8 @@ impl Launcher {
 
 impl Site {
     fn prepare(recipe: &Recipe, role: &Role) -> Result<Self, AgentError> {
-        let checkout = Checkout::find();
+        let (Role::PlanWriter { checkout: project } | Role::Worker { directory: project, .. }) = role;
+        let checkout = Checkout::around(project);
         let private = fs::Permissions::from_mode(0o700);
         let scratch =
             tempfile::Builder::new().prefix("xmd-").permissions(private).tempdir_in(checkout.temporary_directory());
@@ -148,7 +149,7 @@ impl Site {
         let files = text(subdirectory("files")?)?;
         let mut environment = env::vars_os().collect();
         let directory = match role {
-            Role::PlanWriter => {
+            Role::PlanWriter { .. } => {
                 checkout.hide_from(&mut environment, which::which("node").ok().as_deref());
                 subdirectory("plan")?
             }

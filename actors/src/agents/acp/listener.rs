@@ -111,7 +111,9 @@ impl Listener {
         let Ok(Notification { session_id, update }) = serde_json::from_str(params) else { return Ok(()) };
         let Ok(Heading { session_update: kind, status }) = serde_json::from_str(update.get()) else { return Ok(()) };
         match (kind.as_str(), &self.role) {
-            ("tool_call" | "tool_call_update", Role::PlanWriter) if status == Some(ToolCallStatus::Completed) => {
+            ("tool_call" | "tool_call_update", Role::PlanWriter { .. })
+                if status == Some(ToolCallStatus::Completed) =>
+            {
                 return Err(AgentError::UsedTool);
             }
             ("tool_call" | "tool_call_update", Role::Worker { .. }) => self.note_tool_call(update.get()),

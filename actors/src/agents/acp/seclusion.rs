@@ -37,16 +37,16 @@ const NEEDED: &[&str] = &[
     "OPENCODE_CONFIG*",
 ];
 
-/// The project that the process was started in, under each of its names.
+/// The job's project and the one that the process was started in, under each of their names.
 pub(super) struct Checkout(Vec<PathBuf>);
 
 impl Checkout {
-    /// The repository around the working directory, or else that directory. This blocks.
-    pub fn find() -> Self {
+    /// Each is the repository around its directory, or else that directory. This blocks.
+    pub fn around(project: &Path) -> Self {
         let home = env::home_dir().unwrap_or_else(|| "/".into());
         // The home directory and those above it are in every path that an agent needs.
         let is_project = |directory: &&Path| directory.is_absolute() && !home.starts_with(directory);
-        let starts = [env::current_dir().ok(), env::var_os("PWD").map(PathBuf::from)];
+        let starts = [project.canonicalize().ok(), env::current_dir().ok(), env::var_os("PWD").map(PathBuf::from)];
         let roots = starts.iter().flatten().filter_map(|start| {
             let mut candidates = start.ancestors().take_while(is_project).peekable();
             let start = *candidates.peek()?;
@@ -94,6 +94,16 @@ fn is_among(name: &OsStr, patterns: &[&str]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_hosts_project_is_hidden_although_the_process_runs_elsewhere() {
+        let repository = tempfile::tempdir().unwrap();
+        let root = repository.path().canonicalize().unwrap();
+        [".git", "part"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
+        let mut environment = Environment::from([("VIRTUAL_ENV".into(), root.join(".venv").into())]);
+        Checkout::around(&root.join("part")).hide_from(&mut environment, None);
+        assert_eq!(environment, Environment::new());
+    }
 
     #[test]
     fn only_what_an_agent_needs_may_name_the_checkout() {

@@ -47,7 +47,7 @@ impl Session {
     pub async fn open(launcher: &mut Launcher, pulse: &Pulse) -> Result<Self, AgentError> {
         let (directory, setup) = launcher.start().await?;
         let (recipe, role) = (Arc::clone(&launcher.recipe), launcher.role.clone());
-        let (child, is_writer) = (launcher.child()?, matches!(role, Role::PlanWriter));
+        let (child, is_writer) = (launcher.child()?, matches!(role, Role::PlanWriter { .. }));
         let connection = match Connection::to(child) {
             Ok(connection) => connection,
             Err(broken) => return Err(explain(broken, &recipe.name, child).await),

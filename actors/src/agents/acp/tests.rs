@@ -40,7 +40,7 @@ struct Rig {
 
 impl Rig {
     fn writer(script: &str) -> Self {
-        Self::new("", script, Role::PlanWriter)
+        Self::new("", script, Role::plan_writer("."))
     }
 
     fn new(recipe: &str, script: &str, role: Role) -> Self {
@@ -168,7 +168,7 @@ async fn each_way_to_fail_has_its_error() {
         assert!(matches!(outcome(script).await, Err(AgentError::Failed(_))), "{script}");
     }
     let missing = Recipe::for_command("./no/such/agent", &[]);
-    let mut conversation = AcpAgent::new(missing, &Options::default()).unwrap().converse(Role::PlanWriter);
+    let mut conversation = AcpAgent::new(missing, &Options::default()).unwrap().converse(Role::plan_writer("."));
     assert!(matches!(conversation.turn("", &Pulse::default()).await, Err(AgentError::Unavailable(_))));
     conversation.close().await.unwrap();
 }
@@ -212,7 +212,7 @@ async fn closing_cleans_up_wherever_a_turn_was_dropped() {
     let recipe = "probes = [{ arguments = ['version'], expect = '1' }]";
     let script = r#"[ "$1" ] && exec echo 1; open; linger; hear; wait"#;
     for polls in 1.. {
-        let mut rig = Rig::new(recipe, script, Role::PlanWriter);
+        let mut rig = Rig::new(recipe, script, Role::plan_writer("."));
         let mut turn = Box::pin(rig.turn("hello"));
         for _ in 0..polls {
             assert!(turn.as_mut().now_or_never().is_none());
@@ -234,7 +234,7 @@ async fn what_ignores_sigterm_is_killed() {
 #[tokio::test]
 async fn an_agents_own_words_are_kept_out_of_the_reply() {
     let outcome =
-        |recipe, script| Rig::new(recipe, &format!("open; hear; {script}; finish"), Role::PlanWriter).only_turn();
+        |recipe, script| Rig::new(recipe, &format!("open; hear; {script}; finish"), Role::plan_writer(".")).only_turn();
     let prefixes = "quirks = { status_prefixes = ['Info: '], error_prefixes = ['Error: '] }";
     let mixed = outcome(prefixes, "say 'Info: hi'; say a; say 'Error: b'; say 'Info: c'");
     assert_eq!(mixed.await.unwrap().text, "aError: bInfo: c");
@@ -249,7 +249,7 @@ async fn an_agents_own_words_are_kept_out_of_the_reply() {
 async fn a_running_total_of_usage_is_given_turn_by_turn() {
     let script =
         r#"open; for n in 1 3; do hear; finish end_turn ',"usage":{"totalTokens":'$n$n',"outputTokens":'$n}; done"#;
-    let mut rig = Rig::new("quirks.usage_is_running_total = true", script, Role::PlanWriter);
+    let mut rig = Rig::new("quirks.usage_is_running_total = true", script, Role::plan_writer("."));
     assert_eq!(rig.turn("1").await.unwrap().usage, Some(Usage::new(10, 1)));
     assert_eq!(rig.turn("2").await.unwrap().usage, Some(Usage::new(20, 2)));
     rig.close().await;
@@ -265,7 +265,7 @@ async fn probes_complete_a_recipe() {
         ]"#,
         r#"[ "$1" = list ] && exec echo '{"all":[{"name":"a b","tool":1}]}'
         printf %s "$1" | cat - "$FILES/f" > given; open; hear; finish"#,
-        Role::PlanWriter,
+        Role::plan_writer("."),
     );
     rig.turn("hello").await.unwrap();
     assert_eq!(rig.read("given"), r#"--no=a b{"all":[{"name":"a b","tool":null}]}"#);
@@ -280,7 +280,8 @@ async fn a_recipe_that_cannot_be_established_sends_no_prompt() {
         "probes = [{ arguments = ['true'], for_each = { at = '', add = {} } }]",
         "probes = [{ arguments = ['false'], expect = '1' }]",
     ] {
-        let mut rig = Rig::new(recipe, r#"[ "$1" ] && echo 1 && exec "$1"; open; hear; finish"#, Role::PlanWriter);
+        let mut rig =
+            Rig::new(recipe, r#"[ "$1" ] && echo 1 && exec "$1"; open; hear; finish"#, Role::plan_writer("."));
         assert!(matches!(rig.turn("hello").await, Err(AgentError::Unavailable(_))), "{recipe}");
         assert!(!rig.read("heard").contains("session/"));
         rig.close().await;

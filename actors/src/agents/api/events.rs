@@ -11,8 +11,9 @@ use tokio::time::timeout;
 use tokio_util::codec::{Decoder, LinesCodec};
 
 use super::Settings;
-use super::request::{PATIENCE, message_in, root_cause};
+use super::request::{PATIENCE, message_in};
 use crate::agents::{AgentError, MAX_REPLY_BYTES, Pulse, Reply, Usage, cut_off, declined, extend_reply};
+use crate::http::root_cause;
 
 /// A model may think for minutes before it writes, but does not pause for long once it has begun.
 const STALL: Duration = Duration::from_secs(120);

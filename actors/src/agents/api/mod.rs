@@ -130,7 +130,7 @@ impl Agent for ModelApi {
     }
 
     fn converse(&self, role: Role) -> Box<dyn Conversation> {
-        let system = matches!(role, Role::PlanWriter).then_some(WRITER_SYSTEM_PROMPT);
+        let system = matches!(role, Role::PlanWriter { .. }).then_some(WRITER_SYSTEM_PROMPT);
         Box::new(Chat { settings: Arc::clone(&self.0), system, messages: Vec::new() })
     }
 }

@@ -1,7 +1,5 @@
 //! Sends a request until it is accepted, within a bounded number of attempts.
 
-use std::error::Error;
-use std::iter;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
@@ -12,6 +10,7 @@ use tokio::time::{sleep, timeout};
 
 use super::Settings;
 use crate::agents::{AgentError, Pulse, quote};
+use crate::http::{self, root_cause};
 
 /// How long a server may take to begin. A local model reads a long prompt slowly.
 pub(super) const PATIENCE: Duration = Duration::from_secs(600);
@@ -56,7 +55,7 @@ pub(super) async fn send(settings: &Settings, body: Bytes, pulse: &Pulse) -> Res
 }
 
 async fn build(settings: &Settings, url: Url) -> Result<RequestBuilder, AgentError> {
-    let client = crate::http::client().await;
+    let client = http::client().await;
     let client = client.map_err(|error| AgentError::Unavailable(format!("HTTP cannot be set up: {error}")))?;
     let mut request = client.post(url).header(CONTENT_TYPE, "application/json");
     for &(name, value) in settings.vendor.headers {
@@ -136,10 +135,4 @@ pub(super) fn message_in(body: &Value) -> String {
     let message =
         [&body["error"]["message"], &body["error"], &body["message"], body].into_iter().find_map(Value::as_str);
     message.map_or_else(|| body.to_string(), str::to_owned)
-}
-
-/// The innermost cause, which says the most and holds no URL.
-pub(super) fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    iter::successors(Some(&error as &dyn Error), |&error| error.source()).last().unwrap_or(&error).to_string()
 }

@@ -45,7 +45,8 @@ impl Server {
 
     fn converse(&self, vendor: &'static Vendor) -> Box<dyn Conversation> {
         let options = Options { model: Some("m".into()), base_url: Some(self.url.clone()) };
-        ModelApi::new(vendor, &options, |name| name.ends_with("KEY").then(|| KEY.into())).converse(Role::PlanWriter)
+        ModelApi::new(vendor, &options, |name| name.ends_with("KEY").then(|| KEY.into()))
+            .converse(Role::plan_writer("."))
     }
 }
 
@@ -209,6 +210,6 @@ async fn only_a_server_of_ones_own_goes_without_a_key() {
         let server = Server::giving(vec![complete(vendor, "a")]).await;
         let local =
             ModelApi::new(vendor, &Options::default(), |name| name.ends_with("URL").then(|| server.url.clone()));
-        assert_eq!(local.converse(Role::PlanWriter).turn("hello", &Pulse::default()).await.unwrap().text, "a");
+        assert_eq!(local.converse(Role::plan_writer(".")).turn("hello", &Pulse::default()).await.unwrap().text, "a");
     }
 }
