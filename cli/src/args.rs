@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand};
 use xmd_actors::parse_duration;
 
+use crate::ending::Ending;
 use crate::props::{self, PropOption};
 
 const EXAMPLES: &str = "\
@@ -120,6 +121,9 @@ pub struct Check {
     /// The documents, or - for standard input
     #[arg(required = true, value_name = "DOC")]
     pub documents: Vec<PathBuf>,
+    /// List what each will write, delete, run, fetch and ask, as a review does
+    #[arg(long, conflicts_with = "json")]
+    pub actions: bool,
     /// Print the diagnostics as a JSON array
     #[arg(long)]
     pub json: bool,
@@ -250,12 +254,23 @@ pub fn parse() -> (Command, Vec<PropOption>) {
     if words.len() == 2 && words[1] == "-V" {
         words[1] = "--version".into();
     }
+    if let Some(prompt) = words.get(1).and_then(|word| word.to_str()).filter(|word| reads_as_prompt(word)) {
+        let advice = format!("to plan for those words, write: xmd plan {}", shell_words::quote(prompt));
+        std::process::exit(Ending::Usage(advice).report());
+    }
     if words.get(1).is_some_and(implies_run) {
         words.insert(1, "run".into());
     }
     let prop_options =
         if words.get(1).is_some_and(|word| word == "run") { props::extract(&mut words) } else { Vec::new() };
     (Cli::parse_from(words).command, prop_options)
+}
+
+/// Several words that name no document.
+fn reads_as_prompt(first: &str) -> bool {
+    let path = first.rsplit_once('#').map_or(first, |(path, _)| path);
+    let is_document = path.ends_with(".md") || [first, path].iter().any(|path| Path::new(path).exists());
+    path.contains(' ') && !first.starts_with('-') && !is_document
 }
 
 /// A bare word that names no file is left to clap, which will suggest the command that was meant.

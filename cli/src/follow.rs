@@ -78,7 +78,7 @@ impl Follower {
                 interrupt = interrupts.first(), if cut_short.is_none() => Err(Ending::Interrupted(interrupt)),
                 event = invocation.next_event() => match event {
                     Some(_) if cut_short.is_some() => Ok(()),
-                    Some(event) => interrupts.during(self.show(event, &setup.agent_name)).await,
+                    Some(event) => interrupts.during(self.show(event, setup.agent_name())).await,
                     None => break,
                 },
                 request = setup.desk.next(), if cut_short.is_none() => {

@@ -20,8 +20,6 @@ pub struct Setup {
     pub desk: Desk,
     pub asker: Asker,
     pub verbose: bool,
-    /// What progress calls the agent.
-    pub agent_name: String,
     agent: Arc<dyn Agent>,
     agent_options: Options,
     is_scripted: bool,
@@ -45,13 +43,17 @@ impl Setup {
             desk,
             asker: Asker { approves: common.yes, supplied, person, label: None, noted: Arc::default() },
             verbose: common.verbose,
-            agent_name: if common.agent.agent_script.is_some() { "scripted replies" } else { agent.name() }.to_owned(),
             agent,
             agent_options,
             is_scripted: common.agent.agent_script.is_some(),
             tty,
             searches: common.search,
         })
+    }
+
+    /// What progress calls the agent.
+    pub fn agent_name(&self) -> &str {
+        if self.is_scripted { "scripted replies" } else { self.agent.name() }
     }
 
     pub fn equip(&self, job: Job, records: &Records) -> Job {
@@ -118,7 +120,7 @@ impl Components {
     pub fn search_path(&self) -> Result<Vec<PathBuf>, Ending> {
         match self.include.iter().find(|directory| !directory.is_dir()) {
             Some(missing) => Err(Ending::Usage(format!("--include {}: there is no such directory", missing.display()))),
-            None if self.include.is_empty() => Ok(vec!["components".into(), ".".into()]),
+            None if self.include.is_empty() => Ok(Project::SEARCH_PATH.iter().map(PathBuf::from).collect()),
             None => Ok(self.include.clone()),
         }
     }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use xmd_actors::{Event, Failure, Host, Invocation, Job, visible};
 
-use super::plan::set_up_to_review;
+use super::plan::{require_prompt, set_up_to_review};
 use crate::args::{Common, Records};
 use crate::asking::Asker;
 use crate::ending::{Ending, complain};
@@ -86,8 +86,8 @@ fn validate(name: &str, text: &str) -> Result<Vec<Line>, Ending> {
         line.id = if line.id.is_null() { number.into() } else { line.id };
         let is_taken = |path: &&PathBuf| !paths.insert(std::path::absolute(path).unwrap_or_default());
         let taken = [&line.output, &line.journal, &line.history].into_iter().flatten().find(is_taken);
-        if line.prompt.trim().is_empty() {
-            return fault("the Prompt is blank: say what the Plan should do");
+        if let Err(why) = require_prompt(&line.prompt) {
+            return fault(why);
         } else if !line.id.is_string() && !line.id.is_number() {
             return fault("`id` must be a string or a number");
         } else if !ids.insert(line.id.to_string()) {

@@ -6,15 +6,24 @@ use xmd_actors::{Diagnostic, agents, visible};
 use crate::args::{self, Check, Syntax};
 use crate::ending::{Ending, print, rendered, say};
 use crate::input;
-use crate::terminal::counted;
+use crate::terminal::{Look, actions, counted};
 
 pub async fn check(options: Check) -> Result<(), Ending> {
     let project = options.components.project()?;
     let (mut diagnostics, mut all_read) = (Vec::new(), true);
     for path in &options.documents {
         match input::text(path).await {
-            Ok(text) => diagnostics.extend(project.check(&input::name(path), &text).diagnostics),
-            Err(unreadable) => all_read &= unreadable.report() == 0,
+            Ok(text) => {
+                let report = project.check(&input::name(path), &text);
+                if options.actions {
+                    print(actions::of_document(&input::name(path), &report, Look::of_stdout()))?;
+                }
+                diagnostics.extend(report.diagnostics);
+            }
+            Err(unreadable) => {
+                unreadable.report();
+                all_read = false;
+            }
         }
     }
     let errors = diagnostics.iter().filter(|diagnostic| Diagnostic::is_error(diagnostic)).count();

@@ -13,8 +13,8 @@ use crate::setup::{Setup, small_host};
 use crate::terminal::{Tty, counted};
 
 pub async fn plan(Plan { prompt, output, common, records, .. }: Plan) -> Result<(), Ending> {
-    let prompt = prompt.filter(|prompt| !prompt.trim().is_empty());
-    let prompt = prompt.ok_or_else(|| Ending::usage("the Prompt is blank: say what the Plan should do"))?;
+    let prompt = prompt.unwrap_or_default();
+    require_prompt(&prompt).map_err(Ending::usage)?;
     if prompt.ends_with(".md") && Path::new(&prompt).is_file() {
         return Err(Ending::Usage(format!(
             "{prompt} is a file. Run it with `xmd run`, or pass its text as \"$(cat FILE)\""
@@ -61,6 +61,11 @@ async fn print(plan: &str, setup: &Setup) -> Result<(), Ending> {
         say("\nxmd: nothing has run. Add `| xmd run -` to run a Plan, or --output to save it");
     }
     Ok(())
+}
+
+/// The job would refuse too, but only after other mistakes had been reported, or other plans of a batch started.
+pub(super) fn require_prompt(prompt: &str) -> Result<(), &'static str> {
+    if prompt.trim().is_empty() { Err("the Prompt is blank: say what the Plan should do") } else { Ok(()) }
 }
 
 /// Refuses before the first turn if no draft could ever be approved.

@@ -36,6 +36,14 @@ pub struct Look {
 }
 
 impl Look {
+    /// Standard output, where a pipe or a file gets no colour and no broken lines.
+    pub fn of_stdout() -> Self {
+        match console::Term::stdout().size_checked() {
+            Some((_, columns)) => Self { colour: colour_wanted(), width: columns.into() },
+            None => Self { colour: false, width: usize::MAX },
+        }
+    }
+
     pub fn paint(self, style: &Style, text: &str) -> String {
         style.apply_to(text).force_styling(self.colour && !text.is_empty()).to_string()
     }

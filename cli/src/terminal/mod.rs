@@ -11,6 +11,7 @@ mod screen;
 pub mod styled_markdown;
 mod tty;
 
-pub use look::{colour_on_stderr, colour_wanted, counted};
+pub use look::{Look, colour_on_stderr, colour_wanted, counted};
 pub use progress::{BatchBar, StatusLine};
+pub use screen::actions;
 pub use tty::Tty;

@@ -2,33 +2,24 @@
 
 use console::Style;
 
-use super::look::{FAINT, PLAIN, WARY, colour_wanted};
+use super::look::{FAINT, PLAIN, WARY};
 
 const HEADING: Style = Style::new().bold().magenta();
 /// The start of a line settles its kind, so no more of it is kept.
 const HEAD_BYTES: usize = 256;
 
 /// Adds colour to headings and fences.
+#[derive(Default)]
 pub struct Styler {
-    colour: bool,
     lines: Lines,
     head: String,
     /// A command's own escape sequence may arrive in pieces, and ours must not land between them.
     has_escapes: bool,
 }
 
-impl Default for Styler {
-    fn default() -> Self {
-        Self { colour: colour_wanted(), lines: Lines::default(), head: String::new(), has_escapes: false }
-    }
-}
-
 impl Styler {
     /// `text` with colour. No colour is left switched on, so the output may stop anywhere.
     pub fn push(&mut self, text: &str) -> String {
-        if !self.colour {
-            return text.to_owned();
-        }
         let mut styled = String::with_capacity(text.len());
         for piece in text.split_inclusive('\n') {
             let body = piece.trim_end_matches(['\r', '\n']);
@@ -126,23 +117,18 @@ mod tests {
 
     const DOCUMENT: &str = "# Tïtle\r\n#tag\n````sh\n# comment\n```\n````\n## End";
 
-    fn styler(colour: bool) -> Styler {
-        Styler { colour, ..Styler::default() }
-    }
-
     #[test]
     fn headings_and_fences_are_coloured_and_code_is_left_alone() {
         let expected = "\x1b[35m\x1b[1m# Tïtle\x1b[0m\r\n#tag\n\x1b[2m````sh\x1b[0m\n# comment\n```\n\
                         \x1b[2m````\x1b[0m\n\x1b[35m\x1b[1m## End\x1b[0m";
-        assert_eq!(styler(true).push(DOCUMENT), expected);
-        assert_eq!(styler(false).push(DOCUMENT), DOCUMENT);
+        assert_eq!(Styler::default().push(DOCUMENT), expected);
     }
 
     #[test]
     fn each_piece_comes_back_whole_wherever_the_text_is_cut() {
         let text = format!("{DOCUMENT}\n# {}", "é".repeat(HEAD_BYTES));
         for (cut, _) in text.char_indices() {
-            let mut styler = styler(true);
+            let mut styler = Styler::default();
             for piece in [&text[..cut], &text[cut..]] {
                 assert_eq!(console::strip_ansi_codes(&styler.push(piece)), piece);
             }
@@ -151,7 +137,7 @@ mod tests {
 
     #[test]
     fn a_commands_own_escape_sequence_is_never_split() {
-        let mut styler = styler(true);
+        let mut styler = Styler::default();
         assert_eq!(styler.push("# \x1b[3") + &styler.push("1mred\n"), "# \x1b[31mred\n");
     }
 }

@@ -228,6 +228,8 @@ fn slips_that_the_language_allows_get_a_warning() {
         ("<File path=\"notes/{x}.md\" />", "not-interpolated"),
         ("<File path=\"a\">${x} {{x}}</File>", "interpolated interpolated"),
         ("1. Run it:\n\n    ```bash exec\n    true\n    ```\n", "not-run"),
+        ("```bash exec\ntrue\n\nThen say so.\n", "unclosed-fence"),
+        ("```bash exec\ntrue\n```", ""),
         ("<Fiel path=\"a\">text</File>", "not-run"),
         ("${x} {y.trim()} \\{x[0]} <File path=\"{y}\">{x} ${y}</File>\n    ```bash\n <Vector size=3>", ""),
     ];
@@ -243,4 +245,26 @@ fn slips_that_the_language_allows_get_a_warning() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn check_lists_all_that_a_saved_plan_will_do_and_does_none_of_it() {
+    let project = Project::new();
+    let script: String = (1..=20).map(|step| format!("touch step{step}\n")).collect();
+    project.write("plan.md", format!("# Go\n\n<File path=\"a\x1b.md\">A</File>\n\n```bash exec\n{script}```\n"));
+    let listed = project.shell("xmd check plan.md --actions && ls").ok();
+    for part in ["What plan.md will do · 2 actions", "line 3  write   a\\u{1b}.md", "touch step20\n"] {
+        assert!(listed.contains(part), "{listed}");
+    }
+    assert!(!listed.lines().any(|line| line == "step1"), "{listed}");
+}
+
+#[test]
+fn a_prompt_with_no_command_is_pointed_to_plan() {
+    let project = Project::new();
+    for prompt in ["add a changelog", "update docs/intro.md and stop."] {
+        project.shell(&format!("xmd '{prompt}'")).fails(2, &format!("xmd plan '{prompt}'"));
+    }
+    project.shell("xmd 'my notes.md'").fails(1, "no such file");
+    assert_eq!(project.write("my notes", "# A\n## B c\nx").shell("xmd 'my notes#B c'").ok(), "# A\n## B c\nx");
 }

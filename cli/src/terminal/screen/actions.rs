@@ -1,6 +1,7 @@
 //! "What this Plan will do".
 
 use console::Style;
+use xmd_actors::Report;
 use xmd_actors::questions::{Action, ActionKind, Review};
 
 use super::heading;
@@ -10,13 +11,23 @@ use crate::terminal::look::{ACCENT, BAD, FAINT, Look, PLAIN, WARY, counted, one_
 const ROWS_PER_ACTION: usize = 6;
 const VERB_WIDTH: usize = 8;
 
-pub fn render(review: &Review, look: Look) -> String {
-    let count = review.actions.len();
+/// The list under a draft, which can be read above it.
+pub fn of_draft(review: &Review, look: Look) -> String {
+    list("this Plan", &review.actions, review.can_approve(), ROWS_PER_ACTION, look)
+}
+
+/// The list by itself, with nothing cut.
+pub fn of_document(name: &str, report: &Report, look: Look) -> String {
+    list(&one_line(name), &report.actions, report.passed(), usize::MAX, look)
+}
+
+fn list(name: &str, actions: &[Action], passed: bool, max_rows: usize, look: Look) -> String {
+    let count = actions.len();
     let detail = if count == 0 { String::new() } else { counted(count, "action") };
-    let mut screen = heading("What this Plan will do", &detail, look);
-    let digits = review.actions.iter().map(|action| action.line.to_string().len()).max().unwrap_or(0);
-    screen.extend(review.actions.iter().map(|action| entry(action, digits, look)));
-    if !review.can_approve() {
+    let mut screen = heading(&format!("What {name} will do"), &detail, look);
+    let digits = actions.iter().map(|action| action.line.to_string().len()).max().unwrap_or(0);
+    screen.extend(actions.iter().map(|action| entry(action, digits, max_rows, look)));
+    if !passed {
         screen += &look.hang("  ", "  ", &WARY, "Until the errors are fixed, the check may miss some of what it does.");
     } else if count == 0 {
         let nothing =
@@ -26,7 +37,7 @@ pub fn render(review: &Review, look: Look) -> String {
     screen
 }
 
-fn entry(action: &Action, digits: usize, look: Look) -> String {
+fn entry(action: &Action, digits: usize, max_rows: usize, look: Look) -> String {
     let (verb, style) = verb(action.kind);
     let place = format!("  line {:<digits$}  ", action.line);
     let indent = " ".repeat(place.len() + VERB_WIDTH);
@@ -34,9 +45,9 @@ fn entry(action: &Action, digits: usize, look: Look) -> String {
     let mut subject = rows(action.subject.trim(), look.width.saturating_sub(indent.len()));
     let mut notes = Vec::new();
     // A component's text is not in the draft, so this is the only place where it can be read.
-    if action.through.is_none() && subject.len() > ROWS_PER_ACTION + 1 {
-        notes.push(format!("{} in the draft above", counted(subject.len() - ROWS_PER_ACTION, "more row")));
-        subject.truncate(ROWS_PER_ACTION);
+    if action.through.is_none() && subject.len().saturating_sub(max_rows) > 1 {
+        notes.push(format!("{} in the draft above", counted(subject.len() - max_rows, "more row")));
+        subject.truncate(max_rows);
     }
     if action.kind == ActionKind::GeneratedWrite {
         notes.push("generated text, which may write or delete files".into());

@@ -1,6 +1,6 @@
 //! Renders what a question shows, as pure functions. Only xmd's own words ever start in column one.
 
-mod actions;
+pub mod actions;
 mod diff;
 #[cfg(test)]
 mod tests;
@@ -21,7 +21,7 @@ pub fn review(review: &Review, look: Look) -> String {
         screen += &diff::render(previous, &review.draft, look);
     }
     screen += &problems(&review.diagnostics, look);
-    screen += &actions::render(review, look);
+    screen += &actions::of_draft(review, look);
     screen.push('\n');
     if !review.can_approve() {
         screen += &look.hang("", "", &BAD, "This draft has errors, so it cannot be approved.");
