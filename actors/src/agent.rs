@@ -100,7 +100,7 @@ impl State {
         let missing = |what: &str| AgentError::Unavailable(format!("the host gave this job no {what}"));
         let default = || self.outside.agent.clone().ok_or_else(|| missing("agent"));
         let Speaker::Worker { agent, directory, .. } = speaker else {
-            return Ok(default()?.converse(Role::plan_writer(self.workspace.path(&None))));
+            return Ok(default()?.converse(Role::plan_writer(&self.workspace.project.directory)));
         };
         let agent = match agent {
             Some(name) => {

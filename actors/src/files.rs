@@ -57,6 +57,8 @@ pub use xmd_runtime::files::{
 use xmd_runtime::refusal::Refusal;
 
 /// A workspace. Paths reach it with their shape checked; links and hidden files are its own to judge.
+///
+/// A change is never cancelled, so that its outcome is always known. Teardown waits ten seconds for one.
 #[async_trait]
 pub trait Files: Send + Sync {
     /// Tells this workspace from every other. A history is replayed only in the scope that recorded it.

@@ -160,7 +160,7 @@ impl Job {
         self
     }
 
-    /// A deadline for the whole job, counted from when it leaves the host's queue.
+    /// A deadline for the whole job, counted from when it starts to run.
     pub fn timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
         self.timeout = limit.into();
         self

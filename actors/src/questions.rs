@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 pub use xmd_runtime::question::{Action, ActionKind, Answer, Question, Review};
 
-/// Answers `<Elicit>` questions, reviews, and an agent's permission requests.
+/// Answers `<Elicit>` questions and reviews.
 #[async_trait]
 pub trait Questions: Send + Sync {
     /// Gets one answer. The future is dropped if the invocation ends first.

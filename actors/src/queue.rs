@@ -30,7 +30,8 @@ impl Drop for Ticket {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Unfinished {
     Withdrawn,
-    Panicked,
+    /// It panicked, or no thread could be had.
+    Lost,
 }
 
 pub struct Queue {
@@ -78,7 +79,7 @@ impl Queue {
             }
             never = impatience => never,
         };
-        outcome.map_err(|_| Unfinished::Panicked)
+        outcome.map_err(|_| Unfinished::Lost)
     }
 
     /// Wakes a thread for the calls that wait, unless `enough` are at work.
@@ -89,13 +90,8 @@ impl Queue {
         }
         state.threads += 1;
         drop(state);
-        let queue = self.clone();
-        (self.place)(Box::new(move || {
-            while let Some(call) = queue.next_or_leave() {
-                let work = lock(&call).take();
-                let _seen_by_the_caller = work.map(|work| catch_unwind(AssertUnwindSafe(work)));
-            }
-        }));
+        let shift = Shift(Some(self.clone()));
+        (self.place)(Box::new(move || shift.work()));
     }
 
     fn next_or_leave(&self) -> Option<Call> {
@@ -103,6 +99,31 @@ impl Queue {
         let next = state.waiting.pop_front();
         state.threads -= usize::from(next.is_none());
         next
+    }
+}
+
+/// A thread that has been counted, and has yet to start.
+struct Shift(Option<Arc<Queue>>);
+
+impl Shift {
+    fn work(mut self) {
+        let Some(queue) = self.0.take() else { return };
+        while let Some(call) = queue.next_or_leave() {
+            let work = lock(&call).take();
+            let _seen_by_the_caller = work.map(|work| catch_unwind(AssertUnwindSafe(work)));
+        }
+    }
+}
+
+/// A host's place may have no thread to give. Calls that nobody is left to run then fail, instead of waiting for ever.
+impl Drop for Shift {
+    fn drop(&mut self) {
+        let Some(queue) = &self.0 else { return };
+        let mut state = lock(&queue.state);
+        state.threads -= 1;
+        let stranded = if state.threads == 0 { std::mem::take(&mut state.waiting) } else { VecDeque::new() };
+        drop(state);
+        stranded.into_iter().map(Ticket).for_each(drop);
     }
 }
 
@@ -123,6 +144,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
     use futures_util::FutureExt;
 
     use super::*;
@@ -140,10 +163,19 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn a_place_with_no_thread_to_give_fails_that_call_and_no_later_one() {
+        let has_refused = AtomicBool::new(false);
+        let refuses_once = move |work| has_refused.swap(true, Ordering::Relaxed).then(|| blocking_pool()(work));
+        let queue = Queue::new(1, Arc::new(move |work| refuses_once(work).unwrap_or_default()));
+        assert_eq!(queue.run(pending(), || 6).await, Err(Unfinished::Lost));
+        assert_eq!(queue.run(pending(), || 7).await, Ok(7));
+    }
+
+    #[tokio::test]
     async fn a_panic_fails_its_own_call_and_leaves_the_thread_to_the_next() {
         let queue = Queue::new(1, blocking_pool());
         let panics = || std::panic::resume_unwind(Box::new(()));
         let outcomes = tokio::join!(queue.run::<()>(pending(), panics), queue.run(pending(), || 7));
-        assert_eq!(outcomes, (Err(Unfinished::Panicked), Ok(7)));
+        assert_eq!(outcomes, (Err(Unfinished::Lost), Ok(7)));
     }
 }

@@ -9,7 +9,7 @@ use futures_util::FutureExt;
 use tokio_util::task::TaskTracker;
 use xmd_runtime::effect::{Effect, Outcome, Read, World};
 use xmd_runtime::failure::Fault;
-use xmd_runtime::files::Excerpt;
+use xmd_runtime::files::{Terms, TextCollector};
 use xmd_runtime::generated::{
     Capability, Context, Evaluation, Limits, Observation, Profile, Selection, admit, evaluate,
 };
@@ -57,10 +57,10 @@ impl World for ReadOnly {
             Effect::Vocabulary => return Ok(Outcome::Vocabulary(Arc::default())),
             Effect::Syntax { selection: Some(_), .. } => Observation::Syntax(text),
             Effect::Read { read, terms, .. } if terms.generated => match read {
-                Read::File(..) => {
-                    let mut excerpt = Excerpt::default();
-                    excerpt.text = text;
-                    Observation::File(excerpt)
+                Read::File(path, _) => {
+                    let mut collector = TextCollector::new(path, None, Terms::default());
+                    let _there_is_no_more = collector.push(text.as_bytes())?;
+                    Observation::File(collector.finish()?)
                 }
                 Read::Glob(_) => Observation::Glob(vec![text, "b".into()]),
                 Read::Grep(_) => Observation::Grep(Vec::new()),

@@ -1,4 +1,4 @@
-//! What a run asks of a person: an `<Elicit>`, the review of a draft, or a permission for an agent.
+//! What a run asks of a person: an `<Elicit>`, or the review of a draft.
 
 use serde::{Deserialize, Serialize};
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tokio::sync::oneshot;
 use tokio_util::task::TaskTracker;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::failure::Failure;
 
@@ -42,12 +43,15 @@ impl Workers {
     }
 
     pub fn start(&self, work: impl FnOnce() + Send + 'static) {
-        (self.place)(Box::new(self.tracked(|| drop(catch_unwind(AssertUnwindSafe(work))))));
+        let hold = self.hold();
+        (self.place)(Box::new(move || {
+            let _seen_by_the_caller = catch_unwind(AssertUnwindSafe(work));
+            drop(hold);
+        }));
     }
 
-    /// Makes teardown wait until `work` has been done or dropped, wherever it is sent.
-    pub fn tracked<T, F: FnOnce() -> T>(&self, work: F) -> impl FnOnce() -> T + use<T, F> {
-        let tracked = self.tracker.token();
-        move || (work(), tracked).0
+    /// Teardown waits until this is dropped.
+    pub fn hold(&self) -> TaskTrackerToken {
+        self.tracker.token()
     }
 }

@@ -64,7 +64,7 @@ impl Lanes {
         }
         queue.run(cancel.cancelled(), work).await.map_err(|unfinished| match unfinished {
             Unfinished::Withdrawn => FileError::Cancelled,
-            Unfinished::Panicked => FileError::Broken("a file call panicked".into()),
+            Unfinished::Lost => FileError::Broken("a file call panicked".into()),
         })?
     }
 

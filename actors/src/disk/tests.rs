@@ -55,7 +55,7 @@ impl Rig {
 
     async fn excerpt(&self, path: &str, lines: Option<&str>) -> Result<Excerpt, FileError> {
         let lines = lines.map(LineRange::parse).transpose()?;
-        self.disk.read(TextCollector::new(WorkspacePath::parse(path)?, lines, self.terms), &self.cancel).await
+        self.disk.read(TextCollector::new(WorkspacePath::parse(path)?, lines, self.terms.clone()), &self.cancel).await
     }
 
     async fn read(&self, path: &str) -> Result<String, FileError> {
@@ -64,21 +64,21 @@ impl Rig {
 
     async fn glob(&self, pattern: &str, gitignore: bool) -> Result<Vec<String>, FileError> {
         let patterns = Patterns::parse(vec![pattern.into()], vec![], gitignore)?;
-        self.disk.glob(PathCollector::new(patterns, self.terms), &self.cancel).await
+        self.disk.glob(PathCollector::new(patterns, self.terms.clone()), &self.cancel).await
     }
 
     async fn grep(&self, pattern: &str) -> Result<Vec<String>, FileError> {
         let search = Search::parse(pattern, Patterns::parse(vec!["**".into()], vec![], false)?)?;
-        let matches = self.disk.grep(MatchCollector::new(search, self.terms), &self.cancel).await?;
+        let matches = self.disk.grep(MatchCollector::new(search, self.terms.clone()), &self.cancel).await?;
         Ok(matches.iter().map(|found| format!("{}:{}", found.path, found.line)).collect())
     }
 
     async fn write(&self, path: &str, text: &str) -> Result<(), FileError> {
-        self.disk.write(&WorkspacePath::parse(path)?, text.into(), self.terms).await
+        self.disk.write(&WorkspacePath::parse(path)?, text.into(), self.terms.clone()).await
     }
 
     async fn delete(&self, path: &str) -> Result<(), FileError> {
-        self.disk.delete(&WorkspacePath::parse(path)?, self.terms).await
+        self.disk.delete(&WorkspacePath::parse(path)?, self.terms.clone()).await
     }
 
     /// The kind of a refusal, whose message must keep the host's paths to itself.
@@ -108,9 +108,10 @@ async fn links_that_stay_inside_are_followed() {
     rig.link("d/e/up", "..");
     for path in ["relative", "absolute", "aliased", "d/round", "d/e/up/e/f", "d/e/up/../d/e/f"] {
         let excerpt = rig.excerpt(path, None).await.unwrap();
-        assert_eq!((excerpt.text.as_str(), excerpt.resolved()), ("text", Some("d/e/f")), "{path}");
+        assert_eq!(excerpt.text, "text", "{path}");
+        assert!(format!("{excerpt:?}").contains(r#"resolved: Some("d/e/f")"#), "{excerpt:?}");
     }
-    assert_eq!(rig.excerpt("./d/../d//e/f", None).await.unwrap().resolved(), None);
+    assert!(format!("{:?}", rig.excerpt("./d/../d//e/f", None).await).contains("resolved: None"));
 }
 
 #[tokio::test]

@@ -96,7 +96,10 @@ impl Root {
 
     /// Does work that reads the project's components. Only a few do so at once, which bounds threads and descriptors.
     async fn look_up<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
-        self.shared.lookups.run(pending(), self.workers.tracked(work)).await.map_err(|_| panicked("a worker"))
+        // The hold comes back with the result, so that teardown also waits for an unwanted one to be dropped.
+        let hold = self.workers.hold();
+        let done = self.shared.lookups.run(pending(), move || (work(), hold)).await;
+        done.map(|(result, _hold)| result).map_err(|_| panicked("a worker"))
     }
 }
 

@@ -25,7 +25,7 @@ pub use text_collector::{Excerpt, TextCollector};
 use crate::meter::Meter;
 
 /// The conditions under which one read or change is made.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Terms {
     /// What the result may still take. The collector charges its own copy.

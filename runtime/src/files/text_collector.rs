@@ -11,8 +11,8 @@ use crate::secrets::KeyBlocks;
 /// However much a provider pushes at once, this much is decoded before the meter is asked.
 const STEP_BYTES: usize = 64 * 1024;
 
-/// The text that a read yields.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+/// The text that a read yields. A provider gets one from its [`TextCollector`].
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Excerpt {
     /// The lines asked for, with their endings.
@@ -21,9 +21,8 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    /// The file's own path in the workspace, if its provider followed a link to it.
-    pub fn resolved(&self) -> Option<&str> {
-        self.origin.resolved.as_deref()
+    pub(crate) fn from_nowhere(text: String) -> Self {
+        Self { text, origin: Origin::default() }
     }
 }
 

@@ -72,7 +72,7 @@ impl Observation {
     /// Charges for its encoding. Measuring a text is several times faster than encoding it.
     pub(super) fn charge(&self, meter: &mut Meter) -> Result<(), Refusal> {
         match self {
-            Self::File(_) => meter.charge_encoded(&Self::File(Excerpt::default())),
+            Self::File(_) => meter.charge_encoded(&Self::File(Excerpt::from_nowhere(String::new()))),
             Self::Syntax(_) => meter.charge_encoded(&Self::Syntax(String::new())),
             Self::Glob(_) | Self::Grep(_) => meter.charge_encoded(self),
         }?;
@@ -100,6 +100,6 @@ mod text_alone {
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Excerpt, D::Error> {
-        String::deserialize(deserializer).map(|text| Excerpt { text, origin: Default::default() })
+        String::deserialize(deserializer).map(Excerpt::from_nowhere)
     }
 }

@@ -34,7 +34,7 @@ impl World for Recording<'_> {
             }
             Effect::Syntax { selection: Some(_), .. } => Observation::Syntax(text),
             Effect::Read { read, terms, .. } if terms.generated => match read {
-                Read::File(..) => Observation::File(Excerpt { text, origin: Default::default() }),
+                Read::File(..) => Observation::File(Excerpt::from_nowhere(text)),
                 Read::Glob(_) => Observation::Glob(vec![text, "b".into()]),
                 Read::Grep(_) => {
                     Observation::Grep(vec![Match { path: "a".into(), line: 9, text, key_material: false }])

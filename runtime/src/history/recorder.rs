@@ -161,6 +161,7 @@ impl<'a> Recorder<'a> {
 fn sends_its_request_out(effect: &Effect) -> bool {
     match effect {
         Effect::Change { .. } | Effect::Fetch(_) | Effect::Turn(Turn { speaker: Speaker::Worker { .. }, .. }) => true,
+        Effect::Scope(scope) => scope.selection.changes_files(),
         Effect::Ask { question, .. } => question.review.is_none(),
         _ => false,
     }

@@ -71,3 +71,12 @@ async fn a_hosts_evaluation_is_gated_unless_it_opts_out() {
     assert!(matches!(host.start(job()).outcome().await, Err(Failure::Secret { .. })));
     assert!(host.start(job().secret_detection(false)).outcome().await.is_ok());
 }
+
+#[tokio::test]
+async fn a_secret_in_a_hosts_generated_text_is_written_nowhere() {
+    let (project, host) = (Project::new(), xmd_actors::Host::new().unwrap());
+    let text = format!("<File path=\"a.md\">{}</File>", token());
+    let outcome = host.start(Job::evaluate(project.path(""), &text, &["write"], Limits::NONE)).outcome().await;
+    assert!(matches!(outcome, Err(Failure::Secret { .. })), "{outcome:?}");
+    assert!(!project.path("a.md").exists());
+}

@@ -46,7 +46,12 @@ impl Checkout {
         let home = env::home_dir().unwrap_or_else(|| "/".into());
         // The home directory and those above it are in every path that an agent needs.
         let is_project = |directory: &&Path| directory.is_absolute() && !home.starts_with(directory);
-        let starts = [project.canonicalize().ok(), env::current_dir().ok(), env::var_os("PWD").map(PathBuf::from)];
+        let starts = [
+            project.canonicalize().ok(),
+            std::path::absolute(project).ok(),
+            env::current_dir().ok(),
+            env::var_os("PWD").map(PathBuf::from),
+        ];
         let roots = starts.iter().flatten().filter_map(|start| {
             let mut candidates = start.ancestors().take_while(is_project).peekable();
             let start = *candidates.peek()?;
@@ -100,8 +105,12 @@ mod tests {
         let repository = tempfile::tempdir().unwrap();
         let root = repository.path().canonicalize().unwrap();
         [".git", "part"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
-        let mut environment = Environment::from([("VIRTUAL_ENV".into(), root.join(".venv").into())]);
-        Checkout::around(&root.join("part")).hide_from(&mut environment, None);
+        let elsewhere = tempfile::tempdir().unwrap();
+        let link = elsewhere.path().join("current");
+        std::os::unix::fs::symlink(root.join("part"), &link).unwrap();
+        let mut environment =
+            Environment::from([("A".into(), root.join("a").into()), ("B".into(), link.join("b").into())]);
+        Checkout::around(&link).hide_from(&mut environment, None);
         assert_eq!(environment, Environment::new());
     }
 
