@@ -73,7 +73,7 @@ pub struct Plan {
     /// Known only so that a Prompt without quotes can be told from other mistakes
     #[arg(hide = true)]
     pub more_words: Vec<String>,
-    /// Create this file with the Plan, instead of printing it
+    /// Create this file with the Plan, instead of printing it; - prints it
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
     /// Plan for each line of a JSON Lines file: {"prompt":"…"}, with optional id, output, journal and history

@@ -12,16 +12,21 @@ use crate::interrupt::Interrupts;
 
 /// Refuses, before any work, a path at which a new file cannot be made.
 pub fn require_free(path: &Path) -> Result<(), String> {
-    let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     match fs::symlink_metadata(path) {
         Ok(_) => Err(format!("{} already exists. Remove it, or choose another path", path.display())),
-        Err(_) if path.as_os_str().as_encoded_bytes().ends_with(b"/") => {
-            Err(format!("{} names a directory. Add a file name", path.display()))
-        }
-        Err(_) if !directory.is_dir() => {
-            Err(format!("{} is not a directory. Create it, or choose another path", directory.display()))
-        }
-        Err(_) => Ok(()),
+        Err(_) => require_directory(path),
+    }
+}
+
+/// Refuses a path that could name no file, new or old.
+pub fn require_directory(path: &Path) -> Result<(), String> {
+    let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        Err(format!("{} names a directory. Add a file name", path.display()))
+    } else if !directory.is_dir() {
+        Err(format!("{} is not a directory. Create it, or choose another path", directory.display()))
+    } else {
+        Ok(())
     }
 }
 

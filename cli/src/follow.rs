@@ -109,6 +109,9 @@ impl Follower {
             (Event::Output(text), Printing::Styled(styler)) => write(tokio::io::stdout(), &styler.push(&text)).await?,
             (Event::Stderr(text), _) => drop(write(tokio::io::stderr(), &text).await),
             (Event::Warning(warning), _) => self.note(rendered(&[*warning]).trim_end()).await,
+            (Event::Replaying, _) => {
+                self.note("xmd: replaying the history: what it recorded is not done or asked again").await
+            }
             (Event::Detail(detail), _) => self.note(&describe(&detail)).await,
             (Event::Phase(phase), _) if std::mem::replace(&mut self.has_named_agent, true) => {
                 self.status.phase(&phase.to_string())

@@ -18,6 +18,8 @@ pub enum Event {
     Stderr(String),
     /// The check found something that does not stop the run.
     Warning(Box<Diagnostic>),
+    /// The history holds earlier work. The events that follow repeat it, but it is not done again.
+    Replaying,
     /// Planning is about to do this. A document with an embedded `<Plan>` reports no phases.
     Phase(Phase),
     /// Content that has cleared the secret gate and been committed. Only a verbose job reports it.

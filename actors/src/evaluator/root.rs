@@ -62,6 +62,9 @@ impl Root {
             Some(identities) => self.journal.open(identities, settings.profile.clone()).await?,
             None => Replay::default(),
         };
+        if !replay.is_over() {
+            self.events.send(Event::Replaying).await;
+        }
 
         let is_plan = matches!(prepared, Prepared::Document { is_plan: true, .. });
         let world = RootWorld { root: &self, workspace, questions, approved: is_plan.then(RefCell::default) };

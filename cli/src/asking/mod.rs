@@ -41,11 +41,12 @@ impl Asker {
     }
 
     async fn ask_person(&self, question: Question) -> Answered {
-        let nobody = || {
-            Unanswered::new(
-                "there is no terminal to ask at: supply the answer with --answers FILE, or with `<Answers>`",
-            )
-        };
+        let advice = format!(
+            "there is no terminal to ask at: supply the answer with `<Answers>`, or with --answers FILE as a line of \
+             JSON that fits {}",
+            question.schema
+        );
+        let nobody = || Unanswered::new(&advice);
         let (reply, answer) = oneshot::channel();
         let request = Request { question, label: self.label.clone(), reply };
         self.person.as_ref().and_then(|person| person.send(request).ok()).ok_or_else(nobody)?;

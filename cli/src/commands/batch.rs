@@ -96,11 +96,11 @@ fn validate(name: &str, text: &str) -> Result<Vec<Line>, Ending> {
             return fault(&format!("{} is used twice. Give each file its own path", path.display()));
         }
         // A plan that has a history may have delivered its output in an earlier batch.
-        let free = [if line.history.is_some() { &None } else { &line.output }, &line.journal]
-            .into_iter()
-            .flatten()
-            .try_for_each(|path| delivery::require_free(path));
-        free.map(|()| line).map_err(|why| Ending::Failed(format!("{name}:{number}: {why}")))
+        let require_output = if line.history.is_some() { delivery::require_directory } else { delivery::require_free };
+        let usable = (line.output.as_deref().map_or(Ok(()), require_output))
+            .and(line.journal.as_deref().map_or(Ok(()), delivery::require_free))
+            .and(line.history.as_deref().map_or(Ok(()), delivery::require_directory));
+        usable.map(|()| line).map_err(|why| Ending::Failed(format!("{name}:{number}: {why}")))
     };
     lines.into_iter().map(check).collect()
 }

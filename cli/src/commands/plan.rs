@@ -20,6 +20,7 @@ pub async fn plan(Plan { prompt, output, common, records, .. }: Plan) -> Result<
             "{prompt} is a file. Run it with `xmd run`, or pass its text as \"$(cat FILE)\""
         )));
     }
+    let output = output.filter(|path| path != Path::new("-"));
     let mut setup = set_up_to_review(&common).await?;
     let absolute = |path: &Option<PathBuf>| path.as_ref().and_then(|path| std::path::absolute(path).ok());
     if let Some(path) = absolute(&output)

@@ -61,12 +61,11 @@ impl Admission<'_> {
     fn element(&self, element: &Element) -> Result<Step, Refusal> {
         let is_admitted = |capability: Capability| self.selection.entries.contains(&capability);
         let builtin = components::find(&element.name).ok_or_else(|| self.not_admitted(element.tag, "this element"))?;
-        let admitted = match builtin.form_of(element) {
-            Some(form) => form.capability.is_some_and(is_admitted),
-            // The name is admitted and the form does not exist, which is a matter of syntax.
-            None => builtin.forms.iter().any(|form| form.capability.is_some_and(is_admitted)),
-        };
-        if !admitted {
+        if !builtin.forms.iter().any(|form| form.capability.is_some_and(is_admitted)) {
+            return Err(self.not_admitted(element.tag, "this element"));
+        }
+        // A form that does not exist is a matter of syntax.
+        if builtin.form_of(element).is_some_and(|form| !form.capability.is_some_and(is_admitted)) {
             return Err(self.not_admitted(element.tag, "this element, in this form,"));
         }
         if let Some(computed) = element.attributes.iter().find(|attribute| attribute.value.literal().is_none()) {

@@ -49,7 +49,7 @@ impl Replay {
         Ok(Self { records: records.into(), owes_retry: set_aside > 0, retries_commands, ..Self::default() })
     }
 
-    pub(super) fn is_over(&self) -> bool {
+    pub fn is_over(&self) -> bool {
         self.records.is_empty()
     }
 

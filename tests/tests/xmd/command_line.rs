@@ -268,3 +268,29 @@ fn a_prompt_with_no_command_is_pointed_to_plan() {
     project.shell("xmd 'my notes.md'").fails(1, "no such file");
     assert_eq!(project.write("my notes", "# A\n## B c\nx").shell("xmd 'my notes#B c'").ok(), "# A\n## B c\nx");
 }
+
+#[test]
+fn a_replay_says_that_it_is_one() {
+    let project = Project::new();
+    let run = || project.shell("xmd -e '<File path=\"a\">A</File>done' --history h 2>&1").ok();
+    assert_eq!(run(), "done");
+    assert_eq!(run(), "xmd: replaying the history: what it recorded is not done or asked again\ndone");
+}
+
+#[test]
+fn a_dash_for_the_output_prints_the_plan() {
+    let project = Project::new();
+    assert_eq!(project.script(&[PLAN]).shell(&format!("{PLANS} --yes --output -")).ok(), PLAN);
+    assert!(!project.path("-").exists());
+}
+
+#[test]
+fn a_batch_refuses_a_missing_directory_before_any_plan_starts() {
+    let project = Project::new();
+    for paths in [r#""output":"gone/a.md","history":"h""#, r#""history":"gone/h""#] {
+        let lines = format!("{{\"prompt\":\"Go\",\"output\":\"first.md\"}}\n{{\"prompt\":\"Go\",{paths}}}");
+        project.script(&[PLAN]).write("batch", lines);
+        project.shell("xmd plan --batch batch --yes --agent-script script.jsonl").fails(1, "batch:2: gone is not a");
+        assert!(!project.path("first.md").exists());
+    }
+}
