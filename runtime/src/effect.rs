@@ -169,9 +169,29 @@ pub enum CommandMode {
     Daemon,
 }
 
-#[derive(Debug, Clone, Serialize)]
-#[serde(untagged)]
-pub enum Outcome {
+/// Declares [`Outcome`], and lets each variant's payload be taken out of it by its type.
+macro_rules! outcomes {
+    ($($(#[$doc:meta])* $variant:ident($payload:ty),)*) => {
+        #[derive(Debug, Clone, Serialize)]
+        #[serde(untagged)]
+        pub enum Outcome {
+            $($(#[$doc])* $variant($payload),)*
+        }
+
+        $(impl TryFrom<Outcome> for $payload {
+            type Error = Failure;
+
+            fn try_from(outcome: Outcome) -> Result<Self, Failure> {
+                match outcome {
+                    Outcome::$variant(payload) => Ok(payload),
+                    _ => Err(Failure::Unexpected(concat!("an effect did not end as ", stringify!($variant)).into())),
+                }
+            }
+        })*
+    };
+}
+
+outcomes! {
     Done(()),
     Text(Arc<str>),
     Observed(Arc<Observation>),
@@ -211,32 +231,4 @@ pub struct Variation {
     /// Clock readings and random seeds in order, each with how often it came in a row.
     pub draws: Vec<(f64, u64)>,
     pub timed_out: bool,
-}
-
-macro_rules! payloads {
-    ($($variant:ident($payload:ty),)*) => {$(
-        impl TryFrom<Outcome> for $payload {
-            type Error = Failure;
-
-            fn try_from(outcome: Outcome) -> Result<Self, Failure> {
-                match outcome {
-                    Outcome::$variant(payload) => Ok(payload),
-                    _ => Err(Failure::Unexpected(concat!("an effect did not end as ", stringify!($variant)).into())),
-                }
-            }
-        }
-    )*};
-}
-
-payloads! {
-    Text(Arc<str>),
-    Observed(Arc<Observation>),
-    Evaluated(Arc<Evaluation>),
-    Checked(Report),
-    Answered(Answer),
-    Fetched(Response),
-    Output(CommandOutput),
-    Spent(Option<u32>),
-    Vocabulary(Arc<Vocabulary>),
-    Recalled(Option<Variation>),
 }
