@@ -23,7 +23,15 @@ pub struct Interrupts(watch::Receiver<Option<Interrupt>>);
 
 impl Interrupts {
     pub fn listen(timeout: Option<Duration>) -> Result<Self, Ending> {
-        let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::quit()].into_iter();
+        let kinds = [
+            SignalKind::interrupt(),
+            SignalKind::terminate(),
+            SignalKind::quit(),
+            SignalKind::user_defined1(),
+            SignalKind::user_defined2(),
+            SignalKind::alarm(),
+        ]
+        .into_iter();
         let kinds = kinds.chain((!ignores_hangup()).then(SignalKind::hangup));
         let signals: Result<Vec<_>, _> = kinds.map(|kind| signal(kind).map(|signal| (kind, signal))).collect();
         let signals = signals.map_err(|error| Ending::failed(format!("signals cannot be handled: {error}")))?;

@@ -43,6 +43,11 @@ impl Document {
             let problem = Problem::new("unreadable", Span::default(), "the document's lines end with CR alone");
             problems.push(problem.hint("save it with LF or CRLF line ends"));
         } else {
+            // A draft is text already, but once it had been saved it could not be read again.
+            problems.extend(text.find('\0').map(|at| {
+                Problem::new("unreadable", Span::new(at, at + 1), "the document holds a NUL character")
+                    .hint("remove it")
+            }));
             declarations = Declarations::read(text, &mut problems);
             let body_start = frontmatter::envelope(text).map_or(0, |envelope| envelope.body_start);
             nodes = syntax::scan(text, body_start).map_err(|problem| problems.push(problem)).unwrap_or_default();

@@ -28,6 +28,9 @@ pub static ANSWER: Builtin = Builtin {
     placement: Placement::ChildOf("Answers"),
     documentation: include_str!("answers.md"),
     rules: |element, _| {
+        if let Some(Err(why)) = element.literal("value").map(structured) {
+            return Some(Problem::new("invalid-prop", element.tag, why));
+        }
         let is_plain = element.nodes().iter().all(|node| matches!(node, Node::Text(_) | Node::Broken(_)));
         let problem = Problem::new("misplaced", element.tag, "the template of an `<Answer>` is plain text");
         (!is_plain).then(|| problem.hint("bind the changing part with `<Let>`, and refer to it as `{name}`"))
@@ -62,17 +65,16 @@ async fn run(call: &Call<'_>) -> Ran {
 
 async fn entry(site: Site<'_>, element: &Element) -> Result<Entry, Stop> {
     let props = site.props_of(element).await?;
-    let value = match props.json("value") {
-        Some(Json::String(text)) => json::parse(text).map_err(|error| {
-            Stop::raise(
-                "invalid-prop",
-                format!("a string `value` is JSON text ({error}); for a word, write value='\"word\"'"),
-            )
-        })?,
-        structured => structured.cloned().unwrap_or_default(),
-    };
+    let value =
+        structured(props.json("value").unwrap_or(&Json::Null)).map_err(|why| Stop::raise("invalid-prop", why))?;
     let content = Some(site.source()[element.inside()].trim()).filter(|content| !content.is_empty());
     Ok(Entry { template: props.text("template").map(str::trim).or(content).map(str::to_owned), value })
+}
+
+fn structured(value: &Json) -> Result<Json, String> {
+    let Json::String(text) = value else { return Ok(value.clone()) };
+    json::parse(text)
+        .map_err(|error| format!("a string `value` is JSON text ({error}); for a word, write value='\"word\"'"))
 }
 
 impl Answers<'_> {

@@ -2,6 +2,7 @@
 
 use super::{Builtin, Form, Kind, Prop, Ran};
 use crate::eval::{Call, Stop};
+use crate::syntax::Problem;
 
 const LANGUAGE: Prop = Prop::optional("language", Kind::Text);
 
@@ -13,14 +14,20 @@ pub static CODE_BLOCK: Builtin = Builtin {
         Form::self_closing(&[Prop::required("value", Kind::Text), LANGUAGE, Prop::AS]),
         Form::paired(&[LANGUAGE, Prop::AS]),
     ],
+    rules: |element, _| Some(Problem::new("invalid-prop", element.tag, fault(element.literal("language")?.as_str()?)?)),
     run: |call| Box::pin(run(call)),
     ..Builtin::PLAIN
 };
 
+fn fault(language: &str) -> Option<&'static str> {
+    let breaks_the_fence = |character: char| character == '`' || character.is_whitespace();
+    language.contains(breaks_the_fence).then_some("`language` must be one word, with no backtick")
+}
+
 async fn run(call: &Call<'_>) -> Ran {
     let language = call.props.text("language").unwrap_or_default();
-    if language.contains(|character: char| character == '`' || character.is_whitespace()) {
-        return Err(Stop::raise("invalid-prop", "`language` must be one word, with no backtick"));
+    if let Some(fault) = fault(language) {
+        return Err(Stop::raise("invalid-prop", fault));
     }
     let text = call.text_or_content("value").await?;
     let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();

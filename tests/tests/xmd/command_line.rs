@@ -294,3 +294,8 @@ fn a_batch_refuses_a_missing_directory_before_any_plan_starts() {
         assert!(!project.path("first.md").exists());
     }
 }
+
+#[test]
+fn a_draft_that_could_not_be_read_once_saved_is_sent_for_repair() {
+    assert_eq!(Project::new().script(&["# A\0b", PLAN]).shell(&format!("{PLANS} --yes")).ok(), PLAN);
+}

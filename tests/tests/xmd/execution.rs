@@ -11,7 +11,9 @@ const STUBBORN: &str = "(trap '' TERM; exec sleep 60) & echo $! > \"$HOME/../pro
 
 #[test]
 fn a_signal_ends_the_whole_process_group_and_removes_temporary_directories() {
-    for (signal, status) in [(Signal::SIGINT, 130), (Signal::SIGTERM, 143)] {
+    for (signal, status) in
+        [(Signal::SIGINT, 130), (Signal::SIGTERM, 143), (Signal::SIGUSR1, 128 + Signal::SIGUSR1 as i32)]
+    {
         let project = Project::new();
         project.write("doc.md", format!("<TempDir>\n```bash exec\n{STUBBORN}\n```\n</TempDir>"));
         project.signal_when("xmd run doc.md", "pid", signal).fails(status, "interrupted");
