@@ -23,41 +23,63 @@
 //!
 //! A host plugs in its own [`agents`], [`files`], [`questions`], history [`stores`] and [`Profile`].
 #![deny(missing_docs)]
+#![forbid(unsafe_code)]
 
-mod agent;
-pub mod agents;
-mod child;
-mod disk;
-mod evaluator;
-mod events;
-mod executor;
-pub mod files;
+mod adapters;
+mod children;
 mod host;
-mod http;
-mod invocation;
 mod job;
-mod journal;
-mod process;
-mod project;
-pub mod questions;
-mod queue;
-mod reader;
-pub mod stores;
+mod ports;
 mod supervisor;
-mod turnstile;
+mod sys;
 
 pub use async_trait::async_trait;
-pub use executor::Terminal;
 pub use host::{Host, HostBuilder};
-pub use invocation::{Canceller, Finished, Invocation};
-pub use job::Job;
-pub use project::{Interface, Project};
-pub use xmd_runtime::check::Report;
-pub use xmd_runtime::diagnostic::{Diagnostic, Severity};
-pub use xmd_runtime::event::{Detail, Event, Phase, TestReport};
-pub use xmd_runtime::failure::{Failure, HistoryError, Identity, NoPlan};
-pub use xmd_runtime::generated::{Capability, Evaluation, Limits, Observation, Profile};
-pub use xmd_runtime::refusal::{Refusal, RefusalKind};
+pub use job::{Canceller, Finished, Interface, Invocation, Job, Project};
+pub use ports::Terminal;
+pub use xmd_runtime::base::{
+    Diagnostic, Failure, HistoryError, Identity, NoPlan, Refusal, RefusalKind, Severity, visible,
+};
+pub use xmd_runtime::catalog::Component;
+pub use xmd_runtime::protocol::{
+    Capability, Detail, Evaluation, Event, Limits, Observation, Phase, Profile, Report, TestReport,
+};
 pub use xmd_runtime::syntax::parse_duration;
-pub use xmd_runtime::visible::visible;
-pub use xmd_runtime::vocabulary::Component;
+
+/// The agents and models that write Plans and answer `<Prompt>`.
+pub mod agents {
+    pub use crate::adapters::agents::{
+        Options, Script, ScriptError, State, Status, command, first_installed, named, statuses,
+    };
+    pub use crate::ports::{Agent, AgentError, Conversation, Permission, Permissions, Pulse, Reply, Role, Usage};
+}
+
+/// Where a run's files come from. The default is the working directory on disk; [`Files`](files::Files) shows another.
+pub mod files {
+    pub use tokio_util::sync::CancellationToken;
+    pub use xmd_runtime::files::{
+        AccessPolicy, Excerpt, LineRange, Match, MatchCollector, NotText, PathCollector, Patterns, Search,
+        TextCollector, WorkspacePath, decode,
+    };
+
+    pub use crate::ports::{ComponentFiles, FileError, FileReader, Files, TempDir};
+
+    /// The earlier name of [`AccessPolicy`].
+    #[deprecated = "renamed to `AccessPolicy`"]
+    pub type Terms = AccessPolicy;
+}
+
+/// Where a run's questions go.
+pub mod questions {
+    pub use xmd_runtime::protocol::{Action, ActionKind, Answer, Question, Review};
+
+    pub use crate::ports::{ApproveDrafts, Questions, Unanswered};
+}
+
+/// Where journals and histories are kept.
+///
+/// A store only keeps bytes. Checksums, identities and torn lines are xmd's to deal with, so they hold for every store.
+pub mod stores {
+    pub use crate::adapters::stores::{FileStore, MemoryStore};
+    pub use crate::ports::Store;
+}

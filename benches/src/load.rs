@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use nix::sys::resource::{Resource, setrlimit};
+use rustix::process::{Resource, Rlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 use xmd_actors::Host;
 use xmd_actors::stores::MemoryStore;
@@ -54,7 +54,7 @@ pub struct Measured {
 
 impl Load {
     pub async fn measure(self) -> Result<Measured> {
-        setrlimit(Resource::RLIMIT_NOFILE, DESCRIPTORS, DESCRIPTORS)?;
+        setrlimit(Resource::Nofile, Rlimit { current: Some(DESCRIPTORS), maximum: Some(DESCRIPTORS) })?;
         let (host, project) = (Host::builder().max_running(self.plans).build()?, fixtures::project()?);
         let delay = Duration::from_millis(self.delay_ms);
         let asker = Asker::new(SMALL_REQUEST, REQUESTS).delay(delay);

@@ -3,9 +3,6 @@
 use std::fs;
 use std::time::Instant;
 
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
-
 use crate::Result;
 
 /// Seconds.
@@ -17,21 +14,21 @@ pub struct Time {
 
 /// Times everything that this process does, or everything that the children it waits for do.
 pub struct Stopwatch {
-    who: UsageWho,
+    who: libc::c_int,
     wall: Instant,
     cpu: f64,
 }
 
 impl Stopwatch {
     pub fn own() -> Result<Self> {
-        Self::start(UsageWho::RUSAGE_SELF)
+        Self::start(libc::RUSAGE_SELF)
     }
 
     pub fn of_children() -> Result<Self> {
-        Self::start(UsageWho::RUSAGE_CHILDREN)
+        Self::start(libc::RUSAGE_CHILDREN)
     }
 
-    fn start(who: UsageWho) -> Result<Self> {
+    fn start(who: libc::c_int) -> Result<Self> {
         Ok(Self { who, cpu: cpu(who)?, wall: Instant::now() })
     }
 
@@ -40,9 +37,18 @@ impl Stopwatch {
     }
 }
 
-fn cpu(who: UsageWho) -> Result<f64> {
+fn cpu(who: libc::c_int) -> Result<f64> {
     let usage = getrusage(who)?;
-    Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    Ok(seconds(usage.ru_utime) + seconds(usage.ru_stime))
+}
+
+#[allow(unsafe_code, reason = "rustix has no getrusage")]
+fn getrusage(who: libc::c_int) -> std::io::Result<libc::rusage> {
+    let mut usage = std::mem::MaybeUninit::zeroed();
+    // SAFETY: the pointer is valid to write to, and all zeroes are a valid `rusage`.
+    let (status, usage) = unsafe { (libc::getrusage(who, usage.as_mut_ptr()), usage.assume_init()) };
+    if status == 0 { Ok(usage) } else { Err(std::io::Error::last_os_error()) }
 }
 
 pub fn resident_bytes() -> Result<f64> {
@@ -55,7 +61,7 @@ pub fn peak_bytes() -> Result<f64> {
 
 /// Of the largest child so far. A child starts with its parent's peak, so the parent must be small.
 pub fn peak_bytes_of_children() -> Result<f64> {
-    Ok(getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() as f64 * 1024.0)
+    Ok(getrusage(libc::RUSAGE_CHILDREN)?.ru_maxrss as f64 * 1024.0)
 }
 
 pub fn threads() -> Result<f64> {

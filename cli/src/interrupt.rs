@@ -7,6 +7,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 use crate::ending::Ending;
+use crate::unix::ignores_hangup;
 
 /// After an interrupt, output that is being read still gets this long to be written.
 const LAST_CHANCE: Duration = Duration::from_millis(200);
@@ -64,11 +65,4 @@ impl Interrupts {
             interrupt = given_up => Err(Ending::Interrupted(interrupt)),
         }
     }
-}
-
-/// Whether `nohup` started us, which a handler would undo. Only Linux says so without unsafe code.
-fn ignores_hangup() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    ignored.is_some_and(|mask| mask & 1 == 1)
 }

@@ -11,6 +11,7 @@ mod interrupt;
 mod props;
 mod setup;
 mod terminal;
+mod unix;
 
 use ending::Ending;
 

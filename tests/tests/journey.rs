@@ -9,8 +9,8 @@ mod rig;
 use std::env;
 use std::path::PathBuf;
 
-use nix::sys::signal::Signal;
 use rig::{Outcome, Rig};
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -92,7 +92,7 @@ fn plan_and_replay(rig: &Rig, surface: &[&str]) -> Journey {
     assert_eq!(result["observations"][0], json!({"name": "Glob", "value": ["tides.txt"]}));
     assert_eq!(result["observations"][1], json!({"name": "File", "value": TIDES}));
     let documentation = result["observations"][2]["value"].as_str().unwrap();
-    let embedded = include_str!("../../runtime/src/components/elicit.md").trim();
+    let embedded = include_str!("../../runtime/src/catalog/docs/elicit.md").trim();
     assert!(documentation.contains(embedded), "{documentation}");
     assert_eq!(refusal["kind"], "unauthorized");
     assert!(repair.contains("unknown component `<Nowhere>`"), "{repair}");
@@ -132,14 +132,14 @@ fn interrupt_and_continue(rig: &Rig, surface: &[&str]) -> Journey {
     assert_eq!(recorded(&interrupted, "agent_turn", "result"), [REQUEST]);
 
     rig.write("tides.txt", "changed");
-    let terminated = rig.start(PLAINLY, &arguments, &[]).once_prompted(1).signal(Signal::SIGTERM).end();
+    let terminated = rig.start(PLAINLY, &arguments, &[]).once_prompted(1).signal(Signal::TERM).end();
     assert_eq!((terminated.status.code(), &*terminated.stdout), (Some(143), ""));
     assert_eq!(terminated.records, interrupted.records);
 
     // As under `nohup`, which xmd can tell only on Linux.
     let mut continuing = rig.start(r#"trap '' HUP; exec "$@""#, &arguments, &[PLAN]).once_shown(REVIEW);
     if cfg!(target_os = "linux") {
-        continuing = continuing.signal(Signal::SIGHUP);
+        continuing = continuing.signal(Signal::HUP);
     }
     let stopped = continuing.press("s\r").end();
     assert_eq!((stopped.status.code(), &*stopped.stdout), (Some(3), ""));

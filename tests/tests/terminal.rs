@@ -198,8 +198,8 @@ fn a_signal_ends_an_open_editor_and_keeps_what_it_saved() {
     session.see("Your edit is kept in ");
     assert_eq!(fs::read_to_string(session.see("plan.md")).unwrap(), "# Mine\n");
     assert_eq!(session.end().status, 143);
-    let editor = nix::unistd::Pid::from_raw(project.read("editor.pid").trim().parse().unwrap());
-    assert!(nix::sys::signal::kill(editor, None).is_err());
+    let editor = rustix::process::Pid::from_raw(project.read("editor.pid").trim().parse().unwrap()).unwrap();
+    assert!(rustix::process::test_kill_process(editor).is_err());
 }
 
 #[test]

@@ -7,23 +7,21 @@ use std::sync::atomic::Ordering;
 use actix::{ActorContext, ActorFutureExt, AsyncContext, Context, WrapFuture};
 use tokio::time::Instant;
 use tracing::{Instrument, info_span};
-use xmd_runtime::effect::Outcome;
-use xmd_runtime::failure::{Fault, failed_teardown};
+use xmd_runtime::base::{EffectError, Failure, failed_teardown};
+use xmd_runtime::protocol::EffectResult;
 
-use super::{Appointment, Supervisor};
-use crate::child::{Child, Reason, Reply, TEARDOWN, Work, dismiss};
-use crate::evaluator::Closing;
-use crate::journal::JournalHandle;
-use crate::{Failure, Finished};
+use super::{InvocationPermit, Supervisor};
+use crate::children::{Child, Closing, JournalHandle, Reason, TEARDOWN, Work, tear_down_all};
+use crate::job::Finished;
 
 /// The teardowns that are under way, and the first one that failed.
 #[derive(Clone, Default)]
-pub(super) struct Dismissals {
+pub(super) struct Teardowns {
     work: Work,
     failure: Rc<OnceCell<String>>,
 }
 
-impl Dismissals {
+impl Teardowns {
     pub fn is_ending(&self) -> bool {
         self.work.token.is_cancelled()
     }
@@ -33,26 +31,26 @@ impl Dismissals {
         self.work.token.clone().cancelled_owned()
     }
 
-    /// Waits for `cause`, tears `children` down, and only then replies. A failed teardown replaces the outcome.
-    pub fn after(
+    /// Waits for `cause`, tears `children` down, and only then answers. A failed teardown replaces the outcome.
+    pub fn after<T: 'static>(
         &self,
-        cause: impl Future<Output = (Reason, Result<Outcome, Fault>)> + 'static,
+        cause: impl Future<Output = (Reason, EffectResult<T>)> + 'static,
         children: Vec<Child>,
-        reply: Reply,
+        answer: impl FnOnce(EffectResult<T>) + 'static,
     ) {
-        let dismissals = self.clone();
+        let teardowns = self.clone();
         self.work.spawn(async move {
             let (reason, outcome) = cause.await;
-            let torn_down = dismissals.dismiss(children, reason, Instant::now() + TEARDOWN).await;
-            let _the_root_may_be_gone = reply.send(match torn_down {
+            let torn_down = teardowns.tear_down(children, reason, Instant::now() + TEARDOWN).await;
+            answer(match torn_down {
                 Ok(()) => outcome,
-                Err(why) => Err(failed_teardown(why, Fault::split(outcome).err()).into()),
+                Err(why) => Err(failed_teardown(why, EffectError::split(outcome).err()).into()),
             });
         });
     }
 
-    async fn dismiss(&self, children: Vec<Child>, reason: Reason, deadline: Instant) -> Result<(), String> {
-        let torn_down = dismiss(children, reason, deadline).instrument(info_span!("teardown", ?reason)).await;
+    async fn tear_down(&self, children: Vec<Child>, reason: Reason, deadline: Instant) -> Result<(), String> {
+        let torn_down = tear_down_all(children, reason, deadline).instrument(info_span!("teardown", ?reason)).await;
         torn_down.inspect_err(|why| drop(self.failure.set(why.clone())))
     }
 
@@ -68,12 +66,12 @@ impl Dismissals {
             Err(_) => Reason::Failed,
         };
         let deadline = Instant::now() + TEARDOWN;
-        let _noted = self.dismiss(children, reason, deadline).await;
+        let _noted = self.tear_down(children, reason, deadline).await;
         self.work.tracker.wait().await;
 
         // The root closes only after a clean teardown, and the Journal stops last.
         let closed = closing.filter(|_| self.failure.get().is_none()).map(|entry| journal.1.submit(*entry));
-        let _noted = self.dismiss(vec![journal.0], reason, deadline).await;
+        let _noted = self.tear_down(vec![journal.0], reason, deadline).await;
         match (self.failure.get(), ending, closed) {
             (Some(_), Err(reported @ Failure::Teardown { .. }), _) => Err(reported),
             (Some(why), ending, _) => Err(failed_teardown(why.clone(), ending.err())),
@@ -88,18 +86,18 @@ impl Supervisor {
         &mut self,
         closing: Closing,
         journal: (Child, JournalHandle),
-        appointment: Appointment,
+        permit: InvocationPermit,
         context: &mut Context<Self>,
     ) {
-        self.dismissals.work.token.cancel();
-        self.dismissals.work.tracker.close();
+        self.teardowns.work.token.cancel();
+        self.teardowns.work.tracker.close();
         let children = self.children.drain(..).map(|(_, child)| child).collect();
-        let ended = self.dismissals.clone().all(closing, children, journal).instrument(self.span.clone());
+        let ended = self.teardowns.clone().all(closing, children, journal).instrument(self.span.clone());
         context.spawn(ended.into_actor(self).map(|outcome, supervisor, context| {
             if matches!(outcome, Err(Failure::Teardown { .. })) {
-                supervisor.shared.may_be_stuck.store(true, Ordering::Relaxed);
+                supervisor.resources.may_be_stuck.store(true, Ordering::Relaxed);
             }
-            let Appointment { publish, slot, alive } = appointment;
+            let InvocationPermit { publish, slot, alive } = permit;
             let _the_handle_may_be_gone = publish.send(outcome);
             supervisor.events.finish();
             drop((slot, alive));

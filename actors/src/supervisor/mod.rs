@@ -2,6 +2,7 @@
 //! ending. Its handlers never wait, so it can always take a cancellation.
 
 mod ending;
+mod routing;
 mod scope;
 
 use std::collections::HashMap;
@@ -12,40 +13,25 @@ use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 use tracing::Span;
-use xmd_runtime::effect::{Effect, Id, Outcome};
-use xmd_runtime::plan::Ledger;
+use xmd_runtime::base::Failure;
+use xmd_runtime::protocol::{Id, Ledger};
 
-use self::ending::Dismissals;
-use crate::agent::Agent;
-use crate::child::{Child, Perform, Reason, misdirected};
-use crate::evaluator::{Evaluator, Root, Workspace};
-use crate::events::Events;
-use crate::executor::Executor;
-use crate::host::Shared;
-use crate::job::Outside;
-use crate::journal::{Journal, JournalHandle};
-use crate::reader::Reader;
-use crate::turnstile::Turnstile;
-use crate::{Failure, Finished, Job};
+use self::ending::Teardowns;
+use crate::children::{AgentActor, Child, Evaluator, Executor, Journal, JournalHandle, Reader, Reason, Root};
+use crate::job::{Events, Finished, HostResources, Job, Providers, Workspace};
+use crate::sys::Pacer;
 
 /// What the Host gives a Supervisor, and gets back when it has published its outcome.
-pub struct Appointment {
+pub struct InvocationPermit {
     pub publish: oneshot::Sender<Result<Finished, Failure>>,
     pub slot: OwnedSemaphorePermit,
     pub alive: TaskTrackerToken,
 }
 
-/// The root Evaluator has found the workspace. It says so before it asks for any effect.
-pub struct Located(pub Arc<Workspace>);
-
-impl Message for Located {
-    type Result = ();
-}
-
 pub struct Supervisor {
-    shared: Arc<Shared>,
-    turnstile: Turnstile,
-    outside: Outside,
+    resources: Arc<HostResources>,
+    pacer: Pacer,
+    providers: Providers,
     events: Events,
     span: Span,
     workspace: Option<Arc<Workspace>>,
@@ -53,9 +39,9 @@ pub struct Supervisor {
     children: Vec<(Option<Id>, Child)>,
     reader: Option<Addr<Reader>>,
     executor: Option<Addr<Executor>>,
-    agents: HashMap<Id, Addr<Agent>>,
+    agents: HashMap<Id, Addr<AgentActor>>,
     ledgers: HashMap<Id, Ledger>,
-    dismissals: Dismissals,
+    teardowns: Teardowns,
 }
 
 impl Actor for Supervisor {
@@ -65,26 +51,25 @@ impl Actor for Supervisor {
 impl Supervisor {
     pub fn begin(
         job: Job,
-        shared: Arc<Shared>,
-        turnstile: Turnstile,
+        resources: Arc<HostResources>,
+        pacer: Pacer,
         events: Events,
         cancel: CancellationToken,
-        appointment: Appointment,
+        permit: InvocationPermit,
         context: &mut Context<Self>,
     ) -> Self {
-        let (outside, timeout) = (job.outside.clone(), job.timeout);
+        let (providers, timeout) = (job.providers.clone(), job.timeout);
         let (journal_child, journal) =
-            Child::start("Journal", |work| Journal::new(work, shared.slow_work.clone(), job.stores.clone()));
+            Child::start("Journal", |work| Journal::new(work, resources.slow_work.clone(), job.stores.clone()));
         let journal = JournalHandle(journal);
-        let (evaluator, evaluated) = Evaluator::start(shared.slow_work.clone(), |workers| {
-            let (supervisor, journal, events, shared) =
-                (context.address(), journal.clone(), events.clone(), shared.clone());
-            Root { supervisor, journal, events, shared, workers }.run(job)
+        let (evaluator, evaluated) = Evaluator::start(resources.slow_work.clone(), |workers| {
+            let (journal, events, resources) = (journal.clone(), events.clone(), resources.clone());
+            Root { recipients: routing::recipients(&context.address()), journal, events, resources, workers }.run(job)
         });
         let supervisor = Self {
-            shared,
-            turnstile,
-            outside,
+            resources,
+            pacer,
+            providers,
             events,
             span: Span::current(),
             workspace: None,
@@ -93,7 +78,7 @@ impl Supervisor {
             executor: None,
             agents: HashMap::new(),
             ledgers: HashMap::new(),
-            dismissals: Dismissals::default(),
+            teardowns: Teardowns::default(),
         };
         let first_cause = async move {
             tokio::select! {
@@ -104,7 +89,7 @@ impl Supervisor {
             }
         };
         context.spawn(first_cause.into_actor(&supervisor).map(move |closing, supervisor, context| {
-            supervisor.end(closing, (journal_child, journal), appointment, context);
+            supervisor.end(closing, (journal_child, journal), permit, context);
         }));
         supervisor
     }
@@ -116,13 +101,13 @@ impl Supervisor {
     }
 
     fn executor(&mut self, workspace: Arc<Workspace>) -> &Addr<Executor> {
-        let start = |work| Executor::new(work, workspace, self.outside.terminal.clone());
+        let start = |work| Executor::new(work, workspace, self.providers.terminal.clone());
         self.executor.get_or_insert_with(|| adopt(&mut self.children, None, Child::start("Executor", start)))
     }
 
-    fn agent(&mut self, conversation: Id, workspace: Arc<Workspace>) -> &Addr<Agent> {
+    fn agent(&mut self, conversation: Id, workspace: Arc<Workspace>) -> &Addr<AgentActor> {
         let start =
-            |work| Agent::new(work, self.outside.clone(), workspace, self.events.clone(), self.turnstile.clone());
+            |work| AgentActor::new(work, self.providers.clone(), workspace, self.events.clone(), self.pacer.clone());
         self.agents
             .entry(conversation)
             .or_insert_with(|| adopt(&mut self.children, Some(conversation), Child::start("Agent", start)))
@@ -136,50 +121,4 @@ fn adopt<A: Actor>(
 ) -> Addr<A> {
     children.push((conversation, child));
     address
-}
-
-impl Handler<Located> for Supervisor {
-    type Result = ();
-
-    fn handle(&mut self, Located(workspace): Located, _: &mut Context<Self>) {
-        self.workspace = Some(workspace);
-    }
-}
-
-impl Handler<Perform> for Supervisor {
-    type Result = ();
-
-    fn handle(&mut self, Perform { effect, reply, span }: Perform, _: &mut Context<Self>) {
-        let _invocation = self.span.clone().entered();
-        // Once the ending has begun, no child may be started: nobody would tear it down.
-        let Some(workspace) = self.workspace.clone().filter(|_| !self.dismissals.is_ending()) else {
-            return drop(reply.send(Err(Failure::Cancelled.into())));
-        };
-        match effect {
-            Effect::Spend { plan, budget } => {
-                drop(reply.send(Ok(Outcome::Spent(self.ledgers.entry(plan).or_default().spend(budget)))))
-            }
-            Effect::EndPlan(plan) => {
-                self.ledgers.remove(&plan);
-                drop(reply.send(Ok(Outcome::DONE)));
-            }
-            Effect::Scope(scope) => self.open_scope(scope, workspace, reply),
-            Effect::Turn(ref turn) => self.agent(turn.conversation, workspace).do_send(Perform { effect, reply, span }),
-            Effect::EndConversation(conversation) => {
-                self.agents.remove(&conversation);
-                let agent = self.children.extract_if(.., |(of, _)| *of == Some(conversation)).map(|(_, child)| child);
-                self.dismissals.after(async { (Reason::Done, Ok(Outcome::DONE)) }, agent.collect(), reply);
-            }
-            Effect::Read { .. } => self.reader(workspace).do_send(Perform { effect, reply, span }),
-            Effect::Change { .. }
-            | Effect::Fetch(_)
-            | Effect::TempDir(_)
-            | Effect::Start(_)
-            | Effect::NextOutput(_)
-            | Effect::Release(_) => {
-                self.executor(workspace).do_send(Perform { effect, reply, span });
-            }
-            _ => drop(reply.send(Err(misdirected("Supervisor")))),
-        }
-    }
 }

@@ -2,52 +2,51 @@
 
 use std::sync::Arc;
 
-use xmd_runtime::effect::{Outcome, Scope};
-use xmd_runtime::failure::Fault;
-use xmd_runtime::generated::{self, Context};
+use actix::Addr;
+use xmd_runtime::base::{EffectError, Failure, RefusalKind};
+use xmd_runtime::protocol::{Evaluation, Scope, expiry};
 
 use super::Supervisor;
-use crate::child::{Child, Reason, Reply};
-use crate::evaluator::{Evaluator, RequestWorld, Workspace};
-use crate::executor::Executor;
-use crate::reader::Reader;
-use crate::{Failure, RefusalKind};
+use crate::children::{Child, Evaluator, Executor, Reader, Reason, Reply, RequestWorld};
+use crate::job::Workspace;
 
 impl Supervisor {
     /// `reply` is answered only once every child of the scope has acknowledged its teardown.
-    pub(super) fn open_scope(&self, scope: Scope, workspace: Arc<Workspace>, reply: Reply) {
+    pub(super) fn open_scope(&self, scope: Scope, workspace: Arc<Workspace>, reply: Reply<Arc<Evaluation>>) {
         let _request = tracing::info_span!("request").entered();
-        let Scope { text, selection, limits, directory, .. } = scope;
+        let limits = scope.limits;
         let (reader_child, reader) = Child::start("Reader", |work| Reader::new(work, workspace.clone()));
         let start_executor = || Child::start("Executor", |work| Executor::new(work, workspace.clone(), None));
-        let (executor_child, executor) = selection.changes_files().then(start_executor).unzip();
-        let world = RequestWorld { vocabulary: workspace.load_vocabulary(), reader, executor };
-        let (evaluator, evaluated) = Evaluator::start(self.shared.slow_work.clone(), move |workers| async move {
-            let context = Context { world: &world, workers: &workers, selection: &selection, directory: &directory };
-            generated::evaluate(text, limits, context).await
-        });
+        let (executor_child, executor) = scope.selection.changes_files().then(start_executor).unzip();
+        let world = RequestWorld {
+            vocabulary: workspace.load_vocabulary(),
+            reader: reader.recipient(),
+            executor: executor.map(Addr::recipient),
+        };
+        let (evaluator, evaluated) =
+            Evaluator::start(self.resources.slow_work.clone(), |workers| world.evaluate(scope, workers));
 
-        let from_above = self.dismissals.ending();
+        let from_above = self.teardowns.ending();
         let first_cause = async move {
             tokio::select! {
                 biased;
                 () = from_above => (Reason::Cancelled, Err(Failure::Cancelled.into())),
                 evaluated = evaluated => match evaluated.unwrap_or_else(|failure| Err(failure.into())) {
-                    Ok(evaluation) => (Reason::Done, Ok(Outcome::Evaluated(Arc::new(evaluation)))),
-                    Err(fault) => (reason_for(&fault), Err(fault)),
+                    Ok(evaluation) => (Reason::Done, Ok(Arc::new(evaluation))),
+                    Err(error) => (reason_for(&error), Err(error)),
                 },
-                refusal = generated::expiry(limits) => (Reason::Timeout, Err(refusal.into())),
+                refusal = expiry(limits) => (Reason::Timeout, Err(refusal.into())),
             }
         };
         let children = [Some(reader_child), executor_child, Some(evaluator)];
-        self.dismissals.after(first_cause, children.into_iter().flatten().collect(), reply);
+        self.teardowns.after(first_cause, children.into_iter().flatten().collect(), |outcome| reply.send(outcome));
     }
 }
 
-fn reason_for(fault: &Fault) -> Reason {
-    match fault {
-        Fault::Refused(refusal) if refusal.kind == RefusalKind::Overflow => Reason::Overflow,
-        Fault::Refused(_) => Reason::Refused,
-        Fault::Terminal(_) => Reason::Failed,
+fn reason_for(error: &EffectError) -> Reason {
+    match error {
+        EffectError::Refused(refusal) if refusal.kind == RefusalKind::Overflow => Reason::Overflow,
+        EffectError::Refused(_) => Reason::Refused,
+        EffectError::Terminal(_) => Reason::Failed,
     }
 }

@@ -5,8 +5,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use rustix::process::{Pid, Signal, kill_process};
 use xmd_actors::visible;
 
 use super::Tty;
@@ -104,7 +103,7 @@ fn wait(tty: &Tty, mut editor: Child) -> io::Result<ExitStatus> {
         match told_to_end {
             Some(since) if since.elapsed() > GRACE => return editor.kill().and_then(|()| editor.wait()),
             None if tty.is_abandoned() => {
-                let _ = kill(Pid::from_raw(editor.id().cast_signed()), Signal::SIGTERM);
+                let _ = kill_process(Pid::from_child(&editor), Signal::TERM);
                 told_to_end = Some(Instant::now());
             }
             _ => thread::sleep(POLL),

@@ -3,7 +3,7 @@
 use std::io;
 
 use console::Key;
-use nix::sys::signal::Signal;
+use rustix::process::Signal;
 use xmd_actors::questions::Review;
 
 use super::Tty;
@@ -61,7 +61,7 @@ impl Menu {
             let key = term.read_key_raw()?;
             term.clear_last_lines(self.choices.len() + 1)?;
             match key {
-                Key::CtrlC => return tty.signal(Signal::SIGINT).and(Err(io::ErrorKind::Interrupted.into())),
+                Key::CtrlC => return tty.signal(Signal::INT).and(Err(io::ErrorKind::Interrupted.into())),
                 CTRL_D => return Err(io::ErrorKind::UnexpectedEof.into()),
                 CTRL_Z => tty.step_aside(|| term.show_cursor().and_then(|()| suspend(tty)))??,
                 key => {
@@ -129,7 +129,7 @@ impl Menu {
 
 /// Returns once the job is in the foreground again.
 fn suspend(tty: &Tty) -> io::Result<()> {
-    tty.signal(Signal::SIGTSTP)?;
+    tty.signal(Signal::TSTP)?;
     // Another thread may take the signal, and this one must not change the modes before the process has stopped.
     std::thread::sleep(std::time::Duration::from_millis(100));
     tty.discard_input()

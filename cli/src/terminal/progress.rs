@@ -7,7 +7,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use console::Term;
-use nix::unistd::{getpgrp, tcgetpgrp};
+use rustix::process::getpgrp;
+use rustix::termios::tcgetpgrp;
 
 use super::look::{ACCENT, FAINT, Look, colour_on_stderr, cursor_moves, one_line};
 

@@ -2,21 +2,18 @@
 
 use std::fmt;
 use std::io::{self, BufRead, BufReader};
-use std::os::fd::AsFd;
+use std::time::Duration;
 
 use dialoguer::theme::Theme;
 use dialoguer::{Input, MultiSelect, Select};
-use nix::errno::Errno;
-use nix::sys::select::{FdSet, select};
-use nix::sys::time::TimeVal;
 
-use super::Tty;
 use super::look::{ACCENT, BAD, FAINT, Look, PLAIN, STRONG, colour_wanted, one_line};
-use super::screen;
+use super::{Tty, screen};
+use crate::unix::is_readable_within;
 
 /// Nobody types this soon after Enter, so whatever comes was pasted with it.
-const PASTE_GAP: TimeVal = TimeVal::new(0, 20_000);
-const POLL: TimeVal = TimeVal::new(0, 100_000);
+const PASTE_GAP: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(100);
 
 /// What a form needs of a person. All text is untrusted.
 pub trait Dialogue {
@@ -57,27 +54,17 @@ impl<'a> Prompts<'a> {
     /// A line, or several if they are pasted at once.
     pub fn paragraph(&mut self) -> io::Result<String> {
         let mut text = self.line()?;
-        while self.input_comes_within(PASTE_GAP)? {
+        while is_readable_within(self.tty.device(), PASTE_GAP)? {
             text.push('\n');
             text.push_str(&self.line()?);
         }
         Ok(text)
     }
 
-    /// `select`, because macOS cannot `poll` a terminal.
-    fn input_comes_within(&self, mut wait: TimeVal) -> io::Result<bool> {
-        let mut readable = FdSet::new();
-        readable.insert(self.tty.device().as_fd());
-        match select(None, &mut readable, None, None, &mut wait) {
-            Err(Errno::EINTR) => Ok(false),
-            ready => Ok(ready? > 0),
-        }
-    }
-
     /// Waits for the person to start typing. Unlike a read, this ends if the question is abandoned.
     fn prompt(&self, mark: &str) -> io::Result<()> {
         self.write(mark)?;
-        while !self.input_comes_within(POLL)? {
+        while !is_readable_within(self.tty.device(), POLL)? {
             if self.tty.is_abandoned() {
                 return Err(io::ErrorKind::Interrupted.into());
             }

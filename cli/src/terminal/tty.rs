@@ -1,22 +1,23 @@
 //! The controlling terminal: who holds it, and in which modes.
 
 use std::fs::File;
-use std::io;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
 use std::time::Duration;
+use std::{io, thread};
 
 use console::Term;
-use nix::sys::signal::{SigSet, SigmaskHow, Signal, killpg};
-use nix::sys::termios::{self, FlushArg, LocalFlags, SetArg, SpecialCharacterIndices, Termios};
-use nix::unistd::{Pid, getpgrp, tcgetpgrp, tcsetpgrp};
+use rustix::process::{Pid, Signal, getpgrp, kill_process_group};
+use rustix::termios::{
+    self, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios, tcgetpgrp, tcsetpgrp,
+};
 use xmd_actors::questions::{Answer, Question, Unanswered};
 
 use super::look::cursor_moves;
 use super::prompts::Prompts;
 use super::{form, review};
+use crate::unix::from_the_background;
 
 /// How long a question waits after Ctrl-C, so that the command ends for the signal and not for a missing answer.
 const SIGNAL_HEAD_START: Duration = Duration::from_millis(500);
@@ -61,7 +62,7 @@ impl Tty {
             };
             // A prompt that outlived `restore` has since put back the modes that it found, which were the question's.
             if self.is_abandoned() && tcgetpgrp(&self.0.device) == Ok(getpgrp()) {
-                termios::tcsetattr(&self.0.device, SetArg::TCSANOW, &before)?;
+                termios::tcsetattr(&self.0.device, OptionalActions::Now, &before)?;
             }
             answer
         });
@@ -105,7 +106,7 @@ impl Tty {
             return Err(io::Error::other("xmd is not in the foreground of its terminal"));
         }
         let modes = termios::tcgetattr(&self.0.device)?;
-        tcsetpgrp(&self.0.device, Pid::from_raw(process_group))?;
+        tcsetpgrp(&self.0.device, Pid::from_raw(process_group).ok_or(io::ErrorKind::InvalidInput)?)?;
         *holder = Holder::Command(modes);
         Ok(())
     }
@@ -116,7 +117,7 @@ impl Tty {
         if let Holder::Command(modes) = &*holder {
             from_the_background(|| {
                 let _ = tcsetpgrp(&self.0.device, getpgrp());
-                let _ = termios::tcsetattr(&self.0.device, SetArg::TCSANOW, modes);
+                let _ = termios::tcsetattr(&self.0.device, OptionalActions::Now, modes);
             });
             *holder = Holder::Nobody;
         }
@@ -145,7 +146,7 @@ impl Tty {
 
     /// Drops what was typed before now, which cannot be meant for what has only just appeared.
     pub(super) fn discard_input(&self) -> io::Result<()> {
-        Ok(termios::tcflush(&self.0.device, FlushArg::TCIFLUSH)?)
+        Ok(termios::tcflush(&self.0.device, QueueSelector::IFlush)?)
     }
 
     /// Runs `work` with the terminal as it was before the question. [`Self::restore`] waits for it.
@@ -153,20 +154,20 @@ impl Tty {
         let _editing = lock(&self.0.editing);
         let modes = termios::tcgetattr(&self.0.device)?;
         match &*lock(&self.0.holder) {
-            Holder::Question(before) => termios::tcsetattr(&self.0.device, SetArg::TCSANOW, before)?,
+            Holder::Question(before) => termios::tcsetattr(&self.0.device, OptionalActions::Now, before)?,
             _ => return Err(io::ErrorKind::Interrupted.into()),
         }
         let outcome = work();
         if self.is_abandoned() {
             return Err(io::ErrorKind::Interrupted.into());
         }
-        termios::tcsetattr(&self.0.device, SetArg::TCSANOW, &modes)?;
+        termios::tcsetattr(&self.0.device, OptionalActions::Now, &modes)?;
         Ok(outcome)
     }
 
     /// Does for a key read in raw mode what the terminal would have done: signals the whole pipeline.
     pub(super) fn signal(&self, signal: Signal) -> io::Result<()> {
-        Ok(killpg(getpgrp(), signal)?)
+        Ok(kill_process_group(getpgrp(), signal)?)
     }
 
     /// Takes the terminal for a question, and gives the modes that it had.
@@ -182,10 +183,10 @@ impl Tty {
         if self.reads_keys() {
             let mut modes = before.clone();
             // The prompts go raw for one key at a time. Between two keys, pasted text would be echoed twice.
-            modes.local_flags.remove(LocalFlags::ECHO | LocalFlags::ICANON);
-            modes.control_chars[SpecialCharacterIndices::VMIN as usize] = 1;
-            modes.control_chars[SpecialCharacterIndices::VTIME as usize] = 0;
-            termios::tcsetattr(&self.0.device, SetArg::TCSANOW, &modes)?;
+            modes.local_modes.remove(LocalModes::ECHO | LocalModes::ICANON);
+            modes.special_codes[SpecialCodeIndex::VMIN] = 1;
+            modes.special_codes[SpecialCodeIndex::VTIME] = 0;
+            termios::tcsetattr(&self.0.device, OptionalActions::Now, &modes)?;
         }
         Ok(before)
     }
@@ -196,7 +197,7 @@ impl Tty {
         let Holder::Question(modes) = &*holder else { return };
         // In the background, the modes are the shell's.
         if tcgetpgrp(&self.0.device) == Ok(getpgrp()) {
-            let _ = termios::tcsetattr(&self.0.device, SetArg::TCSANOW, modes);
+            let _ = termios::tcsetattr(&self.0.device, OptionalActions::Now, modes);
             if cursor_moves() {
                 let _ = self.0.term.show_cursor();
             }
@@ -208,13 +209,6 @@ impl Tty {
         }
         *holder = Holder::Nobody;
     }
-}
-
-/// A background process that changes its terminal is stopped by SIGTTOU, unless that signal is blocked.
-fn from_the_background(change: impl FnOnce()) {
-    let mask = SigSet::from(Signal::SIGTTOU).thread_swap_mask(SigmaskHow::SIG_BLOCK);
-    change();
-    let _ = mask.and_then(|mask| mask.thread_set_mask());
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Program, Unit};
-use crate::components;
-use crate::eval::template::{self, Piece};
-use crate::question::{Action, ActionKind};
+use crate::catalog;
+use crate::protocol::{Action, ActionKind};
+use crate::syntax::template::{self, Piece};
 use crate::syntax::{Element, Engine, Node, Written};
 
 /// Content with elements in it is listed again for each of them that acts, so it is cut.
@@ -28,7 +28,7 @@ pub(super) fn of(program: &Program) -> Vec<Action> {
                 let tag =
                     node.element().filter(|element| !element.attributes.is_empty()).map(|element| &source[element.tag]);
                 for action in actions[first..].iter_mut().filter(|action| action.computed) {
-                    action.notes.extend(tag.map(|tag| format!("for {}", crate::abridged(tag))));
+                    action.notes.extend(tag.map(|tag| format!("for {}", crate::base::abridged(tag))));
                 }
             }
             None => actions.extend(action(node, &source.text)),
@@ -108,11 +108,12 @@ fn action(node: &Node, text: &str) -> Option<Action> {
             })
         }
         Node::Element(element) => {
-            let (kind, prop) = (components::find(&element.name)?.action)(element)?;
+            let (kind, prop) = (catalog::find(&element.name)?.action)(element)?;
             let (subject, computed) = subject(element, prop, text);
             // Headers can carry a file's content away, and another agent has other powers.
             let telling = ["headers", "agent", "allow"].into_iter().filter_map(|prop| element.attribute(prop));
-            let notes = telling.map(|attribute| format!("with {}", crate::abridged(attribute.span.of(text)))).collect();
+            let notes =
+                telling.map(|attribute| format!("with {}", crate::base::abridged(attribute.span.of(text)))).collect();
             Some(Action { computed: computed || element.has_spread(), notes, ..Action::new(kind, subject, 0) })
         }
         Node::Text(_) | Node::Broken(_) => None,
@@ -122,7 +123,7 @@ fn action(node: &Node, text: &str) -> Option<Action> {
 /// The prop as it is written, or else the content.
 fn subject(element: &Element, prop: &str, text: &str) -> (String, bool) {
     match element.attribute(prop).map(|attribute| &attribute.value) {
-        Some(Written::Quoted(value) | Written::Literal(value)) => (crate::json::to_text(value), false),
+        Some(Written::Quoted(value) | Written::Literal(value)) => (crate::base::json::to_text(value), false),
         Some(Written::Expression(expression) | Written::Spread(expression)) => {
             (format!("{{{}}}", expression.code.of(text)), true)
         }

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::eval::GLOBALS;
-use crate::suggest;
-use crate::syntax::{Engine, Node, Problem, Span};
+use crate::base::suggest;
+use crate::syntax::{Engine, GLOBALS, Node, Problem, Span};
 
 /// Comparing every unbound name with every bound one is quadratic, and nobody reads that many hints.
 const SUGGESTIONS: usize = 100;

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value as Json};
 
-use crate::components::{binding_problem, missing_prop, unknown_prop};
-use crate::document::Declarations;
-use crate::syntax::{Element, Problem};
+use crate::catalog::{binding_problem, missing_prop, unknown_prop};
+use crate::syntax::{Declarations, Element, Problem};
 
 pub(super) fn problems(element: &Element, declared: &Declarations) -> Vec<Problem> {
     let name = &element.name;

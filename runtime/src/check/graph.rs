@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Unit;
-use crate::diagnostic::Diagnostic;
+use crate::base::Diagnostic;
 use crate::syntax::{Problem, Span};
 
 pub(crate) const MAX_COMPONENT_DEPTH: usize = 64;

@@ -4,39 +4,20 @@ mod actions;
 mod bindings;
 mod component;
 mod graph;
+mod lints;
 mod resolver;
-mod slips;
 mod walker;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use self::resolver::Resolver;
+use crate::base::Diagnostic;
+use crate::catalog::Library;
+use crate::protocol::Report;
+use crate::syntax::{Document, Problem, Source, Span};
 
 pub(crate) use self::graph::{MAX_COMPONENT_DEPTH, recursion, too_deep};
-use self::resolver::Resolver;
-use crate::diagnostic::Diagnostic;
-use crate::document::Document;
-use crate::library::Library;
-use crate::question::Action;
-use crate::syntax::{Problem, Source, Span};
-
-/// What the check says of a document.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Report {
-    /// Every problem, the document's own first, in order.
-    pub diagnostics: Vec<Diagnostic>,
-    /// What the document will do when it runs.
-    pub actions: Vec<Action>,
-}
-
-impl Report {
-    /// Whether nothing stops the document from running.
-    pub fn passed(&self) -> bool {
-        !self.diagnostics.iter().any(Diagnostic::is_error)
-    }
-}
 
 /// A checked document with every component that it can reach.
 #[derive(Debug)]

@@ -4,13 +4,9 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use crate::components::{self, Builtin};
-use crate::document::Document;
-use crate::library::Library;
-use crate::refusal::Refusal;
-use crate::suggest;
-use crate::syntax::{Problem, Source, Span};
-use crate::vocabulary::Vocabulary;
+use crate::base::{Refusal, suggest};
+use crate::catalog::{self, Builtin, Library, Vocabulary};
+use crate::syntax::{Document, Problem, Source, Span};
 
 pub(super) enum Meaning {
     Builtin(&'static Builtin),
@@ -31,7 +27,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn resolve(&mut self, name: &str) -> Meaning {
-        let builtin = components::find(name);
+        let builtin = catalog::find(name);
         if !builtin.is_some_and(|builtin| builtin.reserved) {
             if !self.loaded.contains_key(name) {
                 let document = self.load(name);
@@ -78,7 +74,7 @@ impl<'a> Resolver<'a> {
             .hint("rewrite it as a Markdown component, with `eval` or `exec` blocks for its code");
         }
         let near = suggest::closest(name, self.vocabulary().entries().map(|entry| entry.name.as_str()));
-        Problem::new("unknown-component", span, format!("unknown component `<{}>`", crate::abridged(name)))
+        Problem::new("unknown-component", span, format!("unknown component `<{}>`", crate::base::abridged(name)))
             .hint("use a name that `xmd syntax` lists. To mention a tag, put it in backticks; to write one into a file, bind \
                  the text with `<Let value>` and write that binding")
             .or_hint(near.map(|near| format!("did you mean `<{near}>`?")))

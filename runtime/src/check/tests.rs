@@ -1,6 +1,6 @@
 use super::*;
-use crate::library::ComponentFile;
-use crate::question::ActionKind;
+use crate::catalog::ComponentFile;
+use crate::protocol::ActionKind;
 
 const COMPONENTS: &[(&str, &str)] = &[
     ("Ship", "---\nprops: { name: { type: string }, masts: { type: integer, default: 1 } }\nrequired: [name]\n---\n"),

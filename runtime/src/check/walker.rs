@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use super::bindings::{Bindings, bound_in};
 use super::resolver::{Meaning, Resolver};
-use super::{Unit, Use, component, slips};
-use crate::components::{self, Body, Builtin, Operation, Placement};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::document::Document;
+use super::{Unit, Use, component, lints};
+use crate::base::{Diagnostic, Severity};
+use crate::catalog::{self, Body, Builtin, Operation, Placement};
 use crate::syntax::script::Names;
-use crate::syntax::{Block, Element, Engine, Node, Problem, Span, Written};
+use crate::syntax::{Block, Document, Element, Engine, Node, Problem, Span, Written};
 
 pub(super) fn check(document: Arc<Document>, is_root: bool, resolver: &mut Resolver<'_>) -> Unit {
     let mut walker = Walker {
@@ -23,8 +22,8 @@ pub(super) fn check(document: Arc<Document>, is_root: bool, resolver: &mut Resol
         deferred: HashMap::new(),
         uses: Vec::new(),
     };
-    walker.nodes(&document.nodes, Place::default());
-    walker.problems.extend(components::return_problems(&document));
+    walker.nodes(&document.nodes, Surroundings::default());
+    walker.problems.extend(catalog::builtins::documents::return_problems(&document));
 
     let Walker { problems, warnings, deferred, uses, .. } = walker;
     let place = |problem| document.source.diagnostic(problem);
@@ -47,7 +46,7 @@ struct Walker<'a, 'l> {
 
 /// What surrounds a node.
 #[derive(Clone, Copy, Default)]
-struct Place<'a> {
+struct Surroundings<'a> {
     parent: Option<&'a str>,
     /// Whether the parent is a Markdown component, whose children may name a slot.
     in_content: bool,
@@ -61,48 +60,48 @@ impl<'a> Walker<'a, '_> {
         &self.document.source.text
     }
 
-    fn nodes(&mut self, nodes: &'a [Node], place: Place<'a>) {
+    fn nodes(&mut self, nodes: &'a [Node], around: Surroundings<'a>) {
         for node in nodes {
             let problems = match node {
                 Node::Text(span) => {
-                    self.warnings.extend(slips::in_text(
+                    self.warnings.extend(lints::in_text(
                         self.text(),
                         *span,
-                        place.parent == Some("File"),
+                        around.parent == Some("File"),
                         &self.bindings,
                     ));
                     continue;
                 }
-                Node::Element(element) => self.element(element, place),
-                Node::Block(block) => self.block(block, place),
+                Node::Element(element) => self.element(element, around),
+                Node::Block(block) => self.block(block, around),
                 Node::Broken(tag) => match self.resolver.resolve(tag.name.of(self.text())) {
                     Meaning::Unknown => {
-                        self.warnings.extend(slips::in_unknown_tag(self.text(), tag));
+                        self.warnings.extend(lints::in_unknown_tag(self.text(), tag));
                         continue;
                     }
                     _ => vec![tag.problem(self.text())],
                 },
             };
-            match place.deferred {
+            match around.deferred {
                 true => self.deferred.extend(problems.into_iter().next().map(|first| (node.span().start, first))),
                 false => self.problems.extend(problems),
             }
         }
     }
 
-    fn element(&mut self, element: &'a Element, place: Place<'a>) -> Vec<Problem> {
+    fn element(&mut self, element: &'a Element, around: Surroundings<'a>) -> Vec<Problem> {
         let mut problems = Vec::new();
         for attribute in &element.attributes {
-            self.warnings.extend(slips::in_prop(attribute, &self.bindings));
+            self.warnings.extend(lints::in_prop(attribute, &self.bindings));
             if let Written::Expression(expression) | Written::Spread(expression) = &attribute.value {
-                problems.extend(self.javascript(expression.names(self.text()), expression.code, place));
+                problems.extend(self.javascript(expression.names(self.text()), expression.code, around));
             }
         }
-        let inside = Place { parent: Some(&element.name), in_content: false, ..place };
+        let inside = Surroundings { parent: Some(&element.name), in_content: false, ..around };
         let name = Span::new(element.tag.start, element.tag.start + 1 + element.name.len());
         match self.resolver.resolve(&element.name) {
             Meaning::Builtin(builtin) => {
-                problems.extend(self.misplacement(builtin, name, place));
+                problems.extend(self.misplacement(builtin, name, around));
                 problems.extend(self.builtin(builtin, element));
                 self.body(builtin.body, element, inside);
             }
@@ -112,11 +111,11 @@ impl<'a> Walker<'a, '_> {
             }
             Meaning::Unknown => {
                 problems.push(self.resolver.unknown(&element.name, name));
-                self.nodes(element.nodes(), Place { in_content: true, ..inside });
+                self.nodes(element.nodes(), Surroundings { in_content: true, ..inside });
             }
         }
         if let Some(slot) = element.attribute("slot").filter(|_| element.name != "Content")
-            && (!place.in_content || element.slot().is_none())
+            && (!around.in_content || element.slot().is_none())
         {
             let message = "`slot` is a quoted name on a direct child of a Markdown component";
             problems.push(Problem::new("misplaced", slot.span, message));
@@ -137,46 +136,46 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn misplacement(&self, builtin: &Builtin, span: Span, place: Place<'_>) -> Option<Problem> {
+    fn misplacement(&self, builtin: &Builtin, span: Span, around: Surroundings<'_>) -> Option<Problem> {
         let rule = match builtin.placement {
-            Placement::ChildOf(parent) if place.parent != Some(parent) => {
+            Placement::ChildOf(parent) if around.parent != Some(parent) => {
                 format!("must be a direct child of `<{parent}>`")
             }
-            Placement::TopLevel if place.parent.is_some() => "must stand at the top level of its document".into(),
-            Placement::InLoop if !place.in_loop => "must stand inside a `<Loop>` of the same document".into(),
+            Placement::TopLevel if around.parent.is_some() => "must stand at the top level of its document".into(),
+            Placement::InLoop if !around.in_loop => "must stand inside a `<Loop>` of the same document".into(),
             Placement::InComponent if self.is_root => "belongs in a component: the root document has no content".into(),
             _ => return None,
         };
         Some(Problem::new("misplaced", span, format!("`<{}>` {rule}", builtin.name)))
     }
 
-    fn body(&mut self, body: Body, element: &'a Element, inside: Place<'a>) {
+    fn body(&mut self, body: Body, element: &'a Element, inside: Surroundings<'a>) {
         let nodes = element.nodes();
         match body {
             Body::Shared => self.nodes(nodes, inside),
-            Body::Caught => self.nodes(nodes, Place { deferred: true, ..inside }),
-            Body::Test => self.scoped([], nodes, Place { deferred: true, in_loop: false, ..inside }),
+            Body::Caught => self.nodes(nodes, Surroundings { deferred: true, ..inside }),
+            Body::Test => self.scoped([], nodes, Surroundings { deferred: true, in_loop: false, ..inside }),
             Body::PerItem => self.scoped(element.quoted("let"), nodes, inside),
             Body::Repeated => {
                 // A later round sees what an earlier one bound. An outer loop has already counted this one's names.
                 let mut names = Vec::new();
                 bound_in(if inside.in_loop { &[] } else { nodes }, self.text(), &mut names);
                 self.bindings.bind(names);
-                self.nodes(nodes, Place { in_loop: true, ..inside });
+                self.nodes(nodes, Surroundings { in_loop: true, ..inside });
             }
         }
     }
 
-    fn scoped<'n>(&mut self, names: impl IntoIterator<Item = &'n str>, nodes: &'a [Node], place: Place<'a>) {
+    fn scoped<'n>(&mut self, names: impl IntoIterator<Item = &'n str>, nodes: &'a [Node], around: Surroundings<'a>) {
         self.bindings.enter();
         self.bindings.bind(names);
-        self.nodes(nodes, place);
+        self.nodes(nodes, around);
         self.bindings.leave();
     }
 
-    fn invoke(&mut self, component: &Document, element: &'a Element, span: Span, inside: Place<'a>) {
+    fn invoke(&mut self, component: &Document, element: &'a Element, span: Span, inside: Surroundings<'a>) {
         let name = &element.name;
-        if components::find(name).is_some() && !self.uses.iter().rev().any(|earlier| earlier.name == *name) {
+        if catalog::find(name).is_some() && !self.uses.iter().rev().any(|earlier| earlier.name == *name) {
             let message = format!("`{}` overrides the built-in `<{name}>`", component.source.name);
             self.warnings
                 .push(Problem::new("overrides-builtin", span, message).hint("rename the file to use the built-in"));
@@ -189,23 +188,23 @@ impl<'a> Walker<'a, '_> {
                 Arc::new(names.into_iter().map(str::to_owned).collect())
             });
             self.bindings.borrow(lent.clone());
-            self.scoped([], element.nodes(), Place { in_content: true, ..inside });
+            self.scoped([], element.nodes(), Surroundings { in_content: true, ..inside });
             self.bindings.leave();
         }
     }
 
-    fn block(&mut self, block: &'a Block, place: Place<'_>) -> Vec<Problem> {
+    fn block(&mut self, block: &'a Block, around: Surroundings<'_>) -> Vec<Problem> {
         let directive = match &block.directive {
             Ok(directive) => directive,
             Err(problem) => return vec![problem.clone()],
         };
-        self.warnings.extend(slips::in_block(block));
+        self.warnings.extend(lints::in_block(block));
         let mut problems = Vec::new();
         if directive.engine == Engine::Eval {
             let names = block.names(self.text());
             self.bindings.enter();
             self.bindings.bind(["output"]);
-            problems = self.javascript(names, block.content, place);
+            problems = self.javascript(names, block.content, around);
             self.bindings.leave();
             self.bindings.bind(names.iter().flat_map(|names| &names.declared).map(String::as_str));
             // What a block that does not parse would have bound is unknown, and should not be blamed on later lines.
@@ -215,13 +214,13 @@ impl<'a> Walker<'a, '_> {
         problems
     }
 
-    fn javascript(&mut self, names: &Result<Names, Problem>, code: Span, place: Place<'_>) -> Vec<Problem> {
+    fn javascript(&mut self, names: &Result<Names, Problem>, code: Span, around: Surroundings<'_>) -> Vec<Problem> {
         let names = match names {
             Ok(names) => names,
             Err(problem) => return vec![problem.clone()],
         };
         self.bindings.open |= names.free.iter().any(|name| name == "globalThis");
-        let required = names.required.iter().filter(|_| !place.deferred);
+        let required = names.required.iter().filter(|_| !around.deferred);
         let span = |(name, at): &(String, usize)| Span::new(code.start + at, code.start + at + name.len());
         required.filter_map(|used| self.bindings.unbound(&used.0, span(used))).collect()
     }

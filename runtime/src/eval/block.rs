@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::template::{self, Piece};
-use super::{Helper, Sink, Site, Stop, Value, shell};
-use crate::effect::{Command, CommandMode, CommandOutput, Effect};
-use crate::event::Event;
+use super::{Helper, RenderContext, Sink, Stop, Value};
+use crate::protocol::{Command, CommandMode, CommandOutput, Event};
+use crate::shell;
+use crate::syntax::template::{self, Piece};
 use crate::syntax::{Block, Directive, Engine, Timeout};
 
 /// How much of a silent command's standard error its failure quotes.
 const QUOTED_STDERR: usize = 2000;
 
-impl Site<'_> {
+impl RenderContext<'_> {
     pub(super) async fn block(self, block: &Block) -> Result<(), Stop> {
         self.raise_deferred(block.span)?;
         let directive = block.directive.as_ref().map_err(|problem| Stop::at(self.source(), problem.clone()))?;
@@ -53,8 +53,7 @@ impl Site<'_> {
     async fn exec(self, block: &Block, directive: &Directive, timeout: Option<Duration>) -> Result<(), Stop> {
         let command = self.command(block, directive, timeout).await?;
         let (id, mode) = (command.id, command.mode);
-        let start = Effect::Start(Box::new(command));
-        self.run.perform(start).await?;
+        self.run.world().await.start(Box::new(command)).await?;
         self.run.hold(id);
         if mode == CommandMode::Daemon {
             return Ok(());
@@ -113,7 +112,7 @@ impl Site<'_> {
         stderr: &RefCell<String>,
     ) -> Result<i32, Stop> {
         loop {
-            let output = self.run.get(Effect::NextOutput(id)).await;
+            let output = self.run.world().await.next_output(id).await;
             if matches!(output, Ok(CommandOutput::Exit(_)) | Err(_)) {
                 self.run.let_go(id);
             }
@@ -130,7 +129,7 @@ impl Site<'_> {
                     let all = stderr.take() + &text;
                     stderr.replace(all[all.ceil_char_boundary(all.len().saturating_sub(QUOTED_STDERR))..].to_owned());
                 }
-                (CommandOutput::Stderr(text), _) => drop(self.run.perform(Effect::Report(Event::Stderr(text))).await?),
+                (CommandOutput::Stderr(text), _) => self.run.world().await.report(Event::Stderr(text)).await,
             }
         }
     }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
-use super::{Sink, Site, Stop, Value};
-use crate::components::{self, Form, Kind};
+use super::{RenderContext, Sink, Stop, Value, builtins};
+use crate::catalog::{self, Form, Kind, PropValues};
 use crate::syntax::{Element, Written};
 
 /// The props of an element, without `as`. The check or the form has vouched for their types.
@@ -15,42 +15,25 @@ use crate::syntax::{Element, Written};
 pub struct Props(pub(super) Vec<(String, Value)>);
 
 impl Props {
-    /// The props of an element, if all of them are literals.
-    pub fn literal(element: &Element) -> Option<Self> {
-        let literals =
-            element.attributes.iter().map(|prop| Some((prop.name.clone(), prop.value.literal()?.clone().into())));
-        literals.collect::<Option<_>>().map(Self)
-    }
-
     pub fn value(&self, name: &str) -> Option<&Value> {
         self.0.iter().rev().find(|(given, _)| given == name).map(|(_, value)| value)
     }
 
-    pub fn json(&self, name: &str) -> Option<&Json> {
-        self.value(name)?.json()
-    }
-
-    pub fn text(&self, name: &str) -> Option<&str> {
-        self.json(name)?.as_str()
-    }
-
-    pub fn texts(&self, name: &str) -> Option<Vec<String>> {
-        Some(self.json(name)?.as_array()?.iter().filter_map(|item| item.as_str().map(str::to_owned)).collect())
-    }
-
-    pub fn flag(&self, name: &str) -> bool {
-        self.value(name).is_some_and(Value::is_truthy)
-    }
-
     pub fn duration(&self, name: &str) -> Option<Duration> {
-        crate::syntax::parse_duration(&crate::json::to_text(self.json(name)?)).ok()
+        crate::syntax::parse_duration(&crate::base::json::to_text(self.json(name)?)).ok()
+    }
+}
+
+impl PropValues for Props {
+    fn json(&self, name: &str) -> Option<&Json> {
+        self.value(name)?.json()
     }
 }
 
 /// A built-in's view of the element that it is running.
 pub struct Call<'a> {
     /// With `as`, its sink is the capture.
-    pub site: Site<'a>,
+    pub context: RenderContext<'a>,
     pub element: &'a Element,
     pub props: Props,
     broke: Cell<bool>,
@@ -64,7 +47,7 @@ impl Call<'_> {
     /// The rendered children. A `<Break>` cuts them short, and takes effect once the built-in has finished.
     pub async fn content(&self) -> Result<String, Stop> {
         let kept = RefCell::default();
-        match self.site.diverted(Sink::Keep(&kept)).render(self.element.nodes()).await {
+        match self.context.diverted(Sink::Keep(&kept)).render(self.element.nodes()).await {
             Err(Stop::Break) => self.broke.set(true),
             other => other?,
         }
@@ -80,15 +63,15 @@ impl Call<'_> {
     }
 }
 
-impl<'a> Site<'a> {
+impl<'a> RenderContext<'a> {
     pub(super) async fn element(self, element: &'a Element) -> Result<(), Stop> {
         let props = Box::pin(self.props_of(element)).await?;
         let (capture, kept) = (element.quoted("as"), RefCell::default());
-        let site = if capture.is_some() { self.diverted(Sink::Keep(&kept)) } else { self };
-        let call = Call { site, element, props, broke: Cell::new(false) };
-        let result = match (self.run.program.components.get(&element.name), components::find(&element.name)) {
-            (Some(component), _) => Box::pin(site.invoke(component, element, &call.props, &call.broke)).await,
-            (None, Some(builtin)) => (builtin.run)(&call).await,
+        let context = if capture.is_some() { self.diverted(Sink::Keep(&kept)) } else { self };
+        let call = Call { context, element, props, broke: Cell::new(false) };
+        let result = match (self.run.program.components.get(&element.name), catalog::find(&element.name)) {
+            (Some(component), _) => Box::pin(context.invoke(component, element, &call.props, &call.broke)).await,
+            (None, Some(builtin)) => builtins::run(builtin, &call).await,
             (None, None) => Err(Stop::raise("unknown-component", format!("unknown component `<{}>`", element.name))),
         };
         let (value, broke) = match result {
@@ -105,13 +88,12 @@ impl<'a> Site<'a> {
 
     pub async fn props_of(self, element: &Element) -> Result<Props, Stop> {
         self.raise_deferred(element.span)?;
-        let builtin =
-            components::find(&element.name).filter(|_| !self.run.program.components.contains_key(&element.name));
+        let builtin = catalog::find(&element.name).filter(|_| !self.run.program.components.contains_key(&element.name));
         let form = builtin.and_then(|builtin| builtin.form_of(element));
         let mut props = Props::default();
         let fills_slot = element.slot().is_some();
-        // For each prop that came out undefined, how many values stood before it.
-        let mut withdrawn = HashMap::new();
+        // A prop that comes out undefined counts as not given, and so does any earlier value of it.
+        let mut last_undefined = HashMap::new();
         for attribute in &element.attributes {
             let name = &attribute.name;
             if name == "as" || (name == "slot" && fills_slot) {
@@ -124,7 +106,7 @@ impl<'a> Site<'a> {
                 Written::Quoted(json) | Written::Literal(json) => props.0.push((name.clone(), json.clone().into())),
                 Written::Expression(code) if takes_itself => props.0.push((name.clone(), self.evaluate(code).await?)),
                 Written::Expression(code) => match self.copy(self.evaluate(code).await?).await.map_err(placed)? {
-                    Value::Undefined => drop(withdrawn.insert(name, props.0.len())),
+                    Value::Undefined => drop(last_undefined.insert(name, props.0.len())),
                     value => props.0.push((name.clone(), value)),
                 },
                 Written::Spread(code) => match self.copy(self.evaluate(code).await?).await.map_err(placed)?.json() {
@@ -136,10 +118,12 @@ impl<'a> Site<'a> {
                 },
             }
         }
-        let mut places = 0..;
-        props.0.retain(|(name, _)| places.next() >= withdrawn.get(name).copied());
-        let is_computed = element.attributes.iter().any(|attribute| attribute.value.literal().is_none());
-        if let Some(form) = form.filter(|_| is_computed) {
+        if !last_undefined.is_empty() {
+            let is_withdrawn = |index: usize, name: &String| last_undefined.get(name).is_some_and(|at| index < *at);
+            let given = props.0.into_iter().enumerate().filter(|(index, (name, _))| !is_withdrawn(*index, name));
+            props = Props(given.map(|(_, prop)| prop).collect());
+        }
+        if let Some(form) = form.filter(|_| !element.has_only_literals()) {
             validate(form, &element.name, &props).map_err(|message| Stop::raise("invalid-prop", message))?;
         }
         Ok(props)

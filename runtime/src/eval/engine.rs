@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::value::{Data, Value};
-use crate::failure::Failure;
-use crate::workers::Workers;
+use crate::base::{Failure, Workers};
 
 const MEMORY_LIMIT: usize = 512 << 20;
 /// The engine checks its own depth against this, and must be given that much and some to spare.
@@ -19,20 +18,6 @@ const STACK_LIMIT: usize = 1 << 20;
 const LONG_TEXT: usize = 1024;
 /// No identifier can spell this, so authored code does not meet it.
 const BRIDGE: &str = "xmd bridge";
-
-/// The names that exist without a binding.
-#[rustfmt::skip]
-pub const GLOBALS: &[&str] = &[
-    "AggregateError", "Array", "ArrayBuffer", "AsyncDisposableStack", "Atomics", "BigInt", "BigInt64Array",
-    "BigUint64Array", "Boolean", "DOMException", "DataView", "Date", "DisposableStack", "Error", "EvalError",
-    "FinalizationRegistry", "Float16Array", "Float32Array", "Float64Array", "Function", "Infinity", "Int16Array",
-    "Int32Array", "Int8Array", "InternalError", "Iterator", "JSON", "Map", "Math", "NaN", "Number", "Object", "Promise",
-    "Proxy", "RangeError", "ReferenceError", "Reflect", "RegExp", "Set", "SharedArrayBuffer", "String",
-    "SuppressedError", "Symbol", "SyntaxError", "TypeError", "URIError", "Uint16Array", "Uint32Array", "Uint8Array",
-    "Uint8ClampedArray", "WeakMap", "WeakRef", "WeakSet", "arguments", "atob", "btoa", "decodeURI",
-    "decodeURIComponent", "encodeURI", "encodeURIComponent", "escape", "eval", "globalThis", "isFinite", "isNaN",
-    "parseFloat", "parseInt", "performance", "queueMicrotask", "undefined", "unescape",
-];
 
 /// The functions of `bridge.js`.
 #[derive(Debug, Clone, Copy, Serialize)]

@@ -5,22 +5,23 @@ use std::cell::Cell;
 use serde_json::{Map, Value as Json};
 
 use super::run::Run;
-use super::{Props, Scope, Sink, Site, Stop, Value};
+use super::{Props, RenderContext, Scope, Sink, Stop, Value};
+use crate::catalog::PropValues;
 use crate::check::{self, MAX_COMPONENT_DEPTH, Unit};
 use crate::syntax::{Element, Node, Span};
 
 /// The element that invoked a component, and where it stands.
 pub struct Invocation<'a> {
     element: &'a Element,
-    caller: Site<'a>,
+    caller: RenderContext<'a>,
     /// Set when the content hits a `<Break>`, which ends the caller's loop once the component has finished.
     broke: &'a Cell<bool>,
 }
 
-impl<'a> Site<'a> {
+impl<'a> RenderContext<'a> {
     pub(super) async fn run_root(run: &Run<'_>, props: Json) -> Result<(), Stop> {
         let (unit, scope) = (&run.program.root, Scope::default());
-        let site = Site {
+        let context = RenderContext {
             run,
             unit,
             props: &props,
@@ -34,9 +35,9 @@ impl<'a> Site<'a> {
             prints_errors: false,
             nesting: 0,
         };
-        let returned = site.body().await.map_err(|stop| stop.placed(site.source(), Span::default()))?;
+        let returned = context.body().await.map_err(|stop| stop.placed(context.source(), Span::default()))?;
         match returned.as_ref().and_then(Value::json) {
-            Some(value) => site.emit(&(crate::json::stringify(value, false) + "\n")).await,
+            Some(value) => context.emit(&(crate::base::json::stringify(value, false) + "\n")).await,
             None => Ok(()),
         }
     }
@@ -49,8 +50,9 @@ impl<'a> Site<'a> {
         broke: &Cell<bool>,
     ) -> Result<Option<Value>, Stop> {
         // The check has ruled these out, except where it left its findings to run time.
-        let callers = || std::iter::successors(Some(self), |site| site.invocation.map(|invocation| invocation.caller));
-        if callers().any(|site| std::ptr::eq(site.unit, unit)) {
+        let callers =
+            || std::iter::successors(Some(self), |context| context.invocation.map(|invocation| invocation.caller));
+        if callers().any(|context| std::ptr::eq(context.unit, unit)) {
             return Err(Stop::at(self.source(), check::recursion(&element.name, element.tag)));
         }
         if callers().count() > MAX_COMPONENT_DEPTH {
@@ -69,7 +71,7 @@ impl<'a> Site<'a> {
         let props = props
             .map_err(|why| Stop::raise("invalid-prop", format!("invalid props for `<{}>`: {why}", element.name)))?;
         let (invocation, scope) = (Invocation { element, caller: self, broke }, Scope::default());
-        Site { unit, props: &props, scope: &scope, invocation: Some(&invocation), ..self }.body().await
+        RenderContext { unit, props: &props, scope: &scope, invocation: Some(&invocation), ..self }.body().await
     }
 
     /// Gives the returned value, if the document declares one.
@@ -115,9 +117,15 @@ impl<'a> Site<'a> {
     pub async fn content(self, slot: Option<&str>) -> Result<(), Stop> {
         let Some(Invocation { element, caller, broke }) = self.invocation else { return Ok(()) };
         let scope = Scope::for_content(caller.scope, self.scope);
-        let site =
-            Site { unit: caller.unit, props: caller.props, invocation: caller.invocation, scope: &scope, ..self };
-        match site.render(element.nodes().iter().filter(|node| node.element().and_then(Element::slot) == slot)).await {
+        let context = RenderContext {
+            unit: caller.unit,
+            props: caller.props,
+            invocation: caller.invocation,
+            scope: &scope,
+            ..self
+        };
+        match context.render(element.nodes().iter().filter(|node| node.element().and_then(Element::slot) == slot)).await
+        {
             Err(Stop::Break) => broke.set(true),
             other => other?,
         }

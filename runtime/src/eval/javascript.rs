@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
-use super::template::{self, Reference};
-use super::{Helper, Site, Stop, Value};
-use crate::effect::{Effect, Variation};
-use crate::refusal::{Refusal, RefusalKind};
+use super::{Helper, RenderContext, Stop, Value};
+use crate::base::{Refusal, RefusalKind};
+use crate::protocol::Variation;
 use crate::syntax::Expression;
 use crate::syntax::script::plain_reference;
+use crate::syntax::template::{self, Reference};
 
-impl Site<'_> {
+impl RenderContext<'_> {
     pub async fn evaluate(self, expression: &Expression) -> Result<Value, Stop> {
         let source = self.source();
         let code = &source[expression.code];
@@ -90,8 +90,8 @@ impl Site<'_> {
         values: Vec<Value>,
         limit: Option<Duration>,
     ) -> Result<Vec<Value>, Stop> {
-        let code = Arc::<str>::from(code);
-        let recalled: Option<Variation> = self.run.get(Effect::Recall { code: code.clone() }).await?;
+        let world = self.run.world().await;
+        let recalled = world.recall(code);
         let call = |draws| Box::pin(self.run.engine().call(helper, values, draws));
         let reply = match (recalled, limit) {
             (Some(Variation { timed_out: true, .. }), Some(_)) => None,
@@ -102,7 +102,7 @@ impl Site<'_> {
         let (outcome, draws) = reply.map(|reply| (reply.outcome, reply.draws)).unzip();
         let variation = Variation { timed_out: outcome.is_none(), draws: draws.unwrap_or_default() };
         if limit.is_some() || !variation.draws.is_empty() {
-            self.run.perform(Effect::Vary { code, variation }).await?;
+            world.note_variation(code, variation).await?;
         }
         let late = || {
             Refusal::new(RefusalKind::Timeout, format!("the block did not end within {:?}", limit.unwrap_or_default()))

@@ -1,23 +1,22 @@
 //! Runs a checked document from top to bottom. It reaches the world through effects alone.
 
 mod block;
+mod builtins;
 mod call;
+mod context;
 mod engine;
 mod invoke;
 mod javascript;
 mod run;
 mod scope;
-pub mod shell;
-mod site;
 mod stack;
 mod stop;
-pub mod template;
 mod value;
 
 pub(crate) use call::{Call, Props};
-pub(crate) use engine::{GLOBALS, Helper};
-pub use run::{Settings, run};
+pub(crate) use context::{RenderContext, Sink};
+pub(crate) use engine::Helper;
+pub use run::{LazyVocabulary, Settings, run};
 pub(crate) use scope::Scope;
-pub(crate) use site::{Sink, Site};
 pub(crate) use stop::Stop;
 pub(crate) use value::Value;

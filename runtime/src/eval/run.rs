@@ -1,18 +1,18 @@
 //! One run of a program: what all of its documents share.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use serde_json::Value as Json;
 
 use super::engine::Engine;
-use super::{Site, Stop};
+use super::{RenderContext, Stop};
+use crate::base::{EffectError, Failure, Workers};
+use crate::catalog::Vocabulary;
 use crate::check::Program;
-use crate::effect::{Directory, Effect, Id, Outcome, World};
-use crate::event::Event;
-use crate::failure::{Failure, Fault};
-use crate::generated::Profile;
-use crate::workers::Workers;
+use crate::protocol::{Directory, Event, Id, Profile, World};
 
 /// Printed text waits for the next effect, or until there is this much of it.
 const PRINT_BYTES: usize = 64 << 10;
@@ -20,11 +20,17 @@ const PRINT_BYTES: usize = 64 << 10;
 /// What the host decides for a run.
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
-    pub profile: Option<std::sync::Arc<Profile>>,
+    pub profile: Option<Arc<Profile>>,
     pub exec_timeout: Option<Duration>,
     pub fetch_timeout: Option<Duration>,
     pub runs_tests: bool,
     pub verbose: bool,
+}
+
+/// The vocabulary, loaded when it is first asked for. Most runs never need it.
+#[async_trait(?Send)]
+pub trait LazyVocabulary {
+    async fn get(&self) -> Result<Arc<Vocabulary>, Failure>;
 }
 
 /// Runs a program that passed its check. Dropping the future stops it; what it started is the actors' to end.
@@ -33,6 +39,7 @@ pub async fn run(
     props: Json,
     settings: &Settings,
     world: &dyn World,
+    vocabulary: &dyn LazyVocabulary,
     workers: &Workers,
 ) -> Result<(), Failure> {
     let run = Run {
@@ -40,6 +47,7 @@ pub async fn run(
         settings,
         workers,
         world,
+        vocabulary,
         engine: OnceCell::new(),
         unprinted: RefCell::default(),
         last_id: Cell::new(0),
@@ -47,13 +55,14 @@ pub async fn run(
         held: RefCell::default(),
         conversations: RefCell::default(),
     };
-    let ending = match Site::run_root(&run, props).await {
+    let ending = match RenderContext::run_root(&run, props).await {
         Ok(()) | Err(Stop::Break) => Ok(()),
         Err(Stop::Error(diagnostic)) => Err(Failure::Document(vec![*diagnostic])),
         Err(Stop::Raised { message, .. }) => Err(Failure::Unexpected(message)),
         Err(Stop::Terminal(failure)) => Err(failure),
     };
-    ending.and(run.flush().await)
+    run.flush().await;
+    ending
 }
 
 pub struct Run<'a> {
@@ -61,6 +70,7 @@ pub struct Run<'a> {
     pub settings: &'a Settings,
     pub workers: &'a Workers,
     world: &'a dyn World,
+    pub vocabulary: &'a dyn LazyVocabulary,
     engine: OnceCell<Engine>,
     unprinted: RefCell<String>,
     last_id: Cell<Id>,
@@ -68,47 +78,38 @@ pub struct Run<'a> {
     pub(super) steps: Cell<usize>,
     /// Commands and temporary directories that are yet to be released, oldest first.
     held: RefCell<Vec<Id>>,
-    conversations: RefCell<Vec<(Correspondent, Id)>>,
+    conversations: RefCell<Vec<(ConversationKey, Id)>>,
 }
 
 /// Prompts with the same agent, session and directory share a conversation.
-pub type Correspondent = (Option<String>, Option<String>, Directory);
+pub type ConversationKey = (Option<String>, Option<String>, Directory);
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     pub(super) fn engine(&self) -> &Engine {
         self.engine.get_or_init(|| Engine::new(self.workers.clone()))
     }
 
     /// The world, once all the text before this point has been printed.
-    pub async fn world(&self) -> Result<&dyn World, Failure> {
-        self.flush().await.map(|()| self.world)
+    pub async fn world(&self) -> &'a dyn World {
+        self.flush().await;
+        self.world
     }
 
-    pub async fn perform(&self, effect: Effect) -> Result<Outcome, Fault> {
-        self.world().await?.perform(effect).await
-    }
-
-    pub async fn get<T: TryFrom<Outcome, Error = Failure>>(&self, effect: Effect) -> Result<T, Fault> {
-        self.world().await?.get(effect).await
-    }
-
-    pub(super) async fn print(&self, mut text: &str) -> Result<(), Failure> {
+    pub(super) async fn print(&self, mut text: &str) {
         while self.unprinted.borrow().len() + text.len() >= PRINT_BYTES {
             let (now, later) = text.split_at(text.floor_char_boundary(PRINT_BYTES));
             self.unprinted.borrow_mut().push_str(now);
-            self.flush().await?;
+            self.flush().await;
             text = later;
         }
         self.unprinted.borrow_mut().push_str(text);
-        Ok(())
     }
 
-    pub(super) async fn flush(&self) -> Result<(), Failure> {
+    pub(super) async fn flush(&self) {
         let text = self.unprinted.take();
         if !text.is_empty() {
-            self.world.perform(Effect::Report(Event::Output(text))).await.map_err(Fault::into_failure)?;
+            self.world.report(Event::Output(text)).await;
         }
-        Ok(())
     }
 
     pub fn new_id(&self) -> Id {
@@ -134,8 +135,8 @@ impl Run<'_> {
     pub async fn release_since<T>(&self, mark: Id, mut body: Result<T, Stop>) -> Result<T, Stop> {
         while !matches!(body, Err(Stop::Terminal(_))) {
             let Some(id) = self.held.borrow_mut().pop_if(|id| *id > mark) else { break };
-            match self.perform(Effect::Release(id)).await {
-                Err(Fault::Terminal(failure)) => return Err(failure.into()),
+            match self.world().await.release(id).await {
+                Err(EffectError::Terminal(failure)) => return Err(failure.into()),
                 Err(refused) if matches!(body, Ok(_) | Err(Stop::Break)) => body = Err(refused.into()),
                 _ => {}
             }
@@ -143,16 +144,16 @@ impl Run<'_> {
         body
     }
 
-    pub fn conversation(&self, correspondent: Correspondent) -> Id {
+    pub fn conversation(&self, key: ConversationKey) -> Id {
         let mut conversations = self.conversations.borrow_mut();
-        let known = conversations.iter().find(|(known, _)| *known == correspondent).map(|(_, id)| *id);
-        known.unwrap_or_else(|| conversations.push_mut((correspondent, self.new_id())).1)
+        let known = conversations.iter().find(|(known, _)| *known == key).map(|(_, id)| *id);
+        known.unwrap_or_else(|| conversations.push_mut((key, self.new_id())).1)
     }
 
-    pub async fn end_conversations(&self, mut chosen: impl FnMut(Id) -> bool) -> Result<(), Fault> {
+    pub async fn end_conversations(&self, mut chosen: impl FnMut(Id) -> bool) -> Result<(), Failure> {
         let ended: Vec<_> = self.conversations.borrow_mut().extract_if(.., |(_, id)| chosen(*id)).collect();
         for (_, id) in ended {
-            self.perform(Effect::EndConversation(id)).await?;
+            self.world().await.end_conversation(id).await?;
         }
         Ok(())
     }

@@ -1,8 +1,6 @@
 //! The ways in which rendering stops short.
 
-use crate::diagnostic::Diagnostic;
-use crate::failure::{Failure, Fault};
-use crate::refusal::{Refusal, RefusalKind};
+use crate::base::{Diagnostic, EffectError, Failure, Refusal, RefusalKind};
 use crate::syntax::{Problem, Source, Span};
 
 #[derive(Debug)]
@@ -55,11 +53,11 @@ impl From<Failure> for Stop {
     }
 }
 
-impl From<Fault> for Stop {
-    fn from(fault: Fault) -> Self {
+impl From<EffectError> for Stop {
+    fn from(fault: EffectError) -> Self {
         match fault {
-            Fault::Refused(refusal) => refusal.into(),
-            Fault::Terminal(failure) => failure.into(),
+            EffectError::Refused(refusal) => refusal.into(),
+            EffectError::Terminal(failure) => failure.into(),
         }
     }
 }

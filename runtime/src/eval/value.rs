@@ -91,7 +91,7 @@ impl Value {
     pub fn is_truthy(&self) -> bool {
         match self {
             Self::Undefined => false,
-            Self::Json(data) => crate::json::is_truthy(data.original()),
+            Self::Json(data) => crate::base::json::is_truthy(data.original()),
             Self::Script(handle) => handle.is_truthy,
         }
     }

@@ -8,7 +8,7 @@ use std::str::Chars;
 use std::sync::Arc;
 
 use super::quoted;
-use crate::refusal::Refusal;
+use crate::base::Refusal;
 
 const MAX_BYTES: usize = 4096;
 const MAX_NESTING: usize = 16;

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use super::quoted;
-use crate::refusal::Refusal;
+use crate::base::Refusal;
 
 /// Lines counted from 1: `120-200`, `120-` or `7`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

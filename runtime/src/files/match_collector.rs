@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::selector::Selector;
-use super::{LINE_HEAD, Search, Terms};
-use crate::meter::Meter;
-use crate::refusal::Refusal;
+use super::{AccessPolicy, LINE_HEAD, Search};
+use crate::base::{Meter, Refusal};
 use crate::secrets::KeyBlocks;
 
 /// A line is held whole and its search cannot be interrupted, so this bounds memory and the wait for a cancel.
@@ -37,26 +36,26 @@ pub struct MatchCollector {
     search: Search,
     selector: Selector,
     searcher: Searcher,
-    terms: Terms,
+    access: AccessPolicy,
     by_path: BTreeMap<String, Vec<Match>>,
 }
 
 impl MatchCollector {
     /// A collector with nothing in it yet.
-    pub fn new(search: Search, terms: Terms) -> Self {
-        let longest_line = if terms.generated { MAX_LINE_BYTES.min(search.quick_line_bytes) } else { MAX_LINE_BYTES };
+    pub fn new(search: Search, access: AccessPolicy) -> Self {
+        let longest_line = if access.generated { MAX_LINE_BYTES.min(search.quick_line_bytes) } else { MAX_LINE_BYTES };
         let searcher = SearcherBuilder::new()
             .binary_detection(BinaryDetection::quit(0))
             .heap_limit(Some(longest_line))
             // Key blocks are followed through the lines that do not match, too.
             .passthru(true)
             .build();
-        Self { selector: Selector::new(&search.files), search, searcher, terms, by_path: BTreeMap::new() }
+        Self { selector: Selector::new(&search.files), search, searcher, access, by_path: BTreeMap::new() }
     }
 
     /// Whether generated text asks, in which case the provider leaves hidden files out.
     pub fn is_generated(&self) -> bool {
-        self.terms.generated
+        self.access.generated
     }
 
     /// Whether the provider is to leave out `.git` and what Git ignores.
@@ -83,19 +82,19 @@ impl MatchCollector {
             return Ok(());
         }
         let mut file =
-            FileSink { path, cancel, meter: self.terms.meter, keys: KeyBlocks::default(), found: Vec::new() };
+            FileSink { path, cancel, meter: self.access.meter, keys: KeyBlocks::default(), found: Vec::new() };
         if self.searcher.search_reader(&self.search.matcher, content, &mut file).is_ok() {
-            self.terms.meter = file.meter;
+            self.access.meter = file.meter;
             if !file.found.is_empty() {
                 self.by_path.insert(path.to_owned(), file.found);
             }
         }
-        self.terms.meter.charge(0)
+        self.access.meter.charge(0)
     }
 
     /// The matches, sorted by path and then by line, or the overflow if there was one.
     pub fn finish(mut self) -> Result<Vec<Match>, Refusal> {
-        self.terms.meter.charge(0)?;
+        self.access.meter.charge(0)?;
         Ok(self.by_path.into_values().flatten().collect())
     }
 }

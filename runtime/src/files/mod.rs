@@ -22,20 +22,20 @@ pub use patterns::Patterns;
 pub use search::Search;
 pub use text_collector::{Excerpt, TextCollector};
 
-use crate::meter::Meter;
+use crate::base::Meter;
 
-/// The conditions under which one read or change is made.
+/// What one read or change may reach, and how large its result may be.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
-pub struct Terms {
+pub struct AccessPolicy {
     /// What the result may still take. The collector charges its own copy.
     pub(crate) meter: Meter,
     /// It comes from generated text, so hidden files are out of its reach.
     pub generated: bool,
 }
 
-impl Terms {
-    /// The same terms with that many bytes for the result, for trying a provider outside a job.
+impl AccessPolicy {
+    /// The same policy with that many bytes for the result, for trying a provider outside a job.
     #[must_use]
     pub fn bounded(self, bytes: usize) -> Self {
         Self { meter: Meter::new(Some(bytes)), ..self }
@@ -47,7 +47,7 @@ const LINE_HEAD: usize = 4096;
 
 /// Quotes a part of a request, cut short so that a hostile one cannot swell its own refusal.
 fn quoted(written: &str) -> String {
-    format!("`{}`", crate::abridged(written))
+    format!("`{}`", crate::base::abridged(written))
 }
 
 #[cfg(test)]

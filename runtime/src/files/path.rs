@@ -1,17 +1,26 @@
 //! A path whose shape keeps it inside the workspace.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use serde::Serialize;
 
 use super::quoted;
-use crate::refusal::Refusal;
+use crate::base::Refusal;
 
 const MAX_BYTES: usize = 4096;
 
 /// A relative, `/`-separated path whose `..` parts never leave the workspace. Links are for the provider to judge.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct WorkspacePath(String);
+///
+/// Two spellings of one path, such as `a` and `./d/../a`, are equal. It is displayed and serialised as it was written.
+#[derive(Debug, Clone, Serialize)]
+#[serde(transparent)]
+pub struct WorkspacePath {
+    written: String,
+    /// Set only if it differs.
+    #[serde(skip)]
+    normal: Option<String>,
+}
 
 impl WorkspacePath {
     /// Checks the shape of a path, without looking at any file.
@@ -24,31 +33,63 @@ impl WorkspacePath {
         if written.starts_with('/') {
             return Err(Refusal::unauthorized(problem("is absolute")));
         }
-        let depth = written.split('/').try_fold(0_usize, |depth, part| match part {
-            "" | "." => Some(depth),
-            ".." => depth.checked_sub(1),
-            _ => Some(depth + 1),
-        });
-        if depth.is_none() {
-            return Err(Refusal::unauthorized(problem("leaves the working directory")));
-        }
+        let normal =
+            normalise(written).ok_or_else(|| Refusal::unauthorized(problem("leaves the working directory")))?;
         if written.len() > MAX_BYTES {
             return Err(Refusal::malformed(problem(&format!("is longer than {MAX_BYTES} bytes"))));
         }
         if written.contains('\0') {
             return Err(Refusal::malformed(problem("has a NUL character")));
         }
-        Ok(Self(written.to_owned()))
+        Ok(Self { normal: (normal != written).then_some(normal), written: written.to_owned() })
     }
 
-    /// The path as written, with any `.` and `..` parts.
+    /// The path with no empty, `.` or `..` part. One that can only name a directory ends with a slash.
     pub fn as_str(&self) -> &str {
-        &self.0
+        self.normal.as_deref().unwrap_or(&self.written)
+    }
+
+    /// The path as it was written. A provider with links needs this, since `link/..` is the parent of the link's target.
+    pub fn as_written(&self) -> &str {
+        &self.written
+    }
+}
+
+/// Gives `None` for a path that climbs out.
+fn normalise(written: &str) -> Option<String> {
+    let mut names = Vec::new();
+    for part in written.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => names.truncate(names.len().checked_sub(1)?),
+            name => names.push(name),
+        }
+    }
+    if names.is_empty() {
+        names.push(".");
+    }
+    if matches!(written.rsplit('/').next(), Some("" | "." | "..")) {
+        names.push("");
+    }
+    Some(names.join("/"))
+}
+
+impl PartialEq for WorkspacePath {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl Eq for WorkspacePath {}
+
+impl Hash for WorkspacePath {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
     }
 }
 
 impl fmt::Display for WorkspacePath {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
+        formatter.write_str(&self.written)
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::selector::Selector;
-use super::{Patterns, Terms};
-use crate::refusal::Refusal;
+use super::{AccessPolicy, Patterns};
+use crate::base::Refusal;
 
 /// Steers a provider's walk and keeps the paths that match.
 ///
@@ -13,19 +13,19 @@ use crate::refusal::Refusal;
 pub struct PathCollector {
     selector: Selector,
     gitignore: bool,
-    terms: Terms,
+    access: AccessPolicy,
     paths: BTreeSet<String>,
 }
 
 impl PathCollector {
     /// A collector with nothing in it yet.
-    pub fn new(patterns: Patterns, terms: Terms) -> Self {
-        Self { selector: Selector::new(&patterns), gitignore: patterns.gitignore, terms, paths: BTreeSet::new() }
+    pub fn new(patterns: Patterns, access: AccessPolicy) -> Self {
+        Self { selector: Selector::new(&patterns), gitignore: patterns.gitignore, access, paths: BTreeSet::new() }
     }
 
     /// Whether generated text asks, in which case the provider leaves hidden files out.
     pub fn is_generated(&self) -> bool {
-        self.terms.generated
+        self.access.generated
     }
 
     /// Whether the provider is to leave out `.git` and what Git ignores.
@@ -47,8 +47,8 @@ impl PathCollector {
     pub fn push(&mut self, path: &str) -> Result<(), Refusal> {
         if self.wants_file(path) && !self.paths.contains(path) {
             let comma = usize::from(!self.paths.is_empty());
-            self.terms.meter.charge(comma + r#""""#.len())?;
-            self.terms.meter.charge_text(path)?;
+            self.access.meter.charge(comma + r#""""#.len())?;
+            self.access.meter.charge_text(path)?;
             self.paths.insert(path.to_owned());
         }
         Ok(())
@@ -56,7 +56,7 @@ impl PathCollector {
 
     /// The matches, sorted by code point, or the overflow if there was one.
     pub fn finish(mut self) -> Result<Vec<String>, Refusal> {
-        self.terms.meter.charge(0)?;
+        self.access.meter.charge(0)?;
         Ok(self.paths.into_iter().collect())
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::glob::{Glob, Size};
-use crate::refusal::Refusal;
+use crate::base::Refusal;
 
 // Every file name is tried against every alternative, so these bound the work for one name.
 const MAX_ALTERNATIVES: usize = 4096;
@@ -12,9 +12,9 @@ const MAX_TOKENS: usize = 128 * 1024;
 /// Include and exclude patterns of a checked shape.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Patterns {
-    pub(super) include: Vec<String>,
-    pub(super) exclude: Vec<String>,
-    pub(super) gitignore: bool,
+    pub(crate) include: Vec<String>,
+    pub(crate) exclude: Vec<String>,
+    pub(crate) gitignore: bool,
 }
 
 impl Patterns {

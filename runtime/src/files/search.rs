@@ -6,7 +6,7 @@ use regex_syntax::hir::{Hir, HirKind};
 use serde::Serialize;
 
 use super::{Patterns, quoted};
-use crate::refusal::Refusal;
+use crate::base::Refusal;
 
 const MAX_BYTES: usize = 4096;
 const MAX_COMPILED_BYTES: usize = 2 << 20;
@@ -18,8 +18,8 @@ const MAX_STEPS_PER_LINE: usize = 64 << 20;
 /// A regular expression, and the files in whose lines to look for it.
 #[derive(Debug, Clone, Serialize)]
 pub struct Search {
-    pattern: String,
-    pub(super) files: Patterns,
+    pub(crate) pattern: String,
+    pub(crate) files: Patterns,
     #[serde(skip)]
     pub(super) matcher: LineMatcher,
     /// The longest line whose search is sure to end soon.

@@ -9,11 +9,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::decode::Cause;
 use super::*;
-use crate::refusal::RefusalKind::{Malformed, Overflow, ReadFailed, Unauthorized};
-use crate::refusal::{Refusal, RefusalKind};
+use crate::base::Refusal;
+use crate::base::RefusalKind::{self, Malformed, Overflow, ReadFailed, Unauthorized};
 
-fn within(bound: Option<usize>) -> Terms {
-    Terms { meter: Meter::new(bound), generated: false }
+fn within(bound: Option<usize>) -> AccessPolicy {
+    AccessPolicy { meter: Meter::new(bound), generated: false }
 }
 
 fn kind<T>(outcome: Result<T, Refusal>) -> Option<RefusalKind> {
@@ -183,7 +183,7 @@ fn patterns_follow_the_dialect() {
         ("..a/a..", "..a/a..", "a"),
         (&stars, &many, &few),
     ] {
-        let mut paths = PathCollector::new(only(pattern).unwrap(), Terms::default());
+        let mut paths = PathCollector::new(only(pattern).unwrap(), AccessPolicy::default());
         assert!(paths.wants_file(matching) && !paths.wants_file(other), "{pattern}");
     }
 }
@@ -191,7 +191,7 @@ fn patterns_follow_the_dialect() {
 #[test]
 fn directories_that_cannot_contribute_are_not_wanted() {
     let asked = patterns(&["src/**/*.rs", "docs/*", "top"], &["**/target/**", "src/flat/*", "src/named"]).unwrap();
-    let mut paths = PathCollector::new(asked, Terms::default());
+    let mut paths = PathCollector::new(asked, AccessPolicy::default());
     for directory in ["", "src", "src/a/b", "src/flat", "src/named", "docs"] {
         assert!(paths.wants_directory(directory), "{directory}");
     }
@@ -251,7 +251,7 @@ fn generated_text_does_not_try_a_large_expression_on_a_long_line() {
     let content = format!("hit\n{}\n", "x".repeat(100_000));
     let found = |pattern, generated| {
         let search = Search::parse(pattern, only("*").unwrap()).unwrap();
-        let mut matches = MatchCollector::new(search, Terms { generated, ..Terms::default() });
+        let mut matches = MatchCollector::new(search, AccessPolicy { generated, ..AccessPolicy::default() });
         matches.search("a", content.as_bytes(), &CancellationToken::new()).unwrap();
         matches.finish().unwrap().len()
     };
@@ -308,7 +308,7 @@ proptest! {
     #[test]
     fn no_pattern_panics(pattern in r"[a.é/*?{},\[\]!\\-]{0,12}", path in "[a.é/]{0,8}") {
         if let Ok(asked) = only(&pattern) {
-            let mut paths = PathCollector::new(asked, Terms::default());
+            let mut paths = PathCollector::new(asked, AccessPolicy::default());
             let wanted = paths.wants_file(&path);
             paths.wants_directory(&path);
             prop_assert_eq!(paths.wants_file(&path), wanted);
@@ -328,4 +328,14 @@ proptest! {
             prop_assert_eq!(kind(read(bytes, chunk, Some(&lines), Some(size - 1))), Some(Overflow));
         }
     }
+}
+
+#[test]
+fn one_file_has_one_name_and_is_shown_as_written() {
+    let path = |written| WorkspacePath::parse(written).unwrap();
+    for written in ["d/a", "./d/a", "d//a", "d/e/../a", "x/../d/./a"] {
+        assert_eq!((path(written).as_str(), path(written).to_string().as_str()), ("d/a", written));
+        assert_eq!(path(written), path("d/a"));
+    }
+    assert_eq!([".", "d/..", "d/", "d/."].map(|written| path(written).as_str().to_owned()), ["./", "./", "d/", "d/"]);
 }

@@ -4,8 +4,8 @@ use std::mem;
 use std::ops::{ControlFlow, RangeInclusive};
 
 use super::decode::{Decoder, NotText};
-use super::{LINE_HEAD, LineRange, Terms, WorkspacePath};
-use crate::refusal::Refusal;
+use super::{AccessPolicy, LINE_HEAD, LineRange, WorkspacePath};
+use crate::base::Refusal;
 use crate::secrets::KeyBlocks;
 
 /// However much a provider pushes at once, this much is decoded before the meter is asked.
@@ -44,7 +44,7 @@ pub(crate) struct Origin {
 pub struct TextCollector {
     path: WorkspacePath,
     wanted: RangeInclusive<usize>,
-    terms: Terms,
+    access: AccessPolicy,
     decoder: Decoder,
     decoded: String,
     line: Line,
@@ -64,13 +64,13 @@ struct Line {
 
 impl TextCollector {
     /// A collector for those lines of the file, or for all of it.
-    pub fn new(path: WorkspacePath, lines: Option<LineRange>, terms: Terms) -> Self {
+    pub fn new(path: WorkspacePath, lines: Option<LineRange>, access: AccessPolicy) -> Self {
         let wanted = lines.map_or(1..=usize::MAX, |lines| lines.numbers);
         let origin = Origin { path: path.to_string(), first_line: *wanted.start(), ..Origin::default() };
         Self {
             path,
             wanted,
-            terms,
+            access,
             decoder: Decoder::new(),
             decoded: String::new(),
             line: Line { number: 1, characters: 0, head: Vec::new() },
@@ -87,7 +87,7 @@ impl TextCollector {
 
     /// Whether generated text asks, in which case the provider refuses a hidden file.
     pub fn is_generated(&self) -> bool {
-        self.terms.generated
+        self.access.generated
     }
 
     /// Notes that the path led through a link to `target`, a path in the workspace.
@@ -146,7 +146,7 @@ impl TextCollector {
             return Ok(0);
         }
         let lines = &text[..text.rfind('\n').map_or(0, |newline| newline + 1)];
-        self.terms.meter.charge_text(lines)?;
+        self.access.meter.charge_text(lines)?;
         self.excerpt.text.reserve(text.len());
         self.excerpt.text.push_str(lines);
         self.line.number += memchr::memchr_iter(b'\n', lines.as_bytes()).count();
@@ -156,7 +156,7 @@ impl TextCollector {
     /// Takes a line or a part of one.
     fn take(&mut self, piece: &str) -> Result<(), Refusal> {
         if self.wanted.contains(&self.line.number) {
-            self.terms.meter.charge_text(piece)?;
+            self.access.meter.charge_text(piece)?;
             self.excerpt.text.push_str(piece);
         }
         let room = LINE_HEAD - self.line.head.len();

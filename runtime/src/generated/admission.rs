@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Capability, Selection};
-use crate::components::{self, Operation};
-use crate::refusal::{Refusal, RefusalKind};
+use crate::base::{Refusal, RefusalKind};
+use crate::catalog::{self, Operation, Vocabulary};
+use crate::protocol::{Capability, Selection};
 use crate::syntax::{self, Element, Node, Problem, Span};
-use crate::vocabulary::Vocabulary;
 
 /// Generated text that may run. Only [`admit`] makes one, and the evaluator takes nothing else.
 #[derive(Debug)]
@@ -31,7 +30,7 @@ pub fn admit(text: Arc<str>, selection: &Selection, vocabulary: &Vocabulary) -> 
 /// Says which part of the request a refusal is about.
 pub(super) fn at(text: &str, span: Span, refusal: Refusal) -> Refusal {
     let line = 1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..span.start]).count();
-    let quoted = crate::abridged(text.get(span.start..span.end).unwrap_or_default().trim());
+    let quoted = crate::base::abridged(text.get(span.start..span.end).unwrap_or_default().trim());
     Refusal::new(refusal.kind, format!("line {line}, at {quoted}: {}", refusal.message))
 }
 
@@ -60,7 +59,7 @@ impl Admission<'_> {
 
     fn element(&self, element: &Element) -> Result<Step, Refusal> {
         let is_admitted = |capability: Capability| self.selection.entries.contains(&capability);
-        let builtin = components::find(&element.name).ok_or_else(|| self.not_admitted(element.tag, "this element"))?;
+        let builtin = catalog::find(&element.name).ok_or_else(|| self.not_admitted(element.tag, "this element"))?;
         if !builtin.forms.iter().any(|form| form.capability.is_some_and(is_admitted)) {
             return Err(self.not_admitted(element.tag, "this element"));
         }
@@ -91,7 +90,7 @@ impl Admission<'_> {
     }
 
     fn not_admitted(&self, span: Span, what: &str) -> Refusal {
-        let forms = components::ALL.iter().flat_map(|builtin| builtin.forms.iter().map(|form| (builtin.name, form)));
+        let forms = catalog::ALL.iter().flat_map(|builtin| builtin.forms.iter().map(|form| (builtin.name, form)));
         let admitted = forms.filter(|(_, form)| form.capability.is_some_and(|it| self.selection.entries.contains(&it)));
         let instead: String = admitted.map(|(name, form)| format!(", `{}`", form.outline(name))).collect();
         let message = format!("{what} is not admitted here, so nothing was read or done. Use only plain text{instead}");

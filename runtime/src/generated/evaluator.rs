@@ -8,36 +8,37 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::admission::{Admitted, Step, at};
-use super::{Evaluation, Limits, Observation, Selection, admit};
-use crate::components::Operation;
-use crate::effect::{Change, Directory, Effect, World};
-use crate::eval::template::{self, Piece, Reference};
-use crate::failure::Fault;
-use crate::files::Terms;
-use crate::meter::Meter;
-use crate::refusal::Refusal;
-use crate::vocabulary::Vocabulary;
-use crate::workers::Workers;
+use super::admit;
+use crate::base::{EffectError, Meter, Refusal, Workers};
+use crate::catalog::{Operation, Vocabulary};
+use crate::files::AccessPolicy;
+use crate::protocol::{
+    Change, ChangeEffects, ChangeRequest, Directory, Evaluation, Limits, Observation, ReadEffects, ReadRequest,
+    Selection, SyntaxRequest,
+};
+use crate::syntax::template::{self, Piece, Reference};
 
 const EMPTY_RESULT: &str = r#"{"observations":[],"output":""}"#;
 
 /// What generated text is evaluated in.
 pub struct Context<'a> {
-    pub world: &'a dyn World,
+    pub reads: &'a dyn ReadEffects,
+    /// A read-only request has nobody to send a change to.
+    pub changes: Option<&'a dyn ChangeEffects>,
+    pub vocabulary: Arc<Vocabulary>,
     pub workers: &'a Workers,
     pub selection: &'a Selection,
     pub directory: &'a Directory,
 }
 
 /// The whole of `<Evaluate>`: admits `text`, and only then runs it. The deadline is the caller's to keep.
-pub async fn evaluate(text: Arc<str>, limits: Limits, context: Context<'_>) -> Result<Evaluation, Fault> {
-    let vocabulary: Arc<Vocabulary> = context.world.get(Effect::Vocabulary).await?;
-    let selection = context.selection.clone();
+pub async fn evaluate(text: Arc<str>, limits: Limits, context: Context<'_>) -> Result<Evaluation, EffectError> {
+    let (selection, vocabulary) = (context.selection.clone(), context.vocabulary.clone());
     let admitted = context.workers.sized(text.len(), move || admit(text, &selection, &vocabulary)).await??;
     run(admitted, Meter::new(limits.bytes), context).await
 }
 
-async fn run(admitted: Admitted, mut meter: Meter, context: Context<'_>) -> Result<Evaluation, Fault> {
+async fn run(admitted: Admitted, mut meter: Meter, context: Context<'_>) -> Result<Evaluation, EffectError> {
     meter.charge(EMPTY_RESULT.len())?;
     let mut evaluator =
         Evaluator { text: &admitted.text, context, meter, observations: Vec::new(), captures: HashMap::new() };
@@ -55,15 +56,15 @@ struct Evaluator<'a> {
 }
 
 impl Evaluator<'_> {
-    async fn render(&mut self, steps: Vec<Step>) -> Result<String, Fault> {
+    async fn render(&mut self, steps: Vec<Step>) -> Result<String, EffectError> {
         let mut output = String::new();
         for step in steps {
             match step {
                 Step::Text(span) => self.prose(span.of(self.text), &mut output).await?,
                 Step::Element { tag, operation, capture, content } => {
-                    self.element(*operation, capture, content, &mut output).await.map_err(|fault| match fault {
-                        Fault::Refused(refusal) => at(self.text, tag, refusal).into(),
-                        terminal @ Fault::Terminal(_) => terminal,
+                    self.element(*operation, capture, content, &mut output).await.map_err(|error| match error {
+                        EffectError::Refused(refusal) => at(self.text, tag, refusal).into(),
+                        terminal @ EffectError::Terminal(_) => terminal,
                     })?;
                 }
             }
@@ -95,25 +96,23 @@ impl Evaluator<'_> {
         capture: Option<String>,
         content: Vec<Step>,
         output: &mut String,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), EffectError> {
         tokio::task::consume_budget().await;
-        let (world, directory) = (self.context.world, self.context.directory.clone());
-        let terms = Terms { meter: self.meter, generated: true };
-        let effect = match operation {
-            Operation::Read(read) => Effect::Read { read, terms, directory },
-            Operation::Syntax(names) => Effect::Syntax { names, selection: Some(self.context.selection.clone()) },
+        let observation = Arc::unwrap_or_clone(match operation {
+            Operation::Read(read) => {
+                let directory = self.context.directory.clone();
+                self.context.reads.read(ReadRequest { read, access: self.access(), directory }).await?
+            }
+            Operation::Syntax(names) => {
+                let selection = Some(self.context.selection.clone());
+                self.context.reads.syntax(SyntaxRequest { names, selection }).await?
+            }
             Operation::Write(path) => {
-                let change = Change::Write(path, self.written(content).await?);
-                return world.perform(Effect::Change { change, terms, directory }).await.map(drop);
+                let text = self.written(content).await?;
+                return self.change(Change::Write(path, text)).await;
             }
-            Operation::Delete(path) => {
-                return world
-                    .perform(Effect::Change { change: Change::Delete(path), terms, directory })
-                    .await
-                    .map(drop);
-            }
-        };
-        let observation = Arc::unwrap_or_clone(world.get::<Arc<Observation>>(effect).await?);
+            Operation::Delete(path) => return self.change(Change::Delete(path)).await,
+        });
         self.meter.charge(usize::from(!self.observations.is_empty()))?;
         observation.charge(&mut self.meter)?;
         match (capture, observation.text()) {
@@ -125,8 +124,17 @@ impl Evaluator<'_> {
         Ok(())
     }
 
+    fn access(&self) -> AccessPolicy {
+        AccessPolicy { meter: self.meter, generated: true }
+    }
+
+    async fn change(&self, change: Change) -> Result<(), EffectError> {
+        let changes = self.context.changes.ok_or_else(|| Refusal::unauthorized("nothing may be changed here"))?;
+        changes.change(ChangeRequest { change, access: self.access(), directory: self.context.directory.clone() }).await
+    }
+
     /// Text bound for a file is held to the bound while it is built, but is no part of the result.
-    async fn written(&mut self, content: Vec<Step>) -> Result<String, Fault> {
+    async fn written(&mut self, content: Vec<Step>) -> Result<String, EffectError> {
         let text = Box::pin(self.render(content)).await?;
         self.meter.refund_text(&text);
         Ok(text)

@@ -7,11 +7,13 @@ use serde_json::json;
 use tokio_util::task::TaskTracker;
 
 use super::*;
-use crate::effect::{Change, Effect, Outcome, Read, World};
-use crate::failure::Fault;
-use crate::files::{Excerpt, Match, Terms};
-use crate::refusal::{Refusal, RefusalKind};
-use crate::workers::Workers;
+use crate::base::{EffectError, Refusal, RefusalKind, Workers};
+use crate::catalog::Vocabulary;
+use crate::files::{Excerpt, Match};
+use crate::protocol::{
+    Capability, Change, ChangeEffects, ChangeRequest, EffectResult, Evaluation, Limits, Observation, Profile, Read,
+    ReadEffects, ReadRequest, Selection, SyntaxRequest,
+};
 
 /// Answers every read with the same text, and notes what it is asked to do.
 struct Recording<'a> {
@@ -20,30 +22,34 @@ struct Recording<'a> {
 }
 
 #[async_trait::async_trait(?Send)]
-impl World for Recording<'_> {
-    async fn perform(&self, effect: Effect) -> Result<Outcome, Fault> {
-        let text = self.text.to_owned();
-        let observation = match effect {
-            Effect::Vocabulary => return Ok(Outcome::Vocabulary(Arc::default())),
-            Effect::Change { change, terms: Terms { generated: true, .. }, .. } => {
-                self.done.borrow_mut().push(match change {
-                    Change::Write(_, text) => format!("write {text}"),
-                    Change::Delete(_) => "delete".into(),
-                });
-                return Ok(Outcome::DONE);
-            }
-            Effect::Syntax { selection: Some(_), .. } => Observation::Syntax(text),
-            Effect::Read { read, terms, .. } if terms.generated => match read {
-                Read::File(..) => Observation::File(Excerpt::from_nowhere(text)),
-                Read::Glob(_) => Observation::Glob(vec![text, "b".into()]),
-                Read::Grep(_) => {
-                    Observation::Grep(vec![Match { path: "a".into(), line: 9, text, key_material: false }])
-                }
-            },
-            other => panic!("generated text caused {other:?}"),
-        };
+impl ReadEffects for Recording<'_> {
+    async fn read(&self, ReadRequest { read, access, .. }: ReadRequest) -> EffectResult<Arc<Observation>> {
+        assert!(access.generated);
         self.done.borrow_mut().push("read".into());
-        Ok(Outcome::Observed(Arc::new(observation)))
+        let text = self.text.to_owned();
+        Ok(Arc::new(match read {
+            Read::File(..) => Observation::File(Excerpt::from_nowhere(text)),
+            Read::Glob(_) => Observation::Glob(vec![text, "b".into()]),
+            Read::Grep(_) => Observation::Grep(vec![Match { path: "a".into(), line: 9, text, key_material: false }]),
+        }))
+    }
+
+    async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>> {
+        assert!(request.selection.is_some());
+        self.done.borrow_mut().push("read".into());
+        Ok(Arc::new(Observation::Syntax(self.text.to_owned())))
+    }
+}
+
+#[async_trait::async_trait(?Send)]
+impl ChangeEffects for Recording<'_> {
+    async fn change(&self, ChangeRequest { change, access, .. }: ChangeRequest) -> EffectResult<()> {
+        assert!(access.generated);
+        self.done.borrow_mut().push(match change {
+            Change::Write(_, text) => format!("write {text}"),
+            Change::Delete(_) => "delete".into(),
+        });
+        Ok(())
     }
 }
 
@@ -53,9 +59,16 @@ fn run(request: &str, allow: &[&str], text: &str, bound: Option<usize>) -> (Resu
     let selection = Selection::of(&Profile::standard().admit("search", [Capability::Grep]), &allow).unwrap();
     let world = Recording { text, done: RefCell::default() };
     let workers = Workers::new(Arc::new(|work| work()), TaskTracker::new());
-    let context = Context { world: &world, workers: &workers, selection: &selection, directory: &None };
+    let context = Context {
+        reads: &world,
+        changes: Some(&world),
+        vocabulary: Arc::default(),
+        workers: &workers,
+        selection: &selection,
+        directory: &None,
+    };
     let outcome = evaluate(request.into(), Limits { bytes: bound, ..Limits::NONE }, context).now_or_never().unwrap();
-    (Fault::split(outcome).unwrap(), world.done.take())
+    (EffectError::split(outcome).unwrap(), world.done.take())
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Checksums that tie each line to all those before it, so that an altered or missing one shows.
 
-use super::digest;
+use crate::base::digest;
 
 const SUM_KEY: &str = ",\"sum\":\"";
 

@@ -1,48 +1,87 @@
 //! The secret gate: reads every string of a record, decoded, before it is published.
 
+use std::sync::Arc;
+
+use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::format::Kind;
-use super::record::{Ending, Record};
-use crate::effect::Outcome;
-use crate::failure::Failure;
+use crate::base::{Failure, json};
 use crate::files::{Excerpt, Match};
-use crate::generated::Observation;
+use crate::protocol::{Answer, Evaluation, Observation, Report, Response, Variation};
 use crate::secrets::{self, Hit, PRIVATE_KEY};
 
-pub(super) fn inspect(record: &Record) -> Result<(), Failure> {
-    let (asked, answered) = places(record.kind);
-    data(&record.request, asked)?;
-    match &record.ending {
-        Ending::Outcome(Outcome::Done(())) => Ok(()),
-        Ending::Outcome(Outcome::Text(reply)) => text(reply, answered),
-        Ending::Outcome(Outcome::Observed(found)) => observation(found),
-        Ending::Outcome(Outcome::Evaluated(evaluation)) => {
-            evaluation.observations.iter().try_for_each(observation)?;
-            // Two harmless reads, printed side by side, can spell a key.
-            text(&evaluation.output, answered)
-        }
-        Ending::Outcome(other) => data(&serde_json::to_value(other).map_err(gate_failure)?, answered),
-        Ending::Json(result) => data(result, answered),
-        Ending::Refusal(refusal) => text(&refusal.message, "an error message"),
+/// The result of a step, as the gate reads it.
+pub(super) trait Inspect: Serialize + Sized {
+    /// Roughly its size in bytes.
+    fn weight(&self) -> usize;
+
+    fn inspect(&self, place: &str) -> Result<(), Failure> {
+        serialised(self, place)
     }
 }
 
-/// What a message calls the request and the result of a record.
-fn places(kind: Kind) -> (&'static str, &'static str) {
-    match kind {
-        Kind::PlanStarted => ("the Prompt", "the Prompt"),
-        Kind::AgentTurn => ("a prompt", "the agent's reply"),
-        Kind::PlanInformation | Kind::Evaluation | Kind::Generated => {
-            ("generated text", "the output of generated text")
+impl Inspect for () {
+    fn weight(&self) -> usize {
+        0
+    }
+}
+
+impl Inspect for Arc<str> {
+    fn weight(&self) -> usize {
+        self.len()
+    }
+
+    fn inspect(&self, place: &str) -> Result<(), Failure> {
+        text(self, place)
+    }
+}
+
+impl Inspect for Arc<Observation> {
+    fn weight(&self) -> usize {
+        Observation::weight(self)
+    }
+
+    fn inspect(&self, _: &str) -> Result<(), Failure> {
+        observation(self)
+    }
+}
+
+impl Inspect for Arc<Evaluation> {
+    fn weight(&self) -> usize {
+        Evaluation::weight(self)
+    }
+
+    fn inspect(&self, place: &str) -> Result<(), Failure> {
+        self.observations.iter().try_for_each(observation)?;
+        // Two harmless reads, printed side by side, can spell a key.
+        text(&self.output, place)
+    }
+}
+
+impl Inspect for Report {
+    fn weight(&self) -> usize {
+        256 * (self.diagnostics.len() + self.actions.len())
+    }
+}
+
+impl Inspect for Answer {
+    fn weight(&self) -> usize {
+        match self {
+            Self::Value(value) => json::weight(value),
+            Self::Edited(text) => text.len(),
         }
-        Kind::Answer => ("a question", "an answer"),
-        Kind::Check => ("a draft", "a component that the draft uses"),
-        Kind::FileWrite => ("a file to be written", "a file to be written"),
-        Kind::Fetch => ("a URL", "a fetched response"),
-        Kind::CommandStarted | Kind::Command | Kind::Daemon => ("a command", "a command's output"),
-        Kind::Syntax | Kind::FileRead | Kind::Glob | Kind::Grep | Kind::FileDelete => ("a prop", "a read"),
-        Kind::TempDir | Kind::Release | Kind::Script | Kind::Retry | Kind::Close => ("a record", "a record"),
+    }
+}
+
+impl Inspect for Response {
+    fn weight(&self) -> usize {
+        self.body.len()
+    }
+}
+
+impl Inspect for Variation {
+    fn weight(&self) -> usize {
+        16 * self.draws.len()
     }
 }
 
@@ -72,7 +111,11 @@ fn matched_line(found: &Match) -> Result<(), Failure> {
     rule.map_or(Ok(()), |rule| Err(secret(rule, format!("line {} of `{}`", found.line, found.path))))
 }
 
-fn data(value: &Json, place: &str) -> Result<(), Failure> {
+pub(super) fn serialised(value: &impl Serialize, place: &str) -> Result<(), Failure> {
+    data(&serde_json::to_value(value).map_err(gate_failure)?, place)
+}
+
+pub(super) fn data(value: &Json, place: &str) -> Result<(), Failure> {
     match value {
         Json::String(string) => text(string, place),
         Json::Array(items) => items.iter().try_for_each(|item| data(item, place)),
@@ -83,7 +126,7 @@ fn data(value: &Json, place: &str) -> Result<(), Failure> {
     }
 }
 
-fn text(text: &str, place: &str) -> Result<(), Failure> {
+pub(super) fn text(text: &str, place: &str) -> Result<(), Failure> {
     scan(text, None)?.map_or(Ok(()), |hit| Err(secret(hit.rule, place.to_owned())))
 }
 

@@ -2,24 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
-use sha2::{Digest, Sha256};
 
 use super::FORMAT;
-use crate::components;
-use crate::failure::Identity;
-use crate::generated::{CAPTURE_FORMAT, Limits};
-use crate::vocabulary::Vocabulary;
-
-/// 128 bits of SHA-256 over the parts, each behind its length, in hexadecimal.
-pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
-    let mut hash = Sha256::new();
-    for part in parts {
-        hash.update((part.len() as u64).to_le_bytes());
-        hash.update(part);
-    }
-    let first_half = hash.finalize()[..16].iter().fold(0, |number, byte| number << 8 | u128::from(*byte));
-    format!("{first_half:032x}")
-}
+use super::format::Bounds;
+use crate::base::{Identity, digest};
+use crate::catalog::{self, Vocabulary};
+use crate::protocol::{CAPTURE_FORMAT, Limits};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,7 +25,7 @@ pub struct Identities {
     builtins: Vec<String>,
     scope: String,
     capture: u32,
-    bounds: Json,
+    bounds: Bounds,
 }
 
 impl Identities {
@@ -50,11 +38,11 @@ impl Identities {
             source,
             components: digest(components),
             bodies: digest(vocabulary.project.iter().map(|entry| entry.body.as_str())),
-            builtins: components::ALL.iter().map(|builtin| builtin.name.to_owned()).collect(),
+            builtins: catalog::ALL.iter().map(|builtin| builtin.name.to_owned()).collect(),
             // A provider's id may hold anything, and the header passes no gate.
             scope: digest([scope]),
             capture: CAPTURE_FORMAT,
-            bounds: bounds(limits),
+            bounds: limits.into(),
         }
     }
 
@@ -76,9 +64,4 @@ impl Identities {
         ];
         comparisons.into_iter().find_map(|(same, identity)| (!same).then_some(identity))
     }
-}
-
-pub(super) fn bounds(limits: Limits) -> Json {
-    let deadline = limits.deadline.map(|deadline| u64::try_from(deadline.as_millis()).unwrap_or(u64::MAX));
-    json!({"deadline_ms": deadline, "bytes": limits.bytes})
 }

@@ -1,14 +1,11 @@
 //! Reads a stored history, and checks all of it before any of it is reused.
 
 use serde::Deserialize;
-use serde_json::Value as Json;
 
-use super::format::Kind;
-use super::record::{Ending, Record};
-use super::{Chain, FORMAT, Identities, Replay};
-use crate::failure::{HistoryError, Identity};
-use crate::generated::{Profile, Selection};
-use crate::refusal::Refusal;
+use super::record::{AnyStep, Record};
+use super::{Chain, FORMAT, Identities, Replay, StreamKind};
+use crate::base::{HistoryError, Identity};
+use crate::protocol::{Profile, Selection};
 
 const HEADER_START: &[u8] = br#"{"type":"header""#;
 
@@ -19,17 +16,6 @@ pub struct Loaded {
     pub chain: Chain,
     /// The bytes of whole lines. Any after them were never committed. With none, the header is yet to be written.
     pub committed: usize,
-}
-
-#[derive(Deserialize)]
-struct Line {
-    #[serde(rename = "type")]
-    kind: Kind,
-    seq: usize,
-    request: Json,
-    #[serde(default)]
-    result: Json,
-    refusal: Option<Refusal>,
 }
 
 pub fn load(
@@ -50,22 +36,18 @@ pub fn load(
     let mut records = Vec::new();
     for (line, number) in lines {
         let line = std::str::from_utf8(line).ok().filter(|line| chain.follow(line));
-        match line.and_then(|line| serde_json::from_str(line).ok()) {
-            Some(Line { kind: Kind::Retry, seq, .. }) if seq <= records.len() => records.truncate(seq),
-            Some(Line { kind, seq, request, result, refusal }) if seq == records.len() => {
-                let ending = refusal.map_or(Ending::Json(result), Ending::Refusal);
-                records.push((number, Record { kind, seq: seq as u64, request, ending }));
-            }
+        match line.and_then(|line| serde_json::from_str::<Record>(line).ok()) {
+            Some(Record::Retry(retry)) if retry.seq() <= records.len() => records.truncate(retry.seq()),
+            Some(record) if record.step().seq() == records.len() => records.push(record),
             _ => return Err(HistoryError::Corrupt(number)),
         }
     }
 
-    let resolves_otherwise = |authority: &Json| {
-        let recorded = Selection::deserialize(authority).ok();
-        recorded.as_ref().and_then(|recorded| Selection::of(profile?, &recorded.allow).ok()) != recorded
+    let resolves_otherwise = |recorded: &Selection| {
+        profile.and_then(|profile| Selection::of(profile, &recorded.allow).ok()).as_ref() != Some(recorded)
     };
-    let was_planning = records.iter().any(|(_, record)| record.kind == Kind::PlanStarted);
-    let mut authorities = records.iter().filter_map(|(_, record)| record.request.get("authority"));
+    let was_planning = records.iter().any(|record| matches!(record, Record::PlanStarted(_)));
+    let mut authorities = records.iter().filter_map(|record| record.step().authority());
     match now
         .change_since(&recorded, was_planning)
         .or_else(|| authorities.any(resolves_otherwise).then_some(Identity::SelectedAuthority))
@@ -75,15 +57,26 @@ pub fn load(
     }
 }
 
+/// The members that the header of any format has.
+#[derive(Deserialize)]
+struct Version {
+    format: u64,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    kind: StreamKind,
+    identity: Option<Identities>,
+}
+
 fn header(line: &[u8], chain: &mut Chain) -> Result<Identities, HistoryError> {
     let line = std::str::from_utf8(line).unwrap_or_default();
-    let header: Json = serde_json::from_str(line).unwrap_or_default();
     // A later format may checksum its lines differently, so the version is read first.
-    match header["format"].as_u64() {
-        Some(format) if format > FORMAT => Err(HistoryError::NewerFormat(format)),
-        _ if header["kind"] == "journal" => Err(HistoryError::Journal),
-        Some(FORMAT) if chain.follow(line) => {
-            Identities::deserialize(&header["identity"]).map_err(|_| HistoryError::Corrupt(1))
+    match (serde_json::from_str(line), serde_json::from_str(line)) {
+        (Ok(Version { format }), _) if format > FORMAT => Err(HistoryError::NewerFormat(format)),
+        (_, Ok(Header { kind: StreamKind::Journal, .. })) => Err(HistoryError::Journal),
+        (Ok(Version { format: FORMAT }), Ok(Header { identity: Some(identities), .. })) if chain.follow(line) => {
+            Ok(identities)
         }
         _ => Err(HistoryError::Corrupt(1)),
     }

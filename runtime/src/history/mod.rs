@@ -1,6 +1,7 @@
 //! Records, the secret gate in front of them, and replay. `docs/history.md` specifies the format.
 
 mod chain;
+mod entry;
 mod format;
 mod gate;
 mod identity;
@@ -9,12 +10,13 @@ mod output;
 mod record;
 mod recorder;
 mod replay;
+mod resumption;
 
 pub use chain::Chain;
-pub use identity::{Identities, StreamKind, digest};
+pub use entry::{Entry, Journal, Publish};
+pub use identity::{Identities, StreamKind};
 pub use load::{Loaded, load};
-pub use record::{Entry, Journal, Publish};
-pub use recorder::{Recorder, Recording};
+pub use recorder::{Gating, Recorder, Recording};
 pub use replay::Replay;
 
 /// The version of the record format.

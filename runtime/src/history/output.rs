@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::gate;
-use crate::effect::CommandOutput;
-use crate::failure::Failure;
-use crate::refusal::Refusal;
+use super::gate::{self, Inspect};
+use crate::base::{Failure, Refusal};
+use crate::protocol::CommandOutput;
 use crate::secrets::{KeyBlocks, PRIVATE_KEY};
 
 /// How much of a command's output a record keeps.
@@ -16,8 +15,8 @@ const MAX_LINE: usize = 1 << 20;
 const OVERLAP: usize = 8 << 10;
 
 /// The result of a `command` record.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Transcript {
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Transcript {
     pub stdout: String,
     pub stderr: String,
     pub replayable: bool,
@@ -26,6 +25,12 @@ pub(super) struct Transcript {
     /// Why it has no status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub refusal: Option<Refusal>,
+}
+
+impl Inspect for Transcript {
+    fn weight(&self) -> usize {
+        self.stdout.len() + self.stderr.len()
+    }
 }
 
 impl Transcript {

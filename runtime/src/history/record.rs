@@ -1,100 +1,151 @@
-//! One record on its way to the Journal.
+//! A record: one step of a run, as a typed request and how it ended.
 
-use async_trait::async_trait;
-use serde::ser::SerializeMap;
-use serde::{Serialize, Serializer};
-use serde_json::Value as Json;
+use std::fmt::Debug;
 
-use super::format::Kind;
-use super::gate;
-use crate::effect::Outcome;
-use crate::failure::Failure;
-use crate::json;
-use crate::question::Answer;
-use crate::refusal::Refusal;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-/// The only writer. It answers once an entry has cleared the gate and is in every store that it is for.
-#[async_trait(?Send)]
-pub trait Journal {
-    async fn commit(&self, entry: Entry) -> Result<(), Failure>;
+use super::format::{self, Bounds};
+use super::gate::{self, Inspect};
+use crate::base::{Failure, Refusal};
+use crate::protocol::Selection;
+
+/// What one kind of record holds of its effect. A replay goes on only while these are equal.
+pub(super) trait Request: Debug + Clone + PartialEq + Serialize + DeserializeOwned {
+    type Result: Debug + Clone + Serialize + DeserializeOwned + Inspect;
+    const PLACES: Places;
+    const IS_CHILD_COROUTINE: bool = false;
+
+    /// Whether a secret in it would be out before its record reached the gate.
+    fn is_sent_out(&self) -> bool {
+        false
+    }
+
+    /// Roughly its size in bytes, if that can be large.
+    fn weight(&self) -> usize {
+        0
+    }
+
+    fn authority(&self) -> Option<&Selection> {
+        None
+    }
+
+    fn bounds(&self) -> Option<Bounds> {
+        None
+    }
 }
 
-#[derive(Debug)]
-pub struct Entry {
-    pub(super) record: Record,
-    pub(super) gated: bool,
-    pub publish: Publish,
+/// What the gate's message calls the two parts of a record.
+pub(super) struct Places {
+    pub request: &'static str,
+    pub result: &'static str,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Publish {
-    /// It only has to clear the gate.
-    Nowhere,
-    /// The history has it already.
-    ToJournal,
-    Everywhere,
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(bound = "")]
+pub(super) struct Step<R: Request> {
+    coroutine: String,
+    seq: usize,
+    pub request: R,
+    #[serde(flatten)]
+    pub ending: Ending<R::Result>,
 }
 
-#[derive(Debug)]
-pub(super) struct Record {
-    pub kind: Kind,
-    pub seq: u64,
-    pub request: Json,
-    pub ending: Ending,
-}
-
-#[derive(Debug, Clone)]
-pub(super) enum Ending {
-    Outcome(Outcome),
-    /// A result that is already in its recorded form.
-    Json(Json),
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Ending<T> {
+    Result(T),
     Refusal(Refusal),
 }
 
-impl Entry {
-    /// Roughly its size in bytes, to decide where to work on it.
-    pub fn weight(&self) -> usize {
-        let ending = match &self.record.ending {
-            Ending::Outcome(Outcome::Text(text)) => text.len(),
-            Ending::Outcome(Outcome::Observed(observation)) => observation.weight(),
-            Ending::Outcome(Outcome::Evaluated(evaluation)) => evaluation.weight(),
-            Ending::Outcome(Outcome::Checked(report)) => 256 * (report.diagnostics.len() + report.actions.len()),
-            Ending::Outcome(Outcome::Fetched(response)) => response.body.len(),
-            Ending::Outcome(Outcome::Answered(Answer::Edited(text))) => text.len(),
-            Ending::Outcome(Outcome::Answered(Answer::Value(value))) => json::weight(value),
-            Ending::Json(result) => json::weight(result),
-            Ending::Outcome(_) | Ending::Refusal(_) => 0,
-        };
-        ending + json::weight(&self.record.request)
+impl<R: Request> Step<R> {
+    pub fn new(seq: usize, request: R, outcome: Result<R::Result, Refusal>) -> Self {
+        let coroutine = if R::IS_CHILD_COROUTINE { format!("root/{seq}") } else { "root".into() };
+        Self { coroutine, seq, request, ending: outcome.map_or_else(Ending::Refusal, Ending::Result) }
     }
 
-    /// Takes it through the gate, and gives it as a JSON object if it is to be published.
-    pub fn clear(&self) -> Result<Option<String>, Failure> {
-        if self.gated {
-            gate::inspect(&self.record)?;
+    pub fn outcome(&self) -> Result<&R::Result, &Refusal> {
+        match &self.ending {
+            Ending::Result(result) => Ok(result),
+            Ending::Refusal(refusal) => Err(refusal),
         }
-        let encode = || serde_json::to_string(&self.record).map_err(|error| Failure::Unexpected(error.to_string()));
-        (self.publish != Publish::Nowhere).then(encode).transpose()
     }
 }
 
-impl Serialize for Record {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut members = serializer.serialize_map(None)?;
-        members.serialize_entry("type", &self.kind)?;
-        match self.kind {
-            Kind::PlanInformation | Kind::Evaluation => {
-                members.serialize_entry("coroutine", &format!("root/{}", self.seq))?
-            }
-            _ => members.serialize_entry("coroutine", "root")?,
-        }
-        members.serialize_entry("seq", &self.seq)?;
-        members.serialize_entry("request", &self.request)?;
-        match &self.ending {
-            Ending::Outcome(outcome) => members.serialize_entry("result", outcome)?,
-            Ending::Json(result) => members.serialize_entry("result", result)?,
-            Ending::Refusal(refusal) => members.serialize_entry("refusal", refusal)?,
-        }
-        members.end()
+/// What can be asked of a step of any kind.
+pub(super) trait AnyStep {
+    fn seq(&self) -> usize;
+    fn is_refusal(&self) -> bool;
+    fn authority(&self) -> Option<&Selection>;
+    fn weight(&self) -> usize;
+    /// Takes it through the secret gate.
+    fn inspect(&self) -> Result<(), Failure>;
+}
+
+impl<R: Request> AnyStep for Step<R> {
+    fn seq(&self) -> usize {
+        self.seq
     }
+
+    fn is_refusal(&self) -> bool {
+        self.outcome().is_err()
+    }
+
+    fn authority(&self) -> Option<&Selection> {
+        self.request.authority()
+    }
+
+    fn weight(&self) -> usize {
+        self.request.weight() + self.outcome().map_or(0, Inspect::weight)
+    }
+
+    fn inspect(&self) -> Result<(), Failure> {
+        gate::serialised(&self.request, R::PLACES.request)?;
+        match &self.ending {
+            Ending::Result(result) => result.inspect(R::PLACES.result),
+            Ending::Refusal(refusal) => gate::text(&refusal.message, "an error message"),
+        }
+    }
+}
+
+/// A request whose steps are a variant of [`Record`].
+pub(super) trait Recorded: Request {
+    fn into_record(step: Step<Self>) -> Record;
+    fn in_record(record: &Record) -> Option<&Step<Self>>;
+}
+
+macro_rules! records {
+    ($($kind:ident),*) => {
+        /// Each variant is named after its request in [`format`], and gives a line its `type`.
+        #[derive(Debug, Clone, Serialize, Deserialize)]
+        #[serde(tag = "type", rename_all = "snake_case")]
+        pub(super) enum Record {
+            $($kind(Step<format::$kind>),)*
+        }
+
+        impl Record {
+            pub fn step(&self) -> &dyn AnyStep {
+                match self {
+                    $(Self::$kind(step) => step,)*
+                }
+            }
+        }
+
+        $(impl Recorded for format::$kind {
+            fn into_record(step: Step<Self>) -> Record {
+                Record::$kind(step)
+            }
+
+            fn in_record(record: &Record) -> Option<&Step<Self>> {
+                if let Record::$kind(step) = record { Some(step) } else { None }
+            }
+        })*
+    };
+}
+
+records! {
+    PlanStarted, PlanInformation, AgentTurn, Check, Answer, Generated, Evaluation,
+    Syntax, FileRead, Glob, Grep, FileWrite, FileDelete,
+    Fetch, TempDir, CommandStarted, Command, Daemon, Release,
+    Script, Retry, Close
 }

@@ -1,64 +1,58 @@
 //! Wraps the effect seam once, for every component alike: replay, then the live world, the gate and the record.
 
 mod commands;
+mod effects;
 
 use std::cell::{Cell, RefCell};
 
-use async_trait::async_trait;
-use serde_json::{Value as Json, json};
+use super::format::{Close, Retry, RootEnding};
+use super::record::{Recorded, Step};
+use super::{Entry, Journal, Publish, Replay};
+use crate::base::{EffectError, Failure, Refusal};
+use crate::protocol::{EffectResult, LiveWorld};
 
-use super::format::{self, Kind};
-use super::record::{Ending, Record};
-use super::{Entry, Journal, Publish, Replay, replay};
-use crate::effect::{Effect, Outcome, Speaker, Turn, World};
-use crate::failure::{Failure, Fault};
-
-/// What the host asked for. Authorship is gated whatever this says.
+/// Whether records are written to a journal or a history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Recording {
     Off,
-    Gated,
-    Ungated,
+    On,
+}
+
+/// What passes through the secret gate, recorded or not.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Gating {
+    AuthorshipOnly,
+    Everything,
 }
 
 pub struct Recorder<'a> {
-    live: &'a dyn World,
+    live: &'a dyn LiveWorld,
     journal: &'a dyn Journal,
     recording: Recording,
+    gating: Gating,
     replay: RefCell<Replay>,
     /// How many stretches of authorship are open.
     authoring: Cell<u32>,
-    seq: Cell<u64>,
+    seq: Cell<usize>,
     /// Only one command is followed at a time, since a run does one thing at a time.
     command: Cell<Option<Box<commands::Followed>>>,
 }
 
-#[async_trait(?Send)]
-impl World for Recorder<'_> {
-    async fn perform(&self, effect: Effect) -> Result<Outcome, Fault> {
-        if let Effect::Authoring(opens) = effect {
-            self.authoring.update(|depth| depth.saturating_add_signed(if opens { 1 } else { -1 }));
-            return Ok(Outcome::DONE);
-        }
-        if self.recording == Recording::Off && self.authoring.get() == 0 {
-            return self.live.perform(effect).await;
-        }
-        match (format::describe(&effect), effect) {
-            (_, Effect::Recall { code }) => self.replay.borrow().recall(&code),
-            (_, Effect::NextOutput(id)) => Box::pin(self.next_output(id)).await,
-            (Some((kind, request)), Effect::Start(command)) => Box::pin(self.start(kind, request, command)).await,
-            (Some((kind, request)), effect) => Box::pin(self.recorded(kind, request, effect)).await,
-            (None, effect) => self.live.perform(effect).await,
-        }
-    }
-}
+type Outcome<R> = Result<<R as super::record::Request>::Result, Refusal>;
 
 impl<'a> Recorder<'a> {
-    pub fn new(live: &'a dyn World, journal: &'a dyn Journal, recording: Recording, replay: Replay) -> Self {
+    pub fn new(
+        live: &'a dyn LiveWorld,
+        journal: &'a dyn Journal,
+        recording: Recording,
+        gating: Gating,
+        replay: Replay,
+    ) -> Self {
         Self {
             live,
             journal,
             recording,
+            gating,
             replay: replay.into(),
             authoring: 0.into(),
             seq: 0.into(),
@@ -68,101 +62,98 @@ impl<'a> Recorder<'a> {
 
     /// The record that closes the root, if this ending does. It must wait until teardown has succeeded.
     pub async fn closing<T>(&self, ending: &Result<T, Failure>) -> Result<Option<Entry>, Failure> {
-        let request = match ending {
+        let close = match ending {
             _ if self.recording == Recording::Off => return Ok(None),
-            Ok(_) => json!({"ending": "done"}),
-            Err(Failure::NoPlan(_)) => json!({"ending": "no_plan"}),
+            Ok(_) => Close { ending: RootEnding::Done },
+            Err(Failure::NoPlan(_)) => Close { ending: RootEnding::NoPlan },
             Err(_) => return Ok(None),
         };
         let publish = if self.replay.borrow().is_over() {
             self.settle_retry().await.map(|()| Publish::Everywhere)?
         } else {
-            self.replay.borrow_mut().take(Kind::Close, &request).map(|_| Publish::ToJournal)?
+            self.replay.borrow_mut().take(&close).map(|_| Publish::ToJournal)?
         };
-        Ok(Some(self.entry(Kind::Close, request, Ending::Json(Json::Null), publish)))
+        Ok(Some(self.entry(close, Ok(()), publish)))
     }
 
-    async fn recorded(&self, kind: Kind, request: Json, mut effect: Effect) -> Result<Outcome, Fault> {
-        if let Some((line, ending)) = self.replayed(kind, &request).await? {
-            let outcome = replay::outcome(line, kind, ending);
-            self.replay.borrow_mut().remember(effect, &outcome);
-            return outcome;
+    /// Answers from the history while that lasts. After that it awaits `live`, and records how that went.
+    async fn step<R: Recorded>(
+        &self,
+        request: R,
+        live: impl Future<Output = EffectResult<R::Result>>,
+    ) -> EffectResult<R::Result> {
+        match self.replayed(&request).await? {
+            Some(outcome) => Ok(outcome?),
+            None => self.perform(request, live).await,
         }
-        if let Effect::Release(id) = effect
-            && self.replay.borrow_mut().release(id)
-        {
-            return Ok(self.commit(kind, request, Ending::Outcome(Outcome::DONE)).await.map(|()| Outcome::DONE)?);
-        }
-        self.resume().await?;
-        if sends_its_request_out(&effect) {
-            self.screen(kind, request.clone(), Json::Null).await?;
-        }
-        if let Effect::Turn(turn) = &mut effect {
-            self.replay.borrow_mut().brief(turn);
-        }
-        let outcome = match effect {
-            Effect::Vary { variation, .. } => Ok(Outcome::Recalled(Some(variation))),
-            effect => Fault::split(self.live.perform(effect).await)?,
-        };
-        self.commit(kind, request, outcome.clone().map_or_else(Ending::Refusal, Ending::Outcome)).await?;
-        Ok(outcome?)
     }
 
-    /// The recorded ending of an effect and its line, while the history lasts.
-    async fn replayed(&self, kind: Kind, request: &Json) -> Result<Option<(usize, Ending)>, Failure> {
+    async fn replayed<R: Recorded>(&self, request: &R) -> Result<Option<Outcome<R>>, Failure> {
         if self.replay.borrow().is_over() {
             return Ok(None);
         }
-        let (line, record) = self.replay.borrow_mut().take(kind, request)?;
-        self.journal.commit(self.entry(kind, record.request, record.ending.clone(), Publish::ToJournal)).await?;
-        Ok(Some((line, record.ending)))
+        let outcome = self.replay.borrow_mut().take(request)?;
+        self.journal.commit(self.entry(request.clone(), outcome.clone(), Publish::ToJournal)).await?;
+        Ok(Some(outcome))
+    }
+
+    async fn perform<R: Recorded>(
+        &self,
+        request: R,
+        live: impl Future<Output = EffectResult<R::Result>>,
+    ) -> EffectResult<R::Result> {
+        if self.is_idle() {
+            return live.await;
+        }
+        self.restart_daemons().await?;
+        if self.is_gated() && request.is_sent_out() {
+            self.journal.commit(Entry::unrecorded(serde_json::json!(request), R::PLACES.request)).await?;
+        }
+        let outcome = EffectError::split(live.await)?;
+        self.commit(request, outcome.clone()).await?;
+        Ok(outcome?)
     }
 
     /// Brings back what the earlier run had running when it stopped.
-    async fn resume(&self) -> Result<(), Fault> {
+    async fn restart_daemons(&self) -> EffectResult<()> {
         let daemons = self.replay.borrow_mut().lost_daemons().map_err(Failure::from)?;
         for daemon in daemons {
-            self.live.perform(Effect::Start(Box::new(daemon))).await?;
+            self.live.start(Box::new(daemon)).await?;
         }
         Ok(())
     }
 
-    async fn commit(&self, kind: Kind, request: Json, ending: Ending) -> Result<(), Failure> {
+    async fn commit<R: Recorded>(&self, request: R, outcome: Outcome<R>) -> Result<(), Failure> {
         self.settle_retry().await?;
-        let publish = if self.recording == Recording::Off { Publish::Nowhere } else { Publish::Everywhere };
-        self.journal.commit(self.entry(kind, request, ending, publish)).await
+        let publish = match self.recording {
+            Recording::Off => Publish::Nowhere,
+            Recording::On => Publish::Everywhere,
+        };
+        self.journal.commit(self.entry(request, outcome, publish)).await
     }
 
     async fn settle_retry(&self) -> Result<(), Failure> {
         if !std::mem::take(&mut self.replay.borrow_mut().owes_retry) {
             return Ok(());
         }
-        let record =
-            Record { kind: Kind::Retry, seq: self.seq.get(), request: json!({}), ending: Ending::Json(Json::Null) };
-        self.journal.commit(Entry { record, gated: false, publish: Publish::Everywhere }).await
-    }
-
-    /// Takes something through the gate without recording it.
-    async fn screen(&self, kind: Kind, request: Json, result: Json) -> Result<(), Failure> {
-        self.journal.commit(self.entry(kind, request, Ending::Json(result), Publish::Nowhere)).await
+        let record = Retry::into_record(Step::new(self.seq.get(), Retry {}, Ok(())));
+        self.journal.commit(Entry::record(record, false, Publish::Everywhere)).await
     }
 
     fn is_gated(&self) -> bool {
-        self.authoring.get() > 0 || self.recording == Recording::Gated
+        self.authoring.get() > 0 || self.gating == Gating::Everything
     }
 
-    fn entry(&self, kind: Kind, request: Json, ending: Ending, publish: Publish) -> Entry {
-        let seq = self.seq.replace(self.seq.get() + u64::from(publish != Publish::Nowhere));
-        Entry { record: Record { kind, seq, request, ending }, gated: self.is_gated(), publish }
+    /// Whether effects pass straight through.
+    fn is_idle(&self) -> bool {
+        self.recording == Recording::Off && !self.is_gated()
     }
-}
 
-/// Whether a secret in the request would be out before its record reached the gate.
-fn sends_its_request_out(effect: &Effect) -> bool {
-    match effect {
-        Effect::Change { .. } | Effect::Fetch(_) | Effect::Turn(Turn { speaker: Speaker::Worker { .. }, .. }) => true,
-        Effect::Scope(scope) => scope.selection.changes_files(),
-        Effect::Ask { question, .. } => question.review.is_none(),
-        _ => false,
+    fn entry<R: Recorded>(&self, request: R, outcome: Outcome<R>, publish: Publish) -> Entry {
+        let seq = self.seq.get();
+        if publish != Publish::Nowhere {
+            self.seq.set(seq + 1);
+        }
+        Entry::record(R::into_record(Step::new(seq, request, outcome)), self.is_gated(), publish)
     }
 }

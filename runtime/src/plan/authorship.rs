@@ -3,13 +3,9 @@
 use std::sync::Arc;
 
 use super::review::{self, Decision};
-use super::{Budget, Class, prompts};
-use crate::check::Report;
-use crate::event::Phase;
-use crate::failure::NoPlan;
-use crate::generated::{Evaluation, Selection};
-use crate::question::{Answer, Question, Review};
-use crate::refusal::Refusal;
+use super::{Class, prompts};
+use crate::base::{NoPlan, Refusal};
+use crate::protocol::{Answer, Budget, Evaluation, Phase, Question, Report, Review, Selection};
 
 /// Work to do, and the phase to announce before it.
 #[derive(Debug)]

@@ -1,19 +1,16 @@
 //! The rules of authorship, with no effects: classifying replies, the budgets, the next step and its prompt.
 
 mod authorship;
-mod budget;
 mod classifier;
 mod prompts;
 mod review;
 
 use std::time::Duration;
 
-pub(crate) use authorship::{Authorship, Input, Step, Work};
-pub use budget::{Budget, Ledger};
-pub use classifier::{Class, classify};
-pub(crate) use review::compiled_schema;
+use crate::protocol::Limits;
 
-use crate::generated::Limits;
+pub(crate) use authorship::{Authorship, Input, Step, Work};
+pub use classifier::{Class, classify};
 
 /// What `<Plan>` wraps around each information request.
 pub const REQUEST_LIMITS: Limits = Limits::NONE.deadline(Duration::from_secs(10)).bounded_result(65_536);

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::diagnostic::Diagnostic;
-use crate::generated::{Capability, Evaluation, Selection};
-use crate::refusal::{Refusal, RefusalKind};
+use crate::base::{Diagnostic, Refusal, RefusalKind};
+use crate::protocol::{Capability, Evaluation, Selection};
 
 pub(super) fn first(prompt: &str, vocabulary: &str, selection: &Selection) -> String {
     // A line that starts with a component's name in brackets is kept only if requests may use that component.

@@ -1,12 +1,11 @@
 use std::sync::Arc;
 
 use super::*;
+use crate::catalog::{self, NoComponents, Vocabulary};
 use crate::check::check;
-use crate::components;
-use crate::generated::{Capability, Evaluation, Observation, Profile, Selection, admit};
-use crate::library::NoComponents;
+use crate::generated::admit;
+use crate::protocol::{Capability, Evaluation, Observation, Profile, Selection};
 use crate::syntax::Source;
-use crate::vocabulary::Vocabulary;
 
 fn reading(profile: Profile) -> Selection {
     Selection::of(&profile, &["read".into()]).unwrap()
@@ -65,7 +64,7 @@ fn the_first_prompt_is_short_and_ends_with_the_prompt_as_it_was_given() {
     let prompt = first_prompt(&reading(Profile::standard().admit("read", [Capability::Grep])));
     assert!(prompt.len() < 12_000, "{} bytes", prompt.len());
     assert!(prompt.ends_with("\nTidy «up»\n"));
-    assert!(components::ALL.iter().all(|builtin| prompt.contains(&format!("`<{}", builtin.name))));
+    assert!(catalog::ALL.iter().all(|builtin| prompt.contains(&format!("`<{}", builtin.name))));
 }
 
 #[test]
@@ -87,7 +86,7 @@ fn the_examples_of_the_first_prompt_work_under_each_profile() {
 
 #[test]
 fn every_built_in_has_an_example_that_passes_the_check() {
-    for builtin in components::ALL {
+    for builtin in catalog::ALL {
         assert!(builtin.documentation.contains("```xmd"), "{}", builtin.name);
         for example in examples(builtin.documentation) {
             assert_eq!(check(Source::new(builtin.name, example), &NoComponents).diagnostics, []);

@@ -5,18 +5,33 @@ use std::time::Duration;
 /// Timers overflow on absurd lengths, and no run outlasts this.
 const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 
-/// Reads a positive whole number with `ms`, `s`, `m` or `min`, or with no unit for milliseconds.
+/// Reads a positive duration such as `30s`, `5min` or `1h30m`. A bare whole number is milliseconds.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    let unit = text.trim_start_matches(|character: char| character.is_ascii_digit());
-    let count = text[..text.len() - unit.len()].parse::<u64>().ok().filter(|count| *count > 0);
-    let milliseconds = match unit {
-        "" | "ms" => Some(1),
-        "s" => Some(1000),
-        "m" | "min" => Some(60_000),
-        _ => None,
+    let duration = match text.parse() {
+        Ok(milliseconds) if !text.starts_with('+') => Some(Duration::from_millis(milliseconds)),
+        // To humantime `5M` is five months, which nobody means by a time limit.
+        _ if text.contains('M') => None,
+        _ => match humantime::parse_duration(text) {
+            Err(humantime::DurationError::NumberOverflow) if !text.contains('.') => Some(LONGEST),
+            parsed => parsed.ok(),
+        },
     };
-    let (count, milliseconds) = count.zip(milliseconds).ok_or_else(|| {
-        format!("`{text}` is not a duration: write a positive whole number with ms, s, m or min, such as 30s")
-    })?;
-    Ok(Duration::from_millis(count.saturating_mul(milliseconds)).min(LONGEST))
+    duration.filter(|duration| !duration.is_zero()).map(|duration| duration.min(LONGEST)).ok_or_else(|| {
+        format!("`{text}` is not a duration: write a positive number with ms, s, m, min or h, such as 30s")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn units_combine_and_a_bare_number_is_milliseconds() {
+        let read = ["250", "250ms", "2s", "2m", "2min", "1h", "1h30m"].map(|text| parse_duration(text).unwrap());
+        assert_eq!(read.map(|read| read.as_millis()), [250, 250, 2000, 120_000, 120_000, 3_600_000, 5_400_000]);
+        assert_eq!(parse_duration("9999999999999999999min"), Ok(LONGEST));
+        for refused in ["", "0", "0s", "-1s", "+1", "5M", "1.5", "soon"] {
+            assert!(parse_duration(refused).is_err(), "{refused}");
+        }
+    }
 }

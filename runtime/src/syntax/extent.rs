@@ -3,7 +3,7 @@
 //! The JavaScript parser recurses, so it may only see text of known length. This walk finds that length without
 //! recursion, and leaves to the parser the one thing that it cannot tell: what a `/` after a bracket starts.
 
-use super::tag::Fault;
+use super::tag::TagError;
 use super::{Span, script};
 
 /// How deep brackets may nest in an expression.
@@ -26,9 +26,9 @@ impl Extents {
     }
 
     /// The offset of the closing brace, or the offset reached and what went wrong.
-    pub fn closing_brace(&mut self, text: &str, start: usize) -> (usize, Result<(), Fault>) {
+    pub fn closing_brace(&mut self, text: &str, start: usize) -> (usize, Result<(), TagError>) {
         let text = &text[..self.tail.max(start)];
-        let parses = |(end, ending): &(usize, Result<(), Fault>)| {
+        let parses = |(end, ending): &(usize, Result<(), TagError>)| {
             ending.is_ok() && script::analyse_expression(text, Span::new(start, *end)).is_ok()
         };
         let mut dividing = Walk::new(text, start, false);
@@ -90,13 +90,13 @@ impl<'a> Walk<'a> {
         Self { bytes, at, closers: Vec::new(), last: Last::Operator, regex_follows_bracket, guessed: false }
     }
 
-    fn run(&mut self) -> (usize, Result<(), Fault>) {
+    fn run(&mut self) -> (usize, Result<(), TagError>) {
         while self.bytes.get(self.at) != Some(&b'}') || !self.closers.is_empty() {
             if self.step().is_none() {
-                return (self.at.min(self.bytes.len()), Err(Fault::UnendedExpression));
+                return (self.at.min(self.bytes.len()), Err(TagError::UnendedExpression));
             }
             if self.closers.len() > MAX_BRACKET_DEPTH {
-                return (self.at, Err(Fault::TooDeep));
+                return (self.at, Err(TagError::TooDeep));
             }
         }
         (self.at, Ok(()))

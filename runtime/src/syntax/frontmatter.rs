@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json};
 
 use super::{Problem, Span};
-use crate::json;
+use crate::base::json;
 
 /// Where frontmatter is, going by the delimiters alone.
 #[derive(Debug, Clone, Copy)]

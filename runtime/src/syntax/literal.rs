@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json};
 
 use super::extent::MAX_BRACKET_DEPTH;
 use super::script::identifier_length;
-use crate::json;
+use crate::base::json;
 
 /// The value of `code`, if all of it is one literal.
 pub fn parse(code: &str) -> Option<Json> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::scanner::Token;
-use super::tag::{Fault, name_at};
+use super::tag::{TagError, name_at};
 use super::{BrokenTag, Element, Node, Problem, Span};
 
 const MAX_ELEMENT_DEPTH: usize = 256;
@@ -23,7 +23,7 @@ pub(super) fn nest(text: &str, start: usize, tokens: Vec<Token>) -> Result<Vec<N
                 tree.push(Node::Element(Box::new(element(opener.tag, opener.attributes))));
             }
             Token::Opener(opener) => {
-                let (start, fault) = (opener.tag.start, Fault::Unclosed);
+                let (start, fault) = (opener.tag.start, TagError::Unclosed);
                 tree.push(Node::Broken(Box::new(BrokenTag { start, name: name_at(text, start + 1), fault })));
             }
             Token::Closer { name, end } if is_paired => tree.close(Span::new(name.start - 2, end)),

@@ -3,7 +3,7 @@
 use std::ops::Index;
 use std::sync::OnceLock;
 
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::base::{Diagnostic, Severity};
 
 /// The largest document.
 pub const MAX_DOCUMENT_BYTES: usize = 64 << 20;

@@ -29,7 +29,7 @@ pub(super) struct Opener {
 
 /// Why a tag is broken.
 #[derive(Debug, Clone, Copy)]
-pub enum Fault {
+pub enum TagError {
     Unclosed,
     Unfinished,
     UnquotedValue,
@@ -38,7 +38,7 @@ pub enum Fault {
     TooDeep,
 }
 
-impl Fault {
+impl TagError {
     pub(super) fn problem(self, name: &str, span: Span) -> Problem {
         let broken = |what: &str| Problem::new("broken-tag", span, format!("`<{name}>` {what}"));
         match self {
@@ -110,7 +110,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn attributes(&mut self) -> Result<(Vec<Attribute>, bool), Fault> {
+    fn attributes(&mut self) -> Result<(Vec<Attribute>, bool), TagError> {
         let mut attributes = Vec::new();
         loop {
             self.skip_whitespace();
@@ -126,21 +126,21 @@ impl Reader<'_> {
         }
     }
 
-    fn spread(&mut self) -> Result<Written, Fault> {
+    fn spread(&mut self) -> Result<Written, TagError> {
         self.skip_whitespace();
         if !self.eat("...") {
-            return Err(Fault::Unfinished);
+            return Err(TagError::Unfinished);
         }
         self.saw_value = true;
         self.expression().map(Written::Spread)
     }
 
-    fn named(&mut self) -> Result<(String, Written), Fault> {
+    fn named(&mut self) -> Result<(String, Written), TagError> {
         let rest = &self.text[self.at..];
         let length =
             rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')).count();
         if length == 0 {
-            return Err(Fault::Unfinished);
+            return Err(TagError::Unfinished);
         }
         self.at += length;
         let name_end = self.at;
@@ -154,28 +154,28 @@ impl Reader<'_> {
         let value = match self.text.as_bytes().get(self.at) {
             Some(quote @ (b'"' | b'\'')) => self.quoted(*quote)?,
             Some(b'{') => self.braced()?,
-            _ => return Err(Fault::UnquotedValue),
+            _ => return Err(TagError::UnquotedValue),
         };
         Ok((rest[..length].to_owned(), value))
     }
 
-    fn quoted(&mut self, quote: u8) -> Result<Written, Fault> {
+    fn quoted(&mut self, quote: u8) -> Result<Written, TagError> {
         let start = self.at + 1;
         let Some(end) = extent::closing_quote(self.text.as_bytes(), start, quote) else {
             self.at = self.text.len();
-            return Err(Fault::UnendedString);
+            return Err(TagError::UnendedString);
         };
         self.at = end + 1;
         Ok(Written::Quoted(self.text[start..end].into()))
     }
 
-    fn braced(&mut self) -> Result<Written, Fault> {
+    fn braced(&mut self) -> Result<Written, TagError> {
         self.at += 1;
         let expression = self.expression()?;
         Ok(literal::parse(expression.code.of(self.text)).map_or(Written::Expression(expression), Written::Literal))
     }
 
-    fn expression(&mut self) -> Result<Expression, Fault> {
+    fn expression(&mut self) -> Result<Expression, TagError> {
         let start = self.at;
         let (stop, ending) = self.extents.closing_brace(self.text, start);
         self.at = stop;

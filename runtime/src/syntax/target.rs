@@ -146,5 +146,5 @@ fn matches(pattern: &[&str], levels: &[&str]) -> bool {
 
 fn level_matches(pattern: &str, heading: &str) -> bool {
     let parts: Vec<_> = pattern.split('*').map(|part| percent_decode_str(part).decode_utf8_lossy()).collect();
-    crate::wildcard::matches(&parts, heading)
+    crate::base::wildcard::matches(&parts, heading)
 }

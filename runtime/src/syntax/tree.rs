@@ -67,6 +67,10 @@ impl Element {
         self.attribute(name)?.value.literal()
     }
 
+    pub fn has_only_literals(&self) -> bool {
+        self.attributes.iter().all(|attribute| attribute.value.literal().is_some())
+    }
+
     pub fn has_spread(&self) -> bool {
         self.attributes.iter().any(|attribute| matches!(attribute.value, Written::Spread(_)))
     }
@@ -159,7 +163,7 @@ impl Block {
 pub struct BrokenTag {
     pub start: usize,
     pub name: Span,
-    pub fault: super::tag::Fault,
+    pub fault: super::tag::TagError,
 }
 
 impl BrokenTag {

@@ -8,9 +8,8 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 use pty_process::blocking::{Command, Pty};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 /// Only a broken install takes this long.
@@ -112,7 +111,7 @@ impl Running {
 
     /// To the process that was started alone, where a key reaches the terminal's whole foreground group.
     pub fn signal(self, signal: Signal) -> Self {
-        kill(Pid::from_raw(self.process.id().cast_signed()), signal).unwrap();
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
         self
     }
 
@@ -122,7 +121,10 @@ impl Running {
         self.wait_for("the end", |this| this.process.try_wait().unwrap().is_some());
         let agents = self.logged("pid");
         for pid in &agents {
-            assert!(kill(Pid::from_raw(pid.to_string().parse().unwrap()), None).is_err(), "the agent outlived xmd");
+            assert!(
+                rustix::process::test_kill_process(Pid::from_raw(pid.to_string().parse().unwrap()).unwrap()).is_err(),
+                "the agent outlived xmd"
+            );
         }
         Outcome {
             status: self.process.wait().unwrap(),

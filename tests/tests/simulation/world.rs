@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 use xmd_actors::agents::{Agent, AgentError, Conversation, Pulse, Reply, Role};
 use xmd_actors::files::{
-    CancellationToken, Excerpt, FileError, FileReader, Files, PathCollector, Terms, TextCollector, WorkspacePath,
+    AccessPolicy, CancellationToken, Excerpt, FileError, FileReader, Files, PathCollector, TextCollector, WorkspacePath,
 };
 use xmd_actors::questions::{Answer, Question, Questions, Unanswered};
 use xmd_actors::stores::{MemoryStore, Store};
@@ -198,12 +198,12 @@ impl Files for World {
         Box::new(self.clone())
     }
 
-    async fn write(&self, _: &WorkspacePath, _: String, _: Terms) -> Result<(), FileError> {
+    async fn write(&self, _: &WorkspacePath, _: String, _: AccessPolicy) -> Result<(), FileError> {
         self.trace(Step::Wrote);
         Ok(())
     }
 
-    async fn delete(&self, _: &WorkspacePath, _: Terms) -> Result<(), FileError> {
+    async fn delete(&self, _: &WorkspacePath, _: AccessPolicy) -> Result<(), FileError> {
         self.trace(Step::Wrote);
         Ok(())
     }

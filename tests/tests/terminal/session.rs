@@ -1,19 +1,16 @@
 //! A shell command at a pseudo-terminal, and a person who reads and types there.
 
 use std::io::{Read, Write};
-use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::process::{Child, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use nix::sys::select::{FdSet, select};
-use nix::sys::signal::{Signal, killpg};
-use nix::sys::time::TimeVal;
-use nix::unistd::Pid;
 use pty_process::blocking::{Command, Pty};
 use regex::Regex;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
 /// Only a broken test waits this long.
@@ -155,9 +152,9 @@ impl Session {
 
     /// False once the terminal has closed.
     fn receive(&mut self) -> bool {
-        let (mut pty, mut readable, mut buffer) = (self.pty.as_ref().unwrap(), FdSet::new(), [0; 4096]);
-        readable.insert(self.pty.as_ref().unwrap().as_fd());
-        if select(None, &mut readable, None, None, &mut TimeVal::new(0, 100_000)) != Ok(1) {
+        let (mut pty, mut buffer) = (self.pty.as_ref().unwrap(), [0; 4096]);
+        let wait = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+        if poll(&mut [PollFd::new(pty, PollFlags::IN)], Some(&wait)) != Ok(1) {
             return true;
         }
         let count = pty.read(&mut buffer).unwrap_or(0);
@@ -170,7 +167,7 @@ impl Drop for Session {
     fn drop(&mut self) {
         self.pty = None;
         if thread::panicking() {
-            let _ = killpg(Pid::from_raw(self.shell.id().cast_signed()), Signal::SIGKILL);
+            let _ = kill_process_group(Pid::from_child(&self.shell), Signal::KILL);
         }
         let _ = self.shell.wait();
     }

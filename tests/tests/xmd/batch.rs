@@ -1,6 +1,6 @@
 //! `xmd plan --batch`.
 
-use nix::sys::signal::Signal;
+use rustix::process::Signal;
 use serde_json::{Value as Json, json};
 
 use crate::support::*;
@@ -78,7 +78,7 @@ fn an_interrupt_ends_running_and_queued_plans_and_each_still_gets_its_line() {
     let project = Project::new();
     project.write("batch.jsonl", "{\"prompt\":\"a\",\"journal\":\"j\"}\n{\"prompt\":\"b\"}\n");
     project.write("script.jsonl", "{\"reply\":\"\",\"delay_ms\":60000}");
-    let said = project.signal_when(&format!("{BATCH} --yes --jobs 1"), "j", Signal::SIGINT).fails(130, "interrupted");
+    let said = project.signal_when(&format!("{BATCH} --yes --jobs 1"), "j", Signal::INT).fails(130, "interrupted");
     assert_eq!(rows(&said.stdout).iter().map(|row| &row["error"]).collect::<Vec<_>>(), ["cancelled"; 2]);
 }
 

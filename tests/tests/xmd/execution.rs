@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
-use nix::sys::signal::Signal;
+use rustix::process::Signal;
 
 use crate::support::*;
 
@@ -11,9 +11,7 @@ const STUBBORN: &str = "(trap '' TERM; exec sleep 60) & echo $! > \"$HOME/../pro
 
 #[test]
 fn a_signal_ends_the_whole_process_group_and_removes_temporary_directories() {
-    for (signal, status) in
-        [(Signal::SIGINT, 130), (Signal::SIGTERM, 143), (Signal::SIGUSR1, 128 + Signal::SIGUSR1 as i32)]
-    {
+    for (signal, status) in [(Signal::INT, 130), (Signal::TERM, 143), (Signal::USR1, 128 + Signal::USR1.as_raw())] {
         let project = Project::new();
         project.write("doc.md", format!("<TempDir>\n```bash exec\n{STUBBORN}\n```\n</TempDir>"));
         project.signal_when("xmd run doc.md", "pid", signal).fails(status, "interrupted");
@@ -52,7 +50,7 @@ fn endless_work_yields_to_each_kind_of_limit() {
     project.shell("xmd run loop.md --timeout 300ms").fails(124, "--timeout");
     project.shell("xmd run own.md").fails(1, "within 100ms");
     project.shell("xmd run command.md --timeout-exec 100ms").fails(1, "within 100ms");
-    project.signal_when("xmd run both.md", "ready", Signal::SIGINT).fails(130, "interrupted");
+    project.signal_when("xmd run both.md", "ready", Signal::INT).fails(130, "interrupted");
 }
 
 #[test]

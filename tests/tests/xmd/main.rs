@@ -8,6 +8,7 @@ mod examples;
 mod execution;
 mod history;
 mod language;
+mod layers;
 mod limits;
 mod manual;
 mod recovery;

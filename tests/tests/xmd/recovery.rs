@@ -1,10 +1,9 @@
 //! Going on after a crash, with nothing done twice.
 
 use std::io::ErrorKind;
-
 use std::os::unix::fs::PermissionsExt;
 
-use nix::sys::signal::Signal;
+use rustix::process::Signal;
 use xmd_actors::{Failure, NoPlan};
 
 use crate::support::*;
@@ -81,7 +80,7 @@ const HANGS_ONCE: &str = "```bash exec\necho second >> done; test -e ready || { 
 fn a_command_with_no_result_runs_again_only_when_the_user_says_so() {
     let project = Project::new();
     project.write("doc.md", format!("```bash exec\necho first | tee -a done\n```\n{HANGS_ONCE}end\n"));
-    project.signal_when("xmd run doc.md --history h", "ready", Signal::SIGKILL);
+    project.signal_when("xmd run doc.md --history h", "ready", Signal::KILL);
     let stored = project.read("h");
     project.shell("xmd run doc.md --history h").fails(1, "--retry-interrupted").fails(1, "echo second");
     assert_eq!(project.read("h"), stored);

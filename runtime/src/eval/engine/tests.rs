@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::json;
+use crate::base::json;
 use crate::syntax::literal;
 
 fn evaluate(machine: &mut Machine, code: &str, draws: Draws) -> (Result<Value, String>, Draws) {

@@ -1,13 +1,15 @@
 //! Records commands. Each is announced before it starts, so that a history knows of one that never ended.
 
-use serde_json::{Value as Json, json};
+use std::future::ready;
 
 use super::Recorder;
-use crate::effect::{Command, CommandOutput, Effect, Id, Outcome};
-use crate::failure::{Failure, Fault, HistoryError};
-use crate::history::format::Kind;
+use crate::base::{EffectError, Failure, HistoryError};
+use crate::history::Entry;
+use crate::history::format::{self, Block};
 use crate::history::output::{Lines, Transcript};
-use crate::history::record::Ending;
+use crate::history::record::Request;
+use crate::history::replay::Held;
+use crate::protocol::{Command, CommandMode, CommandOutput, EffectResult, Id};
 
 /// The command whose output the run is reading.
 #[derive(Default)]
@@ -19,40 +21,45 @@ pub(super) struct Followed {
 }
 
 struct Running {
-    request: Json,
+    request: format::Command,
     stdout: Lines,
     stderr: Lines,
     kept: Transcript,
 }
 
 impl Recorder<'_> {
-    pub(super) async fn start(&self, kind: Kind, request: Json, command: Box<Command>) -> Result<Outcome, Fault> {
-        if self.replayed(Kind::CommandStarted, &request).await?.is_none() {
-            self.resume().await?;
-            self.commit(Kind::CommandStarted, request.clone(), Ending::Json(Json::Null)).await?;
+    pub(super) async fn start_recorded(&self, command: Box<Command>) -> EffectResult<()> {
+        let block = Block::from(&*command);
+        self.step(format::CommandStarted(block.clone()), ready(Ok(()))).await?;
+        if command.mode == CommandMode::Daemon {
+            return self.start_daemon(format::Daemon(block), command).await;
         }
-        if kind == Kind::Daemon {
-            return self.recorded(kind, request, Effect::Start(command)).await;
-        }
-        let followed = match self.replayed(kind, &request).await? {
-            Some((line, ending)) => Followed { cleared: transcript(line, ending)?, running: None },
+        let request = format::Command(block);
+        let followed = match self.replayed(&request).await?.transpose()? {
+            Some(transcript) if transcript.replayable => Followed { cleared: transcript, running: None },
+            Some(_) => return Err(Failure::from(HistoryError::NotReplayable).into()),
             None => {
-                if let Err(refusal) = Fault::split(self.live.perform(Effect::Start(command)).await)? {
-                    self.commit(kind, request, Ending::Refusal(refusal.clone())).await?;
+                if let Err(refusal) = EffectError::split(self.live.start(command).await)? {
+                    self.commit(request, Err(refusal.clone())).await?;
                     return Err(refusal.into());
                 }
                 let kept = Transcript { replayable: true, ..Transcript::default() };
-                Followed {
-                    running: Some(Running { request, stdout: Lines::default(), stderr: Lines::default(), kept }),
-                    ..Followed::default()
-                }
+                let running = Running { request, stdout: Lines::default(), stderr: Lines::default(), kept };
+                Followed { running: Some(running), ..Followed::default() }
             }
         };
         self.command.set(Some(Box::new(followed)));
-        Ok(Outcome::DONE)
+        Ok(())
     }
 
-    pub(super) async fn next_output(&self, id: Id) -> Result<Outcome, Fault> {
+    async fn start_daemon(&self, request: format::Daemon, daemon: Box<Command>) -> EffectResult<()> {
+        let Some(replayed) = self.replayed(&request).await? else {
+            return self.perform(request, self.live.start(daemon)).await;
+        };
+        Ok(replayed.map(|()| self.replay.borrow_mut().hold(daemon.id, Held::Daemon(daemon)))?)
+    }
+
+    pub(super) async fn next_cleared_output(&self, id: Id) -> EffectResult<CommandOutput> {
         let mut followed = self.command.take().unwrap_or_default();
         while followed.cleared.stdout.is_empty()
             && followed.cleared.stderr.is_empty()
@@ -62,7 +69,7 @@ impl Recorder<'_> {
         }
         let next = followed.cleared.next();
         self.command.set(Some(followed));
-        Ok(Outcome::Output(next?))
+        Ok(next?)
     }
 
     /// Reads once from the command. When that shows it to have ended, records it and gives nothing back.
@@ -72,7 +79,7 @@ impl Recorder<'_> {
         mut running: Running,
         cleared: &mut Transcript,
     ) -> Result<Option<Running>, Failure> {
-        match Fault::split(self.live.get(Effect::NextOutput(id)).await)? {
+        match EffectError::split(self.live.next_output(id).await)? {
             Ok(CommandOutput::Stdout(text)) => running.stdout.unseen.push_str(&text),
             Ok(CommandOutput::Stderr(text)) => running.stderr.unseen.push_str(&text),
             Ok(CommandOutput::Exit(status)) => cleared.status = Some(status),
@@ -86,7 +93,7 @@ impl Recorder<'_> {
             return Ok(Some(running));
         }
         let result = Transcript { status: cleared.status, refusal: cleared.refusal.clone(), ..running.kept };
-        self.commit(Kind::Command, running.request, Ending::Json(json!(result))).await.map(|()| None)
+        self.commit(running.request, Ok(result)).await.map(|()| None)
     }
 
     async fn clear(&self, lines: &mut Lines, has_ended: bool) -> Result<String, Failure> {
@@ -96,21 +103,8 @@ impl Recorder<'_> {
         let (read, let_through) = lines.ready(has_ended);
         if read > 0 {
             lines.refuse_key_material(read)?;
-            self.screen(Kind::Command, Json::Null, lines.unseen[..read].into()).await?;
+            self.journal.commit(Entry::unrecorded(lines.unseen[..read].into(), format::Command::PLACES.result)).await?;
         }
         Ok(lines.take(let_through))
     }
-}
-
-fn transcript(line: usize, ending: Ending) -> Result<Transcript, Fault> {
-    let error = match ending {
-        Ending::Refusal(refusal) => return Err(refusal.into()),
-        Ending::Json(result) => match serde_json::from_value::<Transcript>(result) {
-            Ok(transcript) if transcript.replayable => return Ok(transcript),
-            Ok(_) => HistoryError::NotReplayable,
-            Err(_) => HistoryError::Corrupt(line),
-        },
-        Ending::Outcome(_) => HistoryError::Corrupt(line),
-    };
-    Err(Failure::from(error).into())
 }

@@ -3,10 +3,10 @@ mod shapes;
 
 use fastrand::Rng;
 use proptest::prelude::*;
+use shapes::{TOKENS, generate};
 
 use super::rules::RULES;
 use super::*;
-use shapes::{TOKENS, generate};
 
 /// `§` is the secret.
 const CONTEXTS: &[&str] = &[

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -118,10 +117,10 @@ impl Project {
             .spawn()
             .unwrap();
 
-        let (started, id, mut signalled) = (Instant::now(), Pid::from_raw(child.id().cast_signed()), false);
+        let (started, id, mut signalled) = (Instant::now(), Pid::from_child(&child), false);
         while child.try_wait().unwrap().is_none() && started.elapsed() < PATIENCE {
             if let Some(signal) = signal().filter(|_| !signalled) {
-                signalled = kill(id, signal).is_ok();
+                signalled = kill_process(id, signal).is_ok();
             }
             std::thread::sleep(Duration::from_millis(5));
         }

@@ -1,0 +1,162 @@
+//! Conversations with a model's HTTP API, with no agent in between.
+
+mod anthropic;
+mod events;
+mod openai;
+mod request;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use reqwest::Url;
+use serde::Serialize;
+use serde_json::Value;
+
+use self::events::Progress;
+use super::{Options, State, Status, WRITER_SYSTEM_PROMPT, quote};
+use crate::ports::{Agent, AgentError, Conversation, Pulse, Reply, Role};
+
+pub(super) static VENDORS: [Vendor; 2] = [anthropic::VENDOR, openai::VENDOR];
+
+/// All that differs between two APIs.
+pub(super) struct Vendor {
+    pub name: &'static str,
+    /// The variables that may hold a key, each with the header that carries it and the text before it there.
+    keys: &'static [(&'static str, &'static str, &'static str)],
+    base_url_variable: &'static str,
+    model_variable: &'static str,
+    default_base_url: &'static str,
+    path: &'static [&'static str],
+    headers: &'static [(&'static str, &'static str)],
+    /// The request for the next reply, without its model.
+    body: fn(system: Option<&str>, &[Message]) -> Value,
+    /// Takes in one event of the stream.
+    hear: fn(&Value, &mut Progress) -> Result<(), AgentError>,
+}
+
+#[derive(Serialize)]
+struct Message {
+    role: &'static str,
+    content: String,
+}
+
+#[derive(Clone)]
+pub(super) struct ModelApi(Arc<Settings>);
+
+/// Not `Debug`, since it holds the key.
+struct Settings {
+    vendor: &'static Vendor,
+    key: Option<Key>,
+    base_url: Option<String>,
+    model: Option<String>,
+}
+
+struct Key {
+    variable: &'static str,
+    header: &'static str,
+    scheme: &'static str,
+    secret: String,
+}
+
+impl ModelApi {
+    pub fn new(vendor: &'static Vendor, options: &Options, lookup: impl Fn(&str) -> Option<String>) -> Self {
+        let key = |&(variable, header, scheme)| Some(Key { variable, header, scheme, secret: lookup(variable)? });
+        Self(Arc::new(Settings {
+            vendor,
+            key: vendor.keys.iter().find_map(key),
+            base_url: options.base_url.clone().or_else(|| lookup(vendor.base_url_variable)),
+            model: options.model.clone().or_else(|| lookup(vendor.model_variable)),
+        }))
+    }
+
+    pub fn status(&self) -> Status {
+        let name = self.name().to_owned();
+        let (state, next_step) = match self.0.is_configured() {
+            true => (State::Configured, format!("Use `--agent {name} --model NAME`")),
+            false => (State::NoKey, self.0.how_to_configure()),
+        };
+        Status { name, state, next_step }
+    }
+}
+
+impl Settings {
+    /// A server of the user's own may need no key.
+    fn is_configured(&self) -> bool {
+        self.key.is_some() || self.base_url.is_some()
+    }
+
+    fn how_to_configure(&self) -> String {
+        format!("Set {}, or give --base-url for a server that needs no key", self.vendor.keys[0].0)
+    }
+
+    fn endpoint(&self) -> Result<Url, AgentError> {
+        let Vendor { name, base_url_variable, model_variable, default_base_url, path, .. } = self.vendor;
+        if !self.is_configured() {
+            return Err(AgentError::NotLoggedIn(format!("{name} has no key. {}", self.how_to_configure())));
+        }
+        // A server of the user's own may have only one model.
+        if self.model.is_none() && self.base_url.is_none() {
+            return Err(AgentError::Unavailable(format!(
+                "{name} needs a model. Give --model, or set {model_variable}"
+            )));
+        }
+        let mut url = parse_base_url(self.base_url.as_deref().unwrap_or(default_base_url), base_url_variable)?;
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().extend(*path);
+        }
+        Ok(url)
+    }
+
+    /// Quotes the server, which may repeat the key.
+    fn quote(&self, said: &str) -> String {
+        match &self.key {
+            Some(key) => quote::opening(&said.replace(&key.secret, "[key]")),
+            None => quote::opening(said),
+        }
+    }
+}
+
+/// The error names `source` and not the URL, which may hold a password.
+pub(super) fn parse_base_url(text: &str, source: &str) -> Result<Url, AgentError> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+        AgentError::Unavailable(format!("{source} is not a web address. Start it with http:// or https://"))
+    })
+}
+
+impl Agent for ModelApi {
+    fn name(&self) -> &str {
+        self.0.vendor.name
+    }
+
+    fn converse(&self, role: Role) -> Box<dyn Conversation> {
+        let system = matches!(role, Role::PlanWriter { .. }).then_some(WRITER_SYSTEM_PROMPT);
+        Box::new(Chat { settings: Arc::clone(&self.0), system, messages: Vec::new() })
+    }
+}
+
+/// It owns no task, so dropping a turn closes its connection and leaves nothing to clean up.
+struct Chat {
+    settings: Arc<Settings>,
+    system: Option<&'static str>,
+    messages: Vec<Message>,
+}
+
+#[async_trait]
+impl Conversation for Chat {
+    async fn turn(&mut self, prompt: &str, pulse: &Pulse) -> Result<Reply, AgentError> {
+        let settings = &*self.settings;
+        self.messages.push(Message { role: "user", content: prompt.to_owned() });
+        let mut body = (settings.vendor.body)(self.system, &self.messages);
+        if let Some(model) = &settings.model {
+            body["model"] = model.as_str().into();
+        }
+        let response = request::send(settings, body.to_string().into(), pulse).await?;
+        let reply = events::read(settings, response, pulse).await?;
+        // The APIs refuse a conversation with a blank message in it.
+        let content = if reply.text.trim().is_empty() { "(no reply)" } else { &reply.text };
+        self.messages.push(Message { role: "assistant", content: content.to_owned() });
+        Ok(reply)
+    }
+}

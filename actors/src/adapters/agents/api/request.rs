@@ -1,0 +1,139 @@
+//! Sends a request until it is accepted, within a bounded number of attempts.
+
+use std::time::{Duration, SystemTime};
+
+use bytes::Bytes;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{RequestBuilder, Response, StatusCode, Url};
+use serde_json::Value;
+use tokio::time::{sleep, timeout};
+
+use super::Settings;
+use crate::adapters::agents::quote;
+use crate::ports::{AgentError, Pulse};
+use crate::sys::http::{self, root_cause};
+
+/// How long a server may take to begin. A local model reads a long prompt slowly.
+pub(super) const PATIENCE: Duration = Duration::from_secs(600);
+pub(super) const ATTEMPTS: u32 = 4;
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+/// A server that asks for a longer wait ends the turn instead.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const ERROR_BODY_WAIT: Duration = Duration::from_secs(10);
+
+struct Setback {
+    error: AgentError,
+    retry: Retry,
+}
+
+enum Retry {
+    Never,
+    Soon,
+    After(Duration),
+}
+
+pub(super) async fn send(settings: &Settings, body: Bytes, pulse: &Pulse) -> Result<Response, AgentError> {
+    let url = settings.endpoint()?;
+    let mut attempt = 1;
+    loop {
+        let request = build(settings, url.clone()).await?.body(body.clone());
+        let Setback { error, retry } = match timeout(PATIENCE, request.send()).await.map_err(|_| AgentError::Silent)? {
+            Ok(response) if response.status().is_success() => return Ok(response),
+            Ok(response) => refused(settings, response).await,
+            Err(error) => unreachable(settings, &url, error),
+        };
+        pulse.beat();
+        match retry {
+            // The jitter keeps many conversations from coming back together.
+            Retry::Soon if attempt < ATTEMPTS => {
+                sleep((FIRST_BACKOFF * (1 << (attempt - 1))).mul_f64(1.0 - fastrand::f64() / 4.0)).await;
+            }
+            Retry::After(wait) if attempt < ATTEMPTS && wait <= LONGEST_WAIT => sleep(wait).await,
+            _ => return Err(error),
+        }
+        attempt += 1;
+    }
+}
+
+async fn build(settings: &Settings, url: Url) -> Result<RequestBuilder, AgentError> {
+    let client = http::client().await;
+    let client = client.map_err(|error| AgentError::Unavailable(format!("HTTP cannot be set up: {error}")))?;
+    let mut request = client.post(url).header(CONTENT_TYPE, "application/json");
+    for &(name, value) in settings.vendor.headers {
+        request = request.header(name, value);
+    }
+    if let Some(key) = &settings.key {
+        let mut value = HeaderValue::try_from(format!("{}{}", key.scheme, key.secret)).map_err(|_| {
+            AgentError::NotLoggedIn(format!("{} holds a character that no key has. Set it again", key.variable))
+        })?;
+        value.set_sensitive(true);
+        request = request.header(key.header, value);
+    }
+    Ok(request)
+}
+
+fn unreachable(settings: &Settings, url: &Url, error: reqwest::Error) -> Setback {
+    let (name, origin, cause) =
+        (settings.vendor.name, url.origin().ascii_serialization(), settings.quote(&root_cause(error)));
+    let message = format!("{name} cannot be reached at {origin}: {cause}. Check the base URL and the connection");
+    Setback { error: AgentError::Failed(message), retry: Retry::Soon }
+}
+
+async fn refused(settings: &Settings, mut response: Response) -> Setback {
+    let mut body = Vec::new();
+    let _the_status_is_enough = timeout(ERROR_BODY_WAIT, async {
+        while body.len() < quote::SCANNED_BYTES
+            && let Ok(Some(chunk)) = response.chunk().await
+        {
+            body.extend_from_slice(&chunk);
+        }
+    })
+    .await;
+    let body = serde_json::from_slice(&body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(&body)));
+
+    let (status, headers) = (response.status(), response.headers());
+    let is_passing = match headers.get("x-should-retry") {
+        Some(advice) => advice == "true",
+        None => matches!(status.as_u16(), 408 | 409 | 429 | 500..) && body["error"]["type"] != "insufficient_quota",
+    };
+    let retry = if is_passing { asked_wait(headers).map_or(Retry::Soon, Retry::After) } else { Retry::Never };
+    let answered = format!("{} answered {}", settings.vendor.name, status.as_u16());
+    let said = match settings.quote(&message_in(&body)) {
+        said if said.is_empty() => answered.clone(),
+        said => format!("{answered}: {said}"),
+    };
+    let error = match (status, &retry) {
+        // What a server says about a wrong key often shows a part of it.
+        (StatusCode::UNAUTHORIZED, _) => {
+            let variable = settings.key.as_ref().map_or(settings.vendor.keys[0].0, |key| key.variable);
+            AgentError::NotLoggedIn(format!("{answered}, so it has no valid key. Set {variable} to one"))
+        }
+        _ if status.is_redirection() => AgentError::Failed(format!(
+            "{answered}, and a key follows no redirect. Give the final address as --base-url"
+        )),
+        (_, Retry::After(wait)) => {
+            AgentError::Failed(format!("{said}. Try again in {} seconds", wait.as_secs().max(1)))
+        }
+        (_, Retry::Soon) => AgentError::Failed(format!("{said}. Try again later")),
+        (_, Retry::Never) => AgentError::Failed(format!("{said}. Check the model, the base URL and the account")),
+    };
+    Setback { error, retry }
+}
+
+fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name| headers.get(name)?.to_str().ok();
+    let seconds = |name, unit: f64| Duration::try_from_secs_f64(text(name)?.parse::<f64>().ok()? * unit).ok();
+    let until_date = || {
+        Some(
+            httpdate::parse_http_date(text("retry-after")?).ok()?.duration_since(SystemTime::now()).unwrap_or_default(),
+        )
+    };
+    seconds("retry-after-ms", 0.001).or_else(|| seconds("retry-after", 1.0)).or_else(until_date)
+}
+
+/// The message in an error body, wherever this server puts it.
+pub(super) fn message_in(body: &Value) -> String {
+    let message =
+        [&body["error"]["message"], &body["error"], &body["message"], body].into_iter().find_map(Value::as_str);
+    message.map_or_else(|| body.to_string(), str::to_owned)
+}

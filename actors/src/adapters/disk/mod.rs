@@ -1,0 +1,153 @@
+//! The workspace on disk. Between calls it holds no descriptor and no thread.
+//!
+//! Nothing is opened by a path that the kernel could follow out of the workspace: every open starts from a directory
+//! handle and refuses links, and `resolve` follows them by hand.
+
+mod components;
+mod error;
+mod handles;
+mod hidden;
+mod ignore_file;
+mod lanes;
+mod read;
+mod resolve;
+mod temporary;
+mod walk;
+mod write;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use cap_std::fs::Dir;
+use tokio_util::sync::CancellationToken;
+use xmd_runtime::files::{AccessPolicy, Excerpt, Match, MatchCollector, PathCollector, TextCollector, WorkspacePath};
+
+use self::error::DiskError;
+use self::hidden::{Hidden, HiddenCache};
+use self::lanes::Lane;
+use self::temporary::TemporaryDirectory;
+use crate::ports::{ComponentFiles, FileError, FileReader, Files, TempDir};
+
+pub(crate) use components::DiskComponents;
+pub(crate) use lanes::Lanes;
+
+/// The files under one directory.
+#[derive(Debug, Clone)]
+pub(crate) struct Disk {
+    workspace: Arc<Workspace>,
+    lanes: Lanes,
+}
+
+#[derive(Debug)]
+struct Workspace {
+    directory: PathBuf,
+    hidden: HiddenCache,
+}
+
+/// The workspace, open for the length of one blocking call.
+struct Root<'a> {
+    directory: &'a Path,
+    handle: Dir,
+    hidden: Hidden,
+}
+
+impl Disk {
+    pub(crate) fn new(canonical_directory: PathBuf, lanes: Lanes) -> Self {
+        Self {
+            workspace: Arc::new(Workspace { directory: canonical_directory, hidden: HiddenCache::default() }),
+            lanes,
+        }
+    }
+
+    pub(crate) fn component_files(&self) -> Arc<dyn ComponentFiles> {
+        Arc::new(DiskComponents(self.workspace.directory.clone()))
+    }
+
+    pub(crate) async fn make_temp_dir(&self) -> Result<Box<dyn TempDir>, FileError> {
+        Ok(Box::new(TemporaryDirectory::create(self.lanes.clone()).await?))
+    }
+
+    /// Runs a write or a delete. Neither can be cancelled, so that its outcome is always known.
+    async fn change(
+        &self,
+        verb: &'static str,
+        path: &WorkspacePath,
+        generated: bool,
+        change: impl FnOnce(&Root, &str) -> Result<(), DiskError> + Send + 'static,
+    ) -> Result<(), FileError> {
+        let (workspace, path) = (self.workspace.clone(), path.clone());
+        let work = move || {
+            let outcome = workspace.open(generated).and_then(|root| change(&root, path.as_written()));
+            outcome.map_err(|error| error.changing(verb, &path))
+        };
+        self.lanes.run(Lane::Changes, &CancellationToken::new(), work).await
+    }
+}
+
+impl Workspace {
+    fn open(&self, generated: bool) -> Result<Root<'_>, DiskError> {
+        let handle = Dir::open_ambient_dir(&self.directory, cap_std::ambient_authority())?;
+        let mut root = Root { directory: &self.directory, handle, hidden: Hidden::default() };
+        if generated {
+            root.hidden = self.hidden.load(&root)?;
+        }
+        Ok(root)
+    }
+}
+
+#[async_trait]
+impl Files for Disk {
+    fn scope(&self) -> String {
+        let directory = &self.workspace.directory;
+        // A lossy form could give two directories one identity.
+        directory.to_str().map_or_else(|| format!("{directory:?}"), str::to_owned)
+    }
+
+    fn reader(&self) -> Box<dyn FileReader> {
+        Box::new(self.clone())
+    }
+
+    async fn write(
+        &self,
+        path: &WorkspacePath,
+        text: String,
+        AccessPolicy { generated, .. }: AccessPolicy,
+    ) -> Result<(), FileError> {
+        self.change("written", path, generated, move |root, path| write::write(root, path, &text)).await
+    }
+
+    async fn delete(
+        &self,
+        path: &WorkspacePath,
+        AccessPolicy { generated, .. }: AccessPolicy,
+    ) -> Result<(), FileError> {
+        self.change("deleted", path, generated, write::delete).await
+    }
+
+    fn components(&self) -> Option<Arc<dyn ComponentFiles>> {
+        Some(self.component_files())
+    }
+
+    async fn temp_dir(&self) -> Option<Result<Box<dyn TempDir>, FileError>> {
+        Some(self.make_temp_dir().await)
+    }
+}
+
+#[async_trait]
+impl FileReader for Disk {
+    async fn read(&self, text: TextCollector, cancel: &CancellationToken) -> Result<Excerpt, FileError> {
+        read::read(self, text, cancel).await
+    }
+
+    async fn glob(&self, paths: PathCollector, cancel: &CancellationToken) -> Result<Vec<String>, FileError> {
+        Ok(walk::glob(self, paths, cancel).await?.finish()?)
+    }
+
+    async fn grep(&self, matches: MatchCollector, cancel: &CancellationToken) -> Result<Vec<Match>, FileError> {
+        Ok(walk::grep(self, matches, cancel).await?.finish()?)
+    }
+}
+
+#[cfg(test)]
+mod tests;

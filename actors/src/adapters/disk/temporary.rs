@@ -1,0 +1,81 @@
+//! The directories of `<TempDir>`.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tokio::task::spawn_blocking;
+use xmd_runtime::base::Refusal;
+
+use super::{Disk, Lanes};
+use crate::ports::{FileError, Files, TempDir};
+
+const PRIVATE: u32 = 0o700;
+
+pub(super) struct TemporaryDirectory {
+    path: String,
+    disk: Disk,
+}
+
+impl TemporaryDirectory {
+    pub async fn create(lanes: Lanes) -> Result<Self, FileError> {
+        let create = || {
+            // Containment compares against the real path, and the system's temporary directory may be a link.
+            let parent = std::env::temp_dir().canonicalize()?;
+            let directory = tempfile::Builder::new()
+                .prefix("xmd-tempdir-")
+                .permissions(Permissions::from_mode(PRIVATE))
+                .tempdir_in(parent)?;
+            let path = directory.path().to_str().ok_or_else(|| io::Error::other("its path is not UTF-8"))?.to_owned();
+            let _removed_by_the_executor = directory.keep();
+            Ok(Self { disk: Disk::new(path.clone().into(), lanes), path })
+        };
+        let created = blocking(create).await;
+        created.map_err(|error| {
+            Refusal::failed(format!("a temporary directory cannot be made: {error}. Check TMPDIR")).into()
+        })
+    }
+}
+
+#[async_trait]
+impl TempDir for TemporaryDirectory {
+    fn path(&self) -> &str {
+        &self.path
+    }
+
+    fn files(&self) -> Arc<dyn Files> {
+        Arc::new(self.disk.clone())
+    }
+
+    async fn remove(&self) -> Result<(), FileError> {
+        let path = self.path.clone();
+        let remove = move || match fs::remove_dir_all(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            // Some tools leave their caches read-only.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                make_writable(Path::new(&path));
+                fs::remove_dir_all(&path)
+            }
+            removed => removed,
+        };
+        blocking(remove).await.map_err(|error| FileError::Broken(format!("{} cannot be removed: {error}", self.path)))
+    }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
+    spawn_blocking(work).await?
+}
+
+fn make_writable(root: &Path) {
+    let mut directories = vec![root.to_owned()];
+    while let Some(directory) = directories.pop() {
+        let _the_removal_will_say = fs::set_permissions(&directory, Permissions::from_mode(PRIVATE));
+        let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+        directories.extend(
+            entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
+        );
+    }
+}

@@ -1,0 +1,121 @@
+//! The Agent actor: one conversation, its time limits, and its ending.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use actix::{Actor, Context, Handler};
+use async_trait::async_trait;
+use tokio::sync::Mutex;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use xmd_runtime::base::{EffectError, Failure, Refusal, RefusalKind};
+use xmd_runtime::protocol::{EffectResult, Event, Speaker, Turn};
+
+use super::{Cancel, TurnMessage, Work};
+use crate::job::{Events, Providers, Workspace};
+use crate::ports::{AgentError, Conversation, Permission, Permissions, Pulse, Role, limit_reply};
+use crate::sys::Pacer;
+
+const SILENCE: Duration = Duration::from_secs(600);
+
+pub struct AgentActor {
+    work: Work,
+    state: Rc<State>,
+}
+
+struct State {
+    providers: Providers,
+    workspace: Arc<Workspace>,
+    events: Events,
+    pacer: Pacer,
+    /// Begun by the first turn, so that a replay that needs none never touches the agent.
+    conversation: Mutex<Option<Box<dyn Conversation>>>,
+}
+
+impl AgentActor {
+    pub fn new(work: Work, providers: Providers, workspace: Arc<Workspace>, events: Events, pacer: Pacer) -> Self {
+        Self { work, state: Rc::new(State { providers, workspace, events, pacer, conversation: Mutex::default() }) }
+    }
+}
+
+impl Actor for AgentActor {
+    type Context = Context<Self>;
+}
+
+impl Handler<TurnMessage> for AgentActor {
+    type Result = ();
+
+    fn handle(&mut self, TurnMessage(turn, mut reply): TurnMessage, _: &mut Context<Self>) {
+        let (state, cancel) = (self.state.clone(), self.work.token.clone());
+        reply.span = tracing::info_span!(parent: &reply.span, "turn");
+        self.work.answer(reply, async move { state.turn(turn, &cancel).await });
+    }
+}
+
+impl Handler<Cancel> for AgentActor {
+    type Result = ();
+
+    fn handle(&mut self, cancel: Cancel, context: &mut Context<Self>) {
+        let state = self.state.clone();
+        self.work.tear_down(cancel, self, context, async move {
+            let Some(mut conversation) = state.conversation.lock().await.take() else { return Ok(()) };
+            conversation.close().await.map_err(|error| error.to_string())
+        });
+    }
+}
+
+impl State {
+    async fn turn(&self, Turn { speaker, prompt, .. }: Turn, cancel: &CancellationToken) -> EffectResult<Arc<str>> {
+        let mut conversation = self.conversation.lock().await;
+        let conversation = match &mut *conversation {
+            Some(conversation) => conversation,
+            none => none.insert(self.converse(&speaker).map_err(Failure::Agent)?),
+        };
+        let limit = if let Speaker::Worker { timeout, .. } = speaker { timeout } else { None };
+        let pulse = Pulse::default();
+        let reply = tokio::select! {
+            biased;
+            () = cancel.cancelled() => return Err(Failure::Cancelled.into()),
+            reply = conversation.turn(&prompt, &pulse) => reply.map_err(Failure::Agent)?,
+            () = silence(&pulse) => return Err(Failure::Agent(AgentError::Silent).into()),
+            () = sleep(limit.unwrap_or_default()), if limit.is_some() => {
+                let message = format!("the agent did not reply within {:?}", limit.unwrap_or_default());
+                return Err(Refusal::new(RefusalKind::Timeout, message).into());
+            }
+        };
+        limit_reply(reply.text.len()).map_err(Failure::Agent)?;
+        self.pacer.pass().await;
+        self.events.send(Event::Turn(reply.usage)).await;
+        Ok(reply.text.into())
+    }
+
+    fn converse(&self, speaker: &Speaker) -> Result<Box<dyn Conversation>, AgentError> {
+        let missing = |what: &str| AgentError::Unavailable(format!("the host gave this job no {what}"));
+        let default = || self.providers.agent.clone().ok_or_else(|| missing("agent"));
+        let Speaker::Worker { agent, directory, .. } = speaker else {
+            return Ok(default()?.converse(Role::plan_writer(&self.workspace.project.directory)));
+        };
+        let agent = match agent {
+            Some(name) => {
+                self.providers.named_agents.as_ref().ok_or_else(|| missing(&format!("agent named `{name}`")))?(name)?
+            }
+            None => default()?,
+        };
+        let permissions = self.providers.permissions.clone().unwrap_or_else(|| Arc::new(ReadsOnly));
+        Ok(agent.converse(Role::Worker { directory: self.workspace.path(directory).to_owned(), permissions }))
+    }
+}
+
+async fn silence(pulse: &Pulse) {
+    while timeout(SILENCE, pulse.next_beat()).await.is_ok() {}
+}
+
+struct ReadsOnly;
+
+#[async_trait]
+impl Permissions for ReadsOnly {
+    async fn allow(&self, request: Permission) -> bool {
+        request.reads_only
+    }
+}

@@ -1,0 +1,61 @@
+//! The world of one request. It has a Reader, and no address of anything that it was not granted.
+
+use std::sync::Arc;
+
+use actix::Recipient;
+use async_trait::async_trait;
+use xmd_runtime::base::Workers;
+use xmd_runtime::catalog::Vocabulary;
+use xmd_runtime::generated::{self, Context};
+use xmd_runtime::protocol::{
+    ChangeEffects, ChangeRequest, EffectResult, Evaluation, Observation, ReadEffects, ReadRequest, Scope, SyntaxRequest,
+};
+
+use crate::children::{ChangeMessage, ReadMessage, ask};
+
+pub struct RequestWorld {
+    pub vocabulary: Arc<Vocabulary>,
+    pub reader: Recipient<ReadMessage>,
+    /// Only if the selection admits writing, which `<Plan>`'s does not unless a host says so.
+    pub executor: Option<Recipient<ChangeMessage>>,
+}
+
+struct Changes(Recipient<ChangeMessage>);
+
+impl RequestWorld {
+    pub async fn evaluate(mut self, scope: Scope, workers: Workers) -> EffectResult<Evaluation> {
+        let changes = self.executor.take().map(Changes);
+        let context = Context {
+            reads: &self,
+            changes: changes.as_ref().map(|changes| changes as &dyn ChangeEffects),
+            vocabulary: self.vocabulary.clone(),
+            workers: &workers,
+            selection: &scope.selection,
+            directory: &scope.directory,
+        };
+        generated::evaluate(scope.text, scope.limits, context).await
+    }
+}
+
+#[async_trait(?Send)]
+impl ReadEffects for RequestWorld {
+    async fn read(&self, request: ReadRequest) -> EffectResult<Arc<Observation>> {
+        ask(&self.reader, |reply| ReadMessage(request, reply)).await
+    }
+
+    async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>> {
+        document(&self.vocabulary, &request)
+    }
+}
+
+#[async_trait(?Send)]
+impl ChangeEffects for Changes {
+    async fn change(&self, request: ChangeRequest) -> EffectResult<()> {
+        ask(&self.0, |reply| ChangeMessage(request, reply)).await
+    }
+}
+
+pub(super) fn document(vocabulary: &Vocabulary, request: &SyntaxRequest) -> EffectResult<Arc<Observation>> {
+    let documentation = vocabulary.describe(request.names.as_deref(), request.selection.as_ref())?;
+    Ok(Arc::new(Observation::Syntax(documentation)))
+}

@@ -1,0 +1,106 @@
+//! The root of an invocation: prepares the job, opens its stores, and runs it behind the recorder.
+
+use std::cell::RefCell;
+use std::future::pending;
+use std::sync::Arc;
+
+use actix::Addr;
+use async_trait::async_trait;
+use serde_json::Value as Json;
+use xmd_runtime::base::{EffectError, Failure, Refusal, Workers, json, panicked};
+use xmd_runtime::catalog::Vocabulary;
+use xmd_runtime::eval::{self, LazyVocabulary, Settings};
+use xmd_runtime::history::{Entry, Gating, Recorder, Recording, Replay};
+use xmd_runtime::protocol::{Answer, Event, Question, Scope, Selection, World};
+
+use super::root_world::RootWorld;
+use crate::children::{ControlMessage, JournalHandle, Recipients};
+use crate::job::{Events, Finished, HostResources, Job, Prepared, Task, Workspace};
+use crate::ports::Questions;
+
+/// How the root ended, and the record that closes it once teardown has succeeded.
+pub type Closing = (Result<Finished, Failure>, Option<Box<Entry>>);
+
+pub struct Root {
+    pub recipients: Recipients,
+    pub journal: JournalHandle,
+    pub events: Events,
+    pub resources: Arc<HostResources>,
+    pub workers: Workers,
+}
+
+impl Root {
+    pub async fn run(self, job: Job) -> Closing {
+        self.try_run(job).await.unwrap_or_else(|failure| (Err(failure), None))
+    }
+
+    async fn try_run(self, job: Job) -> Result<Closing, Failure> {
+        let Job { task, project, settings, target, props, files, questions, stores, .. } = job;
+        let recording =
+            if stores.journal.is_some() || stores.history.is_some() { Recording::On } else { Recording::Off };
+        // A host evaluates generated text in order to tell a model the result, just as `<Plan>` does.
+        let is_disclosed = recording == Recording::On || matches!(task, Task::Evaluate { .. });
+        let gating = if is_disclosed && !stores.ungated { Gating::Everything } else { Gating::AuthorshipOnly };
+        let lanes = self.resources.lanes.clone();
+        let prepare = move || -> Result<_, Failure> {
+            let workspace = Workspace::find(project, files, lanes)?;
+            let prepared = Prepared::new(task, target, props, &workspace)?;
+            let identities = (recording != Recording::Off).then(|| prepared.identities(&workspace));
+            Ok((Arc::new(workspace), prepared, identities))
+        };
+        let (workspace, prepared, identities) = self.look_up(prepare).await??;
+        self.recipients.control.do_send(ControlMessage::Located(workspace.clone()));
+        let replay = match identities {
+            Some(identities) => self.journal.open(identities, settings.profile.clone()).await?,
+            None => Replay::default(),
+        };
+        if !replay.is_over() {
+            self.events.send(Event::Replaying).await;
+        }
+
+        let is_plan = matches!(prepared, Prepared::Document { is_plan: true, .. });
+        let world = RootWorld { root: &self, workspace, questions, approved: is_plan.then(RefCell::default) };
+        let recorder = Recorder::new(&world, &self.journal, recording, gating, replay);
+        let finished = self.evaluate(prepared, &settings, &recorder, &world).await;
+        let closing = recorder.closing(&finished).await?.map(Box::new);
+        let output = world.approved.as_ref().map(RefCell::take).unwrap_or_default();
+        Ok((finished.map(|finished| Finished { output, ..finished }), closing))
+    }
+
+    async fn evaluate(
+        &self,
+        prepared: Prepared,
+        settings: &Settings,
+        world: &dyn World,
+        vocabulary: &dyn LazyVocabulary,
+    ) -> Result<Finished, Failure> {
+        match prepared {
+            Prepared::Document { program, props, .. } => {
+                for warning in &program.diagnostics {
+                    self.events.send(Event::Warning(Box::new(warning.clone()))).await;
+                }
+                eval::run(&program, props, settings, world, vocabulary, &self.workers)
+                    .await
+                    .map(|()| Finished::default())
+            }
+            Prepared::Generated { text, allow, limits } => {
+                let profile = settings.profile.as_ref().ok_or(Failure::MissingProfile)?;
+                let selection = Selection::of(profile, &allow).map_err(Failure::Usage)?;
+                let scope = Scope { plan: None, text, selection, limits, directory: None };
+                let evaluation = world.scope(scope).await.map_err(EffectError::into_failure)?;
+                Ok(Finished { evaluation: Some(evaluation), ..Finished::default() })
+            }
+        }
+    }
+
+    /// Does work that reads the project's components. Only a few do so at once, which bounds threads and descriptors.
+    pub(super) async fn look_up<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Failure> {
+        // The hold comes back with the result, so that teardown also waits for an unwanted one to be dropped.
+        let hold = self.workers.hold();
+        let done = self.resources.lookups.run(pending(), move || (work(), hold)).await;
+        done.map(|(result, _hold)| result).map_err(|_| panicked("a worker"))
+    }
+}

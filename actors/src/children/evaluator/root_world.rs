@@ -1,0 +1,151 @@
+//! The world of the root document: sends each effect to the actor that serves it.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::Value as Json;
+use xmd_runtime::base::{Failure, Refusal, json};
+use xmd_runtime::catalog::Vocabulary;
+use xmd_runtime::check::check;
+use xmd_runtime::eval::LazyVocabulary;
+use xmd_runtime::protocol::{
+    AgentEffects, Answer, AskEffects, Budget, ChangeEffects, ChangeRequest, Command, CommandOutput, ControlEffects,
+    EffectResult, Evaluation, Event, Fetch, Id, Observation, ProcessEffects, Question, ReadEffects, ReadRequest,
+    Report, Response, Scope, SyntaxRequest, Turn,
+};
+use xmd_runtime::syntax::Source;
+
+use super::Root;
+use super::request::document;
+use crate::children::{ChangeMessage, ControlMessage, ProcessMessage, ReadMessage, TurnMessage, ask};
+use crate::job::Workspace;
+use crate::ports::Questions;
+
+pub(super) struct RootWorld<'a> {
+    pub root: &'a Root,
+    pub workspace: Arc<Workspace>,
+    pub questions: Option<Arc<dyn Questions>>,
+    /// Set for a plan, whose output is held back because a failed teardown wins over an approval.
+    pub approved: Option<RefCell<String>>,
+}
+
+#[async_trait(?Send)]
+impl LazyVocabulary for RootWorld<'_> {
+    async fn get(&self) -> Result<Arc<Vocabulary>, Failure> {
+        if let Some(vocabulary) = self.workspace.vocabulary.get() {
+            return Ok(vocabulary.clone());
+        }
+        let workspace = self.workspace.clone();
+        self.root.look_up(move || workspace.load_vocabulary()).await
+    }
+}
+
+#[async_trait(?Send)]
+impl ReadEffects for RootWorld<'_> {
+    async fn read(&self, request: ReadRequest) -> EffectResult<Arc<Observation>> {
+        ask(&self.root.recipients.read, |reply| ReadMessage(request, reply)).await
+    }
+
+    async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>> {
+        document(&*LazyVocabulary::get(self).await?, &request)
+    }
+}
+
+#[async_trait(?Send)]
+impl ChangeEffects for RootWorld<'_> {
+    async fn change(&self, request: ChangeRequest) -> EffectResult<()> {
+        ask(&self.root.recipients.change, |reply| ChangeMessage(request, reply)).await
+    }
+}
+
+#[async_trait(?Send)]
+impl ProcessEffects for RootWorld<'_> {
+    async fn start(&self, command: Box<Command>) -> EffectResult<()> {
+        ask(&self.root.recipients.process, |reply| ProcessMessage::Start(command, reply)).await
+    }
+
+    async fn next_output(&self, command: Id) -> EffectResult<CommandOutput> {
+        ask(&self.root.recipients.process, |reply| ProcessMessage::NextOutput(command, reply)).await
+    }
+
+    async fn temp_dir(&self, directory: Id) -> EffectResult<Arc<str>> {
+        ask(&self.root.recipients.process, |reply| ProcessMessage::TempDir(directory, reply)).await
+    }
+
+    async fn release(&self, held: Id) -> EffectResult<()> {
+        ask(&self.root.recipients.process, |reply| ProcessMessage::Release(held, reply)).await
+    }
+
+    async fn fetch(&self, request: Fetch) -> EffectResult<Response> {
+        ask(&self.root.recipients.process, |reply| ProcessMessage::Fetch(request, reply)).await
+    }
+}
+
+#[async_trait(?Send)]
+impl AgentEffects for RootWorld<'_> {
+    async fn turn(&self, turn: Turn) -> EffectResult<Arc<str>> {
+        ask(&self.root.recipients.turn, |reply| TurnMessage(turn, reply)).await
+    }
+
+    async fn end_conversation(&self, conversation: Id) -> Result<(), Failure> {
+        ask(&self.root.recipients.control, |reply| ControlMessage::EndConversation(conversation, reply)).await
+    }
+}
+
+#[async_trait(?Send)]
+impl AskEffects for RootWorld<'_> {
+    async fn ask(&self, question: Box<Question>, given: Option<Json>) -> EffectResult<Answer> {
+        let answer = match (given, &self.questions) {
+            (Some(given), _) => Answer::Value(given),
+            (None, Some(questions)) => {
+                questions.ask((*question).clone()).await.map_err(|why| Refusal::failed(why.to_string()))?
+            }
+            (None, None) => {
+                return Err(Refusal::failed("there is nobody to ask: put the question inside `<Answers>`").into());
+            }
+        };
+        // An author's schema may be slow on a value of any size, but a review's is ours.
+        let weight = match (&question.review, &answer) {
+            (Some(_), Answer::Value(value)) => json::weight(value),
+            _ => usize::MAX,
+        };
+        let validate = move || match &answer {
+            Answer::Value(value) => question.validate(value).map(|()| answer),
+            _ if question.review.is_some() => Ok(answer),
+            _ => Err("only a review can be answered with an edit".into()),
+        };
+        let validated = self.root.workers.sized(weight, validate).await?;
+        Ok(validated.map_err(|why| Refusal::failed(format!("that answer is not allowed here: {why}")))?)
+    }
+}
+
+#[async_trait(?Send)]
+impl ControlEffects for RootWorld<'_> {
+    async fn report(&self, event: Event) {
+        match (event, &self.approved) {
+            (Event::Output(text), Some(approved)) => approved.borrow_mut().push_str(&text),
+            (Event::Phase(_), None) => {}
+            (event, _) => self.root.events.send(event).await,
+        }
+    }
+
+    async fn scope(&self, scope: Scope) -> EffectResult<Arc<Evaluation>> {
+        // The Supervisor hands the vocabulary to the request, and may not block to load it.
+        LazyVocabulary::get(self).await?;
+        ask(&self.root.recipients.control, |reply| ControlMessage::Scope(scope, reply)).await
+    }
+
+    async fn check(&self, draft: Arc<str>) -> EffectResult<Report> {
+        let workspace = self.workspace.clone();
+        Ok(self.root.look_up(move || check(Source::new("plan.md", draft.to_string()), &workspace.library())).await?)
+    }
+
+    async fn spend(&self, plan: Id, budget: Budget) -> Result<Option<u32>, Failure> {
+        ask(&self.root.recipients.control, |reply| ControlMessage::Spend(plan, budget, reply)).await
+    }
+
+    async fn end_plan(&self, plan: Id) -> Result<(), Failure> {
+        ask(&self.root.recipients.control, |reply| ControlMessage::EndPlan(plan, reply)).await
+    }
+}

@@ -1,0 +1,48 @@
+//! Streams one of a command's pipes as text, in constant memory.
+
+use std::time::Duration;
+
+use bytes::BytesMut;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+use xmd_runtime::protocol::CommandOutput;
+
+use super::command::Message;
+
+const CHUNK: usize = 64 << 10;
+/// A process that left the group can hold the pipe open forever. So once the group is gone, only as much is read as a
+/// pipe can hold, and only what comes promptly.
+const LARGEST_PIPE: usize = 1 << 20;
+const PROMPTLY: Duration = Duration::from_millis(100);
+
+/// Bytes that are not UTF-8 become U+FFFD, since the output is part of a text.
+pub(super) async fn forward(
+    pipe: Option<impl AsyncRead + Unpin>,
+    wrap: fn(String) -> CommandOutput,
+    sender: &mpsc::Sender<Message>,
+    group_gone: &CancellationToken,
+    stop: &CancellationToken,
+) {
+    let Some(mut pipe) = pipe else { return };
+    let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
+    let (mut bytes, mut read_since_gone) = (BytesMut::with_capacity(CHUNK), 0);
+    loop {
+        bytes.clear();
+        if group_gone.run_until_cancelled(pipe.read_buf(&mut bytes)).await.is_none() && read_since_gone <= LARGEST_PIPE
+        {
+            let _nothing_read_is_the_end = timeout(PROMPTLY, pipe.read_buf(&mut bytes)).await;
+            read_since_gone += bytes.len();
+        }
+        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+        let _there_is_room_for_all = decoder.decode_to_string(&bytes, &mut text, bytes.is_empty());
+        if !text.is_empty() {
+            // After a stop the pipe is still drained, or the command could block in its own cleanup.
+            stop.run_until_cancelled(sender.send(Ok(wrap(text)))).await;
+        }
+        if bytes.is_empty() {
+            return;
+        }
+    }
+}

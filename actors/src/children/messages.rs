@@ -1,0 +1,104 @@
+//! Effects as messages: one type for each group, so that an actor can be sent only what it serves.
+
+use std::sync::Arc;
+
+use actix::{Message, Recipient};
+use tokio::sync::oneshot;
+use tracing::Span;
+use xmd_runtime::base::{EffectError, Failure, panicked};
+use xmd_runtime::protocol::{
+    Budget, ChangeRequest, Command, CommandOutput, Evaluation, Fetch, Id, Observation, ReadRequest, Response, Scope,
+    Turn,
+};
+
+use crate::job::Workspace;
+
+pub struct ReadMessage(pub ReadRequest, pub Reply<Arc<Observation>>);
+
+pub struct ChangeMessage(pub ChangeRequest, pub Reply<()>);
+
+pub enum ProcessMessage {
+    Start(Box<Command>, Reply<()>),
+    NextOutput(Id, Reply<CommandOutput>),
+    TempDir(Id, Reply<Arc<str>>),
+    Release(Id, Reply<()>),
+    Fetch(Fetch, Reply<Response>),
+}
+
+impl ProcessMessage {
+    pub fn cancel(self) {
+        match self {
+            Self::Start(_, reply) | Self::Release(_, reply) => reply.cancel(),
+            Self::NextOutput(_, reply) => reply.cancel(),
+            Self::TempDir(_, reply) => reply.cancel(),
+            Self::Fetch(_, reply) => reply.cancel(),
+        }
+    }
+}
+
+pub struct TurnMessage(pub Turn, pub Reply<Arc<str>>);
+
+/// What the Supervisor answers itself.
+pub enum ControlMessage {
+    /// The root Evaluator has found the workspace. It says so before it asks for any effect.
+    Located(Arc<Workspace>),
+    Scope(Scope, Reply<Arc<Evaluation>>),
+    Spend(Id, Budget, Reply<Option<u32>, Failure>),
+    EndPlan(Id, Reply<(), Failure>),
+    EndConversation(Id, Reply<(), Failure>),
+}
+
+macro_rules! answered_by_reply {
+    ($($message:ty),*) => {$(
+        impl Message for $message {
+            type Result = ();
+        }
+    )*};
+}
+
+answered_by_reply!(ReadMessage, ChangeMessage, ProcessMessage, TurnMessage, ControlMessage);
+
+/// Where the root Evaluator sends each group.
+pub struct Recipients {
+    pub read: Recipient<ReadMessage>,
+    pub change: Recipient<ChangeMessage>,
+    pub process: Recipient<ProcessMessage>,
+    pub turn: Recipient<TurnMessage>,
+    pub control: Recipient<ControlMessage>,
+}
+
+/// The way back to whoever asked.
+pub struct Reply<T, E = EffectError> {
+    sender: oneshot::Sender<Result<T, E>>,
+    /// The asker's, so that the work is traced as part of its invocation.
+    pub span: Span,
+}
+
+impl<T, E: From<Failure>> Reply<T, E> {
+    /// A reply and its answer. If the reply is dropped, the answer is that `who` panicked.
+    pub fn channel(who: &'static str) -> (Self, impl Future<Output = Result<T, E>> + use<T, E>) {
+        let (sender, answer) = oneshot::channel();
+        let answer = async move { answer.await.unwrap_or_else(|_| Err(panicked(who).into())) };
+        (Self { sender, span: Span::current() }, answer)
+    }
+
+    pub fn send(self, outcome: Result<T, E>) {
+        let _the_asker_may_be_gone = self.sender.send(outcome);
+    }
+
+    pub fn cancel(self) {
+        self.send(Err(Failure::Cancelled.into()));
+    }
+}
+
+/// Sends a message and awaits its answer. The message is delivered even if this future is dropped.
+pub fn ask<M, T, E, F>(actor: &Recipient<M>, message: F) -> impl Future<Output = Result<T, E>> + use<M, T, E, F>
+where
+    M: Message<Result = ()> + Send,
+    E: From<Failure>,
+    F: FnOnce(Reply<T, E>) -> M,
+{
+    let (reply, answer) = Reply::channel("an actor, or something that the host plugged in,");
+    actor.do_send(message(reply));
+    answer
+}

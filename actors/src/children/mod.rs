@@ -1,0 +1,17 @@
+//! The Supervisor's children, and the protocol by which it tears them down.
+
+mod agent;
+mod evaluator;
+mod executor;
+mod journal;
+mod messages;
+mod reader;
+mod teardown;
+
+pub use agent::AgentActor;
+pub use evaluator::{Closing, Evaluator, RequestWorld, Root};
+pub use executor::Executor;
+pub use journal::{Journal, JournalHandle};
+pub use messages::{ChangeMessage, ControlMessage, ProcessMessage, ReadMessage, Recipients, Reply, TurnMessage, ask};
+pub use reader::Reader;
+pub use teardown::{Cancel, Child, Reason, TEARDOWN, Work, tear_down_all};

@@ -1,0 +1,210 @@
+//! What to run and with what, and what comes back.
+
+mod events;
+mod invocation;
+mod prepare;
+mod project;
+mod resources;
+mod search_path;
+mod workspace;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Map, Value as Json};
+use xmd_runtime::eval::Settings;
+use xmd_runtime::protocol::{Limits, Profile};
+
+use crate::ports::{Agent, AgentError, Files, Permissions, Questions, Store, Terminal};
+
+pub(crate) use self::events::Events;
+pub use self::invocation::{Canceller, Finished, Invocation};
+pub(crate) use self::prepare::Prepared;
+pub use self::project::{Interface, Project};
+pub(crate) use self::resources::HostResources;
+pub(crate) use self::workspace::Workspace;
+
+pub(crate) type NamedAgents = Arc<dyn Fn(&str) -> Result<Arc<dyn Agent>, AgentError> + Send + Sync>;
+
+/// One invocation, before it starts. It has the standard profile, and nothing else that it is not given.
+#[must_use]
+pub struct Job {
+    pub(crate) task: Task,
+    pub(crate) project: Project,
+    pub(crate) settings: Settings,
+    pub(crate) target: Option<String>,
+    pub(crate) props: Map<String, Json>,
+    pub(crate) files: Option<Arc<dyn Files>>,
+    pub(crate) questions: Option<Arc<dyn Questions>>,
+    pub(crate) providers: Providers,
+    pub(crate) stores: Stores,
+    pub(crate) timeout: Option<Duration>,
+}
+
+pub(crate) enum Task {
+    Plan(String),
+    Run { name: String, text: String },
+    Evaluate { text: Arc<str>, allow: Vec<String>, limits: Limits },
+}
+
+/// What the Supervisor hands to its Agents and its Executor.
+#[derive(Clone, Default)]
+pub(crate) struct Providers {
+    pub agent: Option<Arc<dyn Agent>>,
+    pub named_agents: Option<NamedAgents>,
+    pub permissions: Option<Arc<dyn Permissions>>,
+    pub terminal: Option<Arc<dyn Terminal>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Stores {
+    pub journal: Option<Arc<dyn Store>>,
+    pub history: Option<Arc<dyn Store>>,
+    pub retries_commands: bool,
+    pub ungated: bool,
+}
+
+impl Job {
+    /// Has an agent write a Plan for `prompt`. It needs an [`agent`](Self::agent) and [`questions`](Self::questions).
+    pub fn plan(project: impl Into<Project>, prompt: impl Into<String>) -> Self {
+        Self::new(project.into(), Task::Plan(prompt.into()))
+    }
+
+    /// Checks and runs a document. `name` is what diagnostics call it.
+    pub fn run(project: impl Into<Project>, name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::new(project.into(), Task::Run { name: name.into(), text: text.into() })
+    }
+
+    /// Runs a document with its `<Test>`s, each of which is reported as an event. One that fails does not fail the job.
+    pub fn test(project: impl Into<Project>, name: impl Into<String>, text: impl Into<String>) -> Self {
+        let mut job = Self::run(project, name, text);
+        job.settings.runs_tests = true;
+        job
+    }
+
+    /// Evaluates generated text as `<Evaluate>` does, under `limits`. A refusal ends it as [`Failure::Refused`](crate::Failure::Refused).
+    pub fn evaluate(project: impl Into<Project>, text: &str, allow: &[&str], limits: Limits) -> Self {
+        let allow = allow.iter().map(|table| (*table).to_owned()).collect();
+        Self::new(project.into(), Task::Evaluate { text: text.into(), allow, limits })
+    }
+
+    fn new(project: Project, task: Task) -> Self {
+        Self {
+            task,
+            project,
+            settings: Settings { profile: Some(Arc::new(Profile::standard())), ..Settings::default() },
+            target: None,
+            props: Map::new(),
+            files: None,
+            questions: None,
+            providers: Providers::default(),
+            stores: Stores::default(),
+            timeout: None,
+        }
+    }
+
+    /// The agent that writes Plans, and answers each `<Prompt>` that names no other.
+    pub fn agent(mut self, agent: Arc<dyn Agent>) -> Self {
+        self.providers.agent = Some(agent);
+        self
+    }
+
+    /// Finds the agents that `<Agent name>` and `<Prompt agent>` name. It must not block.
+    pub fn named_agents(
+        mut self,
+        find: impl Fn(&str) -> Result<Arc<dyn Agent>, AgentError> + Send + Sync + 'static,
+    ) -> Self {
+        self.providers.named_agents = Some(Arc::new(find));
+        self
+    }
+
+    /// Decides the permission requests of `<Prompt>` agents. Without it they may only read. It never reaches a Plan writer.
+    pub fn permissions(mut self, permissions: Arc<dyn Permissions>) -> Self {
+        self.providers.permissions = Some(permissions);
+        self
+    }
+
+    /// Answers reviews and `<Elicit>`.
+    pub fn questions(mut self, questions: Arc<dyn Questions>) -> Self {
+        self.questions = Some(questions);
+        self
+    }
+
+    /// Takes the place of the project's directory for `<File>`, `<Glob>`, `<Grep>` and all else that it chooses to serve. Commands still run on the disk.
+    pub fn files(mut self, files: Arc<dyn Files>) -> Self {
+        self.files = Some(files);
+        self
+    }
+
+    /// What generated text may do. With `None`, `<Evaluate>` and `<Plan>` fail.
+    pub fn profile(mut self, profile: impl Into<Option<Profile>>) -> Self {
+        self.settings.profile = profile.into().map(Arc::new);
+        self
+    }
+
+    /// Writes every record to an empty store, from which nothing is ever replayed.
+    pub fn journal(mut self, store: Arc<dyn Store>) -> Self {
+        self.stores.journal = Some(store);
+        self
+    }
+
+    /// Replays what the store holds, then continues it.
+    pub fn history(mut self, store: Arc<dyn Store>) -> Self {
+        self.stores.history = Some(store);
+        self
+    }
+
+    /// Lets a history run its last command again, if that was interrupted or failed.
+    pub fn retry_interrupted(mut self, retries: bool) -> Self {
+        self.stores.retries_commands = retries;
+        self
+    }
+
+    /// Whether the secret gate guards the records of a run, and the result of an evaluation. It always guards authorship.
+    pub fn secret_detection(mut self, detects: bool) -> Self {
+        self.stores.ungated = !detects;
+        self
+    }
+
+    /// Whether to report [`Event::Detail`](crate::Event::Detail).
+    pub fn verbose(mut self, verbose: bool) -> Self {
+        self.settings.verbose = verbose;
+        self
+    }
+
+    /// A deadline for the whole job, counted from when it starts to run.
+    pub fn timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
+        self.timeout = limit.into();
+        self
+    }
+
+    /// The limit for each command that states none.
+    pub fn exec_timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
+        self.settings.exec_timeout = limit.into();
+        self
+    }
+
+    /// The limit for each `<Fetch>` that states none.
+    pub fn fetch_timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
+        self.settings.fetch_timeout = limit.into();
+        self
+    }
+
+    /// The root props of a document.
+    pub fn props(mut self, props: Map<String, Json>) -> Self {
+        self.props = props;
+        self
+    }
+
+    /// The one section of a document to run, as it is written after `#`.
+    pub fn target(mut self, target: impl Into<String>) -> Self {
+        self.target = Some(target.into());
+        self
+    }
+
+    /// A terminal to lend to commands that ask on one.
+    pub fn terminal(mut self, terminal: Arc<dyn Terminal>) -> Self {
+        self.providers.terminal = Some(terminal);
+        self
+    }
+}

@@ -1,0 +1,85 @@
+//! A working directory and the places where its components are found.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+use xmd_runtime::base::Refusal;
+use xmd_runtime::catalog::{Component, Vocabulary};
+use xmd_runtime::protocol::Report;
+use xmd_runtime::syntax::target::Outline;
+use xmd_runtime::syntax::{Document, Source};
+
+use super::search_path::SearchPath;
+use crate::adapters::disk::DiskComponents;
+
+/// Where a job works. Its methods read the disk, and so block.
+#[derive(Debug, Clone)]
+pub struct Project {
+    pub(crate) directory: PathBuf,
+    pub(crate) search_path: Vec<PathBuf>,
+}
+
+/// What a document offers to whoever runs it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Interface {
+    /// The `description` in its frontmatter.
+    pub description: Option<String>,
+    /// The JSON Schema of its root props, or null if it takes none.
+    pub props: Json,
+    /// Its sections, each as a target is written.
+    pub targets: Vec<String>,
+}
+
+impl Interface {
+    /// Reads it from a document's text. Whatever is wrong with the document is left to the check.
+    pub fn of(text: &str) -> Self {
+        let Document { source, nodes, declarations, .. } = Document::parse(Source::new("", text.to_owned()));
+        let props = declarations.props.map(|schema| schema.json).unwrap_or_default();
+        Self { description: declarations.description, props, targets: Outline::of(&source.text, &nodes).targets() }
+    }
+}
+
+impl<P: Into<PathBuf>> From<P> for Project {
+    fn from(directory: P) -> Self {
+        Self::new(directory)
+    }
+}
+
+impl Project {
+    /// Where components are looked for by default: in `components`, then in the directory itself.
+    pub const SEARCH_PATH: &[&str] = &["components", "."];
+
+    /// A project with the default [`SEARCH_PATH`](Self::SEARCH_PATH).
+    pub fn new(directory: impl Into<PathBuf>) -> Self {
+        Self { directory: directory.into(), search_path: Self::SEARCH_PATH.iter().map(PathBuf::from).collect() }
+    }
+
+    /// Replaces the directories in which components are looked for. Relative ones start from the project's.
+    #[must_use]
+    pub fn search_path(self, directories: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self { search_path: directories.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// The structural check, which executes nothing. `name` is what diagnostics call the document.
+    pub fn check(&self, name: &str, text: &str) -> Report {
+        xmd_runtime::check::check(Source::new(name, text.to_owned()), &self.library())
+    }
+
+    /// The components that are named, or with no names all of them.
+    pub fn components(&self, names: &[String]) -> Result<Vec<Component>, Refusal> {
+        let vocabulary = Vocabulary::load(&self.library());
+        let entries = if names.is_empty() { vocabulary.entries().collect() } else { vocabulary.named(names)? };
+        Ok(entries.into_iter().cloned().collect())
+    }
+
+    /// What `<Syntax>` yields: the documentation of the components that are named, or with no names a line for each.
+    pub fn syntax(&self, names: &[String]) -> Result<String, Refusal> {
+        Vocabulary::load(&self.library()).describe(Some(names).filter(|names| !names.is_empty()), None)
+    }
+
+    fn library(&self) -> SearchPath {
+        SearchPath::new(Arc::new(DiskComponents(self.directory.clone())), &self.search_path)
+    }
+}

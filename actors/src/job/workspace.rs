@@ -1,0 +1,85 @@
+//! Where an invocation's effects happen. Every file that a run touches is reached from here, through [`Files`].
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use xmd_runtime::base::Failure;
+use xmd_runtime::catalog::Vocabulary;
+use xmd_runtime::protocol::Directory;
+
+use super::Project;
+use super::search_path::SearchPath;
+use crate::adapters::disk::{Disk, Lanes};
+use crate::ports::{FileError, Files, TempDir};
+
+pub struct Workspace {
+    pub project: Project,
+    directory: PathBuf,
+    pub files: Arc<dyn Files>,
+    /// Serves whatever a host's own provider leaves to the default.
+    disk: Disk,
+    temporary: Mutex<HashMap<PathBuf, Arc<dyn Files>>>,
+    /// Loaded when first needed, and then the same for the whole invocation.
+    pub vocabulary: OnceLock<Arc<Vocabulary>>,
+}
+
+impl Workspace {
+    /// This blocks.
+    pub fn find(project: Project, provider: Option<Arc<dyn Files>>, lanes: Lanes) -> Result<Self, Failure> {
+        let directory = match (project.directory.canonicalize(), &provider) {
+            (Ok(canonical), _) => canonical,
+            (Err(_), Some(_)) => project.directory.clone(),
+            (Err(error), None) => {
+                return Err(Failure::Provider(format!(
+                    "the directory {} cannot be used: {error}",
+                    project.directory.display()
+                )));
+            }
+        };
+        let disk = Disk::new(directory.clone(), lanes);
+        let files = provider.unwrap_or_else(|| Arc::new(disk.clone()));
+        Ok(Self { project, directory, files, disk, temporary: Mutex::default(), vocabulary: OnceLock::new() })
+    }
+
+    pub fn files_in(&self, directory: &Directory) -> Result<Arc<dyn Files>, FileError> {
+        let Some(directory) = directory else { return Ok(self.files.clone()) };
+        let gone = || FileError::Broken("a <TempDir> was used after it had been removed".into());
+        self.temporary().get(&**directory).cloned().ok_or_else(gone)
+    }
+
+    pub fn path<'a>(&'a self, directory: &'a Directory) -> &'a Path {
+        directory.as_deref().unwrap_or(&self.directory)
+    }
+
+    pub async fn make_temp_dir(&self) -> Result<Box<dyn TempDir>, FileError> {
+        let directory = match self.files.temp_dir().await {
+            Some(made) => made?,
+            None => self.disk.make_temp_dir().await?,
+        };
+        self.temporary().insert(directory.path().into(), directory.files());
+        Ok(directory)
+    }
+
+    pub async fn remove_temp_dir(&self, directory: Box<dyn TempDir>) -> Result<(), String> {
+        self.temporary().remove(Path::new(directory.path()));
+        directory.remove().await.map_err(|error| error.to_string())
+    }
+
+    /// This blocks, and so does the library.
+    pub fn library(&self) -> SearchPath {
+        SearchPath::new(
+            self.files.components().unwrap_or_else(|| self.disk.component_files()),
+            &self.project.search_path,
+        )
+    }
+
+    /// This blocks the first time.
+    pub fn load_vocabulary(&self) -> Arc<Vocabulary> {
+        self.vocabulary.get_or_init(|| Arc::new(Vocabulary::load(&self.library()))).clone()
+    }
+
+    fn temporary(&self) -> MutexGuard<'_, HashMap<PathBuf, Arc<dyn Files>>> {
+        self.temporary.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

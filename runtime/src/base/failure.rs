@@ -1,0 +1,228 @@
+//! The terminal side of failure. The recoverable side is [`Refusal`], a separate type.
+
+use std::sync::Arc;
+use std::{fmt, io};
+
+use super::{Diagnostic, Refusal};
+
+/// Why an invocation ended without its result. No document can catch one.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Failure {
+    /// The document failed its check, with every problem found, or stopped at an error as it ran.
+    #[error("{}", lines(.0))]
+    Document(Vec<Diagnostic>),
+    /// The job cannot be run as given: a blank Prompt, bad root props, or a target that selects no single section.
+    #[error("{0}")]
+    Usage(String),
+    /// Authorship ended in good order, but with no approved Plan.
+    #[error(transparent)]
+    NoPlan(#[from] NoPlan),
+    /// Generated text that the host asked to evaluate was refused.
+    #[error(transparent)]
+    Refused(Refusal),
+    /// Generated text needs a profile, or a `read` table in it, and the host installed none.
+    #[error("generated text cannot be evaluated: the host installed no profile with the table that it needs")]
+    MissingProfile,
+    /// The agent gave no reply.
+    #[error(transparent)]
+    Agent(#[from] AgentError),
+    /// A review got no answer, or one that is not allowed.
+    #[error("{0}")]
+    Unanswered(String),
+    /// The files provider, or something else that the run stands on, is broken.
+    #[error("{0}")]
+    Provider(String),
+    /// The history cannot be replayed or continued.
+    #[error(transparent)]
+    History(#[from] HistoryError),
+    /// A journal or history could not be opened or written. The error has the kind that the store gave.
+    #[error("{0}")]
+    Store(Arc<io::Error>),
+    /// The secret gate found a credential, which was neither recorded, shown nor sent.
+    #[error(
+        "stopped: {place} holds what looks like a secret ({rule}). It was not recorded, shown or sent. \
+         Take it out; a file can also be hidden from the agent, in .xmdignore"
+    )]
+    #[non_exhaustive]
+    Secret {
+        /// The kind of credential.
+        rule: String,
+        /// Where it is. For a read, the path as written and the line.
+        place: String,
+    },
+    /// The host cancelled the invocation.
+    #[error("cancelled")]
+    Cancelled,
+    /// The deadline of the whole invocation passed.
+    #[error("the time limit passed before the work was done")]
+    TimedOut,
+    /// Cleanup failed or did not finish. This wins over a result, a refusal and an approval.
+    #[error("{}cleanup failed: {reason}", .after.iter().map(|first| format!("{first}\nthen ")).collect::<String>())]
+    #[non_exhaustive]
+    Teardown {
+        /// What could not be cleaned up.
+        reason: String,
+        /// The failure that had already ended the work, if any.
+        after: Option<Box<Failure>>,
+    },
+    /// A panic, or another fault in xmd or in something that the host plugged in.
+    #[error("unexpected failure: {0}")]
+    Unexpected(String),
+}
+
+/// A [`Failure::Teardown`]. It is no method, so that it stays out of the hosts' API.
+pub fn failed_teardown(reason: String, after: Option<Failure>) -> Failure {
+    Failure::Teardown { reason, after: after.map(Box::new) }
+}
+
+/// The failure for a panic in `who`.
+pub fn panicked(who: &str) -> Failure {
+    Failure::Unexpected(format!("{who} panicked"))
+}
+
+fn lines(diagnostics: &[Diagnostic]) -> String {
+    diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n")
+}
+
+/// The orderly ways in which authorship ends without a Plan.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NoPlan {
+    /// The review said Stop to a draft that passed its check.
+    #[error("no Plan: stopped at review")]
+    Stopped,
+    /// The review said Stop to a draft that kept these problems.
+    #[error("no Plan: the draft still has problems")]
+    Problems(Vec<Diagnostic>),
+    /// The agent sent a ninth information request.
+    #[error("no Plan: the agent asked for information a ninth time. Name the files that matter in the Prompt")]
+    TooManyRequests,
+    /// The tenth draft still had problems. This is the agent's explanation, as inert text.
+    #[error("no Plan: the tenth draft still has problems. The agent explains:\n\n{0}")]
+    Explained(String),
+}
+
+/// Why an agent gave no reply. Each message says what to do next, and none holds a key.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum AgentError {
+    /// It is not installed, or cannot be set up as its role requires.
+    #[error("{0}")]
+    Unavailable(String),
+    /// It has no valid login or key.
+    #[error("{0}")]
+    NotLoggedIn(String),
+    /// The reply was cut off, or is too long.
+    #[error("{0}")]
+    CutOff(String),
+    /// A Plan writer reported a completed tool call.
+    #[error("the agent used a tool although it was given none, so planning has stopped. Choose another agent")]
+    UsedTool,
+    /// The turn was silent for too long.
+    #[error("the agent was silent for ten minutes. Check its connection and try again")]
+    Silent,
+    /// Any other failure.
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// Why a history cannot be used. It is left as it was.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum HistoryError {
+    /// It was recorded under another identity.
+    #[error("the history is stale: {0} has changed since it was recorded. Undo that change, or start a new history")]
+    Stale(Identity),
+    /// The record on this line, counted from 1, is altered, or one before it is missing.
+    #[error("the history is corrupt at line {0}: a record was altered or removed. Restore it, or start a new history")]
+    Corrupt(usize),
+    /// It is a journal, which is write-only.
+    #[error("that file is a journal, which is never replayed. Give --history a file of its own")]
+    Journal,
+    /// It has this later format version.
+    #[error("the history has format {0}, which is newer than this xmd reads. Upgrade xmd")]
+    NewerFormat(u64),
+    /// This command started, and the history does not say that it ended.
+    #[error(
+        "the last run stopped while this command was running, so it may have done some or all of its work, or still be \
+         at it:\n\n{0}\n\n\
+         Check what it did, then pass --retry-interrupted to run it again"
+    )]
+    Interrupted(String),
+    /// The run stopped while a temporary directory was in use.
+    #[error("the last run stopped while a <TempDir> was in use, and its files are gone. Start a new history")]
+    TempDirGone,
+    /// A command printed more than a history keeps.
+    #[error("a command printed more than 16 MiB, so its output is not replayable. Start a new history")]
+    NotReplayable,
+}
+
+/// The six things that must be unchanged before anything in a history is reused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Identity {
+    /// The document, its components, its props, the Prompt and generated text.
+    Source,
+    /// The `allow` selection and the entries that it resolved to.
+    SelectedAuthority,
+    /// The vocabulary: the project's components with their props, and the built-ins.
+    LexicalReference,
+    /// What the files provider states; for the disk, the working directory.
+    FilesystemScope,
+    /// The version of the result encoding.
+    CaptureFormat,
+    /// The deadline and byte bound around generated text.
+    Bounds,
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Source => "the source (the document, its components, its props or the Prompt)",
+            Self::SelectedAuthority => "the selected authority (what generated text may do, as with --search)",
+            Self::LexicalReference => "the lexical reference (the components in the vocabulary, or their props)",
+            Self::FilesystemScope => "the filesystem scope (the working directory)",
+            Self::CaptureFormat => "the capture format (the encoding of results)",
+            Self::Bounds => "one of the bounds (the deadline or byte bound of a request)",
+        })
+    }
+}
+
+/// Either side, for the code that passes both on.
+#[derive(Debug, Clone)]
+pub enum EffectError {
+    Refused(Refusal),
+    Terminal(Failure),
+}
+
+impl EffectError {
+    /// For an effect that is never refused.
+    pub fn into_failure(self) -> Failure {
+        match self {
+            Self::Refused(refusal) => Failure::Refused(refusal),
+            Self::Terminal(failure) => failure,
+        }
+    }
+
+    /// Sets the terminal side apart, for `?`.
+    pub fn split<T>(result: Result<T, Self>) -> Result<Result<T, Refusal>, Failure> {
+        match result {
+            Ok(value) => Ok(Ok(value)),
+            Err(Self::Refused(refusal)) => Ok(Err(refusal)),
+            Err(Self::Terminal(failure)) => Err(failure),
+        }
+    }
+}
+
+impl From<Refusal> for EffectError {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl From<Failure> for EffectError {
+    fn from(failure: Failure) -> Self {
+        Self::Terminal(failure)
+    }
+}

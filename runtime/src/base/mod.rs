@@ -1,0 +1,24 @@
+//! What every layer uses: errors, diagnostics, JSON, schemas, the meter, digests and workers.
+
+mod diagnostic;
+mod digest;
+mod failure;
+pub mod json;
+mod meter;
+mod refusal;
+mod schema;
+pub(crate) mod suggest;
+mod text;
+mod visible;
+pub(crate) mod wildcard;
+mod workers;
+
+pub use diagnostic::{Diagnostic, Severity};
+pub use digest::digest;
+pub use failure::{AgentError, EffectError, Failure, HistoryError, Identity, NoPlan, failed_teardown, panicked};
+pub(crate) use meter::Meter;
+pub use refusal::{Refusal, RefusalKind};
+pub use schema::{Schema, Violation};
+pub(crate) use text::abridged;
+pub use visible::visible;
+pub use workers::{SMALL_INPUT, Spawner, Workers};

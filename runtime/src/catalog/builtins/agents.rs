@@ -1,0 +1,89 @@
+//! Agents, and the text that they generate.
+
+use serde_json::Value as Json;
+
+use crate::base::Refusal;
+use crate::catalog::{Builtin, BuiltinId, Form, Kind, Operation, Prop};
+use crate::protocol::{ActionKind, Capability};
+use crate::syntax::Element;
+
+const AGENT_NAME: Prop = Prop::optional("agent", Kind::Text);
+const SESSION_NAME: Prop = Prop::optional("session", Kind::Text);
+const TIMEOUT: Prop = Prop::optional("timeout", Kind::Duration);
+const NAMED: &[Form] = &[Form::paired(&[Prop::required("name", Kind::Text), Prop::AS])];
+
+pub static PROMPT: Builtin = Builtin {
+    id: BuiltinId::Prompt,
+    name: "Prompt",
+    summary: "One turn of a coding agent that has its own tools. Yields the reply.",
+    documentation: include_str!("../docs/prompt.md"),
+    forms: &[
+        Form::paired(&[AGENT_NAME, SESSION_NAME, TIMEOUT, Prop::AS]),
+        Form::self_closing(&[Prop::required("text", Kind::Text), AGENT_NAME, SESSION_NAME, TIMEOUT, Prop::AS]),
+    ],
+    action: |_| Some((ActionKind::Prompt, "text")),
+    ..Builtin::PLAIN
+};
+
+pub static AGENT: Builtin = Builtin {
+    id: BuiltinId::Agent,
+    name: "Agent",
+    summary: "Sets the agent for the prompts inside.",
+    documentation: include_str!("../docs/prompt.md"),
+    forms: NAMED,
+    ..Builtin::PLAIN
+};
+
+pub static SESSION: Builtin = Builtin {
+    id: BuiltinId::Session,
+    name: "Session",
+    summary: "Sets the conversation for the prompts inside.",
+    documentation: include_str!("../docs/prompt.md"),
+    forms: NAMED,
+    ..Builtin::PLAIN
+};
+
+pub static SYNTAX: Builtin = Builtin {
+    id: BuiltinId::Syntax,
+    name: "Syntax",
+    summary: "Yields this list, or the full documentation of the components named.",
+    documentation: include_str!("../docs/syntax.md"),
+    forms: &[Form::self_closing(&[Prop::optional("names", Kind::Texts), Prop::AS]).admitted_by(Capability::Syntax)],
+    operation: Some(|props, _| match props.texts("names") {
+        Some(names) if names.is_empty() => {
+            Err(Refusal::malformed("`names` is empty: name a component, or leave it out"))
+        }
+        names => Ok(Operation::Syntax(names)),
+    }),
+    ..Builtin::RESERVED
+};
+
+const ALLOW: Prop = Prop::optional("allow", Kind::Texts);
+
+pub static EVALUATE: Builtin = Builtin {
+    id: BuiltinId::Evaluate,
+    name: "Evaluate",
+    summary: "Runs generated XMD that may only read, or with `allow={[\"write\"]}` write, files.",
+    documentation: include_str!("../docs/evaluate.md"),
+    forms: &[
+        Form::self_closing(&[Prop::required("text", Kind::Text), ALLOW, Prop::AS]),
+        Form::paired(&[ALLOW, Prop::AS]),
+    ],
+    action: |element| (!only_reads(element)).then_some((ActionKind::GeneratedWrite, "text")),
+    ..Builtin::RESERVED
+};
+
+fn only_reads(element: &Element) -> bool {
+    let is_read = |allow: &Json| allow.as_array().is_some_and(|tables| tables.iter().all(|table| table == "read"));
+    !element.has_spread() && element.attribute("allow").is_none_or(|allow| allow.value.literal().is_some_and(is_read))
+}
+
+pub static PLAN: Builtin = Builtin {
+    id: BuiltinId::Plan,
+    name: "Plan",
+    summary: "Has an agent write a Plan for its content, and yields the approved source without running it.",
+    documentation: include_str!("../docs/plan.md"),
+    forms: &[Form::paired(&[Prop::AS])],
+    action: |_| Some((ActionKind::Prompt, "text")),
+    ..Builtin::RESERVED
+};

@@ -1,0 +1,17 @@
+//! What each component is: its name, forms, props and documentation. What a built-in does is in `eval`.
+//!
+//! The check, admission, `<Syntax>` and the run all read these same definitions.
+
+pub(crate) mod builtins;
+mod definition;
+mod library;
+mod operation;
+mod prop;
+mod vocabulary;
+
+pub(crate) use builtins::{ALL, BuiltinId, find, is_reserved};
+pub(crate) use definition::{Body, Builtin, Form, Placement};
+pub use library::{ComponentFile, Library, NoComponents};
+pub(crate) use operation::{Operation, PropValues};
+pub(crate) use prop::{Kind, Prop, binding_problem, missing_prop, unknown_prop};
+pub use vocabulary::{Component, Vocabulary};

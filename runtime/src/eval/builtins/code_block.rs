@@ -1,0 +1,18 @@
+//! `<CodeBlock>`.
+
+use super::Ran;
+use crate::catalog::PropValues;
+use crate::catalog::builtins::values::language_fault;
+use crate::eval::{Call, Stop};
+use crate::syntax::Problem;
+
+pub async fn run(call: &Call<'_>) -> Ran {
+    let language = call.props.text("language").unwrap_or_default();
+    if let Some(fault) = language_fault(language) {
+        return Err(Stop::raise("invalid-prop", fault));
+    }
+    let text = call.text_or_content("value").await?;
+    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    Ok(Some(format!("{fence}{language}\n{text}\n{fence}").into()))
+}

@@ -1,0 +1,43 @@
+//! `<If>`, `<Each>` and `<Loop>`.
+
+use serde_json::Value as Json;
+
+use super::Ran;
+use crate::catalog::PropValues;
+use crate::catalog::builtins::control::branches;
+use crate::eval::{Call, Helper, RenderContext, Scope, Stop, Value};
+
+pub async fn if_else(call: &Call<'_>) -> Ran {
+    let (then, otherwise) = branches(call.element);
+    let chosen = if call.props.value("condition").is_some_and(Value::is_truthy) {
+        then
+    } else {
+        otherwise.get(..1).unwrap_or_default()
+    };
+    call.context.render(chosen).await.map(|()| None)
+}
+
+pub async fn each(call: &Call<'_>) -> Ran {
+    let list = call.props.value("in").cloned().unwrap_or_default();
+    let items = match list.json() {
+        Some(Json::Array(items)) => (0..items.len()).filter_map(|index| list.member(&index.to_string())).collect(),
+        _ => call.context.script(Helper::Items, "", vec![list], None).await?,
+    };
+    for item in items {
+        let scope = Scope::over(call.context.scope);
+        scope.bind(call.props.text("let").unwrap_or_default(), item);
+        RenderContext { scope: &scope, ..call.context }.render(call.element.nodes()).await?;
+    }
+    Ok(None)
+}
+
+pub async fn repeat(call: &Call<'_>) -> Ran {
+    let rounds = call.props.json("max").and_then(|max| max.as_f64()).unwrap_or_default() as u64;
+    for _ in 0..rounds {
+        match call.context.render(call.element.nodes()).await {
+            Err(Stop::Break) => break,
+            other => other?,
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,32 @@
+//! `<Elicit>`.
+
+use serde_json::Value as Json;
+
+use super::Ran;
+use crate::base::Schema;
+use crate::catalog::PropValues;
+use crate::eval::{Call, RenderContext, Stop};
+use crate::protocol::{ActionKind, Answer, Question};
+
+pub async fn run(call: &Call<'_>) -> Ran {
+    let schema = schema(call).await?;
+    match ask(call.context, Question::new(call.content().await?, schema.json)).await? {
+        Answer::Value(value) => Ok(Some(crate::base::json::as_javascript_reads_it(value).into())),
+        Answer::Edited(_) => Err(Stop::raise("failed", "only a review can be answered with an edit")),
+    }
+}
+
+/// Compiles the `schema` prop.
+pub(super) async fn schema(call: &Call<'_>) -> Result<Schema, Stop> {
+    let given = call.props.json("schema").cloned().unwrap_or(Json::Null);
+    call.context.run.workers.run(move || Schema::compile(&given)).await?.map_err(|why| Stop::raise("invalid-prop", why))
+}
+
+/// Gets a validated answer from the enclosing `<Answers>`, or else from the host.
+pub(super) async fn ask(context: RenderContext<'_>, question: Question) -> Result<Answer, Stop> {
+    let given = match context.answers {
+        Some(answers) => Box::pin(answers.to(&question.message)).await?,
+        None => None,
+    };
+    Ok(context.run.world().await.ask(Box::new(question), given).await?)
+}

@@ -1,0 +1,110 @@
+//! `<Plan>`: carries out the steps of the authorship state machine as effects.
+
+use std::sync::Arc;
+
+use super::{Ran, elicit};
+use crate::base::{EffectError, Failure};
+use crate::eval::{Call, RenderContext, Stop};
+use crate::plan::{Authorship, Input, REQUEST_LIMITS, Step, Work, classify, require_prompt};
+use crate::protocol::{
+    ActionKind, Detail, Event, Id, Observation, Report, Scope, Selection, Speaker, SyntaxRequest, Turn, World,
+};
+
+/// The Prompt's own reads are authorship too: once they are part of its text, the gate cannot tell where they came from.
+pub async fn run(call: &Call<'_>) -> Ran {
+    let world = call.context.run.world().await;
+    world.enter_authorship();
+    let planned = plan(call).await;
+    world.leave_authorship();
+    planned
+}
+
+async fn plan(call: &Call<'_>) -> Ran {
+    let prompt = Arc::<str>::from(call.content().await?);
+    require_prompt(&prompt).map_err(|why| Stop::raise("blank-prompt", why))?;
+    let run = call.context.run;
+    let selection = run.settings.profile.as_ref().and_then(|profile| Selection::of(profile, &["read".into()]).ok());
+    let selection = selection.ok_or(Failure::MissingProfile)?;
+    let planner = Planner { context: call.context, world: run.world().await, plan: run.new_id(), selection };
+    // Nothing may catch a failure of authorship, or the run would go on without its Plan.
+    let approved = planner.author(prompt).await.map_err(|stop| match stop {
+        Stop::Raised { message, .. } => Failure::Unanswered(message).into(),
+        other => other,
+    })?;
+    Ok(Some((*approved).into()))
+}
+
+struct Planner<'a> {
+    context: RenderContext<'a>,
+    world: &'a dyn World,
+    plan: Id,
+    selection: Selection,
+}
+
+impl Planner<'_> {
+    async fn author(&self, prompt: Arc<str>) -> Result<Arc<str>, Stop> {
+        let (world, plan) = (self.world, self.plan);
+        world.note_plan(prompt.clone(), &self.selection).await?;
+        let (mut authorship, mut step) = {
+            let vocabulary = world.syntax(SyntaxRequest { names: None, selection: None }).await?;
+            Authorship::begin(&prompt, vocabulary.text().unwrap_or_default(), &self.selection)
+        };
+        let approved = loop {
+            let Step { phase, work } = step;
+            if let Some(phase) = phase {
+                world.report(Event::Phase(phase)).await;
+            }
+            let input = match work {
+                Work::Spend(budget) => Input::Spent(budget, world.spend(plan, budget).await?),
+                Work::Turn(prompt) => self.turn(prompt).await?,
+                Work::Explain(prompt) => Input::Explained(self.reply_to(prompt).await?),
+                Work::Evaluate(request) => self.inform(request).await?,
+                Work::Check(draft) => self.check(draft).await?,
+                Work::Review(question) => Input::Answered(Box::pin(elicit::ask(self.context, *question)).await?),
+                Work::End(ending) => break ending.map_err(Failure::NoPlan)?,
+            };
+            step = authorship.advance(input);
+        };
+
+        world.end_conversation(plan).await?;
+        let report = world.check(approved.clone()).await?;
+        world.end_plan(plan).await?;
+        if report.passed() { Ok(approved) } else { Err(Failure::Document(report.diagnostics).into()) }
+    }
+
+    async fn reply_to(&self, prompt: String) -> Result<Arc<str>, EffectError> {
+        self.world.turn(Turn { conversation: self.plan, speaker: Speaker::PlanWriter, prompt }).await
+    }
+
+    async fn turn(&self, prompt: String) -> Result<Input, Stop> {
+        let reply = self.reply_to(prompt).await?;
+        Ok(self.context.run.workers.sized(reply.len(), move || Input::Replied(classify(&reply), reply)).await?)
+    }
+
+    async fn inform(&self, request: Arc<str>) -> Result<Input, Stop> {
+        let scope = Scope {
+            plan: Some(self.plan),
+            text: request.clone(),
+            selection: self.selection.clone(),
+            limits: REQUEST_LIMITS,
+            directory: self.context.directory.clone(),
+        };
+        let outcome = EffectError::split(self.world.scope(scope).await)?;
+        self.disclose(|| Detail::Request(request.clone(), outcome.clone())).await;
+        Ok(Input::Informed(request, outcome))
+    }
+
+    async fn check(&self, draft: Arc<str>) -> Result<Input, Stop> {
+        self.disclose(|| Detail::Draft(draft.clone())).await;
+        let report = self.world.check(draft).await?;
+        self.disclose(|| Detail::Diagnostics(report.diagnostics.clone())).await;
+        Ok(Input::Checked(report))
+    }
+
+    /// An effect returns only once its record is committed, so whatever came from one may be shown.
+    async fn disclose(&self, detail: impl FnOnce() -> Detail) {
+        if self.context.run.settings.verbose {
+            self.world.report(Event::Detail(detail())).await;
+        }
+    }
+}

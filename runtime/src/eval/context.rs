@@ -1,0 +1,134 @@
+//! A place in a running document, and the rendering of nodes there.
+
+use std::cell::RefCell;
+
+use serde_json::Value as Json;
+
+use super::builtins::Answers;
+use super::invoke::Invocation;
+use super::run::Run;
+use super::stack::Deep;
+use super::{Scope, Stop};
+use crate::check::Unit;
+use crate::protocol::Directory;
+use crate::syntax::template::{self, Piece};
+use crate::syntax::{Node, Source, Span};
+
+/// 64 components of 256 elements each, twice over for content. Content that is passed on can double the depth at
+/// every component, which only this stops.
+const MAX_NESTING: usize = 2 * 64 * 256;
+/// Text that is captured stays in memory, and a command or a loop may never stop adding to it.
+const MAX_CAPTURE_BYTES: usize = 1 << 30;
+
+/// Everything that surrounds a node. An element changes it for its children by making a copy.
+#[derive(Clone, Copy)]
+pub struct RenderContext<'a> {
+    pub run: &'a Run<'a>,
+    pub unit: &'a Unit,
+    pub props: &'a Json,
+    pub scope: &'a Scope<'a>,
+    pub sink: Sink<'a>,
+    /// Who invoked this document, unless it is the root.
+    pub invocation: Option<&'a Invocation<'a>>,
+    pub directory: &'a Directory,
+    pub answers: Option<&'a Answers<'a>>,
+    pub agent: Option<&'a str>,
+    pub session: Option<&'a str>,
+    pub prints_errors: bool,
+    pub nesting: usize,
+}
+
+/// Where rendered text goes.
+#[derive(Clone, Copy)]
+pub enum Sink<'a> {
+    Print,
+    Drop,
+    Keep(&'a RefCell<String>),
+}
+
+impl<'a> RenderContext<'a> {
+    pub fn source(self) -> &'a Source {
+        &self.unit.document.source
+    }
+
+    /// Sends the text elsewhere. An error then fails the whole, instead of being printed where nobody looks.
+    pub fn diverted(self, sink: Sink<'a>) -> Self {
+        Self { sink, prints_errors: false, ..self }
+    }
+
+    pub async fn emit(self, text: &str) -> Result<(), Stop> {
+        match self.sink {
+            Sink::Print => self.run.print(text).await,
+            Sink::Keep(kept) if kept.borrow().len() > MAX_CAPTURE_BYTES => return Err(too_much_captured()),
+            Sink::Keep(kept) => kept.borrow_mut().push_str(text),
+            Sink::Drop => {}
+        }
+        Ok(())
+    }
+
+    pub fn render(self, nodes: impl IntoIterator<Item = &'a Node> + 'a) -> Deep<'a, Result<(), Stop>> {
+        Deep::new(async move {
+            if self.nesting == MAX_NESTING {
+                return Err(Stop::raise("limit", format!("elements and content nest more than {MAX_NESTING} deep")));
+            }
+            let context = Self { nesting: self.nesting + 1, ..self };
+            // A loop with no effect in it must still let deadlines and other invocations through.
+            self.give_way().await;
+            for node in nodes {
+                self.give_way().await;
+                match context.node(node).await {
+                    Err(Stop::Error(error)) if context.prints_errors => {
+                        context.emit(&format!("<!-- ERROR: {} -->", error.message.replace("-->", "--&gt;"))).await?;
+                    }
+                    other => other?,
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Coming back from a yield descends through every level, so the deeper the place, the rarer the yield.
+    async fn give_way(self) {
+        let steps = &self.run.steps;
+        steps.set(steps.get() + 1);
+        if steps.get() > self.nesting / 64 {
+            steps.set(0);
+            tokio::task::consume_budget().await;
+        }
+    }
+
+    async fn node(self, node: &'a Node) -> Result<(), Stop> {
+        let (rendered, span) = match node {
+            Node::Text(span) => (self.text(&self.source()[*span]).await, *span),
+            Node::Element(element) => (self.element(element).await, element.tag),
+            Node::Block(block) => (Box::pin(self.block(block)).await, block.head),
+            Node::Broken(_) => (self.raise_deferred(node.span()), node.span()),
+        };
+        rendered.map_err(|stop| stop.placed(self.source(), span))
+    }
+
+    /// Raises the problem, if any, that the check left to run time for the node at `span`.
+    pub fn raise_deferred(self, span: Span) -> Result<(), Stop> {
+        self.unit.deferred.get(&span.start).map_or(Ok(()), |problem| Err(Stop::at(self.source(), problem.clone())))
+    }
+
+    pub async fn text(self, text: &str) -> Result<(), Stop> {
+        for piece in template::in_prose(text) {
+            self.give_way().await;
+            let text = match piece {
+                Piece::Text(text) => text.into(),
+                Piece::Meta(path) => template::declared_text(&self.unit.document.declarations.meta, path),
+                Piece::Prop(path) => template::declared_text(self.props, path),
+                Piece::Binding(reference) => {
+                    Box::pin(self.interpolate(reference)).await?.map_or(reference.0.into(), Into::into)
+                }
+            };
+            self.emit(&text).await?;
+        }
+        Ok(())
+    }
+}
+
+fn too_much_captured() -> Stop {
+    Stop::raise("limit", "more than 1 GiB of text was captured: let it print, or send it to a file from the command")
+}

@@ -1,0 +1,22 @@
+//! Format 1: every kind of record, with what it holds of its request and the type of its result.
+//!
+//! A request holds only what the user's source decides. Packaged wording, time limits and the choice of agent stay out,
+//! so that changing them leaves a history usable. Fields are written in the order in which they are declared.
+
+mod files;
+mod planning;
+mod processes;
+mod root;
+
+pub(super) use self::files::{FileDelete, FileRead, FileWrite, Glob, Grep, Syntax};
+pub(super) use self::planning::{
+    AgentTurn, Answer, Bounds, Check, Evaluation, Generated, PlanInformation, PlanStarted,
+};
+pub(super) use self::processes::{Block, Command, CommandStarted, Daemon, Fetch, Release, TempDir};
+pub(super) use self::root::{Close, Retry, RootEnding, Script};
+use crate::protocol::Directory;
+
+/// The `<TempDir>` in which a step happened. The workspace itself is not written down.
+fn recorded(directory: &Directory) -> Option<String> {
+    directory.as_ref().map(|directory| directory.to_string_lossy().into_owned())
+}

@@ -1,0 +1,213 @@
+//! The records of agents, generated text and questions.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::recorded;
+use crate::base::json;
+use crate::history::record::{Places, Request};
+use crate::protocol::{self, Limits, Question, Report, Selection, Speaker, Turn};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PlanStarted {
+    pub prompt: Arc<str>,
+    pub authority: Selection,
+}
+
+impl Request for PlanStarted {
+    type Result = ();
+    const PLACES: Places = Places { request: "the Prompt", result: "the Prompt" };
+
+    fn weight(&self) -> usize {
+        self.prompt.len()
+    }
+
+    fn authority(&self) -> Option<&Selection> {
+        Some(&self.authority)
+    }
+}
+
+/// Generated text that is evaluated in place.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Generated {
+    pub text: Arc<str>,
+    pub authority: Selection,
+}
+
+impl Request for Generated {
+    type Result = ();
+    const PLACES: Places = Places { request: "generated text", result: "the output of generated text" };
+
+    fn weight(&self) -> usize {
+        self.text.len()
+    }
+
+    fn authority(&self) -> Option<&Selection> {
+        Some(&self.authority)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bounds {
+    deadline_ms: Option<u64>,
+    bytes: Option<usize>,
+}
+
+impl From<Limits> for Bounds {
+    fn from(limits: Limits) -> Self {
+        let deadline_ms = limits.deadline.map(|deadline| u64::try_from(deadline.as_millis()).unwrap_or(u64::MAX));
+        Self { deadline_ms, bytes: limits.bytes }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Scope {
+    text: Arc<str>,
+    authority: Selection,
+    bounds: Bounds,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    directory: Option<String>,
+}
+
+impl From<&protocol::Scope> for Scope {
+    fn from(scope: &protocol::Scope) -> Self {
+        Self {
+            text: scope.text.clone(),
+            authority: scope.selection.clone(),
+            bounds: scope.limits.into(),
+            directory: recorded(&scope.directory),
+        }
+    }
+}
+
+/// An information request.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PlanInformation(pub Scope);
+
+impl Request for PlanInformation {
+    type Result = Arc<protocol::Evaluation>;
+    const PLACES: Places = Places { request: "generated text", result: "the output of generated text" };
+    const IS_CHILD_COROUTINE: bool = true;
+
+    fn is_sent_out(&self) -> bool {
+        self.0.authority.changes_files()
+    }
+
+    fn weight(&self) -> usize {
+        self.0.text.len()
+    }
+
+    fn authority(&self) -> Option<&Selection> {
+        Some(&self.0.authority)
+    }
+
+    fn bounds(&self) -> Option<Bounds> {
+        Some(self.0.bounds)
+    }
+}
+
+/// A limited scope that a host opened.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Evaluation(pub Scope);
+
+impl Request for Evaluation {
+    type Result = Arc<protocol::Evaluation>;
+    const PLACES: Places = Places { request: "generated text", result: "the output of generated text" };
+    const IS_CHILD_COROUTINE: bool = true;
+
+    fn is_sent_out(&self) -> bool {
+        self.0.authority.changes_files()
+    }
+
+    fn weight(&self) -> usize {
+        self.0.text.len()
+    }
+
+    fn authority(&self) -> Option<&Selection> {
+        Some(&self.0.authority)
+    }
+
+    fn bounds(&self) -> Option<Bounds> {
+        Some(self.0.bounds)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+pub enum AgentTurn {
+    PlanWriter,
+    Worker {
+        prompt: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        directory: Option<String>,
+    },
+}
+
+impl From<&Turn> for AgentTurn {
+    fn from(turn: &Turn) -> Self {
+        match &turn.speaker {
+            Speaker::PlanWriter => Self::PlanWriter,
+            Speaker::Worker { directory, .. } => {
+                Self::Worker { prompt: turn.prompt.clone(), directory: recorded(directory) }
+            }
+        }
+    }
+}
+
+impl Request for AgentTurn {
+    type Result = Arc<str>;
+    const PLACES: Places = Places { request: "a prompt", result: "the agent's reply" };
+
+    fn is_sent_out(&self) -> bool {
+        matches!(self, Self::Worker { .. })
+    }
+
+    fn weight(&self) -> usize {
+        match self {
+            Self::PlanWriter => 0,
+            Self::Worker { prompt, .. } => prompt.len(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Check {}
+
+impl Request for Check {
+    type Result = Report;
+    const PLACES: Places = Places { request: "a draft", result: "a component that the draft uses" };
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Answer {
+    Review { review: u32 },
+    Question { message: String, schema: Json },
+}
+
+impl From<&Question> for Answer {
+    fn from(question: &Question) -> Self {
+        match &question.review {
+            Some(review) => Self::Review { review: review.number },
+            None => Self::Question { message: question.message.clone(), schema: question.schema.clone() },
+        }
+    }
+}
+
+impl Request for Answer {
+    type Result = protocol::Answer;
+    const PLACES: Places = Places { request: "a question", result: "an answer" };
+
+    fn is_sent_out(&self) -> bool {
+        matches!(self, Self::Question { .. })
+    }
+
+    fn weight(&self) -> usize {
+        match self {
+            Self::Review { .. } => 0,
+            Self::Question { message, schema } => message.len() + json::weight(schema),
+        }
+    }
+}

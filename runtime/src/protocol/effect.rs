@@ -1,0 +1,132 @@
+//! What each effect asks for, and what it is answered with. `history` gives each its recorded form.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Limits, Selection};
+use crate::files::{AccessPolicy, LineRange, Patterns, Search, WorkspacePath};
+use crate::shell;
+
+/// Names a Plan, conversation, command or temporary directory within one run.
+pub type Id = u32;
+
+/// The `<TempDir>` in which an effect happens. `None` is the workspace.
+pub type Directory = Option<Arc<Path>>;
+
+#[derive(Debug)]
+pub struct ReadRequest {
+    pub read: Read,
+    pub access: AccessPolicy,
+    pub directory: Directory,
+}
+
+#[derive(Debug, Clone)]
+pub enum Read {
+    File(WorkspacePath, Option<LineRange>),
+    Glob(Patterns),
+    Grep(Search),
+}
+
+#[derive(Debug)]
+pub struct SyntaxRequest {
+    pub names: Option<Vec<String>>,
+    /// Set in generated text.
+    pub selection: Option<Selection>,
+}
+
+#[derive(Debug)]
+pub struct ChangeRequest {
+    pub change: Change,
+    pub access: AccessPolicy,
+    pub directory: Directory,
+}
+
+#[derive(Debug)]
+pub enum Change {
+    Write(WorkspacePath, String),
+    Delete(WorkspacePath),
+}
+
+/// Generated text to evaluate as a child coroutine, under limits. Only its closed outcome is ever seen.
+#[derive(Debug)]
+pub struct Scope {
+    /// The Plan whose information request this is, if any.
+    pub plan: Option<Id>,
+    pub text: Arc<str>,
+    pub selection: Selection,
+    pub limits: Limits,
+    pub directory: Directory,
+}
+
+#[derive(Debug)]
+pub struct Turn {
+    pub conversation: Id,
+    pub speaker: Speaker,
+    pub prompt: String,
+}
+
+#[derive(Debug, Clone)]
+pub enum Speaker {
+    PlanWriter,
+    Worker { agent: Option<String>, directory: Directory, timeout: Option<Duration> },
+}
+
+#[derive(Debug)]
+pub struct Fetch {
+    pub url: String,
+    pub head_only: bool,
+    /// Whether a status outside 200-299 is a refusal, which a history tries again, and not a result.
+    pub must_succeed: bool,
+    pub headers: Vec<(String, String)>,
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Command {
+    pub id: Id,
+    pub language: String,
+    /// The block with its values in place, for people and for histories. It is never run.
+    pub code: String,
+    pub invocation: shell::Command,
+    pub directory: Directory,
+    pub timeout: Option<Duration>,
+    pub mode: CommandMode,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CommandMode {
+    Printed,
+    /// Nobody reads its standard output.
+    Silent,
+    /// Its status is bound, so no status is a failure.
+    Captured,
+    Daemon,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Response {
+    pub status: u16,
+    pub headers: BTreeMap<String, String>,
+    pub body: String,
+}
+
+#[derive(Debug, Clone)]
+pub enum CommandOutput {
+    Stdout(String),
+    Stderr(String),
+    /// The last. A command that a signal ended has the status 128 + N.
+    Exit(i32),
+}
+
+/// What JavaScript took from outside its source and bindings.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Variation {
+    /// Clock readings and random seeds in order, each with how often it came in a row.
+    pub draws: Vec<(f64, u64)>,
+    pub timed_out: bool,
+}

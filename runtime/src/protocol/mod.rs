@@ -1,0 +1,29 @@
+//! What passes between evaluation and the world: effects, events, questions, profiles and budgets.
+
+mod budget;
+mod effect;
+mod evaluation;
+mod event;
+mod limits;
+mod profile;
+mod question;
+mod report;
+mod review_schema;
+mod world;
+
+pub use budget::{Budget, Ledger};
+pub use effect::{
+    Change, ChangeRequest, Command, CommandMode, CommandOutput, Directory, Fetch, Id, Read, ReadRequest, Response,
+    Scope, Speaker, SyntaxRequest, Turn, Variation,
+};
+pub use evaluation::{CAPTURE_FORMAT, Evaluation, Observation};
+pub use event::{Detail, Event, Phase, TestReport, Usage};
+pub use limits::{Limits, expiry};
+pub use profile::{Capability, Profile, Selection};
+pub use question::{Action, ActionKind, Answer, Question, Review};
+pub use report::Report;
+pub(crate) use review_schema::review_schema;
+pub use world::{
+    AgentEffects, AskEffects, Bookkeeping, ChangeEffects, ControlEffects, EffectResult, LiveWorld, ProcessEffects,
+    ReadEffects, World,
+};

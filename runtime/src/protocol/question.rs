@@ -1,0 +1,117 @@
+//! What a run asks of a person: an `<Elicit>`, or the review of a draft.
+
+use serde::{Deserialize, Serialize};
+
+use super::review_schema;
+use crate::base::{Diagnostic, Schema};
+
+/// A question. Its text comes from documents and models, so pass it through `visible` before showing it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Question {
+    /// What is asked. For a review it holds the draft.
+    pub message: String,
+    /// The JSON Schema (draft-07) that the answer must pass.
+    pub schema: serde_json::Value,
+    /// Present when the question is the review of a draft.
+    pub review: Option<Review>,
+}
+
+impl Question {
+    /// An ordinary question.
+    pub fn new(message: impl Into<String>, schema: serde_json::Value) -> Self {
+        Self { message: message.into(), schema, review: None }
+    }
+
+    /// Checks an answer against the schema, and says in words what is wrong with it.
+    pub fn validate(&self, answer: &serde_json::Value) -> Result<(), String> {
+        match self.review.as_ref().and_then(review_schema::compiled).filter(|compiled| compiled.json == self.schema) {
+            Some(compiled) => compiled.validate(answer),
+            None => Schema::compile(&self.schema)?.validate(answer),
+        }
+    }
+}
+
+/// A draft under review. The answer is `{"decision":"Approve"}`, `{"decision":"Stop"}`,
+/// `{"decision":"Request changes","feedback":"…"}`, or an [`Answer::Edited`].
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Review {
+    /// The exact source.
+    pub draft: String,
+    /// Which draft this is, counted from 1.
+    pub number: u32,
+    /// The text that the last review of this Plan showed.
+    pub previous: Option<String>,
+    /// What the check found. Any error rules out approval.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What the draft will do when it runs, in document order.
+    pub actions: Vec<Action>,
+    /// False for the last draft that the budget allows.
+    pub can_revise: bool,
+}
+
+impl Review {
+    /// Whether the draft passed its check.
+    pub fn can_approve(&self) -> bool {
+        !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}
+
+/// One thing that a document does to the world outside it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Action {
+    /// What sort of thing.
+    pub kind: ActionKind,
+    /// The path, URL, command or message as it is written. It may span lines.
+    pub subject: String,
+    /// Whether some of the subject is known only at run time.
+    pub computed: bool,
+    /// The line of the document that leads to it.
+    pub line: usize,
+    /// The project's component in which it stands, if not in the document itself.
+    pub through: Option<String>,
+    /// What else a reviewer should know, in words, such as that it is repeated.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+/// The sorts of [`Action`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ActionKind {
+    /// Writes a file.
+    Write,
+    /// Deletes a file.
+    Delete,
+    /// Runs a command.
+    Command,
+    /// Fetches a URL.
+    Fetch,
+    /// Asks the person a question.
+    Question,
+    /// Prompts an agent, which has tools of its own.
+    Prompt,
+    /// Evaluates generated text that may write or delete files.
+    GeneratedWrite,
+}
+
+impl Action {
+    /// An action that stands in the document itself, with nothing computed.
+    pub fn new(kind: ActionKind, subject: impl Into<String>, line: usize) -> Self {
+        Self { kind, subject: subject.into(), computed: false, line, through: None, notes: Vec::new() }
+    }
+}
+
+/// The answer to a [`Question`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Answer {
+    /// A value that passes the question's schema.
+    Value(serde_json::Value),
+    /// For a review only: the person's own text, to be checked and reviewed in place of the draft.
+    Edited(String),
+}

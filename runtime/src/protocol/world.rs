@@ -1,0 +1,102 @@
+//! The one seam between evaluation and the world: every effect with its answer, grouped by who serves it.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::Value as Json;
+
+use super::{
+    Answer, Budget, ChangeRequest, Command, CommandOutput, Evaluation, Event, Fetch, Id, Observation, Question,
+    ReadRequest, Report, Response, Scope, Selection, SyntaxRequest, Turn, Variation,
+};
+use crate::base::{EffectError, Failure};
+
+/// The answer of an effect that can be refused.
+pub type EffectResult<T> = Result<T, EffectError>;
+
+/// All that a run can reach. The recorder makes one out of a [`LiveWorld`].
+pub trait World: LiveWorld + Bookkeeping {}
+
+impl<T: LiveWorld + Bookkeeping> World for T {}
+
+/// What the actors serve.
+pub trait LiveWorld: ReadEffects + ChangeEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects {}
+
+impl<T: ReadEffects + ChangeEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects> LiveWorld for T {}
+
+/// All that a read-only request can reach.
+#[async_trait(?Send)]
+pub trait ReadEffects {
+    async fn read(&self, request: ReadRequest) -> EffectResult<Arc<Observation>>;
+
+    async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>>;
+}
+
+#[async_trait(?Send)]
+pub trait ChangeEffects {
+    async fn change(&self, request: ChangeRequest) -> EffectResult<()>;
+}
+
+/// Commands, HTTP and temporary directories.
+#[async_trait(?Send)]
+pub trait ProcessEffects {
+    async fn start(&self, command: Box<Command>) -> EffectResult<()>;
+
+    async fn next_output(&self, command: Id) -> EffectResult<CommandOutput>;
+
+    /// Makes a temporary directory, and gives its path.
+    async fn temp_dir(&self, directory: Id) -> EffectResult<Arc<str>>;
+
+    /// Ends a command or removes a temporary directory.
+    async fn release(&self, held: Id) -> EffectResult<()>;
+
+    async fn fetch(&self, request: Fetch) -> EffectResult<Response>;
+}
+
+#[async_trait(?Send)]
+pub trait AgentEffects {
+    async fn turn(&self, turn: Turn) -> EffectResult<Arc<str>>;
+
+    async fn end_conversation(&self, conversation: Id) -> Result<(), Failure>;
+}
+
+#[async_trait(?Send)]
+pub trait AskEffects {
+    /// `given` is an answer from `<Answers>`, which only needs validating.
+    async fn ask(&self, question: Box<Question>, given: Option<Json>) -> EffectResult<Answer>;
+}
+
+/// Events, limited scopes, the check of a draft, and budgets.
+#[async_trait(?Send)]
+pub trait ControlEffects {
+    async fn report(&self, event: Event);
+
+    async fn scope(&self, scope: Scope) -> EffectResult<Arc<Evaluation>>;
+
+    async fn check(&self, draft: Arc<str>) -> EffectResult<Report>;
+
+    /// Gives the count so far, or `None` if the budget was already spent.
+    async fn spend(&self, plan: Id, budget: Budget) -> Result<Option<u32>, Failure>;
+
+    async fn end_plan(&self, plan: Id) -> Result<(), Failure>;
+}
+
+/// What only the recorder needs to hear of. None of it touches the world.
+#[async_trait(?Send)]
+pub trait Bookkeeping {
+    /// Opens a stretch of authorship, which is always gated. Stretches nest.
+    fn enter_authorship(&self);
+
+    fn leave_authorship(&self);
+
+    async fn note_plan(&self, prompt: Arc<str>, selection: &Selection) -> EffectResult<()>;
+
+    /// Notes that generated text is about to be evaluated in place.
+    async fn note_generated(&self, text: Arc<str>, selection: &Selection) -> EffectResult<()>;
+
+    /// How this JavaScript went last time, if a history has it next.
+    fn recall(&self, code: &str) -> Option<Variation>;
+
+    /// Notes how JavaScript went in a way that could differ next time.
+    async fn note_variation(&self, code: &str, variation: Variation) -> EffectResult<()>;
+}
