@@ -184,3 +184,17 @@ fn nested_content_is_not_listed_whole_at_every_level() {
     let actions = report(&format!("<Prompt><Prompt>{}</Prompt></Prompt>", "a".repeat(9000))).actions;
     assert_eq!(actions.iter().map(|action| action.subject.chars().count()).collect::<Vec<_>>(), [4097, 9000]);
 }
+
+proptest::proptest! {
+    #![proptest_config(crate::seeded(2000))]
+
+    #[test]
+    fn no_text_makes_the_check_panic_or_point_outside_it(text in crate::syntax::tests::fragments()) {
+        let report = check(Source::new("doc.md", text.clone()), &crate::catalog::NoComponents);
+        for diagnostic in report.diagnostics {
+            let line = text.split('\n').nth(diagnostic.line - 1).unwrap();
+            assert!(diagnostic.column <= line.chars().count() + 1);
+            assert!(diagnostic.render(false).contains(&diagnostic.code));
+        }
+    }
+}

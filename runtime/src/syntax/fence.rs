@@ -8,7 +8,7 @@ pub(super) struct Fence {
     marker: char,
     length: usize,
     /// The opening line, without its newline.
-    head: Span,
+    pub head: Span,
     info: Span,
 }
 
@@ -28,8 +28,8 @@ impl Fence {
         opens.then(|| Self { marker, length, head: Span::new(start, end), info: Span::new(at + length, end) })
     }
 
-    /// The offset after the closer's newline, and the block if the fence is executable.
-    pub fn finish(self, text: &str) -> (usize, Option<Block>) {
+    /// The lines between the opener and the closer, and the offset after the closer's newline.
+    pub fn extent(&self, text: &str) -> (Span, usize) {
         let content_start = text.len().min(self.head.end + 1);
         let (mut content_end, mut end) = (content_start, text.len());
         for line in text[content_start..].split_inclusive('\n') {
@@ -39,10 +39,16 @@ impl Fence {
             }
             content_end += line.len();
         }
+        (Span::new(content_start, content_end), end)
+    }
+
+    /// The offset after the closer's newline, and the block if the fence is executable.
+    pub fn finish(self, text: &str) -> (usize, Option<Block>) {
+        let (content, end) = self.extent(text);
         let block = Directive::parse(text, self.info).map(|directive| Block {
             span: Span::new(self.head.start, end),
             head: self.head,
-            content: Span::new(content_start, content_end),
+            content,
             directive,
             names: OnceLock::new(),
         });

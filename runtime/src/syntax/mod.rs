@@ -18,6 +18,7 @@ mod tag;
 pub mod target;
 pub mod template;
 mod tree;
+mod verbatim;
 
 pub use directive::{Directive, Engine, Timeout};
 pub use document::{Declarations, Document};
@@ -27,6 +28,7 @@ pub use scanner::{scan, scan_generated};
 pub(crate) use select::Selector;
 pub use source::{MAX_DOCUMENT_BYTES, Problem, Source, Span};
 pub use tree::{Attribute, Block, BrokenTag, Element, Expression, Node, Written};
+pub use verbatim::Verbatim;
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

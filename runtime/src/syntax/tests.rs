@@ -146,7 +146,7 @@ const FRAGMENTS: &[&str] = &[
     "\r\n", " ", "# ", "a", "é", "🚢", "\u{a0}",
 ];
 
-fn fragments() -> impl Strategy<Value = String> {
+pub(crate) fn fragments() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(FRAGMENTS), 0..40).prop_map(|parts| parts.concat())
 }
 
@@ -163,16 +163,6 @@ proptest! {
     fn nodes_tile_any_text(text in fragments()) {
         for nodes in [scan(&text, 0).unwrap(), scan_generated(&text).unwrap()] {
             prop_assert_eq!(tile(&text, &nodes, 0), text.len());
-        }
-    }
-
-    #[test]
-    fn no_text_makes_the_check_panic_or_point_outside_it(text in fragments()) {
-        let report = crate::check::check(Source::new("doc.md", text.clone()), &crate::library::NoComponents);
-        for diagnostic in report.diagnostics {
-            let line = text.split('\n').nth(diagnostic.line - 1).unwrap();
-            prop_assert!(diagnostic.column <= line.chars().count() + 1);
-            prop_assert!(diagnostic.render(false).contains(&diagnostic.code));
         }
     }
 }

@@ -195,6 +195,28 @@ fn the_stored_history_of_format_1_replays_whole() {
 }
 
 #[test]
+fn every_record_of_format_1_is_written_again_byte_for_byte() {
+    let read =
+        |name: &str| std::fs::read_to_string(repository().join("fixtures/histories/format-1").join(name)).unwrap();
+    let (stored, journal) = (read("history.jsonl"), std::sync::Arc::new(xmd_actors::stores::MemoryStore::default()));
+    let store = journal.clone();
+    let scene = Scene::document(&read("document.md")).scope("/srv/harbour").history(stored.clone());
+    scene.with(|job| job.journal(store)).play().outcome.unwrap();
+
+    let records = |stream: &str| {
+        let mut standing = Vec::new();
+        for line in stream.lines().skip(1) {
+            let record: Json = serde_json::from_str(line).unwrap();
+            standing.truncate(record["seq"].as_u64().unwrap() as usize);
+            standing.extend((record["type"] != "retry").then(|| line.rsplit_once(",\"sum\":").unwrap().0.to_owned()));
+        }
+        standing
+    };
+    assert!(records(&stored).len() > 40);
+    assert_eq!(records(&String::from_utf8(journal.contents()).unwrap()), records(&stored));
+}
+
+#[test]
 fn a_draft_is_not_reviewed_on_the_strength_of_what_a_component_used_to_do() {
     let project = Project::new();
     let play = |stored: &[u8]| {

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::base::json;
-use crate::syntax::literal;
+use crate::syntax::{GLOBALS, literal};
 
 fn evaluate(machine: &mut Machine, code: &str, draws: Draws) -> (Result<Value, String>, Draws) {
     let reply = machine.call(Helper::Expression, &[code.into(), "".into()], draws, Arc::default());
