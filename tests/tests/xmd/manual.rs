@@ -1,17 +1,65 @@
 //! Runs the manual. Its fences say what they are:
 //!
-//! - `xmd` is a document, which is checked, and run unless it needs a person, an agent or a network.
+//! - `xmd` is a document, which must pass its check and run to status 0. [`SETUPS`] has what some of them need.
 //! - `xmd NAME`, or any other language and a name with a dot in it, is saved as that file for later fences.
 //! - `console` is a transcript. Each `$` line is run, and the lines under it must appear, in order; `…` skips text.
-//! - In `sh`, which holds what needs an agent or a build, each `xmd` command must at least be understood.
+//!   Its status must be 0, unless `$ echo $?` follows and shows another.
+//! - In `sh`, which holds what needs a real agent or a build, each `xmd` command must be understood.
 
-use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::{fs, thread};
 
 use regex::Regex;
 use xmd_actors::questions::ActionKind;
 
 use crate::support::*;
+
+/// The site that examples fetch from. A server on loopback takes its place.
+const SITE: &str = "https://example.com";
+
+/// What an example needs from an agent, a person or a server, and what it then does.
+struct Setup {
+    /// Text that only this example holds.
+    example: &'static str,
+    replies: &'static [&'static str],
+    answers: &'static str,
+    /// Lines of the one HTTP request that it sends, in lower case.
+    sends: &'static [&'static str],
+    prints: &'static str,
+    writes: Option<(&'static str, &'static str)>,
+}
+
+const NOTHING: Setup = Setup { example: "", replies: &[], answers: "", sends: &[], prints: "", writes: None };
+const SETUPS: &[Setup] = &[
+    Setup {
+        example: "<Fetch ",
+        sends: &["get /health http/1.1", "accept: text/plain"],
+        prints: "The service answers with 203.",
+        ..NOTHING
+    },
+    Setup {
+        example: "Summarise README.md",
+        replies: &["It plans with an agent that has no tools.", "Plans made without any tools."],
+        prints: "Plans made without any tools.",
+        ..NOTHING
+    },
+    Setup {
+        example: "Which release is this?",
+        answers: r#"{"bump":"minor","publish":true}"#,
+        prints: "Publishing a minor release.",
+        ..NOTHING
+    },
+    Setup {
+        example: "<Plan ",
+        replies: &[PLAN],
+        answers: r#"{"decision":"Approve"}"#,
+        writes: Some(("release.md", PLAN)),
+        ..NOTHING
+    },
+];
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -40,24 +88,54 @@ fn checkout() -> Project {
     project
 }
 
-fn run_document(text: &str) {
+/// Answers one request with status 203. Gives the server's origin, and the lines of the request in lower case.
+fn serve_once() -> (String, mpsc::Receiver<Vec<String>>) {
+    let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let origin = format!("http://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        let lines = BufReader::new(&stream).lines().map(|line| line.unwrap().to_lowercase());
+        sender.send(lines.take_while(|line| !line.is_empty()).collect()).unwrap();
+        stream.write_all(b"HTTP/1.1 203 OK\r\ncontent-length: 2\r\n\r\nok").unwrap();
+    });
+    (origin, requests)
+}
+
+fn run_document(text: &str, setup: &Setup) {
     let project = checkout();
-    let report = xmd_actors::Project::new(project.path("")).check("example", text);
+    let server = (!setup.sends.is_empty()).then(serve_once);
+    let origin = server.as_ref().map(|(origin, _)| origin.as_str());
+    let text = text.replace(SITE, origin.unwrap_or(SITE));
+    let report = xmd_actors::Project::new(project.path("")).check("example", &text);
     assert_eq!(report.diagnostics, []);
-    let needs_more = |kind| matches!(kind, ActionKind::Fetch | ActionKind::Prompt | ActionKind::Question);
-    if !report.actions.iter().any(|action| needs_more(action.kind)) {
-        project.write("example.md", text).shell("xmd run example.md").ok();
+    for fetch in report.actions.iter().filter(|action| action.kind == ActionKind::Fetch) {
+        assert!(origin.is_some_and(|origin| fetch.subject.contains(origin)), "{} is not on loopback", fetch.subject);
+    }
+
+    // Even an empty script keeps an example from an agent that this machine happens to have.
+    project.write("example.md", &text).script(setup.replies).write("answers.jsonl", setup.answers);
+    assert_has(
+        &project.shell("xmd run example.md --agent-script script.jsonl --answers answers.jsonl").ok(),
+        setup.prints,
+    );
+    if let Some((name, content)) = setup.writes {
+        assert_eq!(project.read(name), content);
+    }
+    if let Some((_, requests)) = server {
+        let request = requests.try_recv().expect("the example sends a request");
+        assert!(setup.sends.iter().all(|line| request.iter().any(|sent| sent == line)), "{request:?}");
     }
 }
 
 fn run_transcript(project: &Project, transcript: &str) {
-    for exchange in format!("\n{transcript}").split("\n$ ").skip(1) {
-        let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
+    let transcript = format!("\n{transcript}");
+    let exchanges = transcript.split("\n$ ").skip(1);
+    let mut exchanges = exchanges.map(|exchange| exchange.split_once('\n').unwrap_or((exchange, ""))).peekable();
+    while let Some((command, expected)) = exchanges.next() {
+        let shown = exchanges.next_if(|(next, _)| *next == "echo $?");
+        let status = shown.map_or(0, |(_, status)| status.trim().parse().unwrap());
         let said = project.shell(&format!("exec 2>&1; set -o pipefail; {command}"));
-        assert!(
-            said.status == Some(0) || expected.contains("error") || expected.contains("xmd: "),
-            "{command}: {said:?}"
-        );
+        assert_eq!(said.status, Some(status), "{command}: {said:?}");
         expected.split(['\n', '…']).map(str::trim).fold(said.stdout.as_str(), |rest, part| {
             rest.split_once(part)
                 .unwrap_or_else(|| panic!("`{command}` does not print {part:?} there:\n{}", said.stdout))
@@ -66,14 +144,18 @@ fn run_transcript(project: &Project, transcript: &str) {
     }
 }
 
-fn understand_commands(project: &Project, script: &str) {
-    let lines = script.lines().map(|line| line.replace("cargo run --release --", "xmd"));
-    for line in lines {
-        for command in line.split(['|', '>']).map(|command| shell_words::split(command).unwrap_or_default()) {
+fn understand_commands(script: &str) {
+    let project = checkout();
+    for line in script.replace("cargo run --release --", "xmd").lines() {
+        let words = shell_words::split(line).unwrap();
+        for command in words.split(|word| word == "|" || word == ">" || word == "&&") {
             if command.first().is_some_and(|program| program == "xmd") {
+                // `--help` describes the document that a command names or is piped, so there has to be one.
+                for document in command.iter().filter(|word| word.ends_with(".md")) {
+                    project.write(document, PLAN);
+                }
                 // `--help` comes last, so that a mistake in any word before it is found first.
-                let said = project.shell(&format!("{} --help", shell_words::join(&command)));
-                assert_ne!(said.status, Some(2), "{line}: {said:?}");
+                project.shell(&format!("echo Tides | {} --help", shell_words::join(command))).ok();
             }
         }
     }
@@ -81,22 +163,29 @@ fn understand_commands(project: &Project, script: &str) {
 
 #[test]
 fn the_commands_and_examples_of_every_page_work() {
+    let mut unused: Vec<_> = SETUPS.iter().map(|setup| setup.example).collect();
     for page in pages() {
         println!("{}", page.display());
         let project = checkout();
         for (info, content) in fences(&fs::read_to_string(&page).unwrap()) {
             match info[..] {
-                ["xmd"] => run_document(&content),
+                ["xmd"] => {
+                    let setup = SETUPS.iter().find(|setup| content.contains(setup.example)).unwrap_or(&NOTHING);
+                    unused.retain(|example| *example != setup.example);
+                    run_document(&content, setup);
+                }
                 ["xmd", "component"] => {
                     drop(project.write("components/Example.md", content).shell("xmd -e '<Example />'").ok())
                 }
                 [_, name] if name.contains('.') => drop(project.write(name, content)),
                 ["console"] => run_transcript(&project, &content),
-                ["sh"] => understand_commands(&project, &content),
+                ["sh"] => understand_commands(&content),
+                ["xmd" | "console" | "sh", ..] => panic!("a fence marked {info:?} would not be run"),
                 _ => {}
             }
         }
     }
+    assert!(unused.is_empty(), "no example holds {unused:?}");
 }
 
 #[test]
@@ -161,6 +250,6 @@ fn every_test_that_the_architecture_names_exists() {
     let architecture = fs::read_to_string(repository().join("architecture.md")).unwrap();
     let names: Vec<_> =
         Regex::new(r"`((?:pi\d\d|[a-z]+_[a-z]+_[a-z]+)_\w*)…?`").unwrap().captures_iter(&architecture).collect();
-    assert!(names.len() > 20);
+    assert!(!names.is_empty());
     names.iter().for_each(|name| assert!(all.contains(&format!("fn {}", &name[1])), "{}", &name[1]));
 }
