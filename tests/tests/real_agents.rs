@@ -1,4 +1,6 @@
-//! `xmd plan` on this repository with the real agents, and with a real model. `tests/agents/run` runs these.
+//! `xmd plan` on this repository with the real agents, and `<Prompt>` with a real model.
+//!
+//! `tests/agents/run` runs these.
 
 use std::io::{self, Write};
 use std::net::TcpStream;
@@ -128,24 +130,28 @@ impl User {
         assert_eq!(fs::read(copy).unwrap(), fs::read(repository().join("LICENSE")).unwrap());
     }
 
-    /// A small model may not manage a Plan. It must still get the prompt, and the command must end in a way that it names.
-    fn plans_with_llama(mut self, agent: &str, base_url: &str) {
+    /// A small model cannot write a Plan, but it shows that a real server takes our requests, and we its replies.
+    fn converses_with_llama(mut self, agent: &str, base_url: &str) {
         let given = |name| env::var_os(name).filter(|path| !path.is_empty()).unwrap_or_else(|| panic!("set {name}"));
         let mut server = Command::new(given("LLAMA_SERVER"));
-        server.arg("-m").arg(given("LLAMA_MODEL")).args("--host 127.0.0.1 --port 8099 -c 8192 -np 1 -t 1".split(' '));
-        self.serve(&mut server);
+        // At temperature 0 the replies are the same on every run.
+        let settings = "--host 127.0.0.1 --port 8099 -c 512 -np 1 -t 1 --temp 0";
+        self.serve(server.arg("-m").arg(given("LLAMA_MODEL")).args(settings.split(' ')));
         while get("/health").contains("Loading model") {
             thread::sleep(Duration::from_millis(200));
         }
-        let prompt = "Write hello into greeting.txt";
-        let options = ["--agent", agent, "--base-url", base_url, "--model", "small", "--yes", "--verbose"];
-        let planned = self.xmd(&[&["plan", prompt, "--timeout", "4m"], &options[..]].concat(), &[]);
-        let said = String::from_utf8_lossy(&planned.stderr);
-        eprintln!("{}\n{}", planned.status, String::from_utf8_lossy(&planned.stdout));
-        assert!(get("/slots").contains("id_task"), "the model was given nothing to do");
-        assert_eq!(planned.status.success(), !planned.stdout.is_empty());
-        let ran_out_of_context = said.contains("token limit") || said.contains("context size");
-        assert!(matches!(planned.status.code(), Some(0 | 3 | 124)) || ran_out_of_context);
+        let options = ["--agent", agent, "--base-url", base_url, "--model", "small", "--timeout", "4m"];
+        let run = |document: &str| self.xmd(&[&["run", "-e", document], &options[..]].concat(), &[]);
+
+        // Only the first turn names the country, so the second reply shows that the conversation was sent again.
+        let answered = run(r#"<Prompt as="first">What is the capital of France?</Prompt>
+<Prompt>Repeat the name of that capital.</Prompt>"#);
+        let reply = String::from_utf8(answered.stdout).unwrap();
+        assert!(answered.status.success() && reply.contains("Paris"), "{}: {reply}", answered.status);
+
+        let refused = run(&format!("<Prompt>{}</Prompt>", "tide ".repeat(1000)));
+        assert_eq!(refused.status.code(), Some(1));
+        assert!(String::from_utf8(refused.stderr).unwrap().contains("context size"), "the server's reason is lost");
     }
 }
 
@@ -215,14 +221,14 @@ fn copilot_plans_without_tools() {
 
 #[test]
 #[ignore = "needs tests/agents/run"]
-fn anthropic_ends_cleanly_with_a_real_model() {
-    User::new().plans_with_llama("anthropic", URL);
+fn anthropic_converses_with_a_real_model() {
+    User::new().converses_with_llama("anthropic", URL);
 }
 
 #[test]
 #[ignore = "needs tests/agents/run"]
-fn openai_ends_cleanly_with_a_real_model() {
-    User::new().plans_with_llama("openai", &format!("{URL}/v1"));
+fn openai_converses_with_a_real_model() {
+    User::new().converses_with_llama("openai", &format!("{URL}/v1"));
 }
 
 #[test]
