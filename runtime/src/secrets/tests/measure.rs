@@ -31,17 +31,10 @@ fn this_repository_passes_the_gate() {
     assert_eq!(files.into_iter().filter(|(_, hit)| hit.is_some()).collect::<Vec<_>>(), []);
 }
 
-#[test]
-#[ignore = "reads the sources of every dependency, and may download them"]
-fn the_sources_of_the_dependencies_give_few_false_hits() {
-    let arguments = ["metadata", "--format-version=1", "--locked"];
-    let output = Command::new(env!("CARGO")).args(arguments).current_dir(workspace()).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    let (mut packages, mut files, mut hits) = (0, 0, 0);
-    for package in metadata["packages"].as_array().unwrap().iter().filter(|package| !package["source"].is_null()) {
-        let root = Path::new(package["manifest_path"].as_str().unwrap()).parent().unwrap();
-        packages += 1;
+/// Prints each file under the roots that has a hit, and gives the numbers of text files and of those.
+fn count_hits(roots: &[PathBuf]) -> (usize, usize) {
+    let (mut files, mut hits) = (0, 0);
+    for root in roots {
         for (path, hit) in scan_files(ignore::WalkBuilder::new(root).standard_filters(false).build()) {
             files += 1;
             let Some(Hit { rule, line }) = hit else { continue };
@@ -49,8 +42,31 @@ fn the_sources_of_the_dependencies_give_few_false_hits() {
             hits += 1;
         }
     }
-    println!("{packages} packages, {files} text files, {hits} with a hit");
+    println!("{} packages, {files} text files, {hits} with a hit", roots.len());
+    (files, hits)
+}
+
+#[test]
+#[ignore = "reads the sources of every dependency, and may download them"]
+fn the_sources_of_the_dependencies_give_few_false_hits() {
+    let arguments = ["metadata", "--format-version=1", "--locked"];
+    let output = Command::new(env!("CARGO")).args(arguments).current_dir(workspace()).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let packages = metadata["packages"].as_array().unwrap().iter().filter(|package| !package["source"].is_null());
+    let roots = packages.map(|package| Path::new(package["manifest_path"].as_str().unwrap()).parent().unwrap().into());
+    let (files, hits) = count_hits(&roots.collect::<Vec<_>>());
     assert!(files >= 10_000 && hits * 10_000 <= files);
+}
+
+/// The rules are not to be adjusted on these packages: the figure would stop saying what other projects can expect.
+#[test]
+#[ignore = "needs scripts/secrets-corpus"]
+fn packages_that_the_rules_were_not_tuned_on_give_the_documented_hits() {
+    let packages = std::fs::read_dir(workspace().join("target/secrets-corpus")).expect("run scripts/secrets-corpus");
+    let mut roots: Vec<_> = packages.map(|entry| entry.unwrap().path()).collect();
+    roots.sort();
+    assert_eq!(count_hits(&roots), (12_700, 28), "docs/secrets.md gives other figures");
 }
 
 #[test]
