@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use xmd_runtime::json;
+use xmd_runtime::base::json;
 use xmd_runtime::syntax::{literal, scan};
 
 libfuzzer_sys::fuzz_target!(|code: &str| {

@@ -2,8 +2,8 @@
 
 #![no_main]
 
+use xmd_runtime::catalog::NoComponents;
 use xmd_runtime::check::check;
-use xmd_runtime::library::NoComponents;
 use xmd_runtime::syntax::target::Outline;
 use xmd_runtime::syntax::{Node, Source, scan};
 
