@@ -236,7 +236,7 @@ fn the_versions_that_are_tested_are_those_of_the_recipes() {
     let read = |path| fs::read_to_string(path).unwrap();
     let pinned: Value = serde_json::from_str(&read(repository().join("tests/agents/package.json"))).unwrap();
     let mut in_recipes = json!({});
-    for recipe in fs::read_dir(repository().join("actors/src/agents/recipes")).unwrap() {
+    for recipe in fs::read_dir(repository().join("actors/src/adapters/agents/recipes")).unwrap() {
         let package = &toml::from_str::<Value>(&read(recipe.unwrap().path())).unwrap()["package"];
         in_recipes[package["name"].as_str().unwrap()] = package["version"].clone();
         for beside in package["beside"].as_array().into_iter().flatten() {
