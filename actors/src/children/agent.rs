@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use xmd_runtime::base::{EffectError, Failure, Refusal, RefusalKind};
+use xmd_runtime::base::{Failure, Refusal, RefusalKind};
 use xmd_runtime::protocol::{EffectResult, Event, Speaker, Turn};
 
 use super::{Cancel, TurnMessage, Work};

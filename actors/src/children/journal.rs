@@ -9,8 +9,8 @@ use actix::{Actor, Addr, Context, Handler, Message};
 use async_trait::async_trait;
 use futures_util::FutureExt;
 use futures_util::future::join_all;
-use tokio::sync::{Mutex, oneshot};
-use xmd_runtime::base::{Failure, SMALL_INPUT, Spawner, Workers, panicked};
+use tokio::sync::Mutex;
+use xmd_runtime::base::{Failure, SMALL_INPUT, Spawner, Workers};
 use xmd_runtime::history::{self, Chain, Entry, Identities, Loaded, Publish, Replay, StreamKind};
 use xmd_runtime::protocol::Profile;
 

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use actix::{Actor, Context, Handler};
 use tokio_util::sync::CancellationToken;
-use xmd_runtime::base::{EffectError, Failure};
 use xmd_runtime::files::{AccessPolicy, MatchCollector, PathCollector, TextCollector};
 use xmd_runtime::protocol::{Observation, Read, ReadRequest};
 

@@ -8,7 +8,7 @@ mod scope;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use actix::{Actor, ActorFutureExt, Addr, AsyncContext, Context, Handler, Message, WrapFuture};
+use actix::{Actor, ActorFutureExt, Addr, AsyncContext, Context, WrapFuture};
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
@@ -17,7 +17,7 @@ use xmd_runtime::base::Failure;
 use xmd_runtime::protocol::{Id, Ledger};
 
 use self::ending::Teardowns;
-use crate::children::{AgentActor, Child, Evaluator, Executor, Journal, JournalHandle, Reader, Reason, Root};
+use crate::children::{AgentActor, Child, Evaluator, Executor, Journal, JournalHandle, Reader, Root};
 use crate::job::{Events, Finished, HostResources, Job, Providers, Workspace};
 use crate::sys::Pacer;
 

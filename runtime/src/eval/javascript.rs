@@ -1,6 +1,5 @@
 //! Evaluates expressions and references, going to the engine only for what needs it.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value as Json;

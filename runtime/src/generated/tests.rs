@@ -8,7 +8,6 @@ use tokio_util::task::TaskTracker;
 
 use super::*;
 use crate::base::{EffectError, Refusal, RefusalKind, Workers};
-use crate::catalog::Vocabulary;
 use crate::files::{Excerpt, Match};
 use crate::protocol::{
     Capability, Change, ChangeEffects, ChangeRequest, EffectResult, Evaluation, Limits, Observation, Profile, Read,

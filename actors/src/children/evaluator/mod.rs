@@ -5,8 +5,7 @@ mod root;
 mod root_world;
 
 use actix::{Actor, Context, Handler};
-use tokio::sync::oneshot;
-use xmd_runtime::base::{Failure, Spawner, Workers, panicked};
+use xmd_runtime::base::{Failure, Spawner, Workers};
 
 use super::Reply;
 use crate::children::{Cancel, Child, Work};

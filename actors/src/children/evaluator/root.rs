@@ -4,19 +4,14 @@ use std::cell::RefCell;
 use std::future::pending;
 use std::sync::Arc;
 
-use actix::Addr;
-use async_trait::async_trait;
-use serde_json::Value as Json;
-use xmd_runtime::base::{EffectError, Failure, Refusal, Workers, json, panicked};
-use xmd_runtime::catalog::Vocabulary;
+use xmd_runtime::base::{EffectError, Failure, Workers, panicked};
 use xmd_runtime::eval::{self, LazyVocabulary, Settings};
 use xmd_runtime::history::{Entry, Gating, Recorder, Recording, Replay};
-use xmd_runtime::protocol::{Answer, Event, Question, Scope, Selection, World};
+use xmd_runtime::protocol::{Event, Scope, Selection, World};
 
 use super::root_world::RootWorld;
 use crate::children::{ControlMessage, JournalHandle, Recipients};
 use crate::job::{Events, Finished, HostResources, Job, Prepared, Task, Workspace};
-use crate::ports::Questions;
 
 /// How the root ended, and the record that closes it once teardown has succeeded.
 pub type Closing = (Result<Finished, Failure>, Option<Box<Entry>>);

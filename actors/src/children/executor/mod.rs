@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use actix::{Actor, Context, Handler};
-use xmd_runtime::base::{EffectError, Failure, failed_teardown};
+use xmd_runtime::base::{Failure, failed_teardown};
 use xmd_runtime::protocol::{Change, ChangeRequest, Command, EffectResult, Fetch, Id, Response};
 
 use self::command::Commands;

@@ -5,12 +5,12 @@ use std::cell::RefCell;
 use serde_json::Value as Json;
 
 use super::Ran;
-use crate::base::{abridged, json, wildcard};
+use crate::base::{abridged, wildcard};
 use crate::catalog::PropValues;
 use crate::catalog::builtins::questions::structured;
 use crate::eval::{Call, RenderContext, Sink, Stop};
+use crate::syntax::Element;
 use crate::syntax::script::identifier_length;
-use crate::syntax::{Element, Node, Problem};
 
 /// The answers in force at a place.
 pub struct Answers<'a> {

@@ -4,7 +4,6 @@ use super::Ran;
 use crate::catalog::PropValues;
 use crate::catalog::builtins::values::language_fault;
 use crate::eval::{Call, Stop};
-use crate::syntax::Problem;
 
 pub async fn run(call: &Call<'_>) -> Ran {
     let language = call.props.text("language").unwrap_or_default();

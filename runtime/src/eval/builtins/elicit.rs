@@ -6,7 +6,7 @@ use super::Ran;
 use crate::base::Schema;
 use crate::catalog::PropValues;
 use crate::eval::{Call, RenderContext, Stop};
-use crate::protocol::{ActionKind, Answer, Question};
+use crate::protocol::{Answer, Question};
 
 pub async fn run(call: &Call<'_>) -> Ran {
     let schema = schema(call).await?;

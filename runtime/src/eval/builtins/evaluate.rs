@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 use super::Ran;
 use crate::base::Failure;
 use crate::catalog::PropValues;
 use crate::eval::{Call, Stop};
 use crate::generated::{self, Context};
-use crate::protocol::{ActionKind, Limits, Selection};
-use crate::syntax::Element;
+use crate::protocol::{Limits, Selection};
 
 pub async fn run(call: &Call<'_>) -> Ran {
     let run = call.context.run;

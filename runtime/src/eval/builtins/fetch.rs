@@ -6,8 +6,7 @@ use super::Ran;
 use crate::catalog::PropValues;
 use crate::catalog::builtins::network::request_fault;
 use crate::eval::{Call, Stop};
-use crate::protocol::{ActionKind, Fetch, Response};
-use crate::syntax::{Element, Problem};
+use crate::protocol::Fetch;
 
 pub async fn run(call: &Call<'_>) -> Ran {
     let (url, method) = (call.props.text("url"), call.props.text("method"));

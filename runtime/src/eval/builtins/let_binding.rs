@@ -3,7 +3,7 @@
 use super::Ran;
 use crate::catalog::PropValues;
 use crate::eval::{Call, Stop};
-use crate::syntax::{Element, Problem, Selector};
+use crate::syntax::Selector;
 
 pub async fn run(call: &Call<'_>) -> Ran {
     if let Some(value) = call.props.value("value") {

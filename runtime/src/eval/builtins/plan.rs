@@ -6,9 +6,7 @@ use super::{Ran, elicit};
 use crate::base::{EffectError, Failure};
 use crate::eval::{Call, RenderContext, Stop};
 use crate::plan::{Authorship, Input, REQUEST_LIMITS, Step, Work, classify, require_prompt};
-use crate::protocol::{
-    ActionKind, Detail, Event, Id, Observation, Report, Scope, Selection, Speaker, SyntaxRequest, Turn, World,
-};
+use crate::protocol::{Detail, Event, Id, Scope, Selection, Speaker, SyntaxRequest, Turn, World};
 
 /// The Prompt's own reads are authorship too: once they are part of its text, the gate cannot tell where they came from.
 pub async fn run(call: &Call<'_>) -> Ran {

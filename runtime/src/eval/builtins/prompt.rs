@@ -1,12 +1,10 @@
 //! `<Prompt>`.
 
-use std::sync::Arc;
-
 use super::Ran;
 use crate::base::EffectError;
 use crate::catalog::PropValues;
 use crate::eval::{Call, RenderContext, Stop};
-use crate::protocol::{ActionKind, Speaker, Turn};
+use crate::protocol::{Speaker, Turn};
 
 pub async fn run(call: &Call<'_>) -> Ran {
     let prompt = call.text_or_content("text").await?;

@@ -1,11 +1,9 @@
 //! `<Switch>` and `<Case>`.
 
-use serde_json::Value as Json;
-
 use super::Ran;
 use crate::catalog::builtins::control::is_default;
 use crate::eval::{Call, RenderContext, Stop, Value};
-use crate::syntax::{Element, Problem};
+use crate::syntax::Element;
 
 pub async fn run(call: &Call<'_>) -> Ran {
     let value = call.props.value("value").cloned().unwrap_or_default();

@@ -1,7 +1,6 @@
 //! `<TempDir>`.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::Ran;
 use crate::eval::{Call, RenderContext, Stop};

@@ -1,0 +1,1 @@
+//! `<File.Edit>`, `<File.Create>` and `<File.Move>`, and the rule that no write loses work.

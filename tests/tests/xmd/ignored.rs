@@ -1,0 +1,1 @@
+//! What `gitignore` and `.xmdignore` leave out.

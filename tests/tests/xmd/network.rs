@@ -1,0 +1,1 @@
+//! `<Fetch>`, proxies and model APIs, against loopback servers.

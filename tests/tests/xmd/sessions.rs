@@ -1,0 +1,1 @@
+//! Kept planning, fixing a failed run, and settings.
