@@ -42,7 +42,8 @@ pub use xmd_runtime::base::{
 };
 pub use xmd_runtime::catalog::Component;
 pub use xmd_runtime::protocol::{
-    Capability, Detail, Evaluation, Event, Limits, Observation, Phase, Profile, Report, TestReport,
+    Capability, Detail, Evaluation, Event, FileSize, Limits, Observation, Phase, Preview, Profile, Report, TestReport,
+    Uncertainty, UnknownChange,
 };
 pub use xmd_runtime::syntax::parse_duration;
 
@@ -58,8 +59,9 @@ pub mod agents {
 pub mod files {
     pub use tokio_util::sync::CancellationToken;
     pub use xmd_runtime::files::{
-        AccessPolicy, Excerpt, LineRange, Match, MatchCollector, NotText, PathCollector, Patterns, Search,
-        TextCollector, WorkspacePath, decode,
+        AccessPolicy, DiffHunk, DiffLine, Excerpt, FileChange, FileEntry, FileKind, FileVersion, LineRange, Lookup,
+        Match, MatchCollector, NotText, PathCollector, Patterns, Presence, Search, TextCollector, WorkspacePath,
+        decode,
     };
 
     pub use crate::ports::{ComponentFiles, FileError, FileReader, Files, TempDir};

@@ -67,12 +67,16 @@ fn run(xmd: &Path, document: &Path) -> Command {
     command
 }
 
-/// The median times of two commands that take turns. They must print the same lines, in any order.
-fn race(rounds: usize, mut commands: [&mut Command; 2]) -> Result<[Time; 2]> {
+/// The two must print the same lines, in any order.
+fn race(rounds: usize, commands: [&mut Command; 2]) -> Result<[Time; 2]> {
     let printed = [printed_by(commands[0])?, printed_by(commands[1])?];
     let [ours, theirs] = printed.each_ref().map(|text| text.lines().collect::<std::collections::BTreeSet<_>>());
     ensure(!ours.is_empty() && ours == theirs, "xmd and its baseline printed different lines")?;
+    take_turns(rounds, commands)
+}
 
+/// The median times of two commands that take turns.
+pub fn take_turns(rounds: usize, mut commands: [&mut Command; 2]) -> Result<[Time; 2]> {
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..rounds {
         for (command, times) in commands.iter_mut().zip(&mut times) {
@@ -87,7 +91,7 @@ fn race(rounds: usize, mut commands: [&mut Command; 2]) -> Result<[Time; 2]> {
     }))
 }
 
-fn printed_by(command: &mut Command) -> Result<String> {
+pub fn printed_by(command: &mut Command) -> Result<String> {
     // Cargo adds directories to this, in which each start would look for its libraries in vain.
     let output = command.env_remove("LD_LIBRARY_PATH").output()?;
     match output.status.success() {

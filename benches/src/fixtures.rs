@@ -82,7 +82,7 @@ pub fn large_tree() -> Result<PathBuf> {
     })
 }
 
-fn tree(name: &str, fill: impl FnOnce(&Path) -> Result) -> Result<PathBuf> {
+pub fn tree(name: &str, fill: impl FnOnce(&Path) -> Result) -> Result<PathBuf> {
     let root = directory().join(name);
     if !root.exists() {
         let unfinished = root.with_extension("unfinished");
@@ -92,7 +92,7 @@ fn tree(name: &str, fill: impl FnOnce(&Path) -> Result) -> Result<PathBuf> {
     Ok(root)
 }
 
-fn write(path: &Path, text: &str) -> Result {
+pub fn write(path: &Path, text: &str) -> Result {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     Ok(fs::write(path, text)?)
 }

@@ -1,5 +1,6 @@
 //! Measures xmd beside its baselines. `docs/performance.md` has the method and the last figures.
 
+mod checkpoints;
 mod commands;
 mod faults;
 mod fixtures;
@@ -8,6 +9,7 @@ mod load;
 mod neighbours;
 mod plans;
 mod plot;
+mod preview;
 mod probe;
 mod report;
 mod requests;
@@ -71,6 +73,10 @@ enum Row {
     Scaling,
     /// The memory for a 10 MB document
     Prose,
+    /// `xmd diff` on 100 files and 1,000 hunks, and on ten times the work
+    Preview,
+    /// A checkpoint in a repository of 50,000 files
+    Checkpoint,
     /// The speed of the secret gate
     Gate,
     /// Latency against load, with a plot
@@ -101,7 +107,8 @@ async fn run(Options { mut rows, load, plot, minutes, xmd, probe, .. }: Options)
     if rows.is_empty() {
         rows.extend(Row::value_variants().iter().filter(|row| **row != Row::Soak));
     }
-    let needs_binary = rows.iter().any(|row| matches!(row, Row::Start | Row::Glob | Row::Prose));
+    let needs_binary =
+        rows.iter().any(|row| matches!(row, Row::Start | Row::Glob | Row::Prose | Row::Preview | Row::Checkpoint));
     let xmd = if needs_binary && xmd.is_none() { commands::build_xmd()? } else { xmd.unwrap_or_default() };
     let plot = plot.unwrap_or_else(|| fixtures::directory().join("latency.svg"));
     for row in rows {
@@ -115,6 +122,8 @@ async fn run(Options { mut rows, load, plot, minutes, xmd, probe, .. }: Options)
             Row::Neighbours => neighbours::neighbours().await,
             Row::Scaling => scaling::scaling().await,
             Row::Prose => commands::prose(&xmd),
+            Row::Preview => preview::preview(&xmd),
+            Row::Checkpoint => checkpoints::checkpoint(&xmd),
             Row::Gate => gate::gate(),
             Row::Sweep => load::sweep(load, &plot),
             Row::Soak => soak::soak(Duration::from_secs(60 * minutes)).await,

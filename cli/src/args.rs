@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand};
-use xmd_actors::parse_duration;
+use xmd_actors::{Project, parse_duration};
 
 use crate::ending::Ending;
 use crate::props::{self, PropOption};
@@ -40,6 +40,8 @@ pub enum Command {
     Run(Run),
     /// Report every problem in documents, without running them
     Check(Check),
+    /// Print what a Plan would do to the files, as a patch that `git apply` takes. Nothing is run or changed
+    Diff(Diff),
     /// List the components, or document the ones named
     Syntax(Syntax),
     /// Run the tests in a document, or in every *.test.md under a directory
@@ -55,6 +57,9 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// Explain the language: fences, references and frontmatter. `xmd help language` does the same
+    #[command(long_about = Project::LANGUAGE)]
+    Language,
     /// Print the man page
     Man,
     /// Known only so that it can be refused by name
@@ -125,6 +130,21 @@ pub struct Check {
     #[arg(long, conflicts_with = "json")]
     pub actions: bool,
     /// Print the diagnostics as a JSON array
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub components: Components,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// The Plan, or - for standard input
+    #[arg(value_name = "PLAN")]
+    pub document: PathBuf,
+    /// Print a line for each file instead
+    #[arg(long, conflicts_with = "json")]
+    pub stat: bool,
+    /// Print the preview as JSON instead
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
@@ -220,6 +240,9 @@ pub struct Records {
     /// Run the history's last command again, if it was interrupted or failed
     #[arg(long, requires = "history")]
     pub retry_interrupted: bool,
+    /// Go on although files that the history wrote have since been put back or removed
+    #[arg(long)]
+    pub force: bool,
 }
 
 /// The options of the commands that run documents.

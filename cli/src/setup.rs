@@ -62,7 +62,8 @@ impl Setup {
             .profile(profile)
             .agent(self.agent.clone())
             .questions(Arc::new(self.asker.clone()))
-            .verbose(self.verbose);
+            .verbose(self.verbose)
+            .force(records.force);
         if let Some(path) = &records.journal {
             job = job.journal(Arc::new(FileStore::journal(path)));
         }

@@ -1,5 +1,7 @@
 //! The built command at a pseudo-terminal: review, questions and commands that need the terminal.
 
+#[path = "terminal/journey.rs"]
+mod journey;
 #[path = "terminal/session.rs"]
 mod session;
 

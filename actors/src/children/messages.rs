@@ -6,16 +6,29 @@ use actix::{Message, Recipient};
 use tokio::sync::oneshot;
 use tracing::Span;
 use xmd_runtime::base::{EffectError, Failure, panicked};
+use xmd_runtime::files::Lookups;
 use xmd_runtime::protocol::{
-    Budget, ChangeRequest, Command, CommandOutput, Evaluation, Fetch, Id, Observation, ReadRequest, Response, Scope,
-    Turn,
+    Budget, Command, CommandOutput, Evaluation, Fetch, Id, InspectRequest, Observation, ReadRequest, Response, Scope,
+    Turn, WriteRequest,
 };
 
 use crate::job::Workspace;
 
-pub struct ReadMessage(pub ReadRequest, pub Reply<Arc<Observation>>);
+pub enum ReadMessage {
+    Read(ReadRequest, Reply<Arc<Observation>>),
+    Inspect(InspectRequest, Reply<Lookups>),
+}
 
-pub struct ChangeMessage(pub ChangeRequest, pub Reply<()>);
+impl ReadMessage {
+    pub fn cancel(self) {
+        match self {
+            Self::Read(_, reply) => reply.cancel(),
+            Self::Inspect(_, reply) => reply.cancel(),
+        }
+    }
+}
+
+pub struct WriteMessage(pub WriteRequest, pub Reply<()>);
 
 pub enum ProcessMessage {
     Start(Box<Command>, Reply<()>),
@@ -43,6 +56,8 @@ pub enum ControlMessage {
     /// The root Evaluator has found the workspace. It says so before it asks for any effect.
     Located(Arc<Workspace>),
     Scope(Scope, Reply<Arc<Evaluation>>),
+    /// The lookups for the preview of a draft, which get a scope and a deadline as a request does.
+    Compare(InspectRequest, Reply<Lookups>),
     Spend(Id, Budget, Reply<Option<u32>, Failure>),
     EndPlan(Id, Reply<(), Failure>),
     EndConversation(Id, Reply<(), Failure>),
@@ -56,12 +71,12 @@ macro_rules! answered_by_reply {
     )*};
 }
 
-answered_by_reply!(ReadMessage, ChangeMessage, ProcessMessage, TurnMessage, ControlMessage);
+answered_by_reply!(ReadMessage, WriteMessage, ProcessMessage, TurnMessage, ControlMessage);
 
 /// Where the root Evaluator sends each group.
 pub struct Recipients {
     pub read: Recipient<ReadMessage>,
-    pub change: Recipient<ChangeMessage>,
+    pub write: Recipient<WriteMessage>,
     pub process: Recipient<ProcessMessage>,
     pub turn: Recipient<TurnMessage>,
     pub control: Recipient<ControlMessage>,

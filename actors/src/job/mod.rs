@@ -62,6 +62,7 @@ pub(crate) struct Stores {
     pub history: Option<Arc<dyn Store>>,
     pub retries_commands: bool,
     pub ungated: bool,
+    pub force: bool,
 }
 
 impl Job {
@@ -157,6 +158,12 @@ impl Job {
     /// Lets a history run its last command again, if that was interrupted or failed.
     pub fn retry_interrupted(mut self, retries: bool) -> Self {
         self.stores.retries_commands = retries;
+        self
+    }
+
+    /// Lets a history continue although files that it wrote have since been put back or removed. Nothing is repeated.
+    pub fn force(mut self, force: bool) -> Self {
+        self.stores.force = force;
         self
     }
 

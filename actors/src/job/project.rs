@@ -4,14 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
-use xmd_runtime::base::Refusal;
+use xmd_runtime::base::{Failure, Refusal};
 use xmd_runtime::catalog::{Component, Vocabulary};
-use xmd_runtime::protocol::Report;
+use xmd_runtime::check::{self, Program};
+use xmd_runtime::protocol::{InspectRequest, Preview, Report};
 use xmd_runtime::syntax::target::Outline;
 use xmd_runtime::syntax::{Document, Source};
 
 use super::search_path::SearchPath;
-use crate::adapters::disk::DiskComponents;
+use crate::adapters::disk::{DiskComponents, inspect_directory};
 
 /// Where a job works. Its methods read the disk, and so block.
 #[derive(Debug, Clone)]
@@ -51,6 +52,9 @@ impl Project {
     /// Where components are looked for by default: in `components`, then in the directory itself.
     pub const SEARCH_PATH: &[&str] = &["components", "."];
 
+    /// How fences, references and frontmatter work, in Markdown.
+    pub const LANGUAGE: &str = xmd_runtime::catalog::LANGUAGE;
+
     /// A project with the default [`SEARCH_PATH`](Self::SEARCH_PATH).
     pub fn new(directory: impl Into<PathBuf>) -> Self {
         Self { directory: directory.into(), search_path: Self::SEARCH_PATH.iter().map(PathBuf::from).collect() }
@@ -64,7 +68,23 @@ impl Project {
 
     /// The structural check, which executes nothing. `name` is what diagnostics call the document.
     pub fn check(&self, name: &str, text: &str) -> Report {
-        xmd_runtime::check::check(Source::new(name, text.to_owned()), &self.library())
+        check::check(Source::new(name, text.to_owned()), &self.library())
+    }
+
+    /// The check, and what the document would do to the files as they are now. It executes and changes nothing.
+    ///
+    /// A document that fails its check has an empty preview.
+    pub fn preview(&self, name: &str, text: &str) -> Result<(Report, Preview), Failure> {
+        let program = Program::check(Document::parse(Source::new(name, text.to_owned())), &self.library());
+        let report = program.report(None);
+        if !report.passed() {
+            return Ok((report, Preview::default()));
+        }
+        let outline = check::Outline::of(&program, None, None, None);
+        let paths = outline.paths();
+        let found = inspect_directory(&self.directory, &paths, InspectRequest::MAX_BYTES);
+        let found = found.map_err(|error| Failure::Provider(error.to_string()))?;
+        Ok((report, check::preview(&outline, &paths.iter().map(ToString::to_string).zip(found).collect())))
     }
 
     /// The components that are named, or with no names all of them.

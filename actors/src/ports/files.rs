@@ -7,7 +7,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{EffectError, Failure, Refusal};
-use xmd_runtime::files::{AccessPolicy, Excerpt, Match, MatchCollector, PathCollector, TextCollector, WorkspacePath};
+use xmd_runtime::files::{
+    AccessPolicy, Excerpt, FileChange, FileKind, Lookup, Match, MatchCollector, PathCollector, TextCollector,
+    WorkspacePath,
+};
 
 /// A workspace. Paths reach it with their shape checked; links and hidden files are its own to judge.
 ///
@@ -80,6 +83,20 @@ pub trait Files: Send + Sync {
         Err(read_only(path))
     }
 
+    /// Makes a change that was worked out from [`FileReader::inspect`], all or nothing. `path` is how the element names
+    /// the file, or the source of a move. By default it calls `write` and `delete`, which serve for plain UTF-8 files.
+    async fn apply(&self, path: &WorkspacePath, change: FileChange, access: AccessPolicy) -> Result<(), FileError> {
+        let Some(after) = change.after else { return self.delete(path, access).await };
+        let unsupported =
+            || Refusal::failed(format!("`{path}` cannot be changed so: this workspace holds only plain text files"));
+        let text = std::str::from_utf8(&after.content)
+            .ok()
+            .filter(|_| after.kind == FileKind::Regular)
+            .ok_or_else(unsupported)?;
+        self.write(&WorkspacePath::parse(&change.path)?, text.to_owned(), access.clone()).await?;
+        if change.moved_from.is_some() { self.delete(path, access).await } else { Ok(()) }
+    }
+
     /// Where the project's Markdown components are. By default they are in the project's directory on disk.
     fn components(&self) -> Option<Arc<dyn ComponentFiles>> {
         None
@@ -136,6 +153,20 @@ pub trait FileReader: Send + Sync {
     async fn grep(&self, matches: MatchCollector, cancel: &CancellationToken) -> Result<Vec<Match>, FileError> {
         let _ = (matches, cancel);
         Err(Refusal::unauthorized("this workspace cannot be searched. Use `<Glob>` and `<File>` instead").into())
+    }
+
+    /// Says what is at each path, in order, reading at most `max_bytes` of content in all.
+    ///
+    /// By default it does not say. Edits still work then, by way of `read` and `glob`, but nothing is previewed or guarded.
+    async fn inspect(
+        &self,
+        paths: Vec<WorkspacePath>,
+        max_bytes: u64,
+        access: AccessPolicy,
+        cancel: &CancellationToken,
+    ) -> Result<Vec<Lookup>, FileError> {
+        let _ = (max_bytes, access, cancel);
+        Ok(vec![Lookup::Unsupported; paths.len()])
     }
 
     /// Releases what the reader holds, after its last call. An error is a teardown failure, which is terminal.

@@ -6,13 +6,13 @@ use actix::{Addr, Context, Handler};
 use xmd_runtime::base::EffectError;
 
 use super::Supervisor;
-use crate::children::{ChangeMessage, ControlMessage, ProcessMessage, ReadMessage, Reason, Recipients, TurnMessage};
+use crate::children::{ControlMessage, ProcessMessage, ReadMessage, Reason, Recipients, TurnMessage, WriteMessage};
 use crate::job::Workspace;
 
 pub(super) fn recipients(supervisor: &Addr<Supervisor>) -> Recipients {
     Recipients {
         read: supervisor.clone().recipient(),
-        change: supervisor.clone().recipient(),
+        write: supervisor.clone().recipient(),
         process: supervisor.clone().recipient(),
         turn: supervisor.clone().recipient(),
         control: supervisor.clone().recipient(),
@@ -33,15 +33,15 @@ impl Handler<ReadMessage> for Supervisor {
         let _invocation = self.span.clone().entered();
         match self.open_workspace() {
             Some(workspace) => self.reader(workspace).do_send(message),
-            None => message.1.cancel(),
+            None => message.cancel(),
         }
     }
 }
 
-impl Handler<ChangeMessage> for Supervisor {
+impl Handler<WriteMessage> for Supervisor {
     type Result = ();
 
-    fn handle(&mut self, message: ChangeMessage, _: &mut Context<Self>) {
+    fn handle(&mut self, message: WriteMessage, _: &mut Context<Self>) {
         let _invocation = self.span.clone().entered();
         match self.open_workspace() {
             Some(workspace) => self.executor(workspace).do_send(message),
@@ -90,6 +90,8 @@ impl Handler<ControlMessage> for Supervisor {
             }
             (ControlMessage::Scope(scope, reply), Some(workspace)) => self.open_scope(scope, workspace, reply),
             (ControlMessage::Scope(_, reply), None) => reply.cancel(),
+            (ControlMessage::Compare(request, reply), Some(workspace)) => self.compare(request, workspace, reply),
+            (ControlMessage::Compare(_, reply), None) => reply.cancel(),
             (ControlMessage::EndConversation(conversation, reply), Some(_)) => {
                 self.agents.remove(&conversation);
                 let agent = self.children.extract_if(.., |(of, _)| *of == Some(conversation)).map(|(_, child)| child);

@@ -1,7 +1,7 @@
 //! The commands that run nothing: `check`, `syntax`, `agents`, `completions` and `man`.
 
 use serde_json::json;
-use xmd_actors::{Diagnostic, agents, visible};
+use xmd_actors::{Diagnostic, Project, agents, visible};
 
 use crate::args::{self, Check, Syntax};
 use crate::ending::{Ending, print, rendered, say};
@@ -39,7 +39,11 @@ pub fn syntax(options: &Syntax) -> Result<(), Ending> {
     let project = options.components.project()?;
     match options.json {
         true => print(format!("{}\n", json!(project.components(&options.names).map_err(Ending::failed)?))),
-        false => print(&*visible(&project.syntax(&options.names).map_err(Ending::failed)?)),
+        false => {
+            let components = project.syntax(&options.names).map_err(Ending::failed)?;
+            let language = if options.names.is_empty() { format!("\n{}", Project::LANGUAGE) } else { String::new() };
+            print(format!("{}{language}", visible(&components)))
+        }
     }
 }
 

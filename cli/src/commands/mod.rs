@@ -1,13 +1,16 @@
 //! The subcommands.
 
 mod batch;
+mod diff;
 mod inspect;
 mod plan;
 mod run;
 mod test;
 
+use xmd_actors::Project;
+
 use crate::args::{Command, Plan};
-use crate::ending::Ending;
+use crate::ending::{Ending, print};
 use crate::props::PropOption;
 
 pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result<(), Ending> {
@@ -26,6 +29,8 @@ pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result
         Command::Run(options) => run::run(options, prop_options).await,
         Command::Test(options) => test::test(options).await,
         Command::Check(options) => inspect::check(options).await,
+        Command::Diff(options) => diff::diff(options).await,
+        Command::Language => print(Project::LANGUAGE),
         Command::Syntax(options) => inspect::syntax(&options),
         Command::Agents { json } => inspect::agents(json),
         Command::Completions { shell } => inspect::completions(shell),

@@ -4,6 +4,7 @@ mod editor;
 mod form;
 mod look;
 mod menu;
+pub mod patch;
 mod progress;
 mod prompts;
 mod review;

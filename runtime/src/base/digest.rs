@@ -3,9 +3,9 @@
 use sha2::{Digest, Sha256};
 
 /// 128 bits of SHA-256 over the parts, each behind its length, in hexadecimal.
-pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+pub fn digest<'a, P: AsRef<[u8]> + ?Sized + 'a>(parts: impl IntoIterator<Item = &'a P>) -> String {
     let mut hash = Sha256::new();
-    for part in parts {
+    for part in parts.into_iter().map(P::as_ref) {
         hash.update((part.len() as u64).to_le_bytes());
         hash.update(part);
     }

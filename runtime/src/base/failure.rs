@@ -153,6 +153,13 @@ pub enum HistoryError {
     /// The run stopped while a temporary directory was in use.
     #[error("the last run stopped while a <TempDir> was in use, and its files are gone. Start a new history")]
     TempDirGone,
+    /// These files, which the earlier run wrote, have since been put back or removed.
+    #[error(
+        "the last run changed files that have since been put back or removed: {}. Going on would report work that is \
+         gone. Start a new history, or pass --force to go on without repeating it",
+        .0.join(", ")
+    )]
+    LostWrites(Vec<String>),
     /// A command printed more than a history keeps.
     #[error("a command printed more than 16 MiB, so its output is not replayable. Start a new history")]
     NotReplayable,

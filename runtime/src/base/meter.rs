@@ -42,11 +42,12 @@ impl Meter {
 
     /// Charges for the compact JSON of `value`, without keeping it.
     pub(crate) fn charge_encoded(&mut self, value: &impl serde::Serialize) -> Result<(), Refusal> {
-        let mut counter = ByteCounter(0);
-        if self.bound.is_some() {
-            serde_json::to_writer(&mut counter, value).map_err(|error| Refusal::failed(error.to_string()))?;
-        }
-        self.charge(counter.0)
+        if self.bound.is_some() { self.charge(encoded_len(value)) } else { Ok(()) }
+    }
+
+    /// The bytes that are left, if there is a bound.
+    pub(crate) fn room(&self) -> Option<usize> {
+        self.bound.map(|bound| bound.saturating_sub(self.used))
     }
 
     /// Takes back a [`charge_text`](Self::charge_text).
@@ -55,6 +56,12 @@ impl Meter {
             self.used -= escaped_len(text);
         }
     }
+}
+
+/// The length of a value's compact JSON.
+pub fn encoded_len(value: &impl serde::Serialize) -> usize {
+    let mut counter = ByteCounter(0);
+    serde_json::to_writer(&mut counter, value).map_or(usize::MAX, |()| counter.0)
 }
 
 struct ByteCounter(usize);

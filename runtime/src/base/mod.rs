@@ -16,7 +16,7 @@ mod workers;
 pub use diagnostic::{Diagnostic, Severity};
 pub use digest::digest;
 pub use failure::{AgentError, EffectError, Failure, HistoryError, Identity, NoPlan, failed_teardown, panicked};
-pub(crate) use meter::Meter;
+pub(crate) use meter::{Meter, encoded_len};
 pub use refusal::{Refusal, RefusalKind};
 pub use schema::{Schema, Violation};
 pub(crate) use text::abridged;

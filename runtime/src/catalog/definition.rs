@@ -2,10 +2,11 @@
 
 use super::{BuiltinId, Operation, Prop, PropValues, missing_prop, unknown_prop};
 use crate::base::Refusal;
-use crate::protocol::{ActionKind, Capability};
+use crate::protocol::Capability;
 use crate::syntax::{Element, Problem};
 
-type Describe = fn(&dyn PropValues, &Element) -> Result<Operation, Refusal>;
+/// It also gets the document's text.
+type Describe = fn(&dyn PropValues, &Element, &str) -> Result<Operation, Refusal>;
 
 pub struct Builtin {
     pub id: BuiltinId,
@@ -18,10 +19,8 @@ pub struct Builtin {
     pub body: Body,
     /// Rules that forms and props cannot state. It also gets the document's text.
     pub rules: fn(&Element, &str) -> Option<Problem>,
-    /// For those that generated text may use: what the props ask for, known before anything runs.
+    /// For those that read or change files: what the props ask for, known before anything runs.
     pub operation: Option<Describe>,
-    /// What it does to the world, and the prop that says to what.
-    pub action: fn(&Element) -> Option<(ActionKind, &'static str)>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,6 +43,8 @@ pub enum Body {
     Caught,
     /// Caught, and in a scope of its own.
     Test,
+    /// One fence of source text, which is not rendered.
+    Verbatim,
 }
 
 pub struct Form {
@@ -66,7 +67,6 @@ impl Builtin {
         body: Body::Shared,
         rules: |_, _| None,
         operation: None,
-        action: |_| None,
     };
 
     pub const RESERVED: Self = Self { reserved: true, ..Self::PLAIN };
@@ -87,9 +87,9 @@ impl Builtin {
     }
 
     /// The operation, if the element has one and its props are all literals.
-    pub fn literal_operation(&self, element: &Element) -> Option<Result<Operation, Refusal>> {
+    pub fn literal_operation(&self, element: &Element, text: &str) -> Option<Result<Operation, Refusal>> {
         let describe = self.operation?;
-        element.has_only_literals().then(|| describe(element, element))
+        element.has_only_literals().then(|| describe(element, element, text))
     }
 
     fn form_problems(&self, element: &Element, is_required: fn(&&Prop) -> bool) -> Vec<Problem> {

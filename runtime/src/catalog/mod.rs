@@ -15,3 +15,6 @@ pub use library::{ComponentFile, Library, NoComponents};
 pub(crate) use operation::{Operation, PropValues};
 pub(crate) use prop::{Kind, Prop, binding_problem, missing_prop, unknown_prop};
 pub use vocabulary::{Component, Vocabulary};
+
+/// What there is to the language beside its components.
+pub const LANGUAGE: &str = include_str!("docs/language.md");

@@ -1,8 +1,8 @@
-//! What File, Glob, Grep and Syntax ask for. Authored and generated text share this, and so their rules.
+//! What the components that read and change files ask for. Authored and generated text share this, and so their rules.
 
 use serde_json::Value as Json;
 
-use crate::files::WorkspacePath;
+use crate::files::{Change, WorkspacePath};
 use crate::protocol::Read;
 use crate::syntax::Element;
 
@@ -10,8 +10,9 @@ use crate::syntax::Element;
 pub enum Operation {
     Read(Read),
     Syntax(Option<Vec<String>>),
+    /// Paired `<File>`, whose text is its rendered content.
     Write(WorkspacePath),
-    Delete(WorkspacePath),
+    Change(Change),
 }
 
 /// The props of an element, whose types the check or the form has vouched for.
@@ -24,6 +25,10 @@ pub trait PropValues {
 
     fn texts(&self, name: &str) -> Option<Vec<String>> {
         Some(self.json(name)?.as_array()?.iter().filter_map(|item| item.as_str().map(str::to_owned)).collect())
+    }
+
+    fn count(&self, name: &str) -> Option<usize> {
+        self.json(name)?.as_f64().map(|count| count as usize)
     }
 
     fn flag(&self, name: &str) -> bool {

@@ -20,6 +20,8 @@ pub enum Kind {
     TextMap,
     Flag,
     Count,
+    /// A count that may be zero.
+    Whole,
     Duration,
     Schema,
     /// A quoted name to bind.
@@ -67,6 +69,7 @@ impl Prop {
             Kind::Count => {
                 (value.as_f64().is_some_and(|count| count >= 1.0 && count.fract() == 0.0), "a positive integer")
             }
+            Kind::Whole => (value.as_f64().is_some_and(|count| count >= 0.0 && count.fract() == 0.0), "a whole number"),
             Kind::List => (value.is_array(), "an array"),
             Kind::Duration => return parse_duration(&json::to_text(value)).map(drop),
             Kind::Schema => return Schema::compile(value).map(drop),
@@ -96,7 +99,7 @@ impl Prop {
             Kind::Texts => "={[\"…\"]}",
             Kind::TextMap | Kind::Schema => "={{…}}",
             Kind::Flag => "",
-            Kind::Count => "={3}",
+            Kind::Count | Kind::Whole => "={3}",
             Kind::Duration => "=\"30s\"",
             Kind::Data | Kind::Any | Kind::List => "={…}",
         };

@@ -1,11 +1,14 @@
-//! The structural check behind `xmd check`, the draft check and the start of every run. It executes nothing.
+//! What can be known of a document without running it: its problems, its actions and its preview.
 
 mod actions;
 mod bindings;
 mod component;
 mod graph;
 mod lints;
+mod outline;
+mod preview;
 mod resolver;
+mod steps;
 mod walker;
 
 use std::collections::HashMap;
@@ -14,8 +17,12 @@ use std::sync::Arc;
 use self::resolver::Resolver;
 use crate::base::Diagnostic;
 use crate::catalog::Library;
-use crate::protocol::Report;
+use crate::protocol::{Profile, Report};
 use crate::syntax::{Document, Problem, Source, Span};
+
+pub(crate) use self::outline::fixed_content;
+pub use self::outline::{Outline, Position};
+pub use self::preview::{preview, without_secrets};
 
 pub(crate) use self::graph::{MAX_COMPONENT_DEPTH, recursion, too_deep};
 
@@ -25,6 +32,8 @@ pub struct Program {
     pub(crate) root: Unit,
     pub(crate) components: HashMap<String, Unit>,
     pub diagnostics: Vec<Diagnostic>,
+    /// False only if none of its elements can change a file.
+    pub changes_files: bool,
 }
 
 /// One checked document.
@@ -36,6 +45,7 @@ pub(crate) struct Unit {
     /// Problems that are left to run time, by the offset of the node that raises them.
     pub deferred: HashMap<usize, Problem>,
     pub uses: Vec<Use>,
+    pub changes_files: bool,
 }
 
 /// A place where a document invokes one of the project's components.
@@ -55,11 +65,17 @@ impl Program {
             components.insert(name, walker::check(document, false, &mut resolver));
         }
         let diagnostics = graph::diagnostics(&root, &components);
-        Self { root, components, diagnostics }
+        let changes_files = std::iter::once(&root).chain(components.values()).any(|unit| unit.changes_files);
+        Self { root, components, diagnostics, changes_files }
     }
 
     pub fn document(&self) -> &Document {
         &self.root.document
+    }
+
+    /// Its problems and its actions. The profile decides whether generated text can write.
+    pub fn report(&self, profile: Option<&Profile>) -> Report {
+        Report { actions: actions::of(self, profile), diagnostics: self.diagnostics.clone() }
     }
 
     /// The text of the document, then the name and text of each component in order of name.
@@ -73,8 +89,7 @@ impl Program {
 
 /// Checks a text, and lists what it will do.
 pub fn check(source: Source, library: &dyn Library) -> Report {
-    let program = Program::check(Document::parse(source), library);
-    Report { actions: actions::of(&program), diagnostics: program.diagnostics }
+    Program::check(Document::parse(source), library).report(None)
 }
 
 #[cfg(test)]

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::bindings::{Bindings, bound_in};
 use super::resolver::{Meaning, Resolver};
-use super::{Unit, Use, component, lints};
+use super::{Unit, Use, actions, component, lints};
 use crate::base::{Diagnostic, Severity};
-use crate::catalog::{self, Body, Builtin, Operation, Placement};
+use crate::catalog::{self, Body, Builtin, BuiltinId, Operation, Placement};
 use crate::syntax::script::Names;
 use crate::syntax::{Block, Document, Element, Engine, Node, Problem, Span, Written};
 
@@ -21,16 +21,17 @@ pub(super) fn check(document: Arc<Document>, is_root: bool, resolver: &mut Resol
         warnings: Vec::new(),
         deferred: HashMap::new(),
         uses: Vec::new(),
+        changes_files: false,
     };
     walker.nodes(&document.nodes, Surroundings::default());
     walker.problems.extend(catalog::builtins::documents::return_problems(&document));
 
-    let Walker { problems, warnings, deferred, uses, .. } = walker;
+    let Walker { problems, warnings, deferred, uses, changes_files, .. } = walker;
     let place = |problem| document.source.diagnostic(problem);
     let warnings = warnings.into_iter().map(|problem| Diagnostic { severity: Severity::Warning, ..place(problem) });
     let mut diagnostics: Vec<_> = problems.into_iter().map(place).chain(warnings).collect();
     diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
-    Unit { document, diagnostics, deferred, uses }
+    Unit { document, diagnostics, deferred, uses, changes_files }
 }
 
 struct Walker<'a, 'l> {
@@ -42,6 +43,7 @@ struct Walker<'a, 'l> {
     warnings: Vec<Problem>,
     deferred: HashMap<usize, Problem>,
     uses: Vec<Use>,
+    changes_files: bool,
 }
 
 /// What surrounds a node.
@@ -101,6 +103,8 @@ impl<'a> Walker<'a, '_> {
         let name = Span::new(element.tag.start, element.tag.start + 1 + element.name.len());
         match self.resolver.resolve(&element.name) {
             Meaning::Builtin(builtin) => {
+                let changes_a_file = actions::kind(builtin.id, element).is_some_and(|(kind, _)| kind.changes_files());
+                self.changes_files |= changes_a_file || builtin.id == BuiltinId::Evaluate;
                 problems.extend(self.misplacement(builtin, name, around));
                 problems.extend(self.builtin(builtin, element));
                 self.body(builtin.body, element, inside);
@@ -126,7 +130,7 @@ impl<'a> Walker<'a, '_> {
 
     fn builtin(&self, builtin: &Builtin, element: &Element) -> Vec<Problem> {
         let problems = builtin.problems(element, self.text());
-        let documented = || match builtin.literal_operation(element)? {
+        let documented = || match builtin.literal_operation(element, self.text())? {
             Ok(Operation::Syntax(Some(names))) => self.resolver.documents(&names).err(),
             other => other.err(),
         };
@@ -153,6 +157,7 @@ impl<'a> Walker<'a, '_> {
         let nodes = element.nodes();
         match body {
             Body::Shared => self.nodes(nodes, inside),
+            Body::Verbatim => {}
             Body::Caught => self.nodes(nodes, Surroundings { deferred: true, ..inside }),
             Body::Test => self.scoped([], nodes, Surroundings { deferred: true, in_loop: false, ..inside }),
             Body::PerItem => self.scoped(element.quoted("let"), nodes, inside),

@@ -98,6 +98,9 @@ impl<'a> RenderContext<'a> {
     }
 
     async fn node(self, node: &'a Node) -> Result<(), Stop> {
+        if self.is_preflight_due() {
+            Box::pin(self.preflight(node)).await?;
+        }
         let (rendered, span) = match node {
             Node::Text(span) => (self.text(&self.source()[*span]).await, *span),
             Node::Element(element) => (self.element(element).await, element.tag),

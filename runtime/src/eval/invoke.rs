@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use serde_json::{Map, Value as Json};
+use serde_json::Map;
 
 use super::run::Run;
 use super::{Props, RenderContext, Scope, Sink, Stop, Value};
@@ -12,19 +12,19 @@ use crate::syntax::{Element, Node, Span};
 
 /// The element that invoked a component, and where it stands.
 pub struct Invocation<'a> {
-    element: &'a Element,
-    caller: RenderContext<'a>,
+    pub element: &'a Element,
+    pub caller: RenderContext<'a>,
     /// Set when the content hits a `<Break>`, which ends the caller's loop once the component has finished.
     broke: &'a Cell<bool>,
 }
 
 impl<'a> RenderContext<'a> {
-    pub(super) async fn run_root(run: &Run<'_>, props: Json) -> Result<(), Stop> {
+    pub(super) async fn run_root(run: &Run<'_>) -> Result<(), Stop> {
         let (unit, scope) = (&run.program.root, Scope::default());
         let context = RenderContext {
             run,
             unit,
-            props: &props,
+            props: run.props,
             scope: &scope,
             sink: Sink::Print,
             invocation: None,

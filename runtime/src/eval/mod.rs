@@ -7,6 +7,7 @@ mod context;
 mod engine;
 mod invoke;
 mod javascript;
+mod preflight;
 mod run;
 mod scope;
 mod stack;

@@ -35,7 +35,7 @@ pub trait LazyVocabulary {
 
 /// Runs a program that passed its check. Dropping the future stops it; what it started is the actors' to end.
 pub async fn run(
-    program: &Program,
+    program: &Arc<Program>,
     props: Json,
     settings: &Settings,
     world: &dyn World,
@@ -44,6 +44,8 @@ pub async fn run(
 ) -> Result<(), Failure> {
     let run = Run {
         program,
+        props: &props,
+        awaits_preflight: Cell::new(program.changes_files),
         settings,
         workers,
         world,
@@ -55,7 +57,7 @@ pub async fn run(
         held: RefCell::default(),
         conversations: RefCell::default(),
     };
-    let ending = match RenderContext::run_root(&run, props).await {
+    let ending = match RenderContext::run_root(&run).await {
         Ok(()) | Err(Stop::Break) => Ok(()),
         Err(Stop::Error(diagnostic)) => Err(Failure::Document(vec![*diagnostic])),
         Err(Stop::Raised { message, .. }) => Err(Failure::Unexpected(message)),
@@ -66,7 +68,10 @@ pub async fn run(
 }
 
 pub struct Run<'a> {
-    pub program: &'a Program,
+    pub program: &'a Arc<Program>,
+    /// The root's.
+    pub props: &'a Json,
+    pub(super) awaits_preflight: Cell<bool>,
     pub settings: &'a Settings,
     pub workers: &'a Workers,
     world: &'a dyn World,
@@ -93,6 +98,10 @@ impl<'a> Run<'a> {
     pub async fn world(&self) -> &'a dyn World {
         self.flush().await;
         self.world
+    }
+
+    pub(super) fn is_replaying(&self) -> bool {
+        self.world.is_replaying()
     }
 
     pub(super) async fn print(&self, mut text: &str) {

@@ -14,7 +14,7 @@ use crate::base::Refusal;
 pub struct LineRange {
     written: String,
     #[serde(skip)]
-    pub(super) numbers: RangeInclusive<usize>,
+    pub(crate) numbers: RangeInclusive<usize>,
 }
 
 impl LineRange {

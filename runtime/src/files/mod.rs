@@ -1,10 +1,16 @@
-//! What a read asks for, and the rules that hold whichever provider answers it.
+//! What a read or a change asks for, and the rules that hold whichever provider answers it.
 //!
 //! A provider only finds bytes and names. It hands them to a collector, which decodes, selects and meters them.
 
+mod change;
 mod decode;
+mod diff;
+mod edit;
+mod encoding;
+mod git_patch;
 mod glob;
 mod lines;
+mod lookup;
 mod match_collector;
 mod path;
 mod path_collector;
@@ -12,15 +18,22 @@ mod patterns;
 mod search;
 mod selector;
 mod text_collector;
+mod tree;
 
+pub use change::{FileChange, FileKind, FileVersion};
 pub use decode::{NotText, decode};
+pub use diff::{DiffHunk, DiffLine};
+pub use edit::{Conflict, Edit, Patch, Replacement};
+pub(crate) use encoding::Encoding;
 pub use lines::LineRange;
+pub use lookup::{FileEntry, Lookup, Lookups, Presence, total_bytes};
 pub use match_collector::{Match, MatchCollector};
-pub use path::WorkspacePath;
+pub use path::{WorkspacePath, nearest_paths};
 pub use path_collector::PathCollector;
 pub use patterns::Patterns;
 pub use search::Search;
 pub use text_collector::{Excerpt, TextCollector};
+pub use tree::{Change, Obstacle, TextSource, Tree};
 
 use crate::base::Meter;
 
@@ -39,6 +52,12 @@ impl AccessPolicy {
     #[must_use]
     pub fn bounded(self, bytes: usize) -> Self {
         Self { meter: Meter::new(Some(bytes)), ..self }
+    }
+
+    /// The same policy with no bound on the result.
+    #[must_use]
+    pub fn unbounded(self) -> Self {
+        Self { meter: Meter::default(), ..self }
     }
 }
 

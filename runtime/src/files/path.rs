@@ -93,3 +93,19 @@ impl fmt::Display for WorkspacePath {
         formatter.write_str(&self.written)
     }
 }
+
+/// The few candidates that are most like `missing`, the closest first. None is unlike it in both name and place.
+pub fn nearest_paths(missing: &WorkspacePath, candidates: Vec<String>) -> Vec<String> {
+    const SHOWN: usize = 4;
+    const LEAST_LIKENESS: f64 = 0.4;
+    let name = |path: &str| path.rsplit('/').next().unwrap_or_default().to_lowercase();
+    let likeness = |path: &str| {
+        (2.0 * strsim::sorensen_dice(&name(path), &name(missing.as_str()))
+            + strsim::sorensen_dice(path, missing.as_str()))
+            / 3.0
+    };
+    let mut scored: Vec<_> = candidates.into_iter().map(|path| (likeness(&path), path)).collect();
+    scored.retain(|(likeness, _)| *likeness >= LEAST_LIKENESS);
+    scored.sort_by(|(one, _), (other, _)| other.total_cmp(one));
+    scored.into_iter().take(SHOWN).map(|(_, path)| path).collect()
+}

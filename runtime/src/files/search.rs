@@ -20,6 +20,12 @@ const MAX_STEPS_PER_LINE: usize = 64 << 20;
 pub struct Search {
     pub(crate) pattern: String,
     pub(crate) files: Patterns,
+    /// How many lines before and after a match come with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) context: Option<usize>,
+    /// How many matches are kept, the first in order of path and line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) limit: Option<usize>,
     #[serde(skip)]
     pub(super) matcher: LineMatcher,
     /// The longest line whose search is sure to end soon.
@@ -59,7 +65,14 @@ impl Search {
             return Err(malformed(&format!("with its repeats written out it passes {MAX_POSITIONS} characters")));
         }
         let quick_line_bytes = MAX_STEPS_PER_LINE / positions;
-        Ok(Self { pattern: pattern.to_owned(), files, matcher: LineMatcher(matcher), quick_line_bytes })
+        Ok(Self {
+            pattern: pattern.to_owned(),
+            files,
+            context: None,
+            limit: None,
+            matcher: LineMatcher(matcher),
+            quick_line_bytes,
+        })
     }
 }
 

@@ -11,6 +11,9 @@ use crate::secrets::KeyBlocks;
 /// However much a provider pushes at once, this much is decoded before the meter is asked.
 const STEP_BYTES: usize = 64 * 1024;
 
+/// An agent is told the length of a file that it reads in part, unless counting would take more bytes than this.
+const MAX_COUNTED_BYTES: usize = 16 << 20;
+
 /// The text that a read yields. A provider gets one from its [`TextCollector`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -26,7 +29,7 @@ impl Excerpt {
     }
 }
 
-/// What the secret gate needs to know about an [`Excerpt`] beyond its text.
+/// What the secret gate and the next prompt need to know about an [`Excerpt`] beyond its text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Origin {
     /// The path as written.
@@ -37,6 +40,8 @@ pub(crate) struct Origin {
     pub first_line: usize,
     /// The number in the file of the first yielded line that lies inside a private-key block.
     pub key_material: Option<usize>,
+    /// The lines in the whole file, if they were counted.
+    pub total_lines: Option<usize>,
 }
 
 /// Takes a file's bytes from its start, in chunks of any size, and holds only the text that was asked for.
@@ -50,6 +55,9 @@ pub struct TextCollector {
     line: Line,
     keys: KeyBlocks,
     excerpt: Excerpt,
+    bytes_seen: usize,
+    /// Whether to go on past the wanted lines, for the length of the file.
+    counts_lines: bool,
     /// Kept, so that a provider that overlooks a refusal cannot finish with a part.
     refusal: Option<Refusal>,
 }
@@ -70,6 +78,8 @@ impl TextCollector {
         Self {
             path,
             wanted,
+            bytes_seen: 0,
+            counts_lines: access.generated,
             access,
             decoder: Decoder::new(),
             decoded: String::new(),
@@ -107,14 +117,21 @@ impl TextCollector {
         if self.line.characters > 0 {
             self.end_line();
         }
+        self.excerpt.origin.total_lines = self.counts_lines.then(|| self.line.number - 1);
         Ok(self.excerpt)
     }
 
     fn has_enough(&self) -> bool {
+        self.is_past_wanted() && !self.counts_lines
+    }
+
+    fn is_past_wanted(&self) -> bool {
         self.line.number > *self.wanted.end()
     }
 
     fn advance(&mut self, bytes: &[u8], last: bool) -> Result<(), Refusal> {
+        self.bytes_seen += bytes.len();
+        self.counts_lines &= self.bytes_seen <= MAX_COUNTED_BYTES;
         if self.refusal.is_none() && !self.has_enough() {
             self.refusal = self.decode(bytes, last).err();
         }
@@ -126,12 +143,16 @@ impl TextCollector {
         let mut decoded = mem::take(&mut self.decoded);
         decoded.clear();
         let fault = self.decoder.feed(bytes, last, &mut decoded).err();
-        let taken = self.take_plain_lines(&decoded)?;
-        for piece in decoded[taken..].split_inclusive('\n') {
+        let mut rest = &decoded[self.take_plain_lines(&decoded)?..];
+        while let Some(piece) = rest.split_inclusive('\n').next().filter(|_| !self.is_past_wanted()) {
             self.take(piece)?;
-            if self.has_enough() {
-                return Ok(());
-            }
+            rest = &rest[piece.len()..];
+        }
+        if self.is_past_wanted() {
+            // What follows the wanted lines need not be text, but then it has no count.
+            self.count_lines(rest);
+            self.counts_lines &= fault.is_none();
+            return Ok(());
         }
         self.decoded = decoded;
         let Some(cause) = fault else { return Ok(()) };
@@ -151,6 +172,13 @@ impl TextCollector {
         self.excerpt.text.push_str(lines);
         self.line.number += memchr::memchr_iter(b'\n', lines.as_bytes()).count();
         Ok(lines.len())
+    }
+
+    fn count_lines(&mut self, text: &str) {
+        self.line.number += memchr::memchr_iter(b'\n', text.as_bytes()).count();
+        if !text.is_empty() {
+            self.line.characters = usize::from(!text.ends_with('\n'));
+        }
     }
 
     /// Takes a line or a part of one.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crate::base::{Refusal, RefusalKind};
 use crate::catalog::{self, Operation, Vocabulary};
-use crate::protocol::{Capability, Selection};
+use crate::files::WorkspacePath;
+use crate::protocol::{Capability, Read, Selection};
 use crate::syntax::{self, Element, Node, Problem, Span};
 
 /// Generated text that may run. Only [`admit`] makes one, and the evaluator takes nothing else.
@@ -18,6 +19,21 @@ pub struct Admitted {
 pub(super) enum Step {
     Text(Span),
     Element { tag: Span, operation: Box<Operation>, capture: Option<String>, content: Vec<Step> },
+}
+
+impl Admitted {
+    /// The files that it reads by name.
+    pub(super) fn files_read(&self) -> Vec<WorkspacePath> {
+        let (mut paths, mut open) = (Vec::new(), Vec::from_iter(self.steps.iter().rev()));
+        while let Some(step) = open.pop() {
+            let Step::Element { operation, content, .. } = step else { continue };
+            if let Operation::Read(Read::File { path, .. }) = &**operation {
+                paths.push(path.clone());
+            }
+            open.extend(content.iter().rev());
+        }
+        paths
+    }
 }
 
 pub fn admit(text: Arc<str>, selection: &Selection, vocabulary: &Vocabulary) -> Result<Admitted, Refusal> {
@@ -75,8 +91,9 @@ impl Admission<'_> {
         if let Some(problem) = builtin.generated_problems(element).into_iter().next() {
             return Err(self.malformed(problem));
         }
-        let operation =
-            builtin.literal_operation(element).ok_or_else(|| self.not_admitted(element.tag, "this element"))?;
+        let operation = builtin
+            .literal_operation(element, self.text)
+            .ok_or_else(|| self.not_admitted(element.tag, "this element"))?;
         let operation = operation.and_then(|operation| match &operation {
             Operation::Syntax(Some(names)) => self.vocabulary.named(names).map(drop).map(|()| operation),
             _ => Ok(operation),

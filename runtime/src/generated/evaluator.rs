@@ -2,23 +2,26 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
 
 use super::admission::{Admitted, Step, at};
 use super::admit;
-use crate::base::{EffectError, Meter, Refusal, Workers};
+use crate::base::{EffectError, Meter, Refusal, RefusalKind, Workers, abridged};
 use crate::catalog::{Operation, Vocabulary};
-use crate::files::AccessPolicy;
+use crate::files::{AccessPolicy, Change, Lookup, TextSource, WorkspacePath};
 use crate::protocol::{
-    Change, ChangeEffects, ChangeRequest, Directory, Evaluation, Limits, Observation, ReadEffects, ReadRequest,
-    Selection, SyntaxRequest,
+    ChangeEffects, ChangeRequest, Directory, EffectResult, Evaluation, InspectRequest, Limits, Observation,
+    ReadEffects, ReadRequest, Selection, SyntaxRequest,
 };
 use crate::syntax::template::{self, Piece, Reference};
 
 const EMPTY_RESULT: &str = r#"{"observations":[],"output":""}"#;
+
+/// How many files an overflow gives the size of.
+const MAX_SIZES: usize = 40;
 
 /// What generated text is evaluated in.
 pub struct Context<'a> {
@@ -40,10 +43,34 @@ pub async fn evaluate(text: Arc<str>, limits: Limits, context: Context<'_>) -> R
 
 async fn run(admitted: Admitted, mut meter: Meter, context: Context<'_>) -> Result<Evaluation, EffectError> {
     meter.charge(EMPTY_RESULT.len())?;
+    let files_read = admitted.files_read();
     let mut evaluator =
         Evaluator { text: &admitted.text, context, meter, observations: Vec::new(), captures: HashMap::new() };
-    let output = evaluator.render(admitted.steps).await?;
-    Ok(Evaluation { observations: evaluator.observations, output })
+    match evaluator.render(admitted.steps).await {
+        Ok(output) => Ok(Evaluation { observations: evaluator.observations, output }),
+        Err(EffectError::Refused(refusal)) if refusal.kind == RefusalKind::Overflow => {
+            Err(Box::pin(with_sizes(refusal, files_read, &evaluator.context)).await?.into())
+        }
+        Err(other) => Err(other),
+    }
+}
+
+/// Adds the size of each file, so that the next request can ask for what fits.
+async fn with_sizes(refusal: Refusal, mut paths: Vec<WorkspacePath>, context: &Context<'_>) -> EffectResult<Refusal> {
+    let mut seen = HashSet::new();
+    paths.retain(|path| seen.len() < MAX_SIZES && seen.insert(path.clone()));
+    let (access, directory) = (AccessPolicy { generated: true, ..AccessPolicy::default() }, context.directory.clone());
+    let found =
+        context.reads.inspect(InspectRequest { access, directory, ..InspectRequest::new(paths.clone(), 0) }).await?;
+    let size = |path: &WorkspacePath| match found.get(path.as_written())? {
+        Lookup::Found(entry) => Some(format!("`{}` {}", abridged(path.as_written()), entry.size()?)),
+        Lookup::Refused(_) | Lookup::Unsupported => None,
+    };
+    let sizes: Vec<_> = paths.iter().filter_map(size).collect();
+    if sizes.is_empty() {
+        return Ok(refusal);
+    }
+    Ok(Refusal::new(refusal.kind, format!("{}. The whole files, in bytes: {}", refusal.message, sizes.join(", "))))
 }
 
 struct Evaluator<'a> {
@@ -109,9 +136,9 @@ impl Evaluator<'_> {
             }
             Operation::Write(path) => {
                 let text = self.written(content).await?;
-                return self.change(Change::Write(path, text)).await;
+                return self.change(Change::Write { path, text: text.into(), source: TextSource::Computed }).await;
             }
-            Operation::Delete(path) => return self.change(Change::Delete(path)).await,
+            Operation::Change(change) => return self.change(change).await,
         });
         self.meter.charge(usize::from(!self.observations.is_empty()))?;
         observation.charge(&mut self.meter)?;

@@ -8,10 +8,10 @@ use tokio_util::task::TaskTracker;
 
 use super::*;
 use crate::base::{EffectError, Refusal, RefusalKind, Workers};
-use crate::files::{Excerpt, Match};
+use crate::files::{Change, Excerpt, Lookups, Match};
 use crate::protocol::{
-    Capability, Change, ChangeEffects, ChangeRequest, EffectResult, Evaluation, Limits, Observation, Profile, Read,
-    ReadEffects, ReadRequest, Selection, SyntaxRequest,
+    Capability, ChangeEffects, ChangeRequest, EffectResult, Evaluation, InspectRequest, Limits, Observation, Profile,
+    Read, ReadEffects, ReadRequest, Selection, SyntaxRequest,
 };
 
 /// Answers every read with the same text, and notes what it is asked to do.
@@ -27,10 +27,21 @@ impl ReadEffects for Recording<'_> {
         self.done.borrow_mut().push("read".into());
         let text = self.text.to_owned();
         Ok(Arc::new(match read {
-            Read::File(..) => Observation::File(Excerpt::from_nowhere(text)),
-            Read::Glob(_) => Observation::Glob(vec![text, "b".into()]),
-            Read::Grep(_) => Observation::Grep(vec![Match { path: "a".into(), line: 9, text, key_material: false }]),
+            Read::File { .. } => Observation::File(Excerpt::from_nowhere(text)),
+            Read::Glob { .. } => Observation::Glob(vec![text, "b".into()]),
+            Read::Grep(_) => Observation::Grep(vec![Match {
+                path: "a".into(),
+                line: 9,
+                text,
+                before: None,
+                after: None,
+                key_material: false,
+            }]),
         }))
+    }
+
+    async fn inspect(&self, _: InspectRequest) -> EffectResult<Lookups> {
+        Ok(Lookups::new())
     }
 
     async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>> {
@@ -45,8 +56,9 @@ impl ChangeEffects for Recording<'_> {
     async fn change(&self, ChangeRequest { change, access, .. }: ChangeRequest) -> EffectResult<()> {
         assert!(access.generated);
         self.done.borrow_mut().push(match change {
-            Change::Write(_, text) => format!("write {text}"),
+            Change::Write { text, .. } => format!("write {text}"),
             Change::Delete(_) => "delete".into(),
+            other => panic!("generated text caused {other:?}"),
         });
         Ok(())
     }

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::base::{Failure, json};
-use crate::files::{Excerpt, Match};
-use crate::protocol::{Answer, Evaluation, Observation, Report, Response, Variation};
+use crate::files::{Excerpt, FileChange, Match};
+use crate::protocol::{Answer, Evaluation, Observation, Preview, Report, Response, Variation};
 use crate::secrets::{self, Hit, PRIVATE_KEY};
 
 /// The result of a step, as the gate reads it.
@@ -64,6 +64,14 @@ impl Inspect for Report {
     }
 }
 
+impl Inspect for Preview {
+    fn weight(&self) -> usize {
+        let conditional = self.unknown.iter().filter_map(|unknown| unknown.change.as_ref());
+        256 * (self.unknown.len() + self.conflicts.len())
+            + self.changes.iter().chain(conditional).map(FileChange::weight).sum::<usize>()
+    }
+}
+
 impl Inspect for Answer {
     fn weight(&self) -> usize {
         match self {
@@ -89,6 +97,8 @@ fn observation(observation: &Observation) -> Result<(), Failure> {
     match observation {
         Observation::File(excerpt) => file(excerpt),
         Observation::Glob(paths) => paths.iter().try_for_each(|path| text(path, "the name of a file")),
+        Observation::Sizes(files) => files.iter().try_for_each(|file| text(&file.path, "the name of a file")),
+        Observation::MissingFile => Ok(()),
         Observation::Grep(matches) => matches.iter().try_for_each(matched_line),
         Observation::Syntax(documentation) => text(documentation, "the documentation of a component"),
     }
@@ -107,8 +117,13 @@ fn file(Excerpt { text, origin }: &Excerpt) -> Result<(), Failure> {
 
 fn matched_line(found: &Match) -> Result<(), Failure> {
     text(&found.path, "the name of a file")?;
-    let rule = scan(&found.text, Some(&found.path))?.map(|hit| hit.rule).or(found.key_material.then_some(PRIVATE_KEY));
-    rule.map_or(Ok(()), |rule| Err(secret(rule, format!("line {} of `{}`", found.line, found.path))))
+    let at = |rule, line| secret(rule, format!("line {line} of `{}`", found.path));
+    for (line, text) in found.lines() {
+        if let Some(hit) = scan(text, Some(&found.path))? {
+            return Err(at(hit.rule, line));
+        }
+    }
+    if found.key_material { Err(at(PRIVATE_KEY, found.line)) } else { Ok(()) }
 }
 
 pub(super) fn serialised(value: &impl Serialize, place: &str) -> Result<(), Failure> {

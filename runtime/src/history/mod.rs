@@ -5,6 +5,7 @@ mod entry;
 mod format;
 mod gate;
 mod identity;
+mod ledger;
 mod load;
 mod output;
 mod record;
@@ -16,7 +17,7 @@ pub use chain::Chain;
 pub use entry::{Entry, Journal, Publish};
 pub use identity::{Identities, StreamKind};
 pub use load::{Loaded, load};
-pub use recorder::{Gating, Recorder, Recording};
+pub use recorder::{Gating, Recorder, RecorderOptions, Recording};
 pub use replay::Replay;
 
 /// The version of the record format.

@@ -144,8 +144,9 @@ macro_rules! records {
 }
 
 records! {
-    PlanStarted, PlanInformation, AgentTurn, Check, Answer, Generated, Evaluation,
-    Syntax, FileRead, Glob, Grep, FileWrite, FileDelete,
+    PlanStarted, PlanInformation, AgentTurn, Check, Preview, Answer, Generated, Evaluation,
+    Syntax, FileRead, Glob, Grep,
+    ChangeStarted, FileWrite, FileDelete, FileEdit, FileCreate, FileMove, FilesSeen,
     Fetch, TempDir, CommandStarted, Command, Daemon, Release,
     Script, Retry, Close
 }

@@ -1,21 +1,26 @@
 //! Wraps the effect seam once, for every component alike: replay, then the live world, the gate and the record.
 
+mod changes;
 mod commands;
 mod effects;
+mod watch;
 
 use std::cell::{Cell, RefCell};
 
 use super::format::{Close, Retry, RootEnding};
+use super::ledger::Ledger;
 use super::record::{Recorded, Step};
 use super::{Entry, Journal, Publish, Replay};
-use crate::base::{EffectError, Failure, Refusal};
-use crate::protocol::{EffectResult, LiveWorld};
+use crate::base::{EffectError, Failure, Refusal, Workers};
+use crate::protocol::{EffectResult, Id, LiveWorld};
 
-/// Whether records are written to a journal or a history.
+/// Where records are written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Recording {
     Off,
-    On,
+    Journal,
+    /// With or without a journal. It also keeps what continuing needs to know of the files.
+    History,
 }
 
 /// What passes through the secret gate, recorded or not.
@@ -25,11 +30,24 @@ pub enum Gating {
     Everything,
 }
 
+#[derive(Debug, Clone, Copy)]
+pub struct RecorderOptions {
+    pub recording: Recording,
+    pub gating: Gating,
+    /// Whether the run may change files. If not, what it reads need not be remembered.
+    pub changes_files: bool,
+    /// Whether to continue a history although files that it wrote have been put back.
+    pub force: bool,
+}
+
 pub struct Recorder<'a> {
     live: &'a dyn LiveWorld,
     journal: &'a dyn Journal,
-    recording: Recording,
-    gating: Gating,
+    workers: &'a Workers,
+    options: RecorderOptions,
+    ledger: RefCell<Ledger>,
+    /// The daemons that are running, any of which may change a file at any time.
+    daemons: RefCell<Vec<Id>>,
     replay: RefCell<Replay>,
     /// How many stretches of authorship are open.
     authoring: Cell<u32>,
@@ -44,15 +62,17 @@ impl<'a> Recorder<'a> {
     pub fn new(
         live: &'a dyn LiveWorld,
         journal: &'a dyn Journal,
-        recording: Recording,
-        gating: Gating,
+        workers: &'a Workers,
+        options: RecorderOptions,
         replay: Replay,
     ) -> Self {
         Self {
             live,
             journal,
-            recording,
-            gating,
+            workers,
+            options,
+            ledger: RefCell::default(),
+            daemons: RefCell::default(),
             replay: replay.into(),
             authoring: 0.into(),
             seq: 0.into(),
@@ -63,12 +83,13 @@ impl<'a> Recorder<'a> {
     /// The record that closes the root, if this ending does. It must wait until teardown has succeeded.
     pub async fn closing<T>(&self, ending: &Result<T, Failure>) -> Result<Option<Entry>, Failure> {
         let close = match ending {
-            _ if self.recording == Recording::Off => return Ok(None),
+            _ if self.options.recording == Recording::Off => return Ok(None),
             Ok(_) => Close { ending: RootEnding::Done },
             Err(Failure::NoPlan(_)) => Close { ending: RootEnding::NoPlan },
             Err(_) => return Ok(None),
         };
         let publish = if self.replay.borrow().is_over() {
+            self.take_over().await?;
             self.settle_retry().await.map(|()| Publish::Everywhere)?
         } else {
             self.replay.borrow_mut().take(&close).map(|_| Publish::ToJournal)?
@@ -97,6 +118,11 @@ impl<'a> Recorder<'a> {
         Ok(Some(outcome))
     }
 
+    /// The next record's ending, if it is of this kind.
+    async fn replayed_if_next<R: Recorded>(&self, request: &R) -> Result<Option<Outcome<R>>, Failure> {
+        if self.replay.borrow().is_next::<R>() { self.replayed(request).await } else { Ok(None) }
+    }
+
     async fn perform<R: Recorded>(
         &self,
         request: R,
@@ -105,6 +131,7 @@ impl<'a> Recorder<'a> {
         if self.is_idle() {
             return live.await;
         }
+        self.take_over().await?;
         self.restart_daemons().await?;
         if self.is_gated() && request.is_sent_out() {
             self.journal.commit(Entry::unrecorded(serde_json::json!(request), R::PLACES.request)).await?;
@@ -125,9 +152,9 @@ impl<'a> Recorder<'a> {
 
     async fn commit<R: Recorded>(&self, request: R, outcome: Outcome<R>) -> Result<(), Failure> {
         self.settle_retry().await?;
-        let publish = match self.recording {
+        let publish = match self.options.recording {
             Recording::Off => Publish::Nowhere,
-            Recording::On => Publish::Everywhere,
+            Recording::Journal | Recording::History => Publish::Everywhere,
         };
         self.journal.commit(self.entry(request, outcome, publish)).await
     }
@@ -141,12 +168,12 @@ impl<'a> Recorder<'a> {
     }
 
     fn is_gated(&self) -> bool {
-        self.authoring.get() > 0 || self.gating == Gating::Everything
+        self.authoring.get() > 0 || self.options.gating == Gating::Everything
     }
 
     /// Whether effects pass straight through.
     fn is_idle(&self) -> bool {
-        self.recording == Recording::Off && !self.is_gated()
+        self.options.recording == Recording::Off && !self.is_gated()
     }
 
     fn entry<R: Recorded>(&self, request: R, outcome: Outcome<R>, publish: Publish) -> Entry {

@@ -1,8 +1,9 @@
 //! The records that a run has yet to meet again, and what it needs to go on once they run out.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use super::format::Script;
+use super::format::{FilesSeen, Script};
+use super::ledger::Fingerprint;
 use super::record::{Record, Recorded};
 use super::resumption::{interrupted, records_kept};
 use crate::base::{HistoryError, Identity, Refusal};
@@ -14,6 +15,10 @@ pub struct Replay {
     /// Whether records at the end were set aside, which a `retry` record must say before any other is added.
     pub(super) owes_retry: bool,
     retries_commands: bool,
+    /// Set until the first live effect of a history that had records.
+    pub(super) awaits_takeover: bool,
+    /// If a command is to run again: what the files held after its first attempt, if it got that far.
+    pub(super) voided_command: Option<Option<BTreeMap<String, Fingerprint>>>,
     /// What the earlier run held at this point.
     held: Vec<(Id, Held)>,
     transcripts: HashMap<Id, String>,
@@ -29,12 +34,26 @@ impl Replay {
     pub(super) fn new(mut records: Vec<Record>, retries_commands: bool) -> Result<Self, HistoryError> {
         let kept = records_kept(&records, retries_commands)?;
         let owes_retry = kept < records.len();
-        records.truncate(kept);
-        Ok(Self { records: records.into(), owes_retry, retries_commands, ..Self::default() })
+        let voided = records.split_off(kept);
+        let seen = voided.iter().find_map(|record| FilesSeen::in_record(record)?.outcome().ok().cloned());
+        let voided_command = voided.iter().any(|record| matches!(record, Record::CommandStarted(_))).then_some(seen);
+        Ok(Self {
+            awaits_takeover: kept > 0,
+            voided_command,
+            records: records.into(),
+            owes_retry,
+            retries_commands,
+            ..Self::default()
+        })
     }
 
     pub fn is_over(&self) -> bool {
         self.records.is_empty()
+    }
+
+    /// For the kinds that a history may lack, because it is older or because they were not needed.
+    pub(super) fn is_next<R: Recorded>(&self) -> bool {
+        self.records.front().and_then(R::in_record).is_some()
     }
 
     /// How the next step ended. It must be of this very request, or the run has taken another way than it did.

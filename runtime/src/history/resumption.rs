@@ -8,31 +8,34 @@ enum Resumption {
     AfterLastStep,
     /// The last step failed and did nothing, or the user has chosen to retry it.
     RepeatLastStep,
-    /// The same for a command, whose start has a record of its own.
-    RepeatLastCommand,
+    /// The same for a command or a change, whose start has a record of its own.
+    RepeatLastAndItsStart,
 }
 
 /// How many of the records still stand. The others are set aside, and their steps are done again.
 pub(super) fn records_kept(records: &[Record], retries_commands: bool) -> Result<usize, HistoryError> {
     // A failure releases what was held on its way out, so the step that failed may not be the last record.
-    let is_clean_release = |record: &Record| matches!(record, Record::Release(step) if !step.is_refusal());
-    let Some(last) = records.iter().rposition(|record| !is_clean_release(record)) else { return Ok(records.len()) };
+    let is_aftermath = |record: &Record| match record {
+        Record::Release(step) => !step.is_refusal(),
+        other => matches!(other, Record::FilesSeen(_)),
+    };
+    let Some(last) = records.iter().rposition(|record| !is_aftermath(record)) else { return Ok(records.len()) };
     Ok(match resumption(records[..last].last(), &records[last], retries_commands)? {
         Resumption::AfterLastStep => records.len(),
         Resumption::RepeatLastStep => last,
-        Resumption::RepeatLastCommand => last.saturating_sub(1),
+        Resumption::RepeatLastAndItsStart => last.saturating_sub(1),
     })
 }
 
 fn resumption(previous: Option<&Record>, last: &Record, retries_commands: bool) -> Result<Resumption, HistoryError> {
-    use Resumption::{AfterLastStep, RepeatLastCommand, RepeatLastStep};
+    use Resumption::{AfterLastStep, RepeatLastAndItsStart, RepeatLastStep};
     Ok(match last {
         Record::CommandStarted(_) | Record::Release(_) if retries_commands => RepeatLastStep,
         Record::CommandStarted(step) => return Err(interrupted(&step.request.0.code)),
         Record::Command(step) if retries_commands && !step.outcome().is_ok_and(|ran| ran.status == Some(0)) => {
-            RepeatLastCommand
+            RepeatLastAndItsStart
         }
-        Record::Daemon(step) if retries_commands && step.is_refusal() => RepeatLastCommand,
+        Record::Daemon(step) if retries_commands && step.is_refusal() => RepeatLastAndItsStart,
         Record::Command(_) | Record::Daemon(_) | Record::Release(_) => AfterLastStep,
         // A refused request is an ordinary outcome, which the agent is told of.
         Record::PlanInformation(_) | Record::Evaluation(_) => AfterLastStep,
@@ -42,6 +45,9 @@ fn resumption(previous: Option<&Record>, last: &Record, retries_commands: bool) 
             if previous.is_some_and(is_decision) && step.outcome().is_ok_and(|report| !report.passed()) =>
         {
             RepeatLastStep
+        }
+        other if other.step().is_refusal() && matches!(previous, Some(Record::ChangeStarted(_))) => {
+            RepeatLastAndItsStart
         }
         other if other.step().is_refusal() => RepeatLastStep,
         _ => AfterLastStep,

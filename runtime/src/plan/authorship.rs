@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::review::{self, Decision};
 use super::{Class, prompts};
 use crate::base::{NoPlan, Refusal};
-use crate::protocol::{Answer, Budget, Evaluation, Phase, Question, Report, Review, Selection};
+use crate::protocol::{Answer, Budget, Evaluation, Phase, Preview, Question, Report, Review, Selection};
 
 /// Work to do, and the phase to announce before it.
 #[derive(Debug)]
@@ -32,7 +32,8 @@ pub enum Input {
     Spent(Budget, Option<u32>),
     Replied(Class, Arc<str>),
     Informed(Arc<str>, Result<Arc<Evaluation>, Refusal>),
-    Checked(Report),
+    /// With the preview of a draft that passed.
+    Checked(Report, Preview),
     Answered(Answer),
     Explained(Arc<str>),
 }
@@ -48,7 +49,11 @@ pub struct Authorship {
     /// The candidate that waits for a request to be granted.
     candidate: Arc<str>,
     draft: Arc<str>,
+    /// With the conflicts of the preview among its diagnostics.
     report: Report,
+    preview: Preview,
+    /// Whether conflicts that are only warnings have gone to the agent, which they do once for each draft.
+    has_warned: bool,
     /// Whether `draft` is the reviewer's own text, which the agent has not seen and is not asked to repair.
     edited: bool,
     last_reviewed: Option<Arc<str>>,
@@ -63,7 +68,7 @@ impl Authorship {
     pub fn advance(&mut self, input: Input) -> Step {
         match input {
             Input::Spent(Budget::Drafts, Some(count)) => {
-                (self.drafts, self.repairs) = (count, 0);
+                (self.drafts, self.repairs, self.has_warned) = (count, 0, false);
                 let prompt = std::mem::take(&mut self.next_prompt);
                 self.turn(prompt)
             }
@@ -79,15 +84,17 @@ impl Authorship {
                 self.turn(prompts::information(&request, &outcome, self.requests_left()))
             }
             Input::Replied(Class::Draft, draft) => self.check(draft, false),
-            Input::Checked(report) => {
-                self.report = report;
-                if self.report.passed() || self.edited { self.review() } else { quietly(Work::Spend(Budget::Repairs)) }
+            Input::Checked(mut report, preview) => {
+                report.diagnostics.extend_from_slice(&preview.conflicts);
+                (self.report, self.preview) = (report, preview);
+                if self.needs_repair() { quietly(Work::Spend(Budget::Repairs)) } else { self.review() }
             }
             Input::Spent(Budget::Repairs, Some(count)) => {
                 self.repairs = count;
+                self.has_warned |= self.preview.conflicts.iter().any(|conflict| !conflict.is_error());
                 self.turn(prompts::repair(&self.report.diagnostics, self.requests_left()))
             }
-            Input::Spent(Budget::Repairs, None) if self.can_revise() => self.review(),
+            Input::Spent(Budget::Repairs, None) if self.can_revise() || self.report.passed() => self.review(),
             Input::Spent(Budget::Repairs, None) => {
                 announce(Phase::Explaining, Work::Explain(prompts::explain(&self.report.diagnostics)))
             }
@@ -97,6 +104,11 @@ impl Authorship {
             Input::Spent(Budget::Requests, None) => no_plan(NoPlan::TooManyRequests),
             Input::Spent(Budget::Drafts, None) => no_plan(NoPlan::Stopped),
         }
+    }
+
+    fn needs_repair(&self) -> bool {
+        let has_new_warnings = !self.has_warned && !self.preview.conflicts.is_empty();
+        !self.edited && (!self.report.passed() || has_new_warnings)
     }
 
     fn turn(&self, prompt: String) -> Step {
@@ -116,6 +128,7 @@ impl Authorship {
             previous: self.last_reviewed.replace(self.draft.clone()).map(|previous| previous.to_string()),
             diagnostics: self.report.diagnostics.clone(),
             actions: self.report.actions.clone(),
+            preview: std::mem::take(&mut self.preview),
             can_revise: self.can_revise(),
         };
         announce(Phase::Reviewing(self.drafts), Work::Review(Box::new(review::question(review))))

@@ -2,6 +2,7 @@
 
 mod authorship;
 mod classifier;
+mod legend;
 mod prompts;
 mod review;
 

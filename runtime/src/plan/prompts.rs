@@ -4,8 +4,12 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::legend;
 use crate::base::{Diagnostic, Refusal, RefusalKind};
 use crate::protocol::{Capability, Evaluation, Selection};
+
+/// Marks a line of the first prompt that is kept only if requests cannot search.
+const NO_GREP: &str = "[no Grep]";
 
 pub(super) fn first(prompt: &str, vocabulary: &str, selection: &Selection) -> String {
     // A line that starts with a component's name in brackets is kept only if requests may use that component.
@@ -17,7 +21,8 @@ pub(super) fn first(prompt: &str, vocabulary: &str, selection: &Selection) -> St
     ];
     let applies = |line: &'static str| match conditions.iter().find(|(mark, _)| line.starts_with(mark)) {
         Some((mark, capability)) => selection.entries.contains(capability).then(|| &line[mark.len()..]),
-        None => Some(line),
+        None if selection.entries.contains(&Capability::Grep) => Some(line).filter(|line| !line.starts_with(NO_GREP)),
+        None => Some(line.trim_start_matches(NO_GREP)),
     };
     let template =
         include_str!("prompts/first.md").split_inclusive('\n').filter_map(applies).collect::<Vec<_>>().concat();
@@ -33,13 +38,18 @@ pub(super) fn information(request: &str, outcome: &Result<Arc<Evaluation>, Refus
         Ok(evaluation) => evaluation.observations.is_empty(),
         Err(refusal) => matches!(refusal.kind, RefusalKind::Malformed | RefusalKind::Unauthorized),
     };
+    let legend = outcome.as_ref().map(|evaluation| legend::of(request, evaluation)).unwrap_or_default();
     let has_title = request.lines().any(|line| line.trim_start().starts_with("# ") || line.starts_with("==="));
     let reminder = if read_nothing || has_title { include_str!("prompts/not_a_plan.md") } else { "" };
-    fill(include_str!("prompts/information.md"), &[reminder, &encoded, &requests(left)])
+    fill(include_str!("prompts/information.md"), &[reminder, &encoded, &legend, &requests(left)])
 }
 
 pub(super) fn repair(diagnostics: &[Diagnostic], left: u32) -> String {
-    fill(include_str!("prompts/repair.md"), &[&json!(diagnostics).to_string(), &requests(left)])
+    let has_errors = diagnostics.iter().any(Diagnostic::is_error);
+    fill(
+        if has_errors { include_str!("prompts/repair.md") } else { include_str!("prompts/warnings.md") },
+        &[&json!(diagnostics).to_string(), &requests(left)],
+    )
 }
 
 pub(super) fn revision(feedback: &str, edit: Option<&str>, diagnostics: &[Diagnostic], left: u32) -> String {

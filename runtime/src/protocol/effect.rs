@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Limits, Selection};
-use crate::files::{AccessPolicy, LineRange, Patterns, Search, WorkspacePath};
+use crate::files::{AccessPolicy, Change, FileChange, LineRange, Patterns, Search, WorkspacePath};
 use crate::shell;
 
 /// Names a Plan, conversation, command or temporary directory within one run.
@@ -26,8 +26,8 @@ pub struct ReadRequest {
 
 #[derive(Debug, Clone)]
 pub enum Read {
-    File(WorkspacePath, Option<LineRange>),
-    Glob(Patterns),
+    File { path: WorkspacePath, lines: Option<LineRange>, optional: bool },
+    Glob { patterns: Patterns, sizes: bool },
     Grep(Search),
 }
 
@@ -38,17 +38,52 @@ pub struct SyntaxRequest {
     pub selection: Option<Selection>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct ChangeRequest {
     pub change: Change,
     pub access: AccessPolicy,
     pub directory: Directory,
 }
 
+/// Asks what is at some paths, in order to change them or to compare them. It is never recorded.
 #[derive(Debug)]
-pub enum Change {
-    Write(WorkspacePath, String),
-    Delete(WorkspacePath),
+pub struct InspectRequest {
+    pub paths: Vec<WorkspacePath>,
+    /// How much content to read in all. Past that, files are only measured.
+    pub max_bytes: u64,
+    /// Whether to make do with a read and a glob where the provider cannot inspect.
+    pub is_essential: bool,
+    pub access: AccessPolicy,
+    pub directory: Directory,
+}
+
+impl InspectRequest {
+    /// What a preview or a change reads at most.
+    pub const MAX_BYTES: u64 = 256 << 20;
+
+    /// With a document's own authority, in the workspace.
+    pub fn new(paths: Vec<WorkspacePath>, max_bytes: u64) -> Self {
+        Self { paths, max_bytes, is_essential: false, access: AccessPolicy::default(), directory: None }
+    }
+}
+
+/// A change as the files provider gets it.
+#[derive(Debug)]
+pub struct WriteRequest {
+    /// As the element has it, for messages.
+    pub path: WorkspacePath,
+    pub write: Write,
+    pub access: AccessPolicy,
+    pub directory: Directory,
+}
+
+#[derive(Debug)]
+pub enum Write {
+    Exactly(FileChange),
+    /// Replaces whatever is there, where that is not known.
+    Text(Arc<str>),
+    /// Removes whatever is there, likewise.
+    Removal,
 }
 
 /// Generated text to evaluate as a child coroutine, under limits. Only its closed outcome is ever seen.

@@ -1,6 +1,6 @@
 //! The result of evaluating generated text, and its one encoding.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::{Meter, Refusal};
 use crate::files::{Excerpt, Match};
@@ -19,12 +19,11 @@ pub struct Evaluation {
 }
 
 /// What one read found.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(tag = "name", content = "value")]
+#[derive(Debug, Clone, Deserialize)]
+#[serde(from = "Decoded")]
 #[non_exhaustive]
 pub enum Observation {
     /// The text of a file.
-    #[serde(with = "text_alone")]
     File(Excerpt),
     /// The paths that matched.
     Glob(Vec<String>),
@@ -32,6 +31,27 @@ pub enum Observation {
     Grep(Vec<Match>),
     /// Documentation.
     Syntax(String),
+    /// An `optional` file does not exist. It is encoded as a `File` whose value is null.
+    MissingFile,
+    /// The files that matched a Glob with `sizes`. It is encoded as a `Glob`.
+    Sizes(Vec<FileSize>),
+}
+
+/// One file of a Glob with `sizes`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FileSize {
+    /// Relative to the workspace.
+    pub path: String,
+    /// Its length.
+    pub bytes: u64,
+}
+
+impl FileSize {
+    /// A file of that length.
+    pub fn new(path: String, bytes: u64) -> Self {
+        Self { path, bytes }
+    }
 }
 
 impl Evaluation {
@@ -57,6 +77,8 @@ impl Observation {
             Self::File(Excerpt { text, .. }) | Self::Syntax(text) => text.into(),
             Self::Glob(paths) => paths.into(),
             Self::Grep(matches) => serde_json::json!(matches),
+            Self::MissingFile => serde_json::Value::Null,
+            Self::Sizes(files) => serde_json::json!(files),
         }
     }
 
@@ -64,7 +86,7 @@ impl Observation {
     pub(crate) fn text(&self) -> Option<&str> {
         match self {
             Self::File(Excerpt { text, .. }) | Self::Syntax(text) => Some(text),
-            Self::Glob(_) | Self::Grep(_) => None,
+            Self::Glob(_) | Self::Grep(_) | Self::MissingFile | Self::Sizes(_) => None,
         }
     }
 
@@ -73,7 +95,7 @@ impl Observation {
         match self {
             Self::File(_) => meter.charge_encoded(&Self::File(Excerpt::from_nowhere(String::new()))),
             Self::Syntax(_) => meter.charge_encoded(&Self::Syntax(String::new())),
-            Self::Glob(_) | Self::Grep(_) => meter.charge_encoded(self),
+            Self::Glob(_) | Self::Grep(_) | Self::MissingFile | Self::Sizes(_) => meter.charge_encoded(self),
         }?;
         meter.charge_text(self.text().unwrap_or_default())
     }
@@ -83,22 +105,57 @@ impl Observation {
         match self {
             Self::File(Excerpt { text, .. }) | Self::Syntax(text) => text.len(),
             Self::Glob(paths) => paths.iter().map(String::len).sum(),
-            Self::Grep(matches) => matches.iter().map(|found| found.path.len() + found.text.len()).sum(),
+            Self::Grep(matches) => matches.iter().flat_map(Match::lines).map(|(_, line)| 32 + line.len()).sum(),
+            Self::MissingFile => 0,
+            Self::Sizes(files) => files.iter().map(|file| file.path.len()).sum(),
         }
     }
 }
 
 /// Where an excerpt came from is for the gate, and is no part of a result.
-mod text_alone {
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    use crate::files::Excerpt;
-
-    pub fn serialize<S: Serializer>(excerpt: &Excerpt, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&excerpt.text)
+impl Serialize for Observation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Encoded<T> {
+            name: &'static str,
+            value: T,
+        }
+        match self {
+            Self::File(excerpt) => Encoded { name: "File", value: &excerpt.text }.serialize(serializer),
+            Self::MissingFile => Encoded { name: "File", value: () }.serialize(serializer),
+            Self::Glob(value) => Encoded { name: "Glob", value }.serialize(serializer),
+            Self::Sizes(value) => Encoded { name: "Glob", value }.serialize(serializer),
+            Self::Grep(value) => Encoded { name: "Grep", value }.serialize(serializer),
+            Self::Syntax(value) => Encoded { name: "Syntax", value }.serialize(serializer),
+        }
     }
+}
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Excerpt, D::Error> {
-        String::deserialize(deserializer).map(Excerpt::from_nowhere)
+#[derive(Deserialize)]
+#[serde(tag = "name", content = "value")]
+enum Decoded {
+    File(Option<String>),
+    Glob(Listing),
+    Grep(Vec<Match>),
+    Syntax(String),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Listing {
+    Paths(Vec<String>),
+    Sizes(Vec<FileSize>),
+}
+
+impl From<Decoded> for Observation {
+    fn from(decoded: Decoded) -> Self {
+        match decoded {
+            Decoded::File(Some(text)) => Self::File(Excerpt::from_nowhere(text)),
+            Decoded::File(None) => Self::MissingFile,
+            Decoded::Glob(Listing::Paths(paths)) => Self::Glob(paths),
+            Decoded::Glob(Listing::Sizes(files)) => Self::Sizes(files),
+            Decoded::Grep(matches) => Self::Grep(matches),
+            Decoded::Syntax(text) => Self::Syntax(text),
+        }
     }
 }

@@ -5,6 +5,7 @@ mod effect;
 mod evaluation;
 mod event;
 mod limits;
+mod preview;
 mod profile;
 mod question;
 mod report;
@@ -13,17 +14,18 @@ mod world;
 
 pub use budget::{Budget, Ledger};
 pub use effect::{
-    Change, ChangeRequest, Command, CommandMode, CommandOutput, Directory, Fetch, Id, Read, ReadRequest, Response,
-    Scope, Speaker, SyntaxRequest, Turn, Variation,
+    ChangeRequest, Command, CommandMode, CommandOutput, Directory, Fetch, Id, InspectRequest, Read, ReadRequest,
+    Response, Scope, Speaker, SyntaxRequest, Turn, Variation, Write, WriteRequest,
 };
-pub use evaluation::{CAPTURE_FORMAT, Evaluation, Observation};
+pub use evaluation::{CAPTURE_FORMAT, Evaluation, FileSize, Observation};
 pub use event::{Detail, Event, Phase, TestReport, Usage};
 pub use limits::{Limits, expiry};
+pub use preview::{Preview, Uncertainty, UnknownChange};
 pub use profile::{Capability, Profile, Selection};
 pub use question::{Action, ActionKind, Answer, Question, Review};
 pub use report::Report;
 pub(crate) use review_schema::review_schema;
 pub use world::{
     AgentEffects, AskEffects, Bookkeeping, ChangeEffects, ControlEffects, EffectResult, LiveWorld, ProcessEffects,
-    ReadEffects, World,
+    ReadEffects, World, WriteEffects,
 };

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::review_schema;
+use super::{Preview, review_schema};
 use crate::base::{Diagnostic, Schema};
 
 /// A question. Its text comes from documents and models, so pass it through `visible` before showing it.
@@ -47,6 +47,8 @@ pub struct Review {
     pub diagnostics: Vec<Diagnostic>,
     /// What the draft will do when it runs, in document order.
     pub actions: Vec<Action>,
+    /// What it will do to each file. Its conflicts are among the diagnostics too.
+    pub preview: Preview,
     /// False for the last draft that the budget allows.
     pub can_revise: bool,
 }
@@ -96,6 +98,20 @@ pub enum ActionKind {
     Prompt,
     /// Evaluates generated text that may write or delete files.
     GeneratedWrite,
+    /// Edits a file.
+    Edit,
+    /// Renames a file.
+    Move,
+}
+
+impl ActionKind {
+    /// Whether a [`Preview`] accounts for it.
+    pub fn changes_files(self) -> bool {
+        match self {
+            Self::Write | Self::Edit | Self::Move | Self::Delete | Self::GeneratedWrite => true,
+            Self::Command | Self::Fetch | Self::Question | Self::Prompt => false,
+        }
+    }
 }
 
 impl Action {

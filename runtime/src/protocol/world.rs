@@ -6,23 +6,24 @@ use async_trait::async_trait;
 use serde_json::Value as Json;
 
 use super::{
-    Answer, Budget, ChangeRequest, Command, CommandOutput, Evaluation, Event, Fetch, Id, Observation, Question,
-    ReadRequest, Report, Response, Scope, Selection, SyntaxRequest, Turn, Variation,
+    Answer, Budget, ChangeRequest, Command, CommandOutput, Directory, Evaluation, Event, Fetch, Id, InspectRequest,
+    Observation, Preview, Question, ReadRequest, Report, Response, Scope, Selection, SyntaxRequest, Turn, Variation,
+    WriteRequest,
 };
 use crate::base::{EffectError, Failure};
+use crate::files::Lookups;
 
 /// The answer of an effect that can be refused.
 pub type EffectResult<T> = Result<T, EffectError>;
 
 /// All that a run can reach. The recorder makes one out of a [`LiveWorld`].
-pub trait World: LiveWorld + Bookkeeping {}
-
-impl<T: LiveWorld + Bookkeeping> World for T {}
+pub trait World:
+    ReadEffects + ChangeEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects + Bookkeeping
+{
+}
 
 /// What the actors serve.
-pub trait LiveWorld: ReadEffects + ChangeEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects {}
-
-impl<T: ReadEffects + ChangeEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects> LiveWorld for T {}
+pub trait LiveWorld: ReadEffects + WriteEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects {}
 
 /// All that a read-only request can reach.
 #[async_trait(?Send)]
@@ -30,11 +31,19 @@ pub trait ReadEffects {
     async fn read(&self, request: ReadRequest) -> EffectResult<Arc<Observation>>;
 
     async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>>;
+
+    async fn inspect(&self, request: InspectRequest) -> EffectResult<Lookups>;
 }
 
+/// What an element asks for. The recorder works out what that comes to, and passes it on as a write.
 #[async_trait(?Send)]
 pub trait ChangeEffects {
     async fn change(&self, request: ChangeRequest) -> EffectResult<()>;
+}
+
+#[async_trait(?Send)]
+pub trait WriteEffects {
+    async fn write(&self, request: WriteRequest) -> EffectResult<()>;
 }
 
 /// Commands, HTTP and temporary directories.
@@ -75,6 +84,9 @@ pub trait ControlEffects {
 
     async fn check(&self, draft: Arc<str>) -> EffectResult<Report>;
 
+    /// Compares a draft that passed its check with the files, reading only what a request could.
+    async fn preview(&self, draft: Arc<str>, directory: &Directory) -> EffectResult<Preview>;
+
     /// Gives the count so far, or `None` if the budget was already spent.
     async fn spend(&self, plan: Id, budget: Budget) -> Result<Option<u32>, Failure>;
 
@@ -93,6 +105,9 @@ pub trait Bookkeeping {
 
     /// Notes that generated text is about to be evaluated in place.
     async fn note_generated(&self, text: Arc<str>, selection: &Selection) -> EffectResult<()>;
+
+    /// Whether a history still answers the effects.
+    fn is_replaying(&self) -> bool;
 
     /// How this JavaScript went last time, if a history has it next.
     fn recall(&self, code: &str) -> Option<Variation>;

@@ -18,6 +18,8 @@ pub(super) enum DiskError {
     BadHiddenList(String),
     /// A FIFO, a socket or a device.
     Special,
+    /// The file has no write bit, which holds even for root.
+    ReadOnly,
     Io(io::Error),
 }
 
@@ -93,6 +95,9 @@ impl DiskError {
             Self::Protected => unauthorized("generated text may not alter `.xmdignore`. Ask the user to edit it"),
             Self::BadHiddenList(why) => {
                 unauthorized(&format!("`.xmdignore` {why}, so every file counts as hidden. Ask the user to fix it"))
+            }
+            Self::ReadOnly => {
+                failed(format!("{lead}: it is read-only. If it may be changed, give it a write bit with `chmod u+w`"))
             }
             Self::Special => failed(format!("{lead}: it is a pipe, a socket or a device. Choose a regular file")),
             Self::Io(_) if self.errno() == Some(Errno::LOOP) => {

@@ -37,6 +37,11 @@ pub(super) fn open_file(parent: &Dir, name: &OsStr) -> Result<Regular, DiskError
     regular(open_name(parent, name, FILE))
 }
 
+/// The same, to be written in place.
+pub(super) fn open_to_write(parent: &Dir, name: &OsStr) -> Result<Regular, DiskError> {
+    regular(open_name(parent, name, FILE | OFlags::WRONLY))
+}
+
 /// Opens the regular file at a path of plain names, none of them a link.
 pub(super) fn open_file_below(parent: &Dir, path: &str) -> Result<Regular, DiskError> {
     regular(open_below(parent, path, FILE))

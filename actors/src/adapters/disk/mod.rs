@@ -8,6 +8,7 @@ mod error;
 mod handles;
 mod hidden;
 mod ignore_file;
+mod inspect;
 mod lanes;
 mod read;
 mod resolve;
@@ -21,7 +22,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use cap_std::fs::Dir;
 use tokio_util::sync::CancellationToken;
-use xmd_runtime::files::{AccessPolicy, Excerpt, Match, MatchCollector, PathCollector, TextCollector, WorkspacePath};
+use xmd_runtime::files::{
+    AccessPolicy, Excerpt, FileChange, Lookup, Match, MatchCollector, PathCollector, TextCollector, WorkspacePath,
+};
 
 use self::error::DiskError;
 use self::hidden::{Hidden, HiddenCache};
@@ -85,6 +88,18 @@ impl Disk {
     }
 }
 
+/// Looks paths up with a document's own authority. This blocks.
+pub(crate) fn inspect_directory(
+    directory: &Path,
+    paths: &[WorkspacePath],
+    max_bytes: u64,
+) -> Result<Vec<Lookup>, FileError> {
+    let unusable = |error| FileError::Broken(format!("the directory {} cannot be used: {error}", directory.display()));
+    let workspace =
+        Workspace { directory: directory.canonicalize().map_err(unusable)?, hidden: HiddenCache::default() };
+    inspect::inspect(&workspace, paths, max_bytes, false)
+}
+
 impl Workspace {
     fn open(&self, generated: bool) -> Result<Root<'_>, DiskError> {
         let handle = Dir::open_ambient_dir(&self.directory, cap_std::ambient_authority())?;
@@ -114,7 +129,8 @@ impl Files for Disk {
         text: String,
         AccessPolicy { generated, .. }: AccessPolicy,
     ) -> Result<(), FileError> {
-        self.change("written", path, generated, move |root, path| write::write(root, path, &text)).await
+        self.change("written", path, generated, move |root, path| write::write(root, path, text.as_bytes(), false))
+            .await
     }
 
     async fn delete(
@@ -123,6 +139,15 @@ impl Files for Disk {
         AccessPolicy { generated, .. }: AccessPolicy,
     ) -> Result<(), FileError> {
         self.change("deleted", path, generated, write::delete).await
+    }
+
+    async fn apply(&self, path: &WorkspacePath, change: FileChange, access: AccessPolicy) -> Result<(), FileError> {
+        let verb = match &change {
+            FileChange { after: None, .. } => "deleted",
+            FileChange { moved_from: Some(_), .. } => "moved",
+            _ => "written",
+        };
+        self.change(verb, path, access.generated, move |root, path| write::apply(root, path, &change)).await
     }
 
     fn components(&self) -> Option<Arc<dyn ComponentFiles>> {
@@ -142,6 +167,19 @@ impl FileReader for Disk {
 
     async fn glob(&self, paths: PathCollector, cancel: &CancellationToken) -> Result<Vec<String>, FileError> {
         Ok(walk::glob(self, paths, cancel).await?.finish()?)
+    }
+
+    async fn inspect(
+        &self,
+        paths: Vec<WorkspacePath>,
+        max_bytes: u64,
+        access: AccessPolicy,
+        cancel: &CancellationToken,
+    ) -> Result<Vec<Lookup>, FileError> {
+        let workspace = self.workspace.clone();
+        self.lanes
+            .run(Lane::Long, cancel, move || inspect::inspect(&workspace, &paths, max_bytes, access.generated))
+            .await
     }
 
     async fn grep(&self, matches: MatchCollector, cancel: &CancellationToken) -> Result<Vec<Match>, FileError> {

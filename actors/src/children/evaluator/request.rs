@@ -4,23 +4,25 @@ use std::sync::Arc;
 
 use actix::Recipient;
 use async_trait::async_trait;
-use xmd_runtime::base::Workers;
+use xmd_runtime::base::{Refusal, Workers};
 use xmd_runtime::catalog::Vocabulary;
+use xmd_runtime::files::{Change, Lookups};
 use xmd_runtime::generated::{self, Context};
 use xmd_runtime::protocol::{
-    ChangeEffects, ChangeRequest, EffectResult, Evaluation, Observation, ReadEffects, ReadRequest, Scope, SyntaxRequest,
+    ChangeEffects, ChangeRequest, EffectResult, Evaluation, InspectRequest, Observation, ReadEffects, ReadRequest,
+    Scope, SyntaxRequest, Write, WriteRequest,
 };
 
-use crate::children::{ChangeMessage, ReadMessage, ask};
+use crate::children::{ReadMessage, WriteMessage, ask};
 
 pub struct RequestWorld {
     pub vocabulary: Arc<Vocabulary>,
     pub reader: Recipient<ReadMessage>,
     /// Only if the selection admits writing, which `<Plan>`'s does not unless a host says so.
-    pub executor: Option<Recipient<ChangeMessage>>,
+    pub executor: Option<Recipient<WriteMessage>>,
 }
 
-struct Changes(Recipient<ChangeMessage>);
+struct Changes(Recipient<WriteMessage>);
 
 impl RequestWorld {
     pub async fn evaluate(mut self, scope: Scope, workers: Workers) -> EffectResult<Evaluation> {
@@ -40,7 +42,11 @@ impl RequestWorld {
 #[async_trait(?Send)]
 impl ReadEffects for RequestWorld {
     async fn read(&self, request: ReadRequest) -> EffectResult<Arc<Observation>> {
-        ask(&self.reader, |reply| ReadMessage(request, reply)).await
+        ask(&self.reader, |reply| ReadMessage::Read(request, reply)).await
+    }
+
+    async fn inspect(&self, request: InspectRequest) -> EffectResult<Lookups> {
+        ask(&self.reader, |reply| ReadMessage::Inspect(request, reply)).await
     }
 
     async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>> {
@@ -50,8 +56,15 @@ impl ReadEffects for RequestWorld {
 
 #[async_trait(?Send)]
 impl ChangeEffects for Changes {
-    async fn change(&self, request: ChangeRequest) -> EffectResult<()> {
-        ask(&self.0, |reply| ChangeMessage(request, reply)).await
+    async fn change(&self, ChangeRequest { change, access, directory }: ChangeRequest) -> EffectResult<()> {
+        let (path, write) = match change {
+            Change::Write { path, text, .. } => (path, Write::Text(text)),
+            Change::Delete(path) => (path, Write::Removal),
+            Change::Edit(..) | Change::Create { .. } | Change::Move { .. } => {
+                return Err(Refusal::unauthorized("no profile admits this element").into());
+            }
+        };
+        ask(&self.0, |reply| WriteMessage(WriteRequest { path, write, access, directory }, reply)).await
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use xmd_runtime::base::{EffectError, Failure, Workers, panicked};
 use xmd_runtime::eval::{self, LazyVocabulary, Settings};
-use xmd_runtime::history::{Entry, Gating, Recorder, Recording, Replay};
+use xmd_runtime::history::{Entry, Gating, Recorder, RecorderOptions, Recording, Replay};
 use xmd_runtime::protocol::{Event, Scope, Selection, World};
 
 use super::root_world::RootWorld;
@@ -31,10 +31,13 @@ impl Root {
 
     async fn try_run(self, job: Job) -> Result<Closing, Failure> {
         let Job { task, project, settings, target, props, files, questions, stores, .. } = job;
-        let recording =
-            if stores.journal.is_some() || stores.history.is_some() { Recording::On } else { Recording::Off };
+        let recording = match (&stores.history, &stores.journal) {
+            (Some(_), _) => Recording::History,
+            (None, Some(_)) => Recording::Journal,
+            (None, None) => Recording::Off,
+        };
         // A host evaluates generated text in order to tell a model the result, just as `<Plan>` does.
-        let is_disclosed = recording == Recording::On || matches!(task, Task::Evaluate { .. });
+        let is_disclosed = recording != Recording::Off || matches!(task, Task::Evaluate { .. });
         let gating = if is_disclosed && !stores.ungated { Gating::Everything } else { Gating::AuthorshipOnly };
         let lanes = self.resources.lanes.clone();
         let prepare = move || -> Result<_, Failure> {
@@ -54,8 +57,17 @@ impl Root {
         }
 
         let is_plan = matches!(prepared, Prepared::Document { is_plan: true, .. });
-        let world = RootWorld { root: &self, workspace, questions, approved: is_plan.then(RefCell::default) };
-        let recorder = Recorder::new(&world, &self.journal, recording, gating, replay);
+        let world = RootWorld {
+            root: &self,
+            workspace,
+            questions,
+            approved: is_plan.then(RefCell::default),
+            profile: settings.profile.clone(),
+            last_checked: None.into(),
+        };
+        let changes_files = matches!(&prepared, Prepared::Document { program, .. } if program.changes_files);
+        let options = RecorderOptions { recording, gating, changes_files, force: stores.force };
+        let recorder = Recorder::new(&world, &self.journal, &self.workers, options, replay);
         let finished = self.evaluate(prepared, &settings, &recorder, &world).await;
         let closing = recorder.closing(&finished).await?.map(Box::new);
         let output = world.approved.as_ref().map(RefCell::take).unwrap_or_default();

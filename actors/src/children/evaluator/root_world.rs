@@ -1,26 +1,30 @@
 //! The world of the root document: sends each effect to the actor that serves it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::Value as Json;
 use xmd_runtime::base::{Failure, Refusal, json};
 use xmd_runtime::catalog::Vocabulary;
-use xmd_runtime::check::check;
+use xmd_runtime::check::{Outline, Program, preview, without_secrets};
 use xmd_runtime::eval::LazyVocabulary;
+use xmd_runtime::files::Lookups;
 use xmd_runtime::protocol::{
-    AgentEffects, Answer, AskEffects, Budget, ChangeEffects, ChangeRequest, Command, CommandOutput, ControlEffects,
-    EffectResult, Evaluation, Event, Fetch, Id, Observation, ProcessEffects, Question, ReadEffects, ReadRequest,
-    Report, Response, Scope, SyntaxRequest, Turn,
+    AgentEffects, Answer, AskEffects, Budget, Command, CommandOutput, ControlEffects, Directory, EffectResult,
+    Evaluation, Event, Fetch, Id, InspectRequest, LiveWorld, Observation, Preview, ProcessEffects, Profile, Question,
+    ReadEffects, ReadRequest, Report, Response, Scope, SyntaxRequest, Turn, WriteEffects, WriteRequest,
 };
-use xmd_runtime::syntax::Source;
+use xmd_runtime::syntax::{Document, Source};
 
 use super::Root;
 use super::request::document;
-use crate::children::{ChangeMessage, ControlMessage, ProcessMessage, ReadMessage, TurnMessage, ask};
+use crate::children::{ControlMessage, ProcessMessage, ReadMessage, TurnMessage, WriteMessage, ask};
 use crate::job::Workspace;
 use crate::ports::Questions;
+
+/// What the preview of a draft reads in all. It is recorded twice over, as it was and as it will be.
+const MAX_COMPARED_BYTES: u64 = 16 << 20;
 
 pub(super) struct RootWorld<'a> {
     pub root: &'a Root,
@@ -28,6 +32,23 @@ pub(super) struct RootWorld<'a> {
     pub questions: Option<Arc<dyn Questions>>,
     /// Set for a plan, whose output is held back because a failed teardown wins over an approval.
     pub approved: Option<RefCell<String>>,
+    pub profile: Option<Arc<Profile>>,
+    /// Kept from the check of a draft for its preview, which would otherwise parse it again.
+    pub last_checked: Cell<Option<(Arc<str>, Outline)>>,
+}
+
+impl LiveWorld for RootWorld<'_> {}
+
+impl RootWorld<'_> {
+    async fn check_draft(&self, draft: Arc<str>) -> Result<(Report, Outline), Failure> {
+        let (workspace, profile) = (self.workspace.clone(), self.profile.clone());
+        let check = move || {
+            let program =
+                Program::check(Document::parse(Source::new("plan.md", draft.to_string())), &workspace.library());
+            (program.report(profile.as_deref()), Outline::of(&program, profile.as_deref(), None, None))
+        };
+        self.root.look_up(check).await
+    }
 }
 
 #[async_trait(?Send)]
@@ -44,7 +65,11 @@ impl LazyVocabulary for RootWorld<'_> {
 #[async_trait(?Send)]
 impl ReadEffects for RootWorld<'_> {
     async fn read(&self, request: ReadRequest) -> EffectResult<Arc<Observation>> {
-        ask(&self.root.recipients.read, |reply| ReadMessage(request, reply)).await
+        ask(&self.root.recipients.read, |reply| ReadMessage::Read(request, reply)).await
+    }
+
+    async fn inspect(&self, request: InspectRequest) -> EffectResult<Lookups> {
+        ask(&self.root.recipients.read, |reply| ReadMessage::Inspect(request, reply)).await
     }
 
     async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>> {
@@ -53,9 +78,9 @@ impl ReadEffects for RootWorld<'_> {
 }
 
 #[async_trait(?Send)]
-impl ChangeEffects for RootWorld<'_> {
-    async fn change(&self, request: ChangeRequest) -> EffectResult<()> {
-        ask(&self.root.recipients.change, |reply| ChangeMessage(request, reply)).await
+impl WriteEffects for RootWorld<'_> {
+    async fn write(&self, request: WriteRequest) -> EffectResult<()> {
+        ask(&self.root.recipients.write, |reply| WriteMessage(request, reply)).await
     }
 }
 
@@ -137,8 +162,24 @@ impl ControlEffects for RootWorld<'_> {
     }
 
     async fn check(&self, draft: Arc<str>) -> EffectResult<Report> {
-        let workspace = self.workspace.clone();
-        Ok(self.root.look_up(move || check(Source::new("plan.md", draft.to_string()), &workspace.library())).await?)
+        let (report, outline) = self.check_draft(draft.clone()).await?;
+        self.last_checked.set(Some((draft, outline)));
+        Ok(report)
+    }
+
+    async fn preview(&self, draft: Arc<str>, directory: &Directory) -> EffectResult<Preview> {
+        let outline = match self.last_checked.take().filter(|(checked, _)| Arc::ptr_eq(checked, &draft)) {
+            Some((_, outline)) => outline,
+            // Its check was replayed.
+            None => self.check_draft(draft).await?.1,
+        };
+        let mut request = InspectRequest::new(outline.paths(), MAX_COMPARED_BYTES);
+        if request.paths.is_empty() {
+            return Ok(preview(&outline, &Lookups::new()));
+        }
+        (request.access.generated, request.directory) = (true, directory.clone());
+        let lookups = ask(&self.root.recipients.control, |reply| ControlMessage::Compare(request, reply)).await?;
+        Ok(self.root.workers.run(move || preview(&outline, &without_secrets(lookups))).await?)
     }
 
     async fn spend(&self, plan: Id, budget: Budget) -> Result<Option<u32>, Failure> {

@@ -12,10 +12,10 @@ use std::sync::Arc;
 
 use actix::{Actor, Context, Handler};
 use xmd_runtime::base::{Failure, failed_teardown};
-use xmd_runtime::protocol::{Change, ChangeRequest, Command, EffectResult, Fetch, Id, Response};
+use xmd_runtime::protocol::{Command, EffectResult, Fetch, Id, Response, Write, WriteRequest};
 
 use self::command::Commands;
-use super::{ChangeMessage, ProcessMessage};
+use super::{ProcessMessage, WriteMessage};
 use crate::children::{Cancel, Work};
 use crate::job::Workspace;
 use crate::ports::{TempDir, Terminal};
@@ -44,12 +44,12 @@ impl Actor for Executor {
     type Context = Context<Self>;
 }
 
-impl Handler<ChangeMessage> for Executor {
+impl Handler<WriteMessage> for Executor {
     type Result = ();
 
-    fn handle(&mut self, ChangeMessage(request, reply): ChangeMessage, _: &mut Context<Self>) {
+    fn handle(&mut self, WriteMessage(request, reply): WriteMessage, _: &mut Context<Self>) {
         let state = self.0.clone();
-        self.0.work.answer(reply, async move { state.change(request).await });
+        self.0.work.answer(reply, async move { state.write(request).await });
     }
 }
 
@@ -87,12 +87,13 @@ impl Handler<Cancel> for Executor {
 }
 
 impl State {
-    async fn change(&self, ChangeRequest { change, access, directory }: ChangeRequest) -> EffectResult<()> {
+    async fn write(&self, WriteRequest { path, write, access, directory }: WriteRequest) -> EffectResult<()> {
         let files = self.workspace.files_in(&directory)?;
-        match change {
-            Change::Write(path, text) => Ok(files.write(&path, text, access).await?),
-            Change::Delete(path) => Ok(files.delete(&path, access).await?),
-        }
+        Ok(match write {
+            Write::Exactly(change) => files.apply(&path, change, access).await,
+            Write::Text(text) => files.write(&path, text.to_string(), access).await,
+            Write::Removal => files.delete(&path, access).await,
+        }?)
     }
 
     fn start(&self, command: &Command) -> EffectResult<()> {

@@ -68,6 +68,8 @@ fn entry(action: &Action, digits: usize, max_rows: usize, look: Look) -> String 
 fn verb(kind: ActionKind) -> (&'static str, Style) {
     match kind {
         ActionKind::Write => ("write", WARY),
+        ActionKind::Edit => ("edit", WARY),
+        ActionKind::Move => ("move", WARY),
         ActionKind::Delete => ("delete", BAD),
         ActionKind::Command => ("run", WARY),
         ActionKind::Fetch => ("fetch", WARY),

@@ -1,11 +1,8 @@
 //! Agents, and the text that they generate.
 
-use serde_json::Value as Json;
-
 use crate::base::Refusal;
 use crate::catalog::{Builtin, BuiltinId, Form, Kind, Operation, Prop};
-use crate::protocol::{ActionKind, Capability};
-use crate::syntax::Element;
+use crate::protocol::Capability;
 
 const AGENT_NAME: Prop = Prop::optional("agent", Kind::Text);
 const SESSION_NAME: Prop = Prop::optional("session", Kind::Text);
@@ -21,7 +18,6 @@ pub static PROMPT: Builtin = Builtin {
         Form::paired(&[AGENT_NAME, SESSION_NAME, TIMEOUT, Prop::AS]),
         Form::self_closing(&[Prop::required("text", Kind::Text), AGENT_NAME, SESSION_NAME, TIMEOUT, Prop::AS]),
     ],
-    action: |_| Some((ActionKind::Prompt, "text")),
     ..Builtin::PLAIN
 };
 
@@ -49,7 +45,7 @@ pub static SYNTAX: Builtin = Builtin {
     summary: "Yields this list, or the full documentation of the components named.",
     documentation: include_str!("../docs/syntax.md"),
     forms: &[Form::self_closing(&[Prop::optional("names", Kind::Texts), Prop::AS]).admitted_by(Capability::Syntax)],
-    operation: Some(|props, _| match props.texts("names") {
+    operation: Some(|props, _, _| match props.texts("names") {
         Some(names) if names.is_empty() => {
             Err(Refusal::malformed("`names` is empty: name a component, or leave it out"))
         }
@@ -69,14 +65,8 @@ pub static EVALUATE: Builtin = Builtin {
         Form::self_closing(&[Prop::required("text", Kind::Text), ALLOW, Prop::AS]),
         Form::paired(&[ALLOW, Prop::AS]),
     ],
-    action: |element| (!only_reads(element)).then_some((ActionKind::GeneratedWrite, "text")),
     ..Builtin::RESERVED
 };
-
-fn only_reads(element: &Element) -> bool {
-    let is_read = |allow: &Json| allow.as_array().is_some_and(|tables| tables.iter().all(|table| table == "read"));
-    !element.has_spread() && element.attribute("allow").is_none_or(|allow| allow.value.literal().is_some_and(is_read))
-}
 
 pub static PLAN: Builtin = Builtin {
     id: BuiltinId::Plan,
@@ -84,6 +74,5 @@ pub static PLAN: Builtin = Builtin {
     summary: "Has an agent write a Plan for its content, and yields the approved source without running it.",
     documentation: include_str!("../docs/plan.md"),
     forms: &[Form::paired(&[Prop::AS])],
-    action: |_| Some((ActionKind::Prompt, "text")),
     ..Builtin::RESERVED
 };

@@ -1,24 +1,29 @@
 //! Reading and changing files.
 
 use crate::base::Refusal;
-use crate::catalog::{Builtin, BuiltinId, Form, Kind, Operation, Prop, PropValues};
-use crate::files::{LineRange, Patterns, Search, WorkspacePath};
-use crate::protocol::{ActionKind, Capability, Read};
-use crate::syntax::Element;
+use crate::catalog::{Body, Builtin, BuiltinId, Form, Kind, Operation, Prop, PropValues};
+use crate::files::{Change, Edit, LineRange, Patch, Patterns, Replacement, Search, WorkspacePath};
+use crate::protocol::{Capability, Read};
+use crate::syntax::{Element, Problem, Verbatim};
 
 const PATH: Prop = Prop::required("path", Kind::Text);
 
 pub static FILE: Builtin = Builtin {
     id: BuiltinId::File,
     name: "File",
-    summary: "Self-closing, yields a file's text, or only the `lines` given as \"120-200\". With content, writes exactly that.",
+    summary: "Yields a file's text, or the `lines` \"120-200\"; `optional` binds null if it is missing. With content, writes that computed text.",
     documentation: include_str!("../docs/file.md"),
     forms: &[
-        Form::self_closing(&[PATH, Prop::optional("lines", Kind::Text), Prop::AS]).admitted_by(Capability::ReadFile),
+        Form::self_closing(&[
+            PATH,
+            Prop::optional("lines", Kind::Text),
+            Prop::optional("optional", Kind::Flag),
+            Prop::AS,
+        ])
+        .admitted_by(Capability::ReadFile),
         Form::paired(&[PATH]).admitted_by(Capability::WriteFile),
     ],
     operation: Some(read_or_write),
-    action: |element| element.children.is_some().then_some((ActionKind::Write, "path")),
     ..Builtin::PLAIN
 };
 
@@ -28,16 +33,83 @@ pub static DELETE: Builtin = Builtin {
     summary: "Removes a file, if it exists.",
     documentation: include_str!("../docs/file_delete.md"),
     forms: &[Form::self_closing(&[PATH]).admitted_by(Capability::DeleteFile)],
-    operation: Some(|props, _| path(props).map(Operation::Delete)),
-    action: |_| Some((ActionKind::Delete, "path")),
+    operation: Some(|props, _, _| Ok(Operation::Change(Change::Delete(path(props)?)))),
     ..Builtin::PLAIN
 };
 
-fn read_or_write(props: &dyn PropValues, element: &Element) -> Result<Operation, Refusal> {
+pub static EDIT: Builtin = Builtin {
+    id: BuiltinId::FileEdit,
+    name: "File.Edit",
+    summary: "Applies the diff hunks in its fence, or replaces the text `old`, which must occur once unless `all`.",
+    documentation: include_str!("../docs/file_edit.md"),
+    forms: &[
+        Form::paired(&[PATH]),
+        Form::self_closing(&[
+            PATH,
+            Prop::required("old", Kind::Text),
+            Prop::required("new", Kind::Text),
+            Prop::optional("all", Kind::Flag),
+        ]),
+    ],
+    body: Body::Verbatim,
+    rules: |element, text| element.children.as_ref().and_then(|_| patch(element, text).err()),
+    operation: Some(edit),
+    ..Builtin::PLAIN
+};
+
+pub static CREATE: Builtin = Builtin {
+    id: BuiltinId::FileCreate,
+    name: "File.Create",
+    summary: "Writes the lines of its fence to a new file.",
+    documentation: include_str!("../docs/file_create.md"),
+    forms: &[Form::paired(&[PATH, Prop::optional("executable", Kind::Flag), Prop::optional("replace", Kind::Flag)])],
+    body: Body::Verbatim,
+    rules: |element, text| element.children.as_ref().and_then(|_| Verbatim::of(element, text).err()),
+    operation: Some(create),
+    ..Builtin::PLAIN
+};
+
+pub static MOVE: Builtin = Builtin {
+    id: BuiltinId::FileMove,
+    name: "File.Move",
+    summary: "Renames a file.",
+    documentation: include_str!("../docs/file_move.md"),
+    forms: &[Form::self_closing(&[PATH, Prop::required("to", Kind::Text)])],
+    operation: Some(|props, _, _| {
+        let to = WorkspacePath::parse(props.text("to").unwrap_or_default())?;
+        Ok(Operation::Change(Change::Move { path: path(props)?, to }))
+    }),
+    ..Builtin::PLAIN
+};
+
+fn patch(element: &Element, text: &str) -> Result<Patch, Problem> {
+    let fence = Verbatim::of(element, text)?;
+    Patch::parse(fence.text.clone()).map_err(|malformed| {
+        let span = malformed.fence_line.map_or(element.tag, |line| fence.line(line, text));
+        Problem::new("malformed-hunk", span, malformed.cause).hint(malformed.next_step)
+    })
+}
+
+fn edit(props: &dyn PropValues, element: &Element, text: &str) -> Result<Operation, Refusal> {
+    let edit = match props.text("old") {
+        Some(old) => Edit::Replace(Replacement::new(old, props.text("new").unwrap_or_default(), props.flag("all"))?),
+        None => Edit::Hunks(patch(element, text).map_err(|problem| Refusal::malformed(problem.message))?.into()),
+    };
+    Ok(Operation::Change(Change::Edit(path(props)?, edit)))
+}
+
+fn create(props: &dyn PropValues, element: &Element, text: &str) -> Result<Operation, Refusal> {
+    let text = Verbatim::of(element, text).map_err(|problem| Refusal::malformed(problem.message))?.text.into();
+    let (executable, replace) = (props.flag("executable"), props.flag("replace"));
+    Ok(Operation::Change(Change::Create { path: path(props)?, text, executable, replace }))
+}
+
+fn read_or_write(props: &dyn PropValues, element: &Element, _: &str) -> Result<Operation, Refusal> {
     if element.children.is_some() {
         return path(props).map(Operation::Write);
     }
-    Ok(Operation::Read(Read::File(path(props)?, props.text("lines").map(LineRange::parse).transpose()?)))
+    let (path, lines) = (path(props)?, props.text("lines").map(LineRange::parse).transpose()?);
+    Ok(Operation::Read(Read::File { path, lines, optional: props.flag("optional") }))
 }
 
 fn path(props: &dyn PropValues) -> Result<WorkspacePath, Refusal> {
@@ -50,11 +122,19 @@ const GITIGNORE: Prop = Prop::optional("gitignore", Kind::Flag);
 pub static GLOB: Builtin = Builtin {
     id: BuiltinId::Glob,
     name: "Glob",
-    summary: "Binds the sorted paths of the files that match.",
+    summary: "Binds the sorted paths of the files that match, or with `sizes` `{path, bytes}`.",
     documentation: include_str!("../docs/glob.md"),
-    forms: &[Form::self_closing(&[Prop::required("include", Kind::Texts), EXCLUDE, GITIGNORE, Prop::REQUIRED_AS])
-        .admitted_by(Capability::Glob)],
-    operation: Some(|props, _| Ok(Operation::Read(Read::Glob(patterns(props)?)))),
+    forms: &[Form::self_closing(&[
+        Prop::required("include", Kind::Texts),
+        EXCLUDE,
+        GITIGNORE,
+        Prop::optional("sizes", Kind::Flag),
+        Prop::REQUIRED_AS,
+    ])
+    .admitted_by(Capability::Glob)],
+    operation: Some(|props, _, _| {
+        Ok(Operation::Read(Read::Glob { patterns: patterns(props)?, sizes: props.flag("sizes") }))
+    }),
     ..Builtin::PLAIN
 };
 
@@ -64,11 +144,16 @@ fn patterns(props: &dyn PropValues) -> Result<Patterns, Refusal> {
     Patterns::parse(include, props.texts("exclude").unwrap_or_default(), props.flag("gitignore"))
 }
 
+/// Each match holds its context by itself, so this multiplies the memory of a search.
+const MAX_CONTEXT_LINES: usize = 200;
+
 const GREP_PROPS: &[Prop] = &[
     Prop::required("pattern", Kind::Text),
     Prop::optional("include", Kind::Texts),
     EXCLUDE,
     GITIGNORE,
+    Prop::optional("context", Kind::Whole),
+    Prop::optional("limit", Kind::Count),
     Prop::REQUIRED_AS,
 ];
 
@@ -78,8 +163,14 @@ pub static GREP: Builtin = Builtin {
     summary: "Binds the lines that match a regular expression, as `{path, line, text}`.",
     documentation: include_str!("../docs/grep.md"),
     forms: &[Form::self_closing(GREP_PROPS).admitted_by(Capability::Grep)],
-    operation: Some(|props, _| {
-        let search = Search::parse(props.text("pattern").unwrap_or_default(), patterns(props)?)?;
+    operation: Some(|props, _, _| {
+        let mut search = Search::parse(props.text("pattern").unwrap_or_default(), patterns(props)?)?;
+        (search.context, search.limit) = (props.count("context"), props.count("limit"));
+        if search.context.is_some_and(|lines| lines > MAX_CONTEXT_LINES) {
+            return Err(Refusal::malformed(format!(
+                "`context` may be at most {MAX_CONTEXT_LINES}. Read more with `<File lines>`"
+            )));
+        }
         Ok(Operation::Read(Read::Grep(search)))
     }),
     ..Builtin::PLAIN

@@ -14,7 +14,8 @@ use super::Builtin;
 /// In the order in which the vocabulary lists them: what a Plan needs most comes first.
 #[rustfmt::skip]
 pub static ALL: &[&Builtin] = &[
-    &files::FILE, &files::DELETE, &files::GLOB, &files::GREP, &questions::ELICIT, &values::LET,
+    &files::EDIT, &files::CREATE, &files::MOVE, &files::DELETE, &files::FILE,
+    &files::GLOB, &files::GREP, &questions::ELICIT, &values::LET,
     &control::IF, &control::ELSE, &control::SWITCH, &control::CASE, &control::EACH, &control::LOOP, &control::BREAK,
     &values::JSON, &values::CODE_BLOCK, &values::PARSE, &values::SAFE_PARSE, &control::FAIL, &control::PRINT_ERRORS,
     &files::TEMP_DIR, &network::FETCH, &agents::PROMPT, &agents::AGENT, &agents::SESSION,
@@ -30,6 +31,9 @@ pub static ALL: &[&Builtin] = &[
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum BuiltinId {
     File,
+    FileEdit,
+    FileCreate,
+    FileMove,
     FileDelete,
     Glob,
     Grep,

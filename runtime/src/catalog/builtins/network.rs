@@ -1,7 +1,6 @@
 //! HTTP.
 
 use crate::catalog::{Builtin, BuiltinId, Form, Kind, Prop};
-use crate::protocol::ActionKind;
 use crate::syntax::{Element, Problem};
 
 pub static FETCH: Builtin = Builtin {
@@ -17,7 +16,6 @@ pub static FETCH: Builtin = Builtin {
         Prop::AS,
     ])],
     rules,
-    action: |_| Some((ActionKind::Fetch, "url")),
     ..Builtin::PLAIN
 };
 

@@ -4,7 +4,6 @@ use serde_json::Value as Json;
 
 use crate::base::json;
 use crate::catalog::{Builtin, BuiltinId, Form, Kind, Placement, Prop};
-use crate::protocol::ActionKind;
 use crate::syntax::{Node, Problem};
 
 const PROPS: &[Prop] = &[Prop::required("schema", Kind::Schema), Prop::REQUIRED_AS];
@@ -15,7 +14,6 @@ pub static ELICIT: Builtin = Builtin {
     summary: "Asks the person, and binds an answer that fits the JSON Schema.",
     documentation: include_str!("../docs/elicit.md"),
     forms: &[Form::paired(PROPS), Form::self_closing(PROPS)],
-    action: |_| Some((ActionKind::Question, "message")),
     ..Builtin::PLAIN
 };
 

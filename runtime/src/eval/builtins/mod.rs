@@ -31,9 +31,14 @@ type Ran = Result<Option<Value>, Stop>;
 pub(super) fn run<'a>(builtin: &'static Builtin, call: &'a Call<'a>) -> LocalBoxFuture<'a, Ran> {
     let context = call.context;
     match builtin.id {
-        BuiltinId::File | BuiltinId::FileDelete | BuiltinId::Glob | BuiltinId::Grep | BuiltinId::Syntax => {
-            Box::pin(operation::run(builtin, call))
-        }
+        BuiltinId::File
+        | BuiltinId::FileEdit
+        | BuiltinId::FileCreate
+        | BuiltinId::FileMove
+        | BuiltinId::FileDelete
+        | BuiltinId::Glob
+        | BuiltinId::Grep
+        | BuiltinId::Syntax => Box::pin(operation::run(builtin, call)),
         BuiltinId::TempDir => Box::pin(temp_dir::run(call)),
         BuiltinId::If => Box::pin(control::if_else(call)),
         BuiltinId::Switch => Box::pin(switch::run(call)),

@@ -6,7 +6,7 @@ use super::{Ran, elicit};
 use crate::base::{EffectError, Failure};
 use crate::eval::{Call, RenderContext, Stop};
 use crate::plan::{Authorship, Input, REQUEST_LIMITS, Step, Work, classify, require_prompt};
-use crate::protocol::{Detail, Event, Id, Scope, Selection, Speaker, SyntaxRequest, Turn, World};
+use crate::protocol::{Detail, Event, Id, Preview, Scope, Selection, Speaker, SyntaxRequest, Turn, World};
 
 /// The Prompt's own reads are authorship too: once they are part of its text, the gate cannot tell where they came from.
 pub async fn run(call: &Call<'_>) -> Ran {
@@ -94,9 +94,14 @@ impl Planner<'_> {
 
     async fn check(&self, draft: Arc<str>) -> Result<Input, Stop> {
         self.disclose(|| Detail::Draft(draft.clone())).await;
-        let report = self.world.check(draft).await?;
-        self.disclose(|| Detail::Diagnostics(report.diagnostics.clone())).await;
-        Ok(Input::Checked(report))
+        let report = self.world.check(draft.clone()).await?;
+        let changes_files = report.actions.iter().any(|action| action.kind.changes_files());
+        let preview = match report.passed() && changes_files {
+            true => self.world.preview(draft, self.context.directory).await?,
+            false => Preview::default(),
+        };
+        self.disclose(|| Detail::Diagnostics([&report.diagnostics[..], &preview.conflicts].concat())).await;
+        Ok(Input::Checked(report, preview))
     }
 
     /// An effect returns only once its record is committed, so whatever came from one may be shown.

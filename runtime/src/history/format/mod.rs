@@ -3,14 +3,16 @@
 //! A request holds only what the user's source decides. Packaged wording, time limits and the choice of agent stay out,
 //! so that changing them leaves a history usable. Fields are written in the order in which they are declared.
 
+mod changes;
 mod files;
 mod planning;
 mod processes;
 mod root;
 
-pub(super) use self::files::{FileDelete, FileRead, FileWrite, Glob, Grep, Syntax};
+pub(super) use self::changes::{ChangeStarted, FileCreate, FileDelete, FileEdit, FileMove, FileWrite, FilesSeen};
+pub(super) use self::files::{FileRead, Glob, Grep, Syntax};
 pub(super) use self::planning::{
-    AgentTurn, Answer, Bounds, Check, Evaluation, Generated, PlanInformation, PlanStarted,
+    AgentTurn, Answer, Bounds, Check, Evaluation, Generated, PlanInformation, PlanStarted, Preview,
 };
 pub(super) use self::processes::{Block, Command, CommandStarted, Daemon, Fetch, Release, TempDir};
 pub(super) use self::root::{Close, Retry, RootEnding, Script};

@@ -181,6 +181,14 @@ impl Request for Check {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Preview {}
+
+impl Request for Preview {
+    type Result = protocol::Preview;
+    const PLACES: Places = Places { request: "a draft", result: "a file as the draft would leave it" };
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Answer {
     Review { review: u32 },

@@ -36,7 +36,10 @@ impl Recorder<'_> {
         }
         let request = format::Command(block);
         let followed = match self.replayed(&request).await?.transpose()? {
-            Some(transcript) if transcript.replayable => Followed { cleared: transcript, running: None },
+            Some(transcript) if transcript.replayable => {
+                self.note_step().await?;
+                Followed { cleared: transcript, running: None }
+            }
             Some(_) => return Err(Failure::from(HistoryError::NotReplayable).into()),
             None => {
                 if let Err(refusal) = EffectError::split(self.live.start(command).await)? {
@@ -93,7 +96,8 @@ impl Recorder<'_> {
             return Ok(Some(running));
         }
         let result = Transcript { status: cleared.status, refusal: cleared.refusal.clone(), ..running.kept };
-        self.commit(running.request, Ok(result)).await.map(|()| None)
+        self.commit(running.request, Ok(result)).await?;
+        self.note_step().await.map(|()| None)
     }
 
     async fn clear(&self, lines: &mut Lines, has_ended: bool) -> Result<String, Failure> {

@@ -7,26 +7,47 @@ use async_trait::async_trait;
 use serde_json::Value as Json;
 
 use super::Recorder;
-use crate::base::Failure;
+use crate::base::{EffectError, Failure};
+use crate::files::Lookups;
 use crate::history::format;
 use crate::history::replay::Held;
 use crate::protocol::{
-    AgentEffects, Answer, AskEffects, Bookkeeping, Budget, Change, ChangeEffects, ChangeRequest, Command,
-    CommandOutput, ControlEffects, EffectResult, Evaluation, Event, Fetch, Id, Observation, ProcessEffects, Question,
-    Read, ReadEffects, ReadRequest, Report, Response, Scope, Selection, SyntaxRequest, Turn, Variation,
+    AgentEffects, Answer, AskEffects, Bookkeeping, Budget, Command, CommandMode, CommandOutput, ControlEffects,
+    Directory, EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, Observation, Preview, ProcessEffects,
+    Question, Read, ReadEffects, ReadRequest, Report, Response, Scope, Selection, Speaker, SyntaxRequest, Turn,
+    Variation, World,
 };
+
+impl World for Recorder<'_> {}
 
 #[async_trait(?Send)]
 impl ReadEffects for Recorder<'_> {
     async fn read(&self, request: ReadRequest) -> EffectResult<Arc<Observation>> {
         let directory = &request.directory;
         match &request.read {
-            Read::File(path, lines) => {
-                self.step(format::FileRead::of(path, lines.as_ref(), directory), self.live.read(request)).await
+            Read::File { path, lines, optional } => {
+                let is_watched = self.options.changes_files && directory.is_none();
+                let (record, path, lines) =
+                    (format::FileRead::of(path, lines.as_ref(), *optional, directory), path.clone(), lines.clone());
+                let found = self.step(record, self.live.read(request)).await?;
+                if is_watched {
+                    self.note_read(&path, lines, &found).await?;
+                }
+                Ok(found)
             }
-            Read::Glob(patterns) => self.step(format::Glob::of(patterns, directory), self.live.read(request)).await,
+            Read::Glob { patterns, sizes } => {
+                self.step(format::Glob::of(patterns, *sizes, directory), self.live.read(request)).await
+            }
             Read::Grep(search) => self.step(format::Grep::of(search, directory), self.live.read(request)).await,
         }
+    }
+
+    async fn inspect(&self, request: InspectRequest) -> EffectResult<Lookups> {
+        if self.is_replaying() {
+            return Ok(Lookups::new());
+        }
+        self.take_over().await?;
+        self.live.inspect(request).await
     }
 
     async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>> {
@@ -35,23 +56,17 @@ impl ReadEffects for Recorder<'_> {
 }
 
 #[async_trait(?Send)]
-impl ChangeEffects for Recorder<'_> {
-    async fn change(&self, request: ChangeRequest) -> EffectResult<()> {
-        let directory = &request.directory;
-        match &request.change {
-            _ if self.is_idle() => self.live.change(request).await,
-            Change::Write(path, text) => {
-                self.step(format::FileWrite::of(path, text, directory), self.live.change(request)).await
-            }
-            Change::Delete(path) => self.step(format::FileDelete::of(path, directory), self.live.change(request)).await,
-        }
-    }
-}
-
-#[async_trait(?Send)]
 impl ProcessEffects for Recorder<'_> {
     async fn start(&self, command: Box<Command>) -> EffectResult<()> {
-        if self.is_idle() { self.live.start(command).await } else { self.start_recorded(command).await }
+        let (id, is_daemon) = (command.id, command.mode == CommandMode::Daemon);
+        if self.is_idle() {
+            self.ledger.borrow_mut().note_step();
+            self.live.start(command).await?;
+        } else {
+            self.start_recorded(command).await?;
+        }
+        self.daemons.borrow_mut().extend(is_daemon.then_some(id));
+        Ok(())
     }
 
     async fn next_output(&self, command: Id) -> EffectResult<CommandOutput> {
@@ -66,6 +81,9 @@ impl ProcessEffects for Recorder<'_> {
     }
 
     async fn release(&self, held: Id) -> EffectResult<()> {
+        if self.daemons.borrow_mut().pop_if(|daemon| *daemon == held).is_some() {
+            self.ledger.borrow_mut().note_step();
+        }
         let is_gone_already = self.replay.borrow_mut().release(held);
         match self.replayed(&format::Release {}).await? {
             Some(replayed) => Ok(replayed?),
@@ -83,11 +101,18 @@ impl ProcessEffects for Recorder<'_> {
 impl AgentEffects for Recorder<'_> {
     async fn turn(&self, mut turn: Turn) -> EffectResult<Arc<str>> {
         let request = format::AgentTurn::from(&turn);
-        if let Some(replayed) = self.replayed(&request).await? {
-            return Ok(replayed.inspect(|reply| self.replay.borrow_mut().remember_turn(&turn, reply))?);
+        let has_tools = matches!(turn.speaker, Speaker::Worker { .. });
+        let reply = match self.replayed(&request).await? {
+            Some(replayed) => replayed.inspect(|reply| self.replay.borrow_mut().remember_turn(&turn, reply)),
+            None => {
+                self.replay.borrow_mut().brief(&mut turn);
+                EffectError::split(self.perform(request, self.live.turn(turn)).await)?
+            }
+        };
+        if has_tools {
+            self.note_step().await?;
         }
-        self.replay.borrow_mut().brief(&mut turn);
-        self.perform(request, self.live.turn(turn)).await
+        Ok(reply?)
     }
 
     async fn end_conversation(&self, conversation: Id) -> Result<(), Failure> {
@@ -98,7 +123,7 @@ impl AgentEffects for Recorder<'_> {
 #[async_trait(?Send)]
 impl AskEffects for Recorder<'_> {
     async fn ask(&self, question: Box<Question>, given: Option<Json>) -> EffectResult<Answer> {
-        self.step(format::Answer::from(&*question), self.live.ask(question, given)).await
+        self.step(format::Answer::from(&*question), Box::pin(self.paused(self.live.ask(question, given)))).await
     }
 }
 
@@ -118,6 +143,15 @@ impl ControlEffects for Recorder<'_> {
 
     async fn check(&self, draft: Arc<str>) -> EffectResult<Report> {
         self.step(format::Check {}, self.live.check(draft)).await
+    }
+
+    async fn preview(&self, draft: Arc<str>, directory: &Directory) -> EffectResult<Preview> {
+        match self.replayed_if_next(&format::Preview {}).await? {
+            Some(replayed) => Ok(replayed?),
+            // The history is from before there were previews.
+            None if self.is_replaying() => Ok(Preview::default()),
+            None => self.perform(format::Preview {}, self.live.preview(draft, directory)).await,
+        }
     }
 
     /// A replay spends again, which is how the budgets come to stand where they stood.
@@ -146,6 +180,10 @@ impl Bookkeeping for Recorder<'_> {
 
     async fn note_generated(&self, text: Arc<str>, selection: &Selection) -> EffectResult<()> {
         self.step(format::Generated { text, authority: selection.clone() }, ready(Ok(()))).await
+    }
+
+    fn is_replaying(&self) -> bool {
+        !self.replay.borrow().is_over()
     }
 
     fn recall(&self, code: &str) -> Option<Variation> {

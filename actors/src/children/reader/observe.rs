@@ -1,0 +1,77 @@
+//! Answers one read from a provider.
+
+use tokio_util::sync::CancellationToken;
+use xmd_runtime::base::{Refusal, RefusalKind};
+use xmd_runtime::files::{AccessPolicy, Lookup, MatchCollector, PathCollector, TextCollector, WorkspacePath};
+use xmd_runtime::protocol::{FileSize, InspectRequest, Observation, Read};
+
+use super::inspect::inspect;
+use super::nearest;
+use crate::ports::{FileError, FileReader};
+
+pub(super) async fn observe(
+    reader: &dyn FileReader,
+    read: Read,
+    access: AccessPolicy,
+    cancel: &CancellationToken,
+) -> Result<Observation, FileError> {
+    match read {
+        Read::File { path, lines, optional } => {
+            match reader.read(TextCollector::new(path.clone(), lines, access.clone()), cancel).await {
+                Err(FileError::Refused(refusal))
+                    if refusal.kind == RefusalKind::ReadFailed && (optional || access.generated) =>
+                {
+                    Box::pin(after_failed_read(reader, path, optional, refusal, access, cancel)).await
+                }
+                read => read.map(Observation::File),
+            }
+        }
+        Read::Glob { patterns, sizes } => {
+            let paths = reader.glob(PathCollector::new(patterns, access.clone()), cancel).await?;
+            if sizes { Box::pin(with_sizes(reader, paths, access, cancel)).await } else { Ok(Observation::Glob(paths)) }
+        }
+        Read::Grep(search) => reader.grep(MatchCollector::new(search, access), cancel).await.map(Observation::Grep),
+    }
+}
+
+/// A file that is missing is no fault if it is optional, and otherwise an agent is told which ones it may have meant.
+async fn after_failed_read(
+    reader: &dyn FileReader,
+    path: WorkspacePath,
+    optional: bool,
+    refusal: Refusal,
+    access: AccessPolicy,
+    cancel: &CancellationToken,
+) -> Result<Observation, FileError> {
+    let request =
+        InspectRequest { is_essential: optional, access: access.clone(), ..InspectRequest::new(vec![path.clone()], 0) };
+    let found = inspect(reader, request, cancel).await?;
+    if !matches!(found.get(path.as_written()), Some(Lookup::Found(entry)) if entry.size().is_none()) {
+        return Err(refusal.into());
+    }
+    if optional {
+        return Ok(Observation::MissingFile);
+    }
+    let nearest = nearest::paths(reader, &path, access, cancel).await?;
+    let nearest =
+        if nearest.is_empty() { String::new() } else { format!(". The nearest are `{}`", nearest.join("`, `")) };
+    Err(Refusal::read_failed(format!("{}{nearest}. With `optional`, a missing file is null", refusal.message)).into())
+}
+
+async fn with_sizes(
+    reader: &dyn FileReader,
+    paths: Vec<String>,
+    access: AccessPolicy,
+    cancel: &CancellationToken,
+) -> Result<Observation, FileError> {
+    let parsed = paths.iter().map(|path| WorkspacePath::parse(path)).collect::<Result<_, _>>()?;
+    let found =
+        inspect(reader, InspectRequest { is_essential: true, access, ..InspectRequest::new(parsed, 0) }, cancel)
+            .await?;
+    // A file may have gone since it was listed.
+    let sized = |path: String| match found.get(&path)? {
+        Lookup::Found(entry) => Some(FileSize::new(path, entry.size()?)),
+        _ => None,
+    };
+    Ok(Observation::Sizes(paths.into_iter().filter_map(sized).collect()))
+}

@@ -1,0 +1,217 @@
+//! The steps of a document that bear on files, in order. It is made from the syntax tree alone.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::{Map, Value as Json};
+
+use super::Program;
+use super::actions::{self, generates_writes, is_computed};
+use super::bindings::bound_in;
+use super::steps::{self, Frame, Step, Visitor};
+use crate::catalog::{Builtin, BuiltinId, Operation, PropValues};
+use crate::files::{Change, TextSource, WorkspacePath};
+use crate::protocol::{ActionKind, Profile, Uncertainty, UnknownChange};
+use crate::syntax::template::{self, Piece};
+use crate::syntax::{Document, Element, Engine, Node, Span, Verbatim};
+
+#[derive(Default)]
+pub struct Outline(pub(super) Vec<Item>);
+
+pub(super) enum Item {
+    Known(Box<KnownChange>),
+    /// With the paths that it touches, as far as those are known.
+    Unknown(UnknownChange, Vec<WorkspacePath>),
+    /// A command or a prompt, after which any file may be different.
+    Process,
+}
+
+pub(super) struct KnownChange {
+    pub change: Change,
+    pub line: usize,
+    pub through: Option<String>,
+    /// Set unless it runs exactly once.
+    pub uncertainty: Option<Uncertainty>,
+    pub document: Arc<Document>,
+    pub tag: Span,
+    pub fence: Option<Verbatim>,
+}
+
+/// A place in a run: the offset of a node, then that of each element that invoked the component in which it stands.
+pub type Position = Vec<usize>;
+
+impl Outline {
+    /// `props` are the root's, if they are known. With `from`, what comes before that place is left out.
+    pub fn of(program: &Program, profile: Option<&Profile>, props: Option<&Json>, from: Option<Position>) -> Self {
+        let mut bound = vec!["props"];
+        for unit in std::iter::once(&program.root).chain(program.components.values()) {
+            bound_in(&unit.document.nodes, &unit.document.source.text, &mut bound);
+        }
+        let mut builder =
+            Builder { profile, props, from, bound: bound.into_iter().collect(), items: Vec::new(), is_cut: false };
+        steps::walk(program, &mut builder);
+        Self(builder.items)
+    }
+
+    pub fn changes_files(&self) -> bool {
+        self.0.iter().any(|item| !matches!(item, Item::Process))
+    }
+
+    /// Keeps only the steps whose conflicts are certain, which is all that the start of a run acts on.
+    #[must_use]
+    pub fn until_first_process(mut self) -> Self {
+        self.0.truncate(self.0.iter().position(|item| matches!(item, Item::Process)).unwrap_or(self.0.len()));
+        let is_certain = |item: &Item| matches!(item, Item::Known(known) if known.uncertainty.is_none());
+        self.0.truncate(self.0.iter().rposition(is_certain).map_or(0, |last| last + 1));
+        self
+    }
+
+    /// The paths that a preview needs looked up, each once. There are none if no change is known.
+    pub fn paths(&self) -> Vec<WorkspacePath> {
+        if !self.0.iter().any(|item| matches!(item, Item::Known(_))) {
+            return Vec::new();
+        }
+        let paths = self.0.iter().flat_map(|item| match item {
+            Item::Known(known) => known.change.paths().collect(),
+            Item::Unknown(_, paths) => paths.iter().collect(),
+            Item::Process => Vec::new(),
+        });
+        let mut seen = HashSet::new();
+        paths.filter(|path| seen.insert(path.as_written())).cloned().collect()
+    }
+}
+
+struct Builder<'a> {
+    profile: Option<&'a Profile>,
+    props: Option<&'a Json>,
+    from: Option<Position>,
+    /// Every name that anything binds. Text with any other `{name}` in it is written as it stands.
+    bound: HashSet<&'a str>,
+    items: Vec<Item>,
+    is_cut: bool,
+}
+
+impl<'a> Visitor<'a> for Builder<'_> {
+    fn reach(&mut self, node: &'a Node, frame: &Frame<'a, '_>) {
+        let here = || std::iter::once(node.span().start).chain(frame.invocations().map(|element| element.span.start));
+        self.from.take_if(|from| here().eq(from.iter().copied()));
+    }
+
+    fn step(&mut self, step: Step<'a, '_>) {
+        let item = match (step.node, step.builtin) {
+            _ if self.from.is_some() => None,
+            (Node::Block(block), _) => block
+                .directive
+                .as_ref()
+                .is_ok_and(|directive| directive.engine == Engine::Exec)
+                .then_some(Item::Process),
+            (_, Some(Builtin { id: BuiltinId::Prompt, .. })) => Some(Item::Process),
+            (Node::Element(element), Some(builtin)) if !step.around.in_temp_dir => {
+                self.element(builtin, element, &step)
+            }
+            _ => None,
+        };
+        self.items.extend(item);
+    }
+
+    fn skip(&mut self, line: usize) {
+        if !std::mem::replace(&mut self.is_cut, true) {
+            let reason = Uncertainty::TooManySteps;
+            self.items.push(Item::Unknown(
+                UnknownChange { line, through: None, path: None, reason, change: None },
+                Vec::new(),
+            ));
+        }
+        self.items.push(Item::Process);
+    }
+}
+
+impl Builder<'_> {
+    fn element(&self, builtin: &Builtin, element: &Element, step: &Step<'_, '_>) -> Option<Item> {
+        use ActionKind::{Delete, Edit, Move, Write};
+        let writes_generated = generates_writes(builtin.id, element, self.profile);
+        if !writes_generated && !matches!(actions::kind(builtin.id, element), Some((Write | Edit | Move | Delete, _))) {
+            return None;
+        }
+        let (frame, text) = (step.frame, step.frame.text());
+        let (line, through) = (frame.root_line(element.span.start), frame.component());
+        let unknown = |reason, paths: Vec<WorkspacePath>| {
+            let path = paths.first().map(WorkspacePath::to_string);
+            Some(Item::Unknown(UnknownChange { line, through: through.clone(), path, reason, change: None }, paths))
+        };
+        if writes_generated {
+            return unknown(Uncertainty::Generated, Vec::new());
+        }
+        if is_computed(element, "path") || (builtin.id == BuiltinId::FileMove && is_computed(element, "to")) {
+            return unknown(Uncertainty::ComputedPath, Vec::new());
+        }
+        let change = match builtin.literal_operation(element, text) {
+            Some(Ok(Operation::Change(change))) => Some(change),
+            Some(Ok(Operation::Write(path))) => {
+                let content = fixed_content(
+                    element,
+                    &frame.unit.document,
+                    || self.props_in(frame),
+                    |name| self.bound.contains(name),
+                );
+                content.map(|content| Change::Write { path, text: content.into(), source: TextSource::Fixed })
+            }
+            _ => None,
+        };
+        let Some(change) = change else {
+            let paths = ["path", "to"].into_iter().filter_map(|prop| WorkspacePath::parse(element.text(prop)?).ok());
+            return unknown(Uncertainty::ComputedText, paths.collect());
+        };
+        let uncertainty = match step.around {
+            around if around.is_repeated => Some(Uncertainty::Repeated),
+            around => around.is_conditional.then_some(Uncertainty::Conditional),
+        };
+        let fence = (builtin.id == BuiltinId::FileEdit).then(|| Verbatim::of(element, text).ok()).flatten();
+        let document = frame.unit.document.clone();
+        Some(Item::Known(Box::new(KnownChange {
+            change,
+            line,
+            through,
+            uncertainty,
+            document,
+            tag: element.tag,
+            fence,
+        })))
+    }
+
+    /// A component's props are known if they are all literals.
+    fn props_in(&self, frame: &Frame<'_, '_>) -> Option<Json> {
+        let Some((element, _)) = frame.caller else { return self.props.cloned() };
+        let given = element.attributes.iter().filter(|attribute| !matches!(attribute.name.as_str(), "as" | "slot"));
+        let given = given.map(|attribute| Some((attribute.name.clone(), attribute.value.literal()?.clone())));
+        frame.unit.document.declarations.complete_props(given.collect::<Option<Map<_, _>>>()?).ok()
+    }
+}
+
+/// What an element's children render as, if that takes no binding and runs nothing.
+pub fn fixed_content(
+    element: &Element,
+    document: &Document,
+    props: impl FnOnce() -> Option<Json>,
+    is_bound: impl Fn(&str) -> bool,
+) -> Option<String> {
+    let (mut content, props) = (String::new(), std::cell::LazyCell::new(props));
+    for node in element.nodes() {
+        let span = match node {
+            Node::Text(span) => span,
+            // Its characters follow as text.
+            Node::Broken(_) => continue,
+            Node::Element(_) | Node::Block(_) => return None,
+        };
+        for piece in template::in_prose(&document.source[*span]) {
+            content.push_str(&match piece {
+                Piece::Text(text) => text.into(),
+                Piece::Meta(path) => template::declared_text(&document.declarations.meta, path),
+                Piece::Prop(path) => template::declared_text(props.as_ref()?, path),
+                Piece::Binding(reference) if is_bound(reference.root()) => return None,
+                Piece::Binding(reference) => reference.0.into(),
+            });
+        }
+    }
+    Some(content)
+}

@@ -1,0 +1,200 @@
+//! The preview: each file before and after, from a document's outline and the files. It runs nothing.
+
+use std::collections::{HashMap, HashSet};
+
+use super::outline::{Item, KnownChange, Outline};
+use crate::base::{Diagnostic, RefusalKind, Severity};
+use crate::files::{Encoding, FileChange, FileEntry, Lookup, Lookups, Obstacle, Presence, Tree, WorkspacePath};
+use crate::protocol::{Preview, Uncertainty, UnknownChange};
+use crate::secrets;
+use crate::syntax::Problem;
+
+/// Each edit goes through its whole file. Past this many bytes in all, the rest is not compared.
+const MAX_WORK_BYTES: usize = 2 << 30;
+/// What conditional changes may hold in all, since each keeps its file twice.
+const MAX_CONDITIONAL_BYTES: usize = 32 << 20;
+
+pub fn preview(outline: &Outline, lookups: &Lookups) -> Preview {
+    let mut state = State {
+        certain: Tree::new(lookups),
+        if_all_runs: Tree::new(lookups),
+        net: NetChanges::default(),
+        preview: Preview::default(),
+        any_may_differ: false,
+        may_differ: HashSet::new(),
+        unknown: HashSet::new(),
+        work: 0,
+        conditional_bytes: 0,
+    };
+    for item in &outline.0 {
+        match item {
+            Item::Process => state.any_may_differ = true,
+            Item::Unknown(change, paths) => {
+                state.any_may_differ |= paths.is_empty();
+                state.lose_track_of(paths.iter());
+                state.preview.unknown.push(change.clone());
+            }
+            Item::Known(known) => state.change(known),
+        }
+    }
+    Preview { changes: state.net.finish(), ..state.preview }
+}
+
+/// Leaves out what no request could read, since a conflict would tell the agent something of it.
+pub fn without_secrets(mut lookups: Lookups) -> Lookups {
+    lookups.retain(|written, lookup| match lookup {
+        Lookup::Refused(refusal) => refusal.kind != RefusalKind::Unauthorized,
+        Lookup::Found(FileEntry { presence: Presence::Read(version), path, .. }) => {
+            let content =
+                Encoding::take_off(&version.content).map_or((*version.content).into(), |(_, content)| content);
+            let text = String::from_utf8_lossy(&content);
+            [written, &*path].into_iter().all(|name| matches!(secrets::scan(&text, Some(name)), Ok(None)))
+        }
+        Lookup::Found(_) | Lookup::Unsupported => true,
+    });
+    lookups
+}
+
+struct State<'a> {
+    /// With the changes that are sure to be made.
+    certain: Tree<'a>,
+    /// With the conditional ones too, so that one of those can build on another.
+    if_all_runs: Tree<'a>,
+    net: NetChanges,
+    preview: Preview,
+    /// Set once a step may have changed any file.
+    any_may_differ: bool,
+    /// The files that a conditional change may have changed.
+    may_differ: HashSet<String>,
+    /// The files whose content is no longer known.
+    unknown: HashSet<String>,
+    work: usize,
+    conditional_bytes: usize,
+}
+
+impl State<'_> {
+    fn lose_track_of<'p>(&mut self, paths: impl Iterator<Item = &'p WorkspacePath>) {
+        self.unknown.extend(paths.map(|path| self.certain.name(path)));
+    }
+
+    fn change(&mut self, known: &KnownChange) {
+        let names: Vec<_> = known.change.paths().map(|path| self.certain.name(path)).collect();
+        if self.work > MAX_WORK_BYTES {
+            return self.give_up(known, Uncertainty::NotCompared);
+        }
+        if names.iter().any(|name| self.unknown.contains(name)) {
+            return self.give_up(known, Uncertainty::AfterUnknown);
+        }
+        let may_differ = names.iter().any(|name| self.may_differ.contains(name));
+        let outcome = match known.uncertainty {
+            Some(uncertainty) => self.conditional(known, uncertainty).map(|()| self.may_differ.extend(names)),
+            None => self.certain(known, may_differ),
+        };
+        let problem = match outcome {
+            Ok(()) => return,
+            Err(Obstacle::NotCompared) => return self.give_up(known, Uncertainty::NotCompared),
+            Err(Obstacle::Refused(message)) => Problem::new("conflict", known.tag, message),
+            Err(Obstacle::Conflict(conflict)) => {
+                let in_fence = known.fence.as_ref().zip(conflict.fence_line);
+                let span = in_fence.map_or(known.tag, |(fence, line)| fence.line(line, &known.document.source.text));
+                Problem::new("conflict", span, format!("{}: {}", known.change.cannot(), conflict.cause))
+                    .hint(conflict.next_step)
+            }
+        };
+        let is_certain = !self.any_may_differ && !may_differ && known.uncertainty.is_none();
+        let severity = if is_certain { Severity::Error } else { Severity::Warning };
+        self.preview.conflicts.push(Diagnostic { severity, ..known.document.source.diagnostic(problem) });
+        match known.uncertainty {
+            // It may not run, so what follows is still compared.
+            Some(_) => self.list(known, Uncertainty::Conflict, None),
+            None => self.give_up(known, Uncertainty::Conflict),
+        }
+    }
+
+    fn certain(&mut self, known: &KnownChange, may_differ: bool) -> Result<(), Obstacle> {
+        if may_differ {
+            // What it comes to depends on a branch, so it is shown only as what may happen.
+            let (without, with) = (self.certain.apply(&known.change), self.if_all_runs.apply(&known.change));
+            let change = with.or(without)?;
+            self.list(known, Uncertainty::AfterUnknown, Some(change));
+            return Ok(());
+        }
+        let change = self.certain.apply(&known.change)?;
+        self.if_all_runs.follow(&self.certain, &change);
+        self.work += change.weight();
+        self.net.add(change);
+        Ok(())
+    }
+
+    fn conditional(&mut self, known: &KnownChange, uncertainty: Uncertainty) -> Result<(), Obstacle> {
+        // The other branch of an `<If>` starts from the file without this one's changes.
+        let change = self.if_all_runs.apply(&known.change).or_else(|obstacle| {
+            known.change.paths().for_each(|path| self.if_all_runs.reset(&self.certain, path));
+            self.if_all_runs.apply(&known.change).map_err(|_| obstacle)
+        })?;
+        self.list(known, uncertainty, Some(change));
+        Ok(())
+    }
+
+    fn give_up(&mut self, known: &KnownChange, reason: Uncertainty) {
+        self.lose_track_of(known.change.paths());
+        self.list(known, reason, None);
+    }
+
+    fn list(&mut self, known: &KnownChange, reason: Uncertainty, change: Option<FileChange>) {
+        let weight = change.as_ref().map_or(0, FileChange::weight);
+        (self.work, self.conditional_bytes) = (self.work + weight, self.conditional_bytes + weight);
+        let change = change.filter(|_| self.conditional_bytes <= MAX_CONDITIONAL_BYTES);
+        let (path, through) = (Some(known.change.path().to_string()), known.through.clone());
+        self.preview.unknown.push(UnknownChange { line: known.line, through, path, reason, change });
+    }
+}
+
+/// Sums changes up, to one for each file.
+#[derive(Default)]
+struct NetChanges {
+    changes: Vec<FileChange>,
+    by_path: HashMap<String, usize>,
+    /// For the path of a file that was moved, the path that it started at.
+    origins: HashMap<String, String>,
+}
+
+impl NetChanges {
+    fn add(&mut self, FileChange { path, moved_from, before, after }: FileChange) {
+        let Some(source) = moved_from else {
+            if after.is_none() {
+                self.origins.remove(&path);
+            }
+            return self.set(FileChange::new(path, before, after));
+        };
+        let origin = self.origins.remove(&source).unwrap_or_else(|| source.clone());
+        self.origins.insert(path.clone(), origin);
+        self.set(FileChange::new(source, before, None));
+        self.set(FileChange::new(path, None, after));
+    }
+
+    fn set(&mut self, change: FileChange) {
+        match self.by_path.get(&change.path) {
+            Some(index) => self.changes[*index].after = change.after,
+            None => {
+                self.by_path.insert(change.path.clone(), self.changes.len());
+                self.changes.push(change);
+            }
+        }
+    }
+
+    /// A file that goes and one that comes are joined into a move where the one became the other.
+    fn finish(mut self) -> Vec<FileChange> {
+        for index in 0..self.changes.len() {
+            let Some(origin) = self.origins.remove(&self.changes[index].path) else { continue };
+            let source = self.by_path[&origin];
+            let is_gone = self.changes[source].before.is_some() && self.changes[source].after.is_none();
+            if is_gone && self.changes[index].before.is_none() {
+                (self.changes[index].before, self.changes[index].moved_from) =
+                    (self.changes[source].before.take(), Some(origin));
+            }
+        }
+        self.changes.retain(|change| change.before != change.after || change.moved_from.is_some());
+        self.changes
+    }
+}

@@ -1,0 +1,35 @@
+//! Stops a run whose changes cannot be made, before it has done anything.
+
+use super::{RenderContext, Stop};
+use crate::base::{Diagnostic, Failure};
+use crate::check::{Outline, Position, preview};
+use crate::protocol::InspectRequest;
+use crate::syntax::Node;
+
+impl RenderContext<'_> {
+    /// Whether the run is about to do its first work. Under a history that is where the records end.
+    pub(super) fn is_preflight_due(self) -> bool {
+        self.run.awaits_preflight.get() && !self.run.is_replaying()
+    }
+
+    /// Previews all that is left, from `next` on.
+    pub(super) async fn preflight(self, next: &Node) -> Result<(), Stop> {
+        let run = self.run;
+        run.awaits_preflight.set(false);
+        let callers = std::iter::successors(self.invocation, |invocation| invocation.caller.invocation);
+        let from: Position =
+            std::iter::once(next.span().start).chain(callers.map(|invocation| invocation.element.span.start)).collect();
+
+        let (program, profile, props) = (run.program.clone(), run.settings.profile.clone(), run.props.clone());
+        let outline = move || Outline::of(&program, profile.as_deref(), Some(&props), Some(from)).until_first_process();
+        let outline = run.workers.run(outline).await?;
+        let paths = outline.paths();
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let lookups = run.world().await.inspect(InspectRequest::new(paths, InspectRequest::MAX_BYTES)).await?;
+        let mut conflicts = run.workers.run(move || preview(&outline, &lookups).conflicts).await?;
+        conflicts.retain(Diagnostic::is_error);
+        if conflicts.is_empty() { Ok(()) } else { Err(Failure::Document(conflicts).into()) }
+    }
+}

@@ -1,0 +1,64 @@
+//! Replaces plain text.
+
+use memchr::memmem::{self, Finder};
+
+use super::{Conflict, MAX_LISTED, listed};
+use crate::base::{Refusal, abridged};
+
+/// Replacing every `a` with a long text multiplies a file.
+const MAX_RESULT_BYTES: usize = 1 << 30;
+
+#[derive(Debug, Clone)]
+pub struct Replacement {
+    pub(crate) old: String,
+    pub(crate) new: String,
+    pub(crate) all: bool,
+}
+
+impl Replacement {
+    pub fn new(old: &str, new: &str, all: bool) -> Result<Self, Refusal> {
+        if old.is_empty() {
+            return Err(Refusal::malformed("`old` is empty. Give the text to replace, or add lines with a hunk"));
+        }
+        Ok(Self { old: old.to_owned(), new: new.to_owned(), all })
+    }
+
+    pub(super) fn apply(&self, before: &[u8]) -> Result<Vec<u8>, Conflict> {
+        let (old, new) = (in_endings_of(before, &self.old), in_endings_of(before, &self.new));
+        let finder = Finder::new(&old);
+        let Some(first) = finder.find(before) else {
+            let next_step = "read the file again, and copy the text exactly. In a quoted prop `\\n` is no line break";
+            return Err(Conflict::new(format!("`{}` does not occur in it", abridged(&self.old)), next_step));
+        };
+        // Occurrences that overlap are as ambiguous as any others.
+        let next = |at: &usize| Some(at + 1 + finder.find(&before[at + 1..])?);
+        if !self.all && next(&first).is_some() {
+            let line = |at| 1 + memchr::memchr_iter(b'\n', &before[..at]).count();
+            let lines: Vec<_> = std::iter::successors(Some(first), next).take(MAX_LISTED + 1).map(line).collect();
+            let cause = format!("`{}` occurs more than once, at lines {}", abridged(&self.old), listed(&lines));
+            return Err(Conflict::new(cause, "lengthen `old` until it is unique, or set `all`"));
+        }
+        let (mut after, mut from) = (Vec::with_capacity(before.len()), 0);
+        for at in finder.find_iter(before) {
+            after.extend_from_slice(&before[from..at]);
+            after.extend_from_slice(new.as_bytes());
+            from = at + old.len();
+            if after.len() > MAX_RESULT_BYTES {
+                return Err(Conflict::new("it would grow past 1 GiB", "make that change with a command"));
+            }
+        }
+        after.extend_from_slice(&before[from..]);
+        Ok(after)
+    }
+}
+
+/// The text with the line endings of a file that has only one kind. In a file of both kinds it stays as it is.
+fn in_endings_of(file: &[u8], text: &str) -> String {
+    if !text.contains('\n') {
+        return text.to_owned();
+    }
+    match (memchr::memchr_iter(b'\n', file).count(), memmem::find_iter(file, b"\r\n").count()) {
+        (all, with_cr) if all > 0 && all == with_cr => text.replace("\r\n", "\n").replace('\n', "\r\n"),
+        _ => text.to_owned(),
+    }
+}

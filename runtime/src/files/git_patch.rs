@@ -1,0 +1,118 @@
+//! Writes a change as a patch that `git apply` takes.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use super::diff::{self, DiffLine};
+use super::{FileChange, FileKind, FileVersion};
+
+const CONTEXT_LINES: usize = 3;
+const BYTES_PER_BINARY_LINE: usize = 52;
+
+impl FileChange {
+    /// The change in git's format. Git counts paths from the top of the repository, so `directory` is the way from there
+    /// to the workspace: empty, or ending in a slash. A file that is not UTF-8 gets a binary patch.
+    pub fn git_patch(&self, directory: &str) -> String {
+        let (new_path, old_path) = (&self.path, self.moved_from.as_ref().unwrap_or(&self.path));
+        let (old_path, new_path) = (format!("{directory}{old_path}"), format!("{directory}{new_path}"));
+        let (before, after) = (self.before.as_ref(), self.after.as_ref());
+        let is_link = |version: &FileVersion| version.kind == FileKind::Link;
+        // To git, a link that becomes a file is two changes.
+        if before.zip(after).is_some_and(|(before, after)| is_link(before) != is_link(after)) {
+            return patch(&old_path, &old_path, before, None) + &patch(&new_path, &new_path, None, after);
+        }
+        patch(&old_path, &new_path, before, after)
+    }
+}
+
+fn patch(old_path: &str, new_path: &str, before: Option<&FileVersion>, after: Option<&FileVersion>) -> String {
+    let (old_name, new_name) = (quoted(&format!("a/{old_path}")), quoted(&format!("b/{new_path}")));
+    let mut patch = format!("diff --git {old_name} {new_name}\n");
+    let _ = match (before.map(mode), after.map(mode)) {
+        (None, Some(mode)) => writeln!(patch, "new file mode {mode}"),
+        (Some(mode), None) => writeln!(patch, "deleted file mode {mode}"),
+        (Some(old), Some(new)) if old != new => writeln!(patch, "old mode {old}\nnew mode {new}"),
+        _ => Ok(()),
+    };
+    if old_path != new_path {
+        let _ = writeln!(patch, "rename from {}\nrename to {}", quoted(old_path), quoted(new_path));
+    }
+    let (old, new) = (content(before), content(after));
+    if old == new {
+        return patch;
+    }
+    if [old, new].iter().any(|bytes| bytes.contains(&0) || std::str::from_utf8(bytes).is_err()) {
+        let _ = writeln!(patch, "index {}..{}\nGIT binary patch", blob_id(before), blob_id(after));
+        return patch + &binary(new) + &binary(old);
+    }
+    let label = |name: String, version: Option<_>| match version {
+        None => "/dev/null".to_owned(),
+        Some(_) if name.contains(' ') => name + "\t",
+        Some(_) => name,
+    };
+    let _ = writeln!(patch, "--- {}\n+++ {}", label(old_name, before), label(new_name, after));
+    for hunk in diff::hunks(old, new, CONTEXT_LINES) {
+        let _ = writeln!(patch, "@@ -{} +{} @@", range(hunk.before), range(hunk.after));
+        for (role, line) in hunk.lines {
+            let mark = match role {
+                DiffLine::Context => " ",
+                DiffLine::Removed => "-",
+                DiffLine::Added => "+",
+            };
+            patch.extend([mark, &line, if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" }]);
+        }
+    }
+    patch
+}
+
+fn content(version: Option<&FileVersion>) -> &[u8] {
+    version.map_or(&[], |version| &version.content)
+}
+
+fn mode(version: &FileVersion) -> &'static str {
+    match version.kind {
+        FileKind::Regular => "100644",
+        FileKind::Executable => "100755",
+        FileKind::Link => "120000",
+    }
+}
+
+fn range(lines: Range<usize>) -> String {
+    match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => format!("{}", lines.start + 1),
+        count => format!("{},{count}", lines.start + 1),
+    }
+}
+
+/// A name in C's quotes, if it could otherwise be misread.
+fn quoted(name: &str) -> String {
+    let is_special = |character: char| character.is_ascii_control() || matches!(character, '"' | '\\');
+    if !name.contains(is_special) {
+        return name.to_owned();
+    }
+    let escape = |character: char| {
+        if is_special(character) { format!("\\{:03o}", u32::from(character)) } else { character.into() }
+    };
+    format!("\"{}\"", name.chars().map(escape).collect::<String>())
+}
+
+/// Git applies a binary patch only to the very file that it names.
+fn blob_id(version: Option<&FileVersion>) -> String {
+    let Some(FileVersion { content, .. }) = version else { return "0".repeat(40) };
+    let mut hash = sha1_smol::Sha1::from(format!("blob {}\0", content.len()));
+    hash.update(content);
+    hash.digest().to_string()
+}
+
+/// Deflated, in lines of base 85 that each start with a letter for their length.
+fn binary(content: &[u8]) -> String {
+    let mut text = format!("literal {}\n", content.len());
+    for line in miniz_oxide::deflate::compress_to_vec_zlib(content, 6).chunks(BYTES_PER_BINARY_LINE) {
+        let mut padded = line.to_vec();
+        padded.resize(line.len().next_multiple_of(4), 0);
+        text.extend(('A'..='Z').chain('a'..='z').nth(line.len() - 1));
+        text.extend([&base85::encode(&padded), "\n"]);
+    }
+    text + "\n"
+}

@@ -1,0 +1,156 @@
+//! Makes a change: works out what it comes to, refuses one that would lose work, and never makes one twice.
+
+use async_trait::async_trait;
+
+use super::{Recorder, Recording};
+use crate::base::Refusal;
+use crate::files::{Change, FileChange, Lookup, Lookups, Obstacle, TextSource, Tree, WorkspacePath, total_bytes};
+use crate::history::format::{self, ChangeStarted};
+use crate::history::ledger::{Fingerprint, Ledger, Transition};
+use crate::history::record::Recorded;
+use crate::protocol::{ChangeEffects, ChangeRequest, EffectResult, InspectRequest, Write, WriteRequest};
+
+/// A larger file that is only replaced or removed is not read for that.
+const MAX_REPLACED_BYTES: u64 = 16 << 20;
+
+#[async_trait(?Send)]
+impl ChangeEffects for Recorder<'_> {
+    async fn change(&self, request: ChangeRequest) -> EffectResult<()> {
+        let directory = &request.directory;
+        match &request.change {
+            Change::Write { path, text, .. } => {
+                self.recorded(format::FileWrite::of(path, text, directory), request).await
+            }
+            Change::Delete(path) => self.recorded(format::FileDelete::of(path, directory), request).await,
+            Change::Edit(path, edit) => self.recorded(format::FileEdit::of(path, edit, directory), request).await,
+            Change::Move { path, to } => self.recorded(format::FileMove::of(path, to, directory), request).await,
+            Change::Create { path, text, executable, replace } => {
+                let file = format::FileWrite::of(path, text, directory);
+                self.recorded(format::FileCreate { file, executable: *executable, replace: *replace }, request).await
+            }
+        }
+    }
+}
+
+impl Recorder<'_> {
+    async fn recorded(&self, record: impl Recorded<Result = ()>, request: ChangeRequest) -> EffectResult<()> {
+        let mut started = None;
+        while let Some(transitions) = self.replayed_if_next(&ChangeStarted {}).await? {
+            started = transitions.ok();
+        }
+        if let Some(replayed) = self.replayed(&record).await? {
+            replayed?;
+            self.note_made(&request, started);
+            return Ok(());
+        }
+        if let Some(transitions) = started
+            && self.were_made(&transitions).await?
+        {
+            self.note_made(&request, Some(transitions));
+            return self.perform(record, async { Ok(()) }).await;
+        }
+        self.perform(record, Box::pin(self.make(request))).await
+    }
+
+    /// Whether the last run made this change, and stopped before it could record that.
+    async fn were_made(&self, transitions: &[Transition]) -> EffectResult<bool> {
+        let paths =
+            transitions.iter().map(|transition| WorkspacePath::parse(&transition.path)).collect::<Result<_, _>>()?;
+        let request = InspectRequest { is_essential: true, ..InspectRequest::new(paths, InspectRequest::MAX_BYTES) };
+        let (lookups, transitions) = (self.live.inspect(request).await?, transitions.to_vec());
+        let states = self.workers.run(move || {
+            let now = |transition: Transition| (Fingerprint::found(lookups.get(&transition.path), None), transition);
+            transitions.into_iter().map(now).collect::<Vec<_>>()
+        });
+        let states = states.await?;
+        if states.iter().any(|(now, transition)| now.as_ref() == Some(&transition.before)) {
+            return Ok(false);
+        }
+        match states.iter().find(|(now, transition)| now.as_ref() != Some(&transition.after)) {
+            Some((_, Transition { path, .. })) if !self.options.force => Err(Refusal::failed(format!(
+                "the last run stopped while it was changing `{path}`, which has been changed again since. See that it \
+                 holds this change, then pass --force to go on without repeating it"
+            ))
+            .into()),
+            _ => Ok(true),
+        }
+    }
+
+    async fn make(&self, request: ChangeRequest) -> EffectResult<()> {
+        let ChangeRequest { change, access, directory } = request.clone();
+        let is_essential = !matches!(change, Change::Write { .. } | Change::Delete(_));
+        let needs_content = is_essential || self.ledger.borrow().has_read(change.path().as_str());
+        let max_bytes = if needs_content { InspectRequest::MAX_BYTES } else { MAX_REPLACED_BYTES };
+        let paths = change.paths().cloned().collect();
+        let inspect =
+            InspectRequest { paths, max_bytes, is_essential, access: access.clone(), directory: directory.clone() };
+        let lookups = self.live.inspect(inspect).await?;
+
+        if !self.daemons.borrow().is_empty() {
+            self.ledger.borrow_mut().note_step();
+        }
+        let (path, in_workspace) = (change.path().clone(), directory.is_none());
+        let weight = total_bytes(&lookups) + change.weight();
+        let work = move |ledger: &mut Ledger| {
+            let write = work_out(change, &lookups, Some(&*ledger).filter(|_| in_workspace))?;
+            let transitions = if let Write::Exactly(change) = &write { Some(Transition::of(change)) } else { None };
+            Ok::<_, Refusal>((write, transitions))
+        };
+        let (write, transitions) = self.with_ledger(weight, work).await??;
+        if let Some(transitions) =
+            transitions.clone().filter(|_| in_workspace && self.options.recording == Recording::History)
+        {
+            self.commit(ChangeStarted {}, Ok(transitions)).await?;
+        }
+        self.live.write(WriteRequest { path, write, access, directory }).await?;
+        self.note_made(&request, transitions);
+        Ok(())
+    }
+
+    fn note_made(&self, request: &ChangeRequest, transitions: Option<Vec<Transition>>) {
+        let (mut ledger, path) = (self.ledger.borrow_mut(), request.change.path().as_str());
+        match (transitions, &request.change) {
+            _ if request.directory.is_some() => {}
+            (Some(transitions), _) => {
+                for Transition { path, before, after } in transitions {
+                    ledger.note_change(&path, Some(before), after);
+                }
+            }
+            (None, Change::Write { text, .. }) => ledger.note_change(path, None, Fingerprint::of_text(text)),
+            (None, _) => ledger.note_change(path, None, Fingerprint::ABSENT),
+        }
+    }
+}
+
+fn work_out(mut change: Change, lookups: &Lookups, ledger: Option<&Ledger>) -> Result<Write, Refusal> {
+    let lookup = lookups.get(change.path().as_written());
+    let own_path = if let Some(Lookup::Found(entry)) = lookup { Some(entry.path.as_str()) } else { None };
+    let path = change.path().clone();
+    let mut names = own_path.into_iter().chain([path.as_str()]);
+    if let Some((ledger, name)) = ledger.and_then(|ledger| Some((ledger, names.find(|name| ledger.has_read(name))?))) {
+        if ledger.is_changed_by_others(name, lookup) {
+            let cause = "it has changed since this run read it, and that work would be lost";
+            return Err(Refusal::failed(format!(
+                "{}: {cause}. Run the document again from its start",
+                change.cannot()
+            )));
+        }
+        if let Change::Write { source: source @ TextSource::Computed, .. } = &mut change {
+            *source = TextSource::SameFile;
+        }
+    }
+    let made: Result<FileChange, _> = Tree::new(lookups).apply(&change);
+    match (made, &change) {
+        (Ok(made), _) => Ok(Write::Exactly(made)),
+        // These two need nothing of the old file, and the provider has its own words for what is wrong.
+        (Err(_), Change::Write { text, .. }) => Ok(Write::Text(text.clone())),
+        (Err(_), Change::Delete(_)) => Ok(Write::Removal),
+        (Err(Obstacle::Refused(message)), _) => Err(Refusal::failed(message)),
+        (Err(Obstacle::Conflict(conflict)), _) => {
+            Err(Refusal::failed(format!("{}: {}; {}", change.cannot(), conflict.cause, conflict.next_step)))
+        }
+        (Err(Obstacle::NotCompared), _) => {
+            Err(Refusal::failed(format!("{}: it is larger than 256 MiB. Use a command for it", change.cannot())))
+        }
+    }
+}

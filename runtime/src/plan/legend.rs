@@ -1,0 +1,52 @@
+//! Says which element each observation of a result answers, since the result itself only lists them.
+
+use std::fmt::Write;
+
+use crate::base::abridged;
+use crate::protocol::{Evaluation, Observation};
+use crate::syntax::{self, Element, Node};
+
+/// A result within its bound can hold a few thousand observations, which no agent needs explained.
+const MAX_LINES: usize = 100;
+
+pub(super) fn of(request: &str, evaluation: &Evaluation) -> String {
+    let (nodes, mut reads) = (syntax::scan_generated(request).unwrap_or_default(), Vec::new());
+    find_reads(&nodes, &mut reads);
+    let mut legend = String::new();
+    for ((element, observation), number) in reads.into_iter().zip(&evaluation.observations).zip(1..=MAX_LINES) {
+        let tag = abridged(element.tag.of(request)).replace(['\n', '\r'], " ");
+        let _ = writeln!(
+            legend,
+            "{number}. `{tag}`{}",
+            remark(element, observation).map(|remark| format!(": {remark}")).unwrap_or_default()
+        );
+    }
+    if legend.is_empty() { legend } else { format!("The observations answer, in order:\n{legend}\n") }
+}
+
+/// In admitted text, every element but a write or a deletion is a read.
+fn find_reads<'a>(nodes: &'a [Node], reads: &mut Vec<&'a Element>) {
+    for element in nodes.iter().filter_map(Node::element) {
+        match &element.children {
+            Some(children) => find_reads(children, reads),
+            None if element.name == "File.Delete" => {}
+            None => reads.push(element),
+        }
+    }
+}
+
+fn remark(element: &Element, observation: &Observation) -> Option<String> {
+    match observation {
+        Observation::File(excerpt) => {
+            // A replayed result has only its text.
+            let counted_here = || element.attribute("lines").is_none().then(|| excerpt.text.lines().count());
+            let lines = excerpt.origin.total_lines.or_else(counted_here)?;
+            Some(format!("the whole file has {lines} {}", if lines == 1 { "line" } else { "lines" }))
+        }
+        Observation::MissingFile => Some("it does not exist".into()),
+        Observation::Grep(matches) if element.literal("limit").is_some_and(|limit| *limit == matches.len()) => {
+            Some("the limit was reached, so there may be more".into())
+        }
+        Observation::Glob(_) | Observation::Sizes(_) | Observation::Grep(_) | Observation::Syntax(_) => None,
+    }
+}
