@@ -5,16 +5,13 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use xmd_runtime::files::{Lookups, AccessPolicy, TextCollector};
+use xmd_runtime::protocol::{InspectRequest, Capability, EffectResult, Evaluation, Limits, Observation, Profile, Read, ReadEffects, ReadRequest, Selection, SyntaxRequest};
 use futures_util::FutureExt;
 use tokio_util::task::TaskTracker;
 use xmd_runtime::base::{EffectError, RefusalKind, Workers};
 use xmd_runtime::catalog::Vocabulary;
-use xmd_runtime::files::{AccessPolicy, TextCollector};
 use xmd_runtime::generated::{Context, admit, evaluate};
-use xmd_runtime::protocol::{
-    Capability, EffectResult, Evaluation, Limits, Observation, Profile, Read, ReadEffects, ReadRequest, Selection,
-    SyntaxRequest,
-};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let selection = Selection::of(&Profile::standard().admit("read", [Capability::Grep]), &["read".into()]).unwrap();
@@ -63,14 +60,19 @@ impl ReadEffects for ReadOnly {
         assert!(request.access.generated);
         self.reads.set(self.reads.get() + 1);
         Ok(Arc::new(match request.read {
-            Read::File(path, _) => {
+            Read::File { path, .. } => {
                 let mut collector = TextCollector::new(path, None, AccessPolicy::default());
                 let _there_is_no_more = collector.push(CONTENT.as_bytes())?;
                 Observation::File(collector.finish()?)
             }
-            Read::Glob(_) => Observation::Glob(vec![CONTENT.into(), "b".into()]),
+            Read::Glob { .. } => Observation::Glob(vec![CONTENT.into(), "b".into()]),
             Read::Grep(_) => Observation::Grep(Vec::new()),
         }))
+    }
+
+    async fn inspect(&self, request: InspectRequest) -> EffectResult<Lookups> {
+        assert!(request.access.generated && request.max_bytes == 0);
+        Ok(Lookups::new())
     }
 
     async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>> {

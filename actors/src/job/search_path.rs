@@ -65,8 +65,14 @@ impl Library for SearchPath {
     fn find(&self, name: &str) -> Option<ComponentFile> {
         let (searched, file) = self.locate(name, "md")?;
         let among_ordinary_files = is_project_root(searched);
+        let is_hidden = self.files.is_hidden(searched, &file);
         let path = if among_ordinary_files { file.into() } else { searched.join(file) };
-        Some(ComponentFile { text: self.read(&path), path: path.display().to_string(), among_ordinary_files })
+        Some(ComponentFile {
+            text: self.read(&path),
+            path: path.display().to_string(),
+            among_ordinary_files,
+            is_hidden,
+        })
     }
 
     fn list(&self) -> Vec<String> {
@@ -79,7 +85,7 @@ impl Library for SearchPath {
     }
 
     fn has_typescript(&self, name: &str) -> bool {
-        self.locate(name, "ts").is_some()
+        self.locate(name, "ts").is_some_and(|(searched, file)| !self.files.is_hidden(searched, &file))
     }
 }
 

@@ -117,6 +117,9 @@ pub trait ComponentFiles: Send + Sync {
     /// Whether `directory` holds a regular file at `file`, in exactly that case.
     fn has_file(&self, directory: &Path, file: &str) -> bool;
 
+    /// Whether that file is kept from agents. A document can still use it, but a draft cannot.
+    fn is_hidden(&self, directory: &Path, file: &str) -> bool;
+
     /// The names in a directory, or none if it cannot be listed.
     fn list(&self, directory: &Path) -> Vec<String>;
 

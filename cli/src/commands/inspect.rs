@@ -41,8 +41,12 @@ pub fn syntax(options: &Syntax) -> Result<(), Ending> {
         true => print(format!("{}\n", json!(project.components(&options.names).map_err(Ending::failed)?))),
         false => {
             let components = project.syntax(&options.names).map_err(Ending::failed)?;
-            let language = if options.names.is_empty() { format!("\n{}", Project::LANGUAGE) } else { String::new() };
-            print(format!("{}{language}", visible(&components)))
+            let language = if options.names.is_empty() {
+                format!("{}\n## Components\n\n", Project::LANGUAGE)
+            } else {
+                String::new()
+            };
+            print(format!("{language}{}", visible(&components)))
         }
     }
 }

@@ -21,6 +21,34 @@ pub struct ComponentFile {
     pub text: Result<String, String>,
     /// Whether it was found in `.`, where most Markdown files are not components.
     pub among_ordinary_files: bool,
+    /// Whether no request could read it, in which case nothing of it may reach an agent.
+    pub is_hidden: bool,
+}
+
+/// A library as an agent's draft may use it. A diagnostic would quote a hidden file, so there is none to use.
+pub struct WithoutHidden<'a>(pub &'a dyn Library);
+
+impl Library for WithoutHidden<'_> {
+    fn find(&self, name: &str) -> Option<ComponentFile> {
+        match self.0.find(name)? {
+            // The run would use this file, so the draft must not be reviewed as if it used the built-in.
+            file if file.is_hidden => super::find(name).map(|_| ComponentFile {
+                text: Err(format!(
+                    "a hidden file of the project takes the place of `<{name}>`, so a Plan cannot use that"
+                )),
+                ..file
+            }),
+            file => Some(file),
+        }
+    }
+
+    fn list(&self) -> Vec<String> {
+        self.0.list()
+    }
+
+    fn has_typescript(&self, name: &str) -> bool {
+        self.0.has_typescript(name)
+    }
 }
 
 /// A library with nothing in it.

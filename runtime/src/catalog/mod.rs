@@ -11,7 +11,7 @@ mod vocabulary;
 
 pub(crate) use builtins::{ALL, BuiltinId, find, is_reserved};
 pub(crate) use definition::{Body, Builtin, Form, Placement};
-pub use library::{ComponentFile, Library, NoComponents};
+pub use library::{ComponentFile, Library, NoComponents, WithoutHidden};
 pub(crate) use operation::{Operation, PropValues};
 pub(crate) use prop::{Kind, Prop, binding_problem, missing_prop, unknown_prop};
 pub use vocabulary::{Component, Vocabulary};

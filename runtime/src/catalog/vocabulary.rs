@@ -1,7 +1,7 @@
 //! The components that a document can use, and their documentation, from the definitions that the check uses.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -41,6 +41,8 @@ pub struct Component {
     /// Its line in the compact vocabulary, which every plan sends.
     #[serde(skip)]
     line: String,
+    #[serde(skip)]
+    is_hidden: bool,
 }
 
 static BUILT_IN: LazyLock<Vec<Component>> =
@@ -57,9 +59,20 @@ impl Vocabulary {
             let text = file.text.ok()?;
             let declarations = Declarations::read(&text, &mut Vec::new());
             let is_listed = declarations.is_declared() || !file.among_ordinary_files;
-            is_listed.then(|| Component::of_project(name, file.path, &declarations, &text))
+            is_listed.then(|| Component {
+                is_hidden: file.is_hidden,
+                ..Component::of_project(name, file.path, &declarations, &text)
+            })
         };
         Self { project: names.into_iter().filter_map(entry).collect() }
+    }
+
+    /// As much of it as an agent may be told of.
+    pub fn without_hidden(self: &Arc<Self>) -> Arc<Self> {
+        if !self.project.iter().any(|entry| entry.is_hidden) {
+            return self.clone();
+        }
+        Arc::new(Self { project: self.project.iter().filter(|entry| !entry.is_hidden).cloned().collect() })
     }
 
     /// The built-ins that no file overrides, then the project's components.
@@ -122,6 +135,7 @@ impl Component {
             documentation: builtin.documentation.into(),
             props: Json::Null,
             body: String::new(),
+            is_hidden: false,
         }
     }
 
@@ -147,7 +161,17 @@ impl Component {
         let summary = description.split_whitespace().collect::<Vec<_>>().join(" ");
         let forms = vec![form];
         let line = compact_line(&forms, &summary);
-        Self { name, file: Some(file), forms, summary, documentation, props, body: digest([text]), line }
+        Self {
+            name,
+            file: Some(file),
+            forms,
+            summary,
+            documentation,
+            props,
+            body: digest([text]),
+            line,
+            is_hidden: false,
+        }
     }
 
     fn in_full(&self, selection: Option<&Selection>) -> String {

@@ -36,7 +36,7 @@ pub struct Context<'a> {
 
 /// The whole of `<Evaluate>`: admits `text`, and only then runs it. The deadline is the caller's to keep.
 pub async fn evaluate(text: Arc<str>, limits: Limits, context: Context<'_>) -> Result<Evaluation, EffectError> {
-    let (selection, vocabulary) = (context.selection.clone(), context.vocabulary.clone());
+    let (selection, vocabulary) = (context.selection.clone(), context.vocabulary.without_hidden());
     let admitted = context.workers.sized(text.len(), move || admit(text, &selection, &vocabulary)).await??;
     run(admitted, Meter::new(limits.bytes), context).await
 }
@@ -132,7 +132,7 @@ impl Evaluator<'_> {
             }
             Operation::Syntax(names) => {
                 let selection = Some(self.context.selection.clone());
-                self.context.reads.syntax(SyntaxRequest { names, selection }).await?
+                self.context.reads.syntax(SyntaxRequest { names, selection, is_for_agent: true }).await?
             }
             Operation::Write(path) => {
                 let text = self.written(content).await?;

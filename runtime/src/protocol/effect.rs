@@ -36,6 +36,8 @@ pub struct SyntaxRequest {
     pub names: Option<Vec<String>>,
     /// Set in generated text.
     pub selection: Option<Selection>,
+    /// If so, the components in hidden files are left out.
+    pub is_for_agent: bool,
 }
 
 #[derive(Debug, Clone)]

@@ -103,7 +103,10 @@ fn pi05_documentation_grants_nothing() {
                 .play();
         let (named, bare) = (played.finding(1)["output"].clone(), played.finding(3)["output"].clone());
         assert_has(named.as_str().unwrap(), r#"<File path="…">…</File>"#);
-        assert_has(named.as_str().unwrap(), r#"can be used only as `<File path="…" [lines="…"] [as="…"] />`."#);
+        assert_has(
+            named.as_str().unwrap(),
+            r#"can be used only as `<File path="…" [lines="…"] [optional] [as="…"] />`."#,
+        );
         assert_has(named.as_str().unwrap(), "It cannot be used here");
         assert_eq!(played.refusal(2), "unauthorized");
         assert_eq!(bare.as_str().unwrap().lines().count(), 3);

@@ -72,7 +72,7 @@ fn pi12_nothing_is_shown_whose_record_was_not_committed() {
             let shown = |name: &str| outline(&played).iter().filter(|line| line.ends_with(name)).count();
             assert_eq!(shown("result"), played.count("commit plan_information"));
             assert_eq!(shown("draft"), played.count("commit agent_turn") / 2);
-            assert_eq!(shown("diagnostics"), played.count("commit check").min(1));
+            assert_eq!(shown("diagnostics"), played.count("commit preview"));
         }
     });
 }
@@ -211,7 +211,7 @@ fn the_review_lists_each_use_of_a_component_and_what_else_matters() {
     let actions = xmd_actors::Project::new(project.path("")).check("draft", draft).actions;
     let expected = [
         "1: for <Rm path=\"a\" />",
-        "2: for <Rm path=\"b\" />; repeated in a loop",
+        "2: repeated in a loop; for <Rm path=\"b\" />",
         "3: with headers={{ a: `${1}` }}",
         "4: `raw`, so its values run as code",
     ];

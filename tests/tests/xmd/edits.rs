@@ -1,1 +1,179 @@
 //! `<File.Edit>`, `<File.Create>` and `<File.Move>`, and the rule that no write loses work.
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use xmd_actors::questions::{Answer, Question, Questions, Unanswered};
+use xmd_actors::{Host, Job, async_trait};
+
+use crate::support::{Project, assert_has};
+
+pub const ASK: &str = "<Elicit schema={{ type: 'boolean' }} as=\"go\">Go on?</Elicit>\n";
+const REWRITE: &str = r#"<Let as="u" value={t.replace("low", "high")} /><File path="a">{u}</File>"#;
+const READ: &str = r#"<File path="a" as="t" />"#;
+
+pub fn edit(path: &str, hunks: &str) -> String {
+    format!("<File.Edit path=\"{path}\">\n\n`````diff\n{hunks}`````\n\n</File.Edit>\n")
+}
+
+pub fn create(path: &str, flags: &str, text: &str) -> String {
+    format!("<File.Create path=\"{path}\" {flags}>\n`````\n{text}`````\n</File.Create>\n")
+}
+
+pub fn exec(code: &str) -> String {
+    format!("\n```sh exec\n{code}\n```\n")
+}
+
+#[test]
+fn a_fence_is_verbatim_however_the_plan_was_saved() {
+    let source = "{x} {props.y} \\{ <Fail message=\"ran\" />\n</File.Create>\n```sh exec\nfalse\n```\n\n";
+    let plan = format!(
+        "<Let as=\"x\" value=\"low\" />\n{}{}",
+        create("d/a", "executable", source),
+        edit("d/a", " ```\n+{x}\n")
+    );
+    let indented = plan.lines().map(|line| format!("  {line}\n")).collect();
+    for saved in [plan.clone(), plan.replace('\n', "\r\n"), format!("\u{feff}{plan}"), indented] {
+        let project = Project::new();
+        project.write("plan.md", saved).shell("xmd plan.md").ok();
+        assert_eq!(project.read("d/a"), source.replace("```\n\n", "```\n{x}\n\n"));
+        assert_eq!(fs::metadata(project.path("d/a")).unwrap().mode() & 0o100, 0o100);
+    }
+}
+
+#[test]
+fn bad_input_gets_its_place_and_a_next_step_and_changes_nothing() {
+    let cases = [
+        (edit("a", " low\nhigh\n"), "plan.md:6:1", "put a space before"),
+        ("<File.Edit path=\"a\">\n```\n-low\n```\nWords\n</File.Edit>".into(), "plan.md:6:1", "move all else outside"),
+        (edit("a", " low\n-gone\n"), "plan.md:6:1", "read that part of the file again"),
+        (edit("a", "-x\n"), "plan.md:5:1", "add lines of context"),
+        (edit("binary", "-x\n"), "plan.md:2:1", "edit only text files"),
+        (edit("gone", "-x\n"), "plan.md:2:1", "use `<File.Create>`"),
+        (edit("locked", "-x\n"), "plan.md:2:1", "chmod u+w"),
+        (create("a", "", "x\n"), "plan.md:2:1", "set `replace`"),
+        (create("a/b", "", "x\n"), "plan.md:2:1", "choose another path"),
+        ("<File.Move path=\"a\" to=\"locked\" />".into(), "plan.md:2:1", "delete it first"),
+        ("<File.Edit path=\"a\" old=\"\" new=\"y\" />".into(), "plan.md:2:1", "Give the text to replace"),
+    ];
+    for (step, place, next_step) in cases {
+        let project = Project::new();
+        project.write("a", "low\nx\nx\n").write("binary", "x\n\0").write("locked", "x\n");
+        fs::set_permissions(project.path("locked"), fs::Permissions::from_mode(0o444)).unwrap();
+        let said = project.write("plan.md", format!("<File path=\"first\">1</File>\n{step}")).shell("xmd plan.md");
+        assert_has(&said.fails(1, place).stderr, next_step);
+        assert!(!project.path("first").exists(), "{step}");
+        // After a command only the element itself can refuse.
+        project.write("plan.md", exec("true") + &step).shell("xmd plan.md").fails(1, next_step);
+        assert_eq!([project.read("a"), project.read("locked")], ["low\nx\nx\n", "x\n"]);
+    }
+}
+
+#[test]
+fn a_hard_link_stays_one_file_and_text_goes_back_in_its_encoding() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for step in [edit("a", "-low\n+high\n"), format!("{READ}{REWRITE}")] {
+        let project = Project::new();
+        fs::hard_link(project.write("a", utf16("\u{feff}é\r\nlow\r\n")).path("a"), project.path("twin")).unwrap();
+        project.write("plan.md", step).shell("xmd plan.md").ok();
+        assert_eq!(fs::read(project.path("twin")).unwrap(), utf16("\u{feff}é\r\nhigh\r\n"));
+        project.write("plan.md", format!("{READ}<File path=\"a\">x</File>")).shell("xmd plan.md").ok();
+        assert_eq!(project.read("twin"), "x");
+    }
+}
+
+/// Adds a line to a file before answering.
+struct Meddler(PathBuf);
+
+#[async_trait]
+impl Questions for Meddler {
+    async fn ask(&self, _: Question) -> Result<Answer, Unanswered> {
+        fs::write(&self.0, "low\nmine\n").unwrap();
+        Ok(Answer::Value(true.into()))
+    }
+}
+
+#[tokio::test]
+async fn what_a_person_changed_while_a_question_waited_is_not_overwritten() {
+    // A command before the question or after it does not excuse the write.
+    for command in [String::new(), exec("true")] {
+        let project = Project::new();
+        let job = Job::run(
+            project.write("a", "low\n").path(""),
+            "plan.md",
+            format!("{READ}{command}{ASK}{command}{REWRITE}"),
+        );
+        let outcome = Host::new().unwrap().start(job.questions(Arc::new(Meddler(project.path("a"))))).outcome().await;
+        assert_has(&outcome.unwrap_err().to_string(), "has changed since this run read it");
+        assert_eq!(project.read("a"), "low\nmine\n");
+    }
+}
+
+#[test]
+fn a_run_may_overwrite_what_its_own_steps_changed() {
+    for own in [exec("echo ours >>a"), edit("a", "-low\n+ours\n"), edit("link", "-low\n+ours\n")] {
+        for options in ["", "--history ../h"] {
+            let project = Project::new();
+            project.write("a", "low\n").write("yes", "true\n").write("plan.md", format!("{READ}\n{own}{ASK}{REWRITE}"));
+            project.shell(&format!("ln -s a link && xmd plan.md --answers yes {options}")).ok();
+            assert_eq!(project.read("a"), "high\n");
+        }
+    }
+}
+
+#[test]
+fn a_continued_history_does_not_revert_newer_work_even_after_a_command() {
+    for (pause, options) in
+        [(exec("echo ours >>a") + ASK, "--answers yes"), (exec("test -e go"), "--retry-interrupted")]
+    {
+        let project = Project::new();
+        project
+            .write("a", "low\n")
+            .write("yes", "true\n")
+            .write("none", "")
+            .write("plan.md", format!("{READ}{pause}{REWRITE}"));
+        project.shell("xmd plan.md --history ../h --answers none").fails(1, "");
+        project.write("a", "theirs\n").write("go", "");
+        project.shell(&format!("xmd plan.md --history ../h {options}")).fails(1, "has changed since this run read it");
+        assert_eq!(project.read("a"), "theirs\n");
+    }
+}
+
+#[test]
+fn a_history_does_not_go_on_over_edits_that_were_thrown_away() {
+    let project = Project::new();
+    let scratch = create("scratch", "", "x\n") + &exec("rm scratch");
+    project.write("a", "low\n").write("plan.md", edit("a", "-low\n+high\n") + &scratch + &exec("test -e go"));
+    project.shell("xmd plan.md --history ../h").fails(1, "status 1");
+    project.write("a", "low\n").write("go", "");
+    project.shell("xmd plan.md --history ../h --retry-interrupted").fails(1, "put back or removed: a. ");
+    project.shell("xmd plan.md --history ../h --retry-interrupted --force").ok();
+    assert_eq!(project.read("a"), "low\n");
+    project.shell("xmd plan.md --history ../h").ok();
+}
+
+#[test]
+fn an_edit_is_made_once_wherever_a_crash_falls() {
+    let project = Project::new();
+    project.write("a", "top\n").write("plan.md", edit("a", " top\n+once\n") + "<File.Move path=\"a\" to=\"b\" />");
+    project.shell("xmd plan.md --history ../h").ok();
+    let history = project.read("../h");
+    let lines: Vec<_> = history.split_inclusive('\n').collect();
+    let (untouched, edited, moved) = (("a", "top\n"), ("a", "top\nonce\n"), ("b", "top\nonce\n"));
+    // A change is made somewhere between the record of its start and its own.
+    let crashes = [(1, untouched), (2, untouched), (2, edited), (3, edited), (4, edited), (4, moved), (5, moved)];
+    for (records, (name, text)) in crashes {
+        fs::remove_file(project.path("b")).unwrap();
+        project.write(name, text).write("../h", lines[..records].concat());
+        project.shell("xmd plan.md --history ../h && xmd plan.md --history ../h").ok();
+        assert_eq!(
+            (project.read("b").as_str(), project.path("a").exists()),
+            ("top\nonce\n", false),
+            "{records} {name}"
+        );
+    }
+    project.write("a", "top\nmine\n").write("../h", lines[..2].concat());
+    project.shell("xmd plan.md --history ../h").fails(1, "changed again since");
+}

@@ -1,1 +1,190 @@
 //! What `gitignore` and `.xmdignore` leave out.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::sync::{Arc, Mutex};
+
+use fastrand::Rng;
+use xmd_actors::agents::{Agent, AgentError, Conversation, Pulse, Reply, Role};
+use xmd_actors::questions::ApproveDrafts;
+use xmd_actors::{Capability, Host, Job, Profile, async_trait};
+
+use crate::support::{Project, assert_has};
+
+const GIT: &str = "git -c user.name=Tern -c user.email=tern@example.invalid";
+const LIST: &str = r#"xmd -e '<Glob include={["**"]} gitignore as="g" /><Each in={g} let="p">{p}
+</Each>'"#;
+
+fn random_rules(random: &mut Rng) -> String {
+    const PATTERNS: &[&str] = &[
+        "a", "b/", "/c", "*.o", "x.*", "a/b", "**/c", "a/**", "b/**/x.o", "[ab]", "?.t", "*", "*/", "/*.t", "c/*",
+        "y.t ",
+    ];
+    let rule =
+        |_| format!("{}{}\n", if random.u8(..3) == 0 { "!" } else { "" }, PATTERNS[random.usize(..PATTERNS.len())]);
+    (0..3).map(rule).collect()
+}
+
+#[test]
+fn gitignore_lists_what_git_lists_in_random_trees() {
+    for seed in 0..40 {
+        let (project, mut random) = (Project::new(), Rng::with_seed(seed));
+        let format = ["", "--object-format=sha256"][usize::from(seed % 8 == 7)];
+        let mut setup = format!("git init -q {format} main && cd main && {GIT} commit -q --allow-empty -m Start");
+        let top = if seed % 3 == 0 { "linked" } else { "main" };
+        if top == "linked" {
+            setup += " && git worktree add -q ../linked";
+        }
+        project.shell(&setup).ok();
+        project.write("main/.git/info/exclude", random_rules(&mut random));
+        project.write("../home/.config/git/ignore", random_rules(&mut random));
+
+        let mut tracked = vec![];
+        for _ in 0..30 {
+            let directory: String = (0..random.usize(..4)).map(|_| ["a/", "b/", "c/"][random.usize(..3)]).collect();
+            let path = format!("{directory}{}", ["x.o", "x.t", "y.t", "z", ".gitignore"][random.usize(..5)]);
+            project.write(&format!("{top}/{path}"), random_rules(&mut random));
+            tracked.extend((random.u8(..5) == 0).then_some(path));
+        }
+        project.write(&format!("{top}/a/b/z"), "");
+        let index =
+            ["--index-version 2", "--index-version 4", "--split-index", "--skip-worktree a/b/z"][seed as usize % 4];
+        project.shell(&format!("cd {top} && git add -f a/b/z {} && git update-index {index}", tracked.join(" "))).ok();
+
+        for start in ["", "a", "a/b"] {
+            let listed = |command| {
+                project
+                    .shell(&format!("cd {top}/{start} && {command}"))
+                    .ok()
+                    .lines()
+                    .map(str::to_owned)
+                    .collect::<BTreeSet<_>>()
+            };
+            assert_eq!(
+                listed(LIST),
+                listed("git ls-files --cached --others --exclude-standard"),
+                "seed {seed}, from {start:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_repository_inside_another_has_only_its_own_rules() {
+    let project = Project::new();
+    project.write(".gitignore", "*.o\n.gitignore\n").write("a.o", "").write("inner/b.o", "").write("inner/c.t", "");
+    let listed =
+        project.shell(&format!("git init -q . && git init -q inner && echo c.t >inner/.git/info/exclude && {LIST}"));
+    assert_eq!(listed.ok(), "inner/b.o\n");
+}
+
+#[test]
+fn a_name_that_is_not_utf8_is_listed_searched_read_and_edited() {
+    let project = Project::new();
+    let path = project.path(OsStr::from_bytes(b"d\xff/caf\xe9.txt"));
+    // A Mac's file system has no such names.
+    if fs::create_dir(path.parent().unwrap()).is_err() {
+        return;
+    }
+    fs::write(&path, "low\n").unwrap();
+    let document = r#"<Glob include={["**/*.txt"]} as="g" /><Grep pattern="^low" as="m" />{g} {m.length} <File path={g[0]} />
+<File.Edit path={g[0]} old="low" new="high" />"#;
+    assert_eq!(project.write("doc.md", document).shell("xmd doc.md").ok(), "d\u{fffd}/caf\u{fffd}.txt 1 low\n\n");
+    assert_eq!(fs::read_to_string(path).unwrap(), "high\n");
+}
+
+/// Plays its replies, and keeps all that it is sent.
+#[derive(Clone)]
+struct Listener(Arc<Mutex<(Vec<String>, String)>>);
+
+impl Agent for Listener {
+    fn name(&self) -> &str {
+        "listener"
+    }
+
+    fn converse(&self, _: Role) -> Box<dyn Conversation> {
+        Box::new(self.clone())
+    }
+}
+
+#[async_trait]
+impl Conversation for Listener {
+    async fn turn(&mut self, prompt: &str, _: &Pulse) -> Result<Reply, AgentError> {
+        let (replies, heard) = &mut *self.0.lock().unwrap();
+        heard.push_str(prompt);
+        Ok(Reply::new(replies.pop().unwrap_or_else(|| "# Done\n".into())))
+    }
+}
+
+async fn heard_after(host: &Host, project: &Project, directory: &str, reply: &str) -> String {
+    let listener = Listener(Arc::new(Mutex::new((vec![reply.to_owned()], String::new()))));
+    let job =
+        Job::plan(project.path(directory), "Look").agent(Arc::new(listener.clone())).questions(Arc::new(ApproveDrafts));
+    host.start(job.profile(Profile::standard().admit("read", [Capability::Grep]))).outcome().await.unwrap();
+    listener.0.lock().unwrap().1.clone()
+}
+
+#[tokio::test]
+async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
+    const MARKED: &str =
+        "---\ndescription: MARKER\nprops: { MARKER: { type: string } }\n---\nMARKER <Nowhere />\nlow\n";
+    let (project, host) = (Project::new(), Host::new().unwrap());
+    project.write(".xmdignore", "app/Above.md\n*MARKER*\n").write("app/.xmdignore", "HR/\nOwn.md\nFetch.md\n");
+    project.write("app/Sub/.xmdignore", "Nested.md\n").write("app/Open.md", "---\ndescription: PLAIN\n---\nlow\n");
+    for name in [
+        "app/Above.md",
+        "app/Own.md",
+        "app/HR/Pay.md",
+        "app/Sub/Nested.md",
+        "app/Fetch.md",
+        "app/OwnMARKER.md",
+        "out/Far.md",
+    ] {
+        project.write(name, MARKED);
+    }
+    for (link, target) in
+        [("Link.md", "Own.md"), ("Out.md", "../out/Far.md"), ("Door", "../out"), ("components", "../out")]
+    {
+        symlink(target, project.path("app").join(link)).unwrap();
+    }
+
+    let mut replies = vec![
+        r#"<Glob include={["**"]} sizes /><Grep pattern="." context={2} /><Syntax />"#.to_owned(),
+        r#"<File path="OwnMARKE.md" />"#.to_owned(),
+    ];
+    for name in ["Above", "Own", "HR.Pay", "Sub.Nested", "Link", "Out", "Door.Far", "Far", "Fetch"] {
+        let path = format!("{}.md", name.replace('.', "/"));
+        replies.extend([
+            format!("<File path=\"{path}\" optional />"),
+            format!("<Syntax names={{[\"{name}\"]}} />"),
+            format!("# T\n<{name} />"),
+            format!("# T\n<{name} wrong />"),
+            format!("# T\n<File.Edit path=\"{path}\" old=\"E\" new=\"e\" />"),
+        ]);
+    }
+    for reply in replies {
+        let heard = heard_after(&host, &project, "app", &reply).await;
+        assert_has(&heard, "`<Open />`: PLAIN");
+        assert!(!heard.contains("MARKER") && !heard.contains("occurs more than once"), "{reply} gave:\n{heard}");
+    }
+    let from_above = heard_after(&host, &project, "", r#"<Grep pattern="." include={["app/**/*.md"]} />"#).await;
+    assert!(from_above.contains("app/Open.md") && !from_above.contains("MARKER"), "{from_above}");
+    assert_has(
+        &heard_after(&host, &project, "app/HR", r#"<File path="Pay.md" />"#).await,
+        "names the working directory",
+    );
+    assert_has(&project.shell("cd app && xmd syntax Own").ok(), "MARKER");
+    host.shutdown().await;
+}
+
+#[test]
+fn generated_text_cannot_add_a_list_that_would_show_a_hidden_file() {
+    let project = Project::new();
+    project
+        .write(".xmdignore", "*.key\n")
+        .write("doc.md", r#"<Evaluate allow={["write"]} text='<File path="d/.xmdignore">!*</File>' />"#);
+    project.shell("xmd doc.md").fails(1, "may not alter `.xmdignore`");
+}

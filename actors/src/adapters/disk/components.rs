@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::resolve::resolve;
+use super::{Workspace, handles};
 use crate::ports::ComponentFiles;
 
 pub(crate) struct DiskComponents(pub PathBuf);
@@ -15,6 +17,21 @@ impl ComponentFiles for DiskComponents {
     fn has_file(&self, directory: &Path, file: &str) -> bool {
         let directory = self.0.join(directory);
         directory.join(file).is_file() && is_spelled_so(&directory, file)
+    }
+
+    fn is_hidden(&self, directory: &Path, file: &str) -> bool {
+        let (Ok(workspace), Ok(searched)) = (self.0.canonicalize(), self.0.join(directory).canonicalize()) else {
+            return true;
+        };
+        // A clone can bring a link named `components`, but only the user can name a directory that is plainly outside.
+        let is_named_outside = directory.is_absolute() || directory.starts_with("..");
+        let (root, path) = match searched.strip_prefix(&workspace) {
+            _ if !is_named_outside => (workspace.clone(), directory.join(file)),
+            Ok(inside) => (workspace.clone(), inside.join(file)),
+            Err(_) => (searched.clone(), file.into()),
+        };
+        let workspace = Workspace::new(root);
+        workspace.open(true).and_then(|root| resolve(&root, &path.to_string_lossy(), handles::inspect)).is_err()
     }
 
     fn list(&self, directory: &Path) -> Vec<String> {

@@ -93,9 +93,9 @@ impl DiskError {
             Self::Outside => unauthorized("a link leads outside the working directory. Choose a file inside it"),
             Self::Hidden => unauthorized("`.xmdignore` hides it. Go on without it"),
             Self::Protected => unauthorized("generated text may not alter `.xmdignore`. Ask the user to edit it"),
-            Self::BadHiddenList(why) => {
-                unauthorized(&format!("`.xmdignore` {why}, so every file counts as hidden. Ask the user to fix it"))
-            }
+            Self::BadHiddenList(why) => unauthorized(&format!(
+                "`.xmdignore` {why}, so every file under it counts as hidden. Ask the user to fix it"
+            )),
             Self::ReadOnly => {
                 failed(format!("{lead}: it is read-only. If it may be changed, give it a write bit with `chmod u+w`"))
             }

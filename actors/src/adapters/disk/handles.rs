@@ -2,15 +2,18 @@
 //!
 //! cap-std's own calls follow links that stay inside, which would hide from `.xmdignore` where a path really leads.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, OsStr};
 use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
 
 use cap_std::fs::Dir;
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
 use super::error::DiskError;
+use super::names;
 
 /// Without `NONBLOCK`, opening a FIFO would wait for a writer.
 const FILE: OFlags = OFlags::RDONLY.union(OFlags::NONBLOCK).union(OFlags::NOCTTY);
@@ -37,7 +40,12 @@ pub(super) fn open_file(parent: &Dir, name: &OsStr) -> Result<Regular, DiskError
     regular(open_name(parent, name, FILE))
 }
 
-/// The same, to be written in place.
+/// Opens a regular file wherever it is, links followed. It is for settings, whose text is never passed on.
+pub(super) fn open_anywhere(path: &Path) -> Result<Regular, DiskError> {
+    regular(rustix::fs::open(path, FILE | OFlags::CLOEXEC, Mode::empty()))
+}
+
+/// Opens the regular file `name`, to be written in place.
 pub(super) fn open_to_write(parent: &Dir, name: &OsStr) -> Result<Regular, DiskError> {
     regular(open_name(parent, name, FILE | OFlags::WRONLY))
 }
@@ -85,7 +93,7 @@ fn open_name(parent: impl AsFd, name: &OsStr, flags: OFlags) -> Result<OwnedFd, 
 
 fn open_below(root: &Dir, path: &str, flags: OFlags) -> Result<OwnedFd, Errno> {
     #[cfg(target_os = "linux")]
-    {
+    if !path.contains(char::REPLACEMENT_CHARACTER) {
         use rustix::fs::{ResolveFlags, openat2};
         let strictly = ResolveFlags::BENEATH | ResolveFlags::NO_SYMLINKS;
         let opened = open_in_strides(root, path, flags, 4000, |parent, stride, flags| {
@@ -96,7 +104,9 @@ fn open_below(root: &Dir, path: &str, flags: OFlags) -> Result<OwnedFd, Errno> {
             return opened;
         }
     }
-    open_in_strides(root, path, flags, 0, |parent, name, flags| open_name(parent, name.as_ref(), flags))
+    open_in_strides(root, path, flags, 0, |parent, name, flags| {
+        open_name(parent, names::with_own_bytes(parent, name.as_ref()).as_deref().unwrap_or(name.as_ref()), flags)
+    })
 }
 
 /// Goes down a path of any length with two descriptors, by as many names as fit in `stride` bytes, and at least one.
@@ -119,20 +129,20 @@ fn open_in_strides(
     }
 }
 
-/// Shows `visit` the name and type of each entry. Names that are not UTF-8 cannot be written in a document, and are
-/// left out.
+/// Shows `visit` the name and type of each entry. In a name, U+FFFD stands for bytes that are not UTF-8.
 pub(super) fn list<E: From<DiskError>>(
     directory: &Dir,
     mut visit: impl FnMut(&str, FileType) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut show = |name: &CStr, kind| match (name.to_str(), kind) {
-        (Ok("." | "..") | Err(_), _) => Ok(()),
-        (Ok(name), FileType::Unknown) => {
-            let status = rustix::fs::statat(directory, name, AtFlags::SYMLINK_NOFOLLOW);
-            visit(name, status.map_or(kind, |status| FileType::from_raw_mode(status.st_mode)))
-        }
-        (Ok(name), _) => visit(name, kind),
-    };
+    let mut show =
+        |name: &CStr, kind| match (&*name.to_str().map_or_else(|_| name.to_string_lossy(), Cow::Borrowed), kind) {
+            ("." | "..", _) => Ok(()),
+            (text, FileType::Unknown) => {
+                let status = rustix::fs::statat(directory, name, AtFlags::SYMLINK_NOFOLLOW);
+                visit(text, status.map_or(kind, |status| FileType::from_raw_mode(status.st_mode)))
+            }
+            (text, _) => visit(text, kind),
+        };
     // Linux can lend each name from one buffer.
     #[cfg(target_os = "linux")]
     let mut buffer = [std::mem::MaybeUninit::uninit(); 32 * 1024];

@@ -4,7 +4,6 @@ use std::ffi::OsStr;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 
 use cap_std::fs::Dir;
 use rustix::io::Errno;
@@ -41,7 +40,7 @@ fn entry(root: &Root, path: &WorkspacePath, max_bytes: &mut u64) -> Result<FileE
         }
         resolved => resolved?,
     };
-    let mut entry = FileEntry::new(name(&resolved.path)?, Presence::Missing);
+    let mut entry = FileEntry::new(resolved.path.to_string_lossy(), Presence::Missing);
     if !resolved.links.is_empty() {
         entry.link = link(root, path)?;
     }
@@ -71,9 +70,8 @@ fn link(root: &Root, path: &WorkspacePath) -> Result<Option<(String, FileVersion
     let last =
         resolve(root, path.as_written(), |directory: &Dir, name: &OsStr| Ok(directory.read_link_contents(name).ok()))?;
     let Some(target) = last.found.flatten() else { return Ok(None) };
-    Ok(Some((name(&last.path)?, FileVersion::new(FileKind::Link, target.as_os_str().as_bytes()))))
-}
-
-fn name(path: &Path) -> Result<String, DiskError> {
-    Ok(path.to_str().ok_or(Errno::ILSEQ)?.to_owned())
+    Ok(Some((
+        last.path.to_string_lossy().into_owned(),
+        FileVersion::new(FileKind::Link, target.as_os_str().as_bytes()),
+    )))
 }

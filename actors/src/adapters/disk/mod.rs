@@ -5,11 +5,14 @@
 
 mod components;
 mod error;
+mod git;
+mod git_index;
 mod handles;
 mod hidden;
 mod ignore_file;
 mod inspect;
 mod lanes;
+mod names;
 mod read;
 mod resolve;
 mod temporary;
@@ -57,10 +60,7 @@ struct Root<'a> {
 
 impl Disk {
     pub(crate) fn new(canonical_directory: PathBuf, lanes: Lanes) -> Self {
-        Self {
-            workspace: Arc::new(Workspace { directory: canonical_directory, hidden: HiddenCache::default() }),
-            lanes,
-        }
+        Self { workspace: Arc::new(Workspace::new(canonical_directory)), lanes }
     }
 
     pub(crate) fn component_files(&self) -> Arc<dyn ComponentFiles> {
@@ -95,12 +95,15 @@ pub(crate) fn inspect_directory(
     max_bytes: u64,
 ) -> Result<Vec<Lookup>, FileError> {
     let unusable = |error| FileError::Broken(format!("the directory {} cannot be used: {error}", directory.display()));
-    let workspace =
-        Workspace { directory: directory.canonicalize().map_err(unusable)?, hidden: HiddenCache::default() };
+    let workspace = Workspace::new(directory.canonicalize().map_err(unusable)?);
     inspect::inspect(&workspace, paths, max_bytes, false)
 }
 
 impl Workspace {
+    fn new(canonical_directory: PathBuf) -> Self {
+        Self { directory: canonical_directory, hidden: HiddenCache::default() }
+    }
+
     fn open(&self, generated: bool) -> Result<Root<'_>, DiskError> {
         let handle = Dir::open_ambient_dir(&self.directory, cap_std::ambient_authority())?;
         let mut root = Root { directory: &self.directory, handle, hidden: Hidden::default() };

@@ -7,7 +7,7 @@ use cap_std::fs::Dir;
 use rustix::io::Errno;
 
 use super::error::DiskError;
-use super::{Root, handles};
+use super::{Root, handles, names};
 
 const MAX_LINKS: usize = 40;
 /// A `..` starts again from the root, so links full of them could otherwise cost quadratic time.
@@ -73,11 +73,8 @@ pub(super) fn resolve<T>(
             route.go_up()?;
             continue;
         }
-        let (path, is_last) = (route.path.join(&name), route.ahead.is_empty());
-        if root.hidden.names(&path, !is_last) {
-            return Err(DiskError::Hidden);
-        }
-        let here = route.directory.as_ref().unwrap_or(&root.handle);
+        let (here, is_last) = (route.directory.as_ref().unwrap_or(&root.handle), route.ahead.is_empty());
+        let (name, path) = route.judge(here, name)?;
         let step = match (route.missing.is_empty(), is_last) {
             (false, _) => Err(Errno::NOENT.into()),
             (true, false) => handles::enter(here, &name).map(Step::Directory),
@@ -96,7 +93,7 @@ pub(super) fn resolve<T>(
                     route.path = path;
                     continue;
                 }
-                Some(Errno::ISDIR) if root.hidden.names(&path, true) => return Err(DiskError::Hidden),
+                Some(Errno::ISDIR) if root.hides(&path, true)? => return Err(DiskError::Hidden),
                 Some(errno @ (Errno::LOOP | Errno::NOTDIR)) if links.len() < MAX_LINKS => {
                     match here.read_link_contents(&name) {
                         Ok(target) => {
@@ -133,6 +130,17 @@ struct Route<'a> {
 }
 
 impl Route<'_> {
+    /// The next name as `here` stores it, and its path, unless that is hidden.
+    fn judge(&self, here: &Dir, name: OsString) -> Result<(OsString, PathBuf), DiskError> {
+        let (exists, is_directory) = (self.missing.is_empty(), !self.ahead.is_empty());
+        let mut name = exists.then(|| names::with_own_bytes(here, &name)).flatten().unwrap_or(name);
+        if exists && !self.root.rules_in(&self.path)?.is_empty() {
+            name = names::as_stored(here, &name)?.unwrap_or(name);
+        }
+        let path = self.path.join(&*name.to_string_lossy());
+        if self.root.hides(&path, is_directory)? { Err(DiskError::Hidden) } else { Ok((name, path)) }
+    }
+
     fn go_by(&mut self, relative: &Path) {
         self.ahead.extend(relative.iter().rev().map(OsStr::to_owned));
     }
@@ -171,7 +179,7 @@ impl Route<'_> {
 
     /// A rule may name a file by a path that has a link in it, so the path is also judged as it is spelled.
     fn check_destination(&self) -> Result<(), DiskError> {
-        if self.root.hidden.is_empty() {
+        if !self.root.hidden.applies() {
             return Ok(());
         }
         let length = self.ahead.iter().map(|name| name.len() + 1).sum::<usize>() + self.path.as_os_str().len();
@@ -184,7 +192,8 @@ impl Route<'_> {
                 spelled.pop();
             } else if name != "." {
                 spelled.push(name);
-                if self.root.hidden.names(&spelled, left > 0) {
+                // A list that cannot be read is met again on the real way, if that leads past it.
+                if self.root.hides(&spelled, left > 0).unwrap_or(false) {
                     return Err(DiskError::Hidden);
                 }
             }

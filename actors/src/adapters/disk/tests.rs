@@ -270,11 +270,11 @@ async fn a_forbidden_subdirectory_is_passed_over() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn names_that_are_not_utf8_are_left_out() {
+async fn names_that_are_not_utf8_are_listed_with_a_replacement_character() {
     use std::os::unix::ffi::OsStrExt;
     let rig = Rig::new(&[("é", "")]);
     fs::write(rig.at("").join(std::ffi::OsStr::from_bytes(b"\xe9")), "").unwrap();
-    assert_eq!(rig.glob("**", false).await.unwrap(), ["é"]);
+    assert_eq!(rig.glob("**", false).await.unwrap(), ["é", "\u{fffd}"]);
 }
 
 #[tokio::test]

@@ -12,7 +12,8 @@ use xmd_runtime::base::Refusal;
 use xmd_runtime::files::{MatchCollector, PathCollector};
 
 use super::error::DiskError;
-use super::ignore_file::GitRules;
+use super::git::GitView;
+use super::ignore_file::Rules;
 use super::lanes::{Lane, SLICE};
 use super::{Disk, Root, Workspace, handles};
 use crate::ports::FileError;
@@ -75,9 +76,16 @@ impl Collector for MatchCollector {
 }
 
 enum Job {
-    /// A directory, and the rules of Git above it if they are obeyed.
-    List(String, Option<GitRules>),
+    List(String, Inherited),
     Search(String),
+}
+
+/// What a directory gets from those above it.
+#[derive(Clone, Default)]
+struct Inherited {
+    hidden: Rules,
+    /// Set if git's rules are obeyed.
+    git: Option<GitView>,
 }
 
 /// Why a job did not reach its end.
@@ -110,7 +118,8 @@ struct Walk<C> {
 
 impl<C: Collector> Walk<C> {
     fn new(generated: bool, gitignore: bool, collector: C, cancel: &CancellationToken) -> Self {
-        let jobs = vec![Job::List(String::new(), gitignore.then(GitRules::default))];
+        let jobs =
+            vec![Job::List(String::new(), Inherited { git: gitignore.then(GitView::default), ..Inherited::default() })];
         Self { collector, generated, cancel: cancel.clone(), jobs, entries_seen: 0 }
     }
 
@@ -134,7 +143,7 @@ impl<C: Collector> Walk<C> {
         while let Some(job) = self.jobs.pop() {
             let waiting = self.jobs.len();
             let (path, outcome) = match &job {
-                Job::List(path, git) => (path, self.list(&root, path, git.clone(), give_up)),
+                Job::List(path, inherited) => (path, self.list(&root, path, inherited.clone(), give_up)),
                 Job::Search(path) => (path, self.search(&root, path, give_up)),
             };
             match outcome {
@@ -161,14 +170,22 @@ impl<C: Collector> Walk<C> {
         &mut self,
         root: &Root,
         path: &str,
-        mut git: Option<GitRules>,
+        Inherited { mut hidden, mut git }: Inherited,
         give_up: Option<Instant>,
     ) -> Result<(), Stop> {
         let directory = handles::open_listing(&root.handle, path)?;
         let mut child = if path.is_empty() { String::new() } else { format!("{path}/") };
-        if let Some(git) = &mut git {
-            git.enter(&directory, &child)?;
+        // Reading a large index must not make the listing start again, and read it again.
+        let started = Instant::now();
+        if path.is_empty() {
+            (hidden, git) = (root.rules_in(Path::new(""))?, git.map(|_| GitView::above(root.directory)).transpose()?);
+        } else {
+            root.add_own_list(&mut hidden, &directory, &child)?;
         }
+        if let Some(git) = &mut git {
+            git.enter(&directory, root.directory, &child)?;
+        }
+        let give_up = give_up.map(|time| time + started.elapsed());
         let prefix = child.len();
         handles::list(&directory, |name, kind| {
             self.entries_seen += 1;
@@ -185,12 +202,17 @@ impl<C: Collector> Walk<C> {
             let is_directory = kind == FileType::Directory;
             let is_wanted = (is_directory || kind == FileType::RegularFile)
                 && self.collector.wants(&child, is_directory)
-                && !root.hidden.names(Path::new(&child), is_directory)
-                && !git.as_ref().is_some_and(|git| name == ".git" || git.ignore(&child, is_directory));
-            match (is_wanted, is_directory) {
-                (false, _) => {}
-                (true, true) => self.jobs.push(Job::List(child.clone(), git.clone())),
-                (true, false) => self.collector.take(&child, &mut self.jobs)?,
+                && !hidden.ignore(&child, is_directory)
+                && !(git.is_some() && name == ".git");
+            if !is_wanted {
+                return Ok(());
+            }
+            match git.as_ref().map(|git| git.of_entry(&child, is_directory)) {
+                Some(None) => {}
+                view if is_directory => {
+                    self.jobs.push(Job::List(child.clone(), Inherited { hidden: hidden.clone(), git: view.flatten() }))
+                }
+                _ => self.collector.take(&child, &mut self.jobs)?,
             }
             Ok(())
         })
@@ -204,9 +226,9 @@ impl<C: Collector> Walk<C> {
     }
 }
 
-/// Something that is forbidden, or that was removed or replaced since it was listed, is passed over.
+/// Something that is forbidden, hidden by a list that cannot be read, or that was removed or replaced since it was listed, is passed over.
 fn is_out_of_reach(error: &DiskError) -> bool {
-    matches!(error, DiskError::Special)
+    matches!(error, DiskError::Special | DiskError::BadHiddenList(_))
         || matches!(
             error.errno(),
             Some(Errno::ACCESS | Errno::PERM | Errno::NOENT | Errno::NOTDIR | Errno::ISDIR | Errno::LOOP)

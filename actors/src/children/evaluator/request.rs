@@ -68,7 +68,8 @@ impl ChangeEffects for Changes {
     }
 }
 
-pub(super) fn document(vocabulary: &Vocabulary, request: &SyntaxRequest) -> EffectResult<Arc<Observation>> {
+pub(super) fn document(vocabulary: &Arc<Vocabulary>, request: &SyntaxRequest) -> EffectResult<Arc<Observation>> {
+    let vocabulary = if request.is_for_agent { vocabulary.without_hidden() } else { vocabulary.clone() };
     let documentation = vocabulary.describe(request.names.as_deref(), request.selection.as_ref())?;
     Ok(Arc::new(Observation::Syntax(documentation)))
 }

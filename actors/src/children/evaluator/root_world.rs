@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::Value as Json;
 use xmd_runtime::base::{Failure, Refusal, json};
-use xmd_runtime::catalog::Vocabulary;
+use xmd_runtime::catalog::{Vocabulary, WithoutHidden};
 use xmd_runtime::check::{Outline, Program, preview, without_secrets};
 use xmd_runtime::eval::LazyVocabulary;
 use xmd_runtime::files::Lookups;
@@ -43,8 +43,10 @@ impl RootWorld<'_> {
     async fn check_draft(&self, draft: Arc<str>) -> Result<(Report, Outline), Failure> {
         let (workspace, profile) = (self.workspace.clone(), self.profile.clone());
         let check = move || {
-            let program =
-                Program::check(Document::parse(Source::new("plan.md", draft.to_string())), &workspace.library());
+            let program = Program::check(
+                Document::parse(Source::new("plan.md", draft.to_string())),
+                &WithoutHidden(&workspace.library()),
+            );
             (program.report(profile.as_deref()), Outline::of(&program, profile.as_deref(), None, None))
         };
         self.root.look_up(check).await
@@ -73,7 +75,7 @@ impl ReadEffects for RootWorld<'_> {
     }
 
     async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>> {
-        document(&*LazyVocabulary::get(self).await?, &request)
+        document(&LazyVocabulary::get(self).await?, &request)
     }
 }
 

@@ -42,7 +42,7 @@ pub static SESSION: Builtin = Builtin {
 pub static SYNTAX: Builtin = Builtin {
     id: BuiltinId::Syntax,
     name: "Syntax",
-    summary: "Yields this list, or the full documentation of the components named.",
+    summary: "Yields this list, or the documentation of those named.",
     documentation: include_str!("../docs/syntax.md"),
     forms: &[Form::self_closing(&[Prop::optional("names", Kind::Texts), Prop::AS]).admitted_by(Capability::Syntax)],
     operation: Some(|props, _, _| match props.texts("names") {
@@ -71,7 +71,7 @@ pub static EVALUATE: Builtin = Builtin {
 pub static PLAN: Builtin = Builtin {
     id: BuiltinId::Plan,
     name: "Plan",
-    summary: "Has an agent write a Plan for its content, and yields the approved source without running it.",
+    summary: "Has an agent write a Plan for its content, and yields the approved source.",
     documentation: include_str!("../docs/plan.md"),
     forms: &[Form::paired(&[Prop::AS])],
     ..Builtin::RESERVED

@@ -18,7 +18,7 @@ pub static IF: Builtin = Builtin {
 pub static ELSE: Builtin = Builtin {
     id: BuiltinId::Else,
     name: "Else",
-    summary: "The other branch. It is the last thing inside its `<If>`.",
+    summary: "The other branch, last inside its `<If>`.",
     documentation: include_str!("../docs/if.md"),
     placement: Placement::ChildOf("If"),
     ..Builtin::RESERVED
@@ -40,7 +40,7 @@ fn if_rules(element: &Element, text: &str) -> Option<Problem> {
 pub static SWITCH: Builtin = Builtin {
     id: BuiltinId::Switch,
     name: "Switch",
-    summary: "Renders the first `<Case>` child whose value is strictly equal.",
+    summary: "Renders the first `<Case>` that is strictly equal.",
     documentation: include_str!("../docs/switch.md"),
     forms: &[Form::paired(&[Prop::required("value", Kind::Any)])],
     rules: switch_rules,
@@ -78,7 +78,7 @@ fn switch_rules(element: &Element, text: &str) -> Option<Problem> {
 pub static EACH: Builtin = Builtin {
     id: BuiltinId::Each,
     name: "Each",
-    summary: "Renders its content once for each item of an array. What it binds inside does not last.",
+    summary: "Renders its content for each item. What it binds inside does not last.",
     documentation: include_str!("../docs/each.md"),
     forms: &[Form::paired(&[Prop::required("in", Kind::List), Prop::required("let", Kind::Binding), Prop::AS])],
     body: Body::PerItem,

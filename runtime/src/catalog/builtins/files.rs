@@ -179,7 +179,7 @@ pub static GREP: Builtin = Builtin {
 pub static TEMP_DIR: Builtin = Builtin {
     id: BuiltinId::TempDir,
     name: "TempDir",
-    summary: "Renders its content in a new empty directory, or yields the path of one.",
+    summary: "Renders its content in a new empty directory, or yields one.",
     documentation: include_str!("../docs/temp_dir.md"),
     forms: &[Form::paired(&[Prop::AS]), Form::self_closing(&[Prop::AS])],
     ..Builtin::PLAIN

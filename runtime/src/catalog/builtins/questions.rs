@@ -22,7 +22,7 @@ const VALUE: Prop = Prop::required("value", Kind::Data);
 pub static ANSWERS: Builtin = Builtin {
     id: BuiltinId::Answers,
     name: "Answers",
-    summary: "Answers the questions inside it from its `<Answer>` children.",
+    summary: "Answers the questions inside it from its `<Answer>`s.",
     documentation: include_str!("../docs/answers.md"),
     forms: &[Form::paired(&[Prop::optional("delegate", Kind::Flag)])],
     ..Builtin::RESERVED

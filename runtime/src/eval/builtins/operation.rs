@@ -15,7 +15,9 @@ pub async fn run(builtin: &Builtin, call: &Call<'_>) -> Ran {
     let change = match describe(&call.props, call.element, &call.context.source().text)? {
         Operation::Read(read) => return value(run.world().await.read(ReadRequest { read, access, directory }).await?),
         Operation::Syntax(names) => {
-            return value(run.world().await.syntax(SyntaxRequest { names, selection: None }).await?);
+            return value(
+                run.world().await.syntax(SyntaxRequest { names, selection: None, is_for_agent: false }).await?,
+            );
         }
         Operation::Write(path) => Change::Write { path, source: text_source(call), text: call.content().await?.into() },
         Operation::Change(change) => change,

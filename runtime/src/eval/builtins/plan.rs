@@ -44,7 +44,7 @@ impl Planner<'_> {
         let (world, plan) = (self.world, self.plan);
         world.note_plan(prompt.clone(), &self.selection).await?;
         let (mut authorship, mut step) = {
-            let vocabulary = world.syntax(SyntaxRequest { names: None, selection: None }).await?;
+            let vocabulary = world.syntax(SyntaxRequest { names: None, selection: None, is_for_agent: true }).await?;
             Authorship::begin(&prompt, vocabulary.text().unwrap_or_default(), &self.selection)
         };
         let approved = loop {
