@@ -15,8 +15,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         }
         Err(problem) => assert_eq!(problem.code, "limit"),
     }
+    let with_lf = text.replace("\r\n", " \n").replace('\r', "\n");
     for diagnostic in check(Source::new("fuzz.md", text.into()), &NoComponents).diagnostics {
-        let line = text.split('\n').nth(diagnostic.line - 1).expect("the line exists");
+        let line = with_lf.split('\n').nth(diagnostic.line - 1).expect("the line exists");
         assert!(diagnostic.column <= line.chars().count() + 1);
         assert!(diagnostic.render(false).contains(&diagnostic.code));
     }

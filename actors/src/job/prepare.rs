@@ -9,7 +9,6 @@ use xmd_runtime::check::Program;
 use xmd_runtime::history::Identities;
 use xmd_runtime::plan::{REQUEST_LIMITS, ROOT_DOCUMENT, require_prompt};
 use xmd_runtime::protocol::Limits;
-use xmd_runtime::syntax::target::Outline;
 use xmd_runtime::syntax::{Document, Source};
 
 use super::{Task, Workspace};
@@ -46,9 +45,7 @@ impl Prepared {
             Task::Run { name, text } => {
                 let mut document = Document::parse(Source::new(name, text));
                 if let Some(target) = target.as_ref().filter(|_| document.problems.is_empty()) {
-                    let outline = Outline::of(&document.source.text, &document.nodes);
-                    document.nodes =
-                        outline.select(std::mem::take(&mut document.nodes), target).map_err(Failure::Usage)?;
+                    document.select(target).map_err(Failure::Usage)?;
                 }
                 let program = Program::check(document, &workspace.library());
                 if program.diagnostics.iter().any(Diagnostic::is_error) {

@@ -1,5 +1,7 @@
 //! JSON as JavaScript sees it, so that a value reads the same whether or not the engine has touched it.
 
+use std::fmt::Write;
+
 use serde_json::{Map, Value as Json};
 
 /// The JSON form of a finite number: whole numbers have no fraction.
@@ -57,7 +59,7 @@ fn write(value: &Json, depth: Option<usize>, text: &mut String) {
             write_members("{}", members.iter().map(|(key, value)| (Some(key.as_str()), value)), depth, text);
         }
         Json::Number(_) => text.push_str(&to_text(value)),
-        _ => text.push_str(&value.to_string()),
+        _ => write!(text, "{value}").expect("a string takes any text"),
     }
 }
 

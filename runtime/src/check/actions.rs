@@ -33,7 +33,7 @@ impl<'a> Visitor<'a> for List<'_> {
     fn step(&mut self, step: Step<'a, '_>) {
         let text = step.frame.text();
         match (step.node, step.builtin) {
-            (Node::Block(block), _) => self.add(&step, command(block, text)),
+            (Node::Block(block), _) => self.add(&step, command(block)),
             (Node::Element(element), Some(builtin)) => {
                 self.add(&step, kind(builtin.id, element).map(|(kind, prop)| action(kind, element, prop, text)));
                 let writes = generates_writes(builtin.id, element, self.profile);
@@ -115,10 +115,10 @@ pub(super) fn is_computed(element: &Element, prop: &str) -> bool {
     deciding.is_some_and(|attribute| attribute.value.literal().is_none())
 }
 
-fn command(block: &Block, text: &str) -> Option<Action> {
+fn command(block: &Block) -> Option<Action> {
     let directive = block.directive.as_ref().ok().filter(|directive| directive.engine == Engine::Exec)?;
-    let code = block.content.of(text).trim_end();
-    let is_shell = matches!(directive.language.as_str(), "bash" | "sh");
+    let code = block.code().trim_end();
+    let is_shell = crate::shell::is_bash(&directive.language);
     let subject = if is_shell { code.to_owned() } else { format!("{}: {code}", directive.language) };
     let notes = [(directive.raw, "`raw`, so its values run as code"), (directive.daemon, "runs in the background")];
     let computed = has_references(template::in_code(code));

@@ -69,18 +69,18 @@ impl Bindings {
 }
 
 /// Every name that the nodes bind, at any depth.
-pub(super) fn bound_in<'a>(nodes: &'a [Node], text: &str, names: &mut Vec<&'a str>) {
+pub(super) fn bound_in<'a>(nodes: &'a [Node], names: &mut Vec<&'a str>) {
     for node in nodes {
         match node {
             Node::Element(element) => {
                 names.extend(["as", "let"].into_iter().filter_map(|prop| element.quoted(prop)));
-                bound_in(element.nodes(), text, names);
+                bound_in(element.nodes(), names);
             }
             Node::Block(block) => {
                 let Ok(directive) = &block.directive else { continue };
                 names.extend(directive.capture.as_deref());
                 if directive.engine == Engine::Eval {
-                    names.extend(block.names(text).iter().flat_map(|found| &found.declared).map(String::as_str));
+                    names.extend(block.names().iter().flat_map(|found| &found.declared).map(String::as_str));
                 }
             }
             Node::Text(_) | Node::Broken(_) => {}

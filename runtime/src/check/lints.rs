@@ -1,18 +1,25 @@
 //! Warnings for what the language allows but an author seldom means. Each would otherwise go wrong silently.
 
+pub(super) mod code;
+
 use super::bindings::Bindings;
 use crate::base::suggest;
 use crate::catalog;
 use crate::syntax::script::identifier_length;
-use crate::syntax::{Attribute, Block, BrokenTag, Problem, Span, Written};
+use crate::syntax::{Attribute, BrokenTag, Problem, Span, Written};
 
 /// Warnings for a stretch of text. `is_written` says that it is bound for a file, where braces are probably code.
 pub(super) fn in_text(text: &str, span: Span, is_written: bool, bindings: &Bindings) -> impl Iterator<Item = Problem> {
     let braces = memchr::memchr_iter(b'{', span.of(text).as_bytes()).map(move |at| span.start + at);
-    let references = braces.filter_map(move |brace| {
+    braces.filter_map(move |brace| {
         let (before, (root, path, after)) = (&text[span.start..brace], path_at(&text[brace..span.end]));
         let marked = Span::new(brace, brace + 1 + path.len());
-        if before.ends_with('\\') || !bindings.has(root) {
+        if let Some(before) = before.strip_suffix('\\') {
+            let is_meant = before.ends_with('\\') || could_be_reference(root, after, bindings);
+            let message = "`\\{` is written to the file as `{`, without its backslash";
+            let problem = || Problem::new("dropped-backslash", Span::new(brace - 1, brace + 1), message);
+            (is_written && !is_meant).then(|| problem().hint("write `\\\\{` to keep it, or `{` alone"))
+        } else if !bindings.has(root) {
             None
         } else if after.starts_with(['(', '[']) {
             let message = "text takes only `{name}` and `{name.member}`, so this is written out as it stands";
@@ -26,8 +33,7 @@ pub(super) fn in_text(text: &str, span: Span, is_written: bool, bindings: &Bindi
         } else {
             None
         }
-    });
-    references.chain(indented_blocks(text, span))
+    })
 }
 
 /// A quoted prop is never interpolated.
@@ -44,13 +50,6 @@ pub(super) fn in_prop(attribute: &Attribute, bindings: &Bindings) -> Option<Prob
     Some(problem.hint(format!("write {}={{`…${{{path}}}…`}}", attribute.name)))
 }
 
-/// A fence with no closer takes the rest of the document for its code.
-pub(super) fn in_block(block: &Block) -> Option<Problem> {
-    let message = "this fence is never closed, so all that follows it runs as its code";
-    let problem = || Problem::new("unclosed-fence", block.head, message);
-    (block.content.end == block.span.end).then(|| problem().hint("close it with a line of the same marks"))
-}
-
 /// A broken tag with an unknown name is text, even if the name is one letter off.
 pub(super) fn in_unknown_tag(text: &str, tag: &BrokenTag) -> Option<Problem> {
     let name = tag.name.of(text);
@@ -59,27 +58,16 @@ pub(super) fn in_unknown_tag(text: &str, tag: &BrokenTag) -> Option<Problem> {
     Some(problem.hint(format!("did you mean `<{near}>`?")))
 }
 
+/// Whether the author had reason to escape the brace before this name.
+fn could_be_reference(root: &str, after: &str, bindings: &Bindings) -> bool {
+    let is_known = root == "meta" || bindings.has(root);
+    !after.starts_with("\\}") && (is_known || (!root.is_empty() && after.starts_with('}')))
+}
+
 /// The first name after a `{`, all of the dotted path, and what follows that.
 fn path_at(from_brace: &str) -> (&str, &str, &str) {
     let inside = &from_brace[1..];
     let length =
         inside.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.')).count();
     (&inside[..identifier_length(inside)], &inside[..length], &inside[length..])
-}
-
-fn indented_blocks(text: &str, span: Span) -> impl Iterator<Item = Problem> {
-    memchr::memmem::find_iter(span.of(text).as_bytes(), "    ```").filter_map(move |at| {
-        let start = span.start + at + 4;
-        let info = text[start..span.end].trim_start_matches('`').split(['\n', '`']).next()?;
-        let starts_line = text[..start].trim_end_matches(' ').ends_with('\n');
-        let is_executable = info.split_whitespace().skip(1).any(|word| matches!(word, "exec" | "eval"));
-        let problem = || {
-            Problem::new(
-                "not-run",
-                Span::new(start, start + 3),
-                "a fence that is indented this far is text, and does not run",
-            )
-        };
-        (starts_line && is_executable).then(|| problem().hint("start it at the left margin"))
-    })
 }

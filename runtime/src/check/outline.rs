@@ -45,7 +45,7 @@ impl Outline {
     pub fn of(program: &Program, profile: Option<&Profile>, props: Option<&Json>, from: Option<Position>) -> Self {
         let mut bound = vec!["props"];
         for unit in std::iter::once(&program.root).chain(program.components.values()) {
-            bound_in(&unit.document.nodes, &unit.document.source.text, &mut bound);
+            bound_in(&unit.document.nodes, &mut bound);
         }
         let mut builder =
             Builder { profile, props, from, bound: bound.into_iter().collect(), items: Vec::new(), is_cut: false };

@@ -94,7 +94,7 @@ fn each_problem_has_its_code_place_and_hint() {
         ("```sh quiet exec\n```", "modifier :1:4", "`silent`"),
         ("```sh exec silent\n```", "modifier :1:4", "go before"),
         ("```sh timeout=0 exec\n```", "modifier :1:4", "such as 30s"),
-        ("```js persist eval\n```", "unsupported :1:4", "Effection"),
+        ("```js ephemeral eval\n```", "unsupported :1:4", "Effection"),
         ("<Let as=\"outer\" value={1} /><Leaky /><Leaky />", "unbound-name Leaky.md:2:14", "bind it earlier"),
         ("<Ping />", "recursion Pong.md:1:1", "`<Loop>`"),
         ("<Link65 />", "limit Link2.md:1:1", "64 deep"),

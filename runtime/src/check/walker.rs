@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::bindings::{Bindings, bound_in};
+use super::lints::code::{self, PresentProps};
 use super::resolver::{Meaning, Resolver};
 use super::{Unit, Use, actions, component, lints};
 use crate::base::{Diagnostic, Severity};
@@ -18,7 +19,8 @@ pub(super) fn check(document: Arc<Document>, is_root: bool, resolver: &mut Resol
         resolver,
         bindings: Bindings::new(),
         problems: document.problems.clone(),
-        warnings: Vec::new(),
+        present_props: PresentProps::of(&document.declarations),
+        warnings: document.warnings.clone(),
         deferred: HashMap::new(),
         uses: Vec::new(),
         changes_files: false,
@@ -39,6 +41,7 @@ struct Walker<'a, 'l> {
     is_root: bool,
     resolver: &'a mut Resolver<'l>,
     bindings: Bindings,
+    present_props: PresentProps<'a>,
     problems: Vec<Problem>,
     warnings: Vec<Problem>,
     deferred: HashMap<usize, Problem>,
@@ -53,6 +56,8 @@ struct Surroundings<'a> {
     /// Whether the parent is a Markdown component, whose children may name a slot.
     in_content: bool,
     in_loop: bool,
+    /// Whether text here is bound for a file.
+    is_written: bool,
     /// Whether problems here are raised at run time, where something catches them.
     deferred: bool,
 }
@@ -66,12 +71,7 @@ impl<'a> Walker<'a, '_> {
         for node in nodes {
             let problems = match node {
                 Node::Text(span) => {
-                    self.warnings.extend(lints::in_text(
-                        self.text(),
-                        *span,
-                        around.parent == Some("File"),
-                        &self.bindings,
-                    ));
+                    self.warnings.extend(lints::in_text(self.text(), *span, around.is_written, &self.bindings));
                     continue;
                 }
                 Node::Element(element) => self.element(element, around),
@@ -96,10 +96,16 @@ impl<'a> Walker<'a, '_> {
         for attribute in &element.attributes {
             self.warnings.extend(lints::in_prop(attribute, &self.bindings));
             if let Written::Expression(expression) | Written::Spread(expression) = &attribute.value {
-                problems.extend(self.javascript(expression.names(self.text()), expression.code, around));
+                let start = expression.code.start;
+                let place = |span: Span| Span::new(start + span.start, start + span.end);
+                problems.extend(self.javascript(expression.names(self.text()), place, around));
+                if matches!(element.name.as_str(), "If" | "Switch") {
+                    self.present_props.note_condition(expression.code.of(self.text()));
+                }
             }
         }
-        let inside = Surroundings { parent: Some(&element.name), in_content: false, ..around };
+        let is_written = around.is_written || element.name == "File";
+        let inside = Surroundings { parent: Some(&element.name), in_content: false, is_written, ..around };
         let name = Span::new(element.tag.start, element.tag.start + 1 + element.name.len());
         match self.resolver.resolve(&element.name) {
             Meaning::Builtin(builtin) => {
@@ -164,7 +170,7 @@ impl<'a> Walker<'a, '_> {
             Body::Repeated => {
                 // A later round sees what an earlier one bound. An outer loop has already counted this one's names.
                 let mut names = Vec::new();
-                bound_in(if inside.in_loop { &[] } else { nodes }, self.text(), &mut names);
+                bound_in(if inside.in_loop { &[] } else { nodes }, &mut names);
                 self.bindings.bind(names);
                 self.nodes(nodes, Surroundings { in_loop: true, ..inside });
             }
@@ -189,7 +195,7 @@ impl<'a> Walker<'a, '_> {
         if element.children.is_some() {
             let lent = component.bound_names.get_or_init(|| {
                 let mut names = Vec::new();
-                bound_in(&component.nodes, &component.source.text, &mut names);
+                bound_in(&component.nodes, &mut names);
                 Arc::new(names.into_iter().map(str::to_owned).collect())
             });
             self.bindings.borrow(lent.clone());
@@ -203,30 +209,38 @@ impl<'a> Walker<'a, '_> {
             Ok(directive) => directive,
             Err(problem) => return vec![problem.clone()],
         };
-        self.warnings.extend(lints::in_block(block));
         let mut problems = Vec::new();
         if directive.engine == Engine::Eval {
-            let names = block.names(self.text());
+            let names = block.names();
             self.bindings.enter();
             self.bindings.bind(["output"]);
-            problems = self.javascript(names, block.content, around);
+            problems = self.javascript(names, |span| block.place(span), around);
             self.bindings.leave();
             self.bindings.bind(names.iter().flat_map(|names| &names.declared).map(String::as_str));
             // What a block that does not parse would have bound is unknown, and should not be blamed on later lines.
             self.bindings.open |= names.is_err();
+        } else {
+            let declared = &self.document.declarations;
+            self.warnings.extend(code::in_command(block, directive, declared, &self.present_props, &self.bindings));
         }
         self.bindings.bind(directive.capture.as_deref());
         problems
     }
 
-    fn javascript(&mut self, names: &Result<Names, Problem>, code: Span, around: Surroundings<'_>) -> Vec<Problem> {
+    fn javascript(
+        &mut self,
+        names: &Result<Names, Problem>,
+        place: impl Fn(Span) -> Span,
+        around: Surroundings<'_>,
+    ) -> Vec<Problem> {
         let names = match names {
             Ok(names) => names,
             Err(problem) => return vec![problem.clone()],
         };
         self.bindings.open |= names.free.iter().any(|name| name == "globalThis");
+        self.warnings.extend(code::in_javascript(names, &place));
         let required = names.required.iter().filter(|_| !around.deferred);
-        let span = |(name, at): &(String, usize)| Span::new(code.start + at, code.start + at + name.len());
+        let span = |(name, at): &(String, usize)| place(Span::new(*at, at + name.len()));
         required.filter_map(|used| self.bindings.unbound(&used.0, span(used))).collect()
     }
 }

@@ -1,9 +1,10 @@
 //! Runs `exec` and `eval` blocks.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::Value as Json;
 
 use super::{Helper, RenderContext, Sink, Stop, Value};
 use crate::protocol::{Command, CommandMode, CommandOutput, Event};
@@ -13,6 +14,12 @@ use crate::syntax::{Block, Directive, Engine, Timeout};
 
 /// How much of a silent command's standard error its failure quotes.
 const QUOTED_STDERR: usize = 2000;
+
+fn take(captured: &RefCell<String>) -> Json {
+    let mut text = captured.take();
+    text.shrink_to_fit();
+    text.into()
+}
 
 impl RenderContext<'_> {
     pub(super) async fn block(self, block: &Block) -> Result<(), Stop> {
@@ -32,14 +39,15 @@ impl RenderContext<'_> {
 
     async fn eval(self, block: &Block, directive: &Directive, limit: Option<Duration>) -> Result<(), Stop> {
         let source = self.source();
-        let code = &source[block.content];
-        let names = block.names(&source.text).as_ref().map_err(|problem| Stop::at(source, problem.clone()))?;
+        let names = block.names().as_ref().map_err(|problem| Stop::at(source, problem.clone()))?;
+        let code = names.faster_code.as_deref().unwrap_or(block.code());
         let rebound = names.assigned.iter().filter(|name| self.scope.get(name).is_some());
         let kept: Vec<&str> = names.declared.iter().chain(rebound).map(String::as_str).collect();
-        let (parameters, values) = self.bound(&names.free);
+        let (parameters, values) = self.arguments_for(names);
         let arguments = [code.into(), parameters.into(), kept.join(",").into()].into_iter().chain(values).collect();
 
-        let mut values = self.script(Helper::Block, code, arguments, limit).await?.into_iter();
+        // A history knows a script by its text as it is written.
+        let mut values = self.script(Helper::Block, &source[block.content], arguments, limit).await?.into_iter();
         let printed = values.next().unwrap_or_default();
         kept.into_iter().zip(values).for_each(|(name, value)| self.scope.bind(name, value));
         match &directive.capture {
@@ -63,10 +71,9 @@ impl RenderContext<'_> {
         let status = self.run.release_since(id - 1, status).await?;
         match &directive.capture {
             Some(name) => {
-                self.scope.bind(
-                    name,
-                    Value::from(json!({"exitCode": status, "stdout": stdout.take(), "stderr": stderr.take()})),
-                );
+                // `json!` would copy the texts, which may be very large.
+                let members = [("exitCode", status.into()), ("stdout", take(&stdout)), ("stderr", take(&stderr))];
+                self.scope.bind(name, Value::from(Json::from_iter(members)));
                 Ok(())
             }
             None if status == 0 => Ok(()),
@@ -80,9 +87,15 @@ impl RenderContext<'_> {
 
     async fn command(self, block: &Block, directive: &Directive, timeout: Option<Duration>) -> Result<Command, Stop> {
         let (mut pieces, mut code) = (Vec::new(), String::new());
-        for piece in template::in_code(&self.source()[block.content]) {
+        for piece in template::in_code(block.code()) {
             let (written, value) = match piece {
-                Piece::Binding(reference) => (reference.0, self.interpolate(reference).await?),
+                Piece::Binding(reference) => {
+                    let bound = self.scope.get(reference.root());
+                    let text = self.interpolate(bound.as_ref(), reference).await?;
+                    // Before it is copied, since it may be very large.
+                    text.iter().try_for_each(|text| shell::refuse_long_value(reference.0, text, 0))?;
+                    (reference.0, text.map(Cow::into_owned))
+                }
                 Piece::Text(text) | Piece::Meta(text) | Piece::Prop(text) => (text, None),
             };
             code.push_str(value.as_deref().unwrap_or(written));

@@ -1,18 +1,22 @@
-// The engine's side of `engine.rs`: one function that takes a JSON request and gives a JSON reply.
+// The engine's side of `engine.rs`: given `isolation.js`, a function from a JSON request to a JSON reply.
 
 /**
  * A value on the wire. With neither `json` nor `held` it is `undefined`.
  * @typedef {{ json?: unknown, held?: number, truthy?: boolean }} Wire
  * @typedef {{ held: number, json: unknown } | { held: number, whole: number, key: string }} Twin
  * @typedef {[value: number, times: number]} Draw
- * @typedef {{ helper: string, twins: Twin[], values: Wire[], released: number[], draws: Draw[] }} Call
+ * @typedef {{ open: unknown[], mayChangeGlobals: boolean }} Scopes
+ * @typedef {{ helper: string, twins: Twin[], values: Wire[], released: number[], draws: Draw[], scopes: Scopes }} Call
+ * @typedef {{ moveTo(open: unknown[], held: unknown, mayChangeGlobals: boolean): void, receive(value: unknown): void }} Isolation
  */
 
-(() => {
+(/** @type {Isolation} */ isolation) => {
   "use strict";
   // Authored code may replace any global, so the ones that carry replies are taken first.
   const { parse, stringify } = JSON;
   const [Compile, RealDate, realNow, realRandom] = [Function, Date, Date.now, Math.random];
+
+  const LONG_TEXT = 1024;
 
   /** @type {Map<number, any>} */
   const held = new Map();
@@ -27,7 +31,8 @@
   function encode(value) {
     const isPlainNumber = Number.isFinite(value) && !Object.is(value, -0);
     if (value === undefined) return {};
-    if (value === null || isPlainNumber || typeof value === "string" || typeof value === "boolean") return { json: value };
+    const isShortText = typeof value === "string" && value.length <= LONG_TEXT;
+    if (value === null || isPlainNumber || isShortText || typeof value === "boolean") return { json: value };
     held.set(++lastHeld, value);
     return { held: lastHeld, truthy: Boolean(value) };
   }
@@ -133,7 +138,7 @@
           return undefined; // An early `return` came before its declaration.
         }
       });
-      return [printed ?? String(returned ?? ""), ...finalValues].map(encode);
+      return [{ json: printed ?? String(returned ?? "") }, ...finalValues.map(encode)];
     },
 
     interpolate(value, ...members) {
@@ -147,6 +152,7 @@
 
     copy(value) {
       if (typeof value === "function" || typeof value === "symbol") throw new TypeError(`a ${typeof value} has no JSON form`);
+      if (typeof value === "string") return [{ json: value }];
       const text = stringify(value);
       return [text === undefined ? {} : { json: parse(text) }];
     },
@@ -173,12 +179,14 @@
     const call = parse(request);
     [recalled, draws, seed] = [call.draws.reverse(), [], undefined];
     for (const id of call.released) held.delete(id);
+    isolation.moveTo(call.scopes.open, held, call.scopes.mayChangeGlobals);
     for (const twin of call.twins) held.set(twin.held, "whole" in twin ? held.get(twin.whole)[twin.key] : twin.json);
     try {
+      for (const twin of call.twins) isolation.receive(held.get(twin.held));
       return reply({ values: await helpers[call.helper](...call.values.map(decode)) });
     } catch (thrown) {
       // The engine throws `null` when it has no memory left to make an error.
       return reply({ thrown: thrown === null ? "out of memory, or null was thrown" : describe(thrown) });
     }
   };
-})();
+};

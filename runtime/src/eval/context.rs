@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 
 use super::builtins::Answers;
 use super::invoke::Invocation;
+use super::isolation::{Entered, ScopeKind};
 use super::run::Run;
 use super::stack::Deep;
 use super::{Scope, Stop};
@@ -19,6 +20,10 @@ use crate::syntax::{Node, Source, Span};
 const MAX_NESTING: usize = 2 * 64 * 256;
 /// Text that is captured stays in memory, and a command or a loop may never stop adding to it.
 const MAX_CAPTURE_BYTES: usize = 1 << 30;
+/// Writing, quoting or recording a captured text copies it, so there must be room for this many copies.
+const SPARE_COPIES: usize = 3;
+/// Each time that a capture has grown by this much, that room is looked for again.
+const CAPTURE_STRIDE: usize = 16 << 20;
 
 /// Everything that surrounds a node. An element changes it for its children by making a copy.
 #[derive(Clone, Copy)]
@@ -56,11 +61,15 @@ impl<'a> RenderContext<'a> {
         Self { sink, prints_errors: false, ..self }
     }
 
+    /// Opens a scope for JavaScript's own state, until the result is dropped.
+    pub fn enter(self, kind: ScopeKind) -> Entered<'a> {
+        self.run.engine().isolation.enter(kind)
+    }
+
     pub async fn emit(self, text: &str) -> Result<(), Stop> {
         match self.sink {
             Sink::Print => self.run.print(text).await,
-            Sink::Keep(kept) if kept.borrow().len() > MAX_CAPTURE_BYTES => return Err(too_much_captured()),
-            Sink::Keep(kept) => kept.borrow_mut().push_str(text),
+            Sink::Keep(kept) => capture(&mut kept.borrow_mut(), text)?,
             Sink::Drop => {}
         }
         Ok(())
@@ -118,12 +127,14 @@ impl<'a> RenderContext<'a> {
     pub async fn text(self, text: &str) -> Result<(), Stop> {
         for piece in template::in_prose(text) {
             self.give_way().await;
+            let bound;
             let text = match piece {
                 Piece::Text(text) => text.into(),
                 Piece::Meta(path) => template::declared_text(&self.unit.document.declarations.meta, path),
                 Piece::Prop(path) => template::declared_text(self.props, path),
                 Piece::Binding(reference) => {
-                    Box::pin(self.interpolate(reference)).await?.map_or(reference.0.into(), Into::into)
+                    bound = self.scope.get(reference.root());
+                    Box::pin(self.interpolate(bound.as_ref(), reference)).await?.unwrap_or(reference.0.into())
                 }
             };
             self.emit(&text).await?;
@@ -132,6 +143,27 @@ impl<'a> RenderContext<'a> {
     }
 }
 
-fn too_much_captured() -> Stop {
-    Stop::raise("limit", "more than 1 GiB of text was captured: let it print, or send it to a file from the command")
+fn capture(kept: &mut String, text: &str) -> Result<(), Stop> {
+    let needed = kept.len() + text.len();
+    let excess = if needed > MAX_CAPTURE_BYTES {
+        "more than 1 GiB of text"
+    } else if !make_room(kept, needed) {
+        "more text than fits into memory"
+    } else {
+        kept.push_str(text);
+        return Ok(());
+    };
+    Err(Stop::raise("limit", format!("{excess} was captured: let it print, or send it to a file from the command")))
+}
+
+/// Running out of memory in the usual way would end the whole process, with nothing torn down.
+fn make_room(kept: &mut String, needed: usize) -> bool {
+    let capacity = needed.max(kept.capacity() * 2).min(MAX_CAPTURE_BYTES);
+    if needed > kept.capacity() && kept.try_reserve_exact(capacity - kept.len()).is_err() {
+        return false;
+    }
+    // The memory is never touched, so asking costs little. `black_box` keeps the request from being optimised away.
+    let mut spare = Vec::<u8>::new();
+    needed / CAPTURE_STRIDE == kept.len() / CAPTURE_STRIDE
+        || std::hint::black_box(&mut spare).try_reserve_exact(needed.saturating_mul(SPARE_COPIES)).is_ok()
 }

@@ -1,21 +1,21 @@
 //! The embedded JavaScript engine. It starts on first use, runs on the workers, and holds no thread in between.
 
 use std::collections::HashMap;
+use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rquickjs::{Context, Function, Promise, Runtime};
+use rquickjs::{Context, Function, Object, Promise, Runtime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::value::{Data, Value};
+use super::isolation::{Isolation, Scopes};
+use super::value::{Data, Value, is_small};
 use crate::base::{Failure, Workers};
 
 const MEMORY_LIMIT: usize = 512 << 20;
 /// The engine checks its own depth against this, and must be given that much and some to spare.
 const STACK_LIMIT: usize = 1 << 20;
-/// Sending a short string again costs less than keeping it.
-const LONG_TEXT: usize = 1024;
 /// No identifier can spell this, so authored code does not meet it.
 const BRIDGE: &str = "xmd bridge";
 
@@ -55,20 +55,22 @@ pub(super) struct Reply {
 }
 
 pub(super) struct Engine {
+    pub isolation: Isolation,
     machine: Arc<Mutex<Machine>>,
     workers: Workers,
 }
 
 impl Engine {
     pub fn new(workers: Workers) -> Self {
-        Self { machine: Arc::default(), workers }
+        Self { isolation: Isolation::default(), machine: Arc::default(), workers }
     }
 
     /// Dropping the future interrupts the JavaScript.
     pub async fn call(&self, helper: Helper, values: Vec<Value>, draws: Draws) -> Result<Reply, Failure> {
         let interrupt = Interrupt(Arc::default());
         let (machine, interrupted) = (self.machine.clone(), interrupt.0.clone());
-        let call = move || lock(&machine).call(helper, &values, draws, interrupted);
+        let scopes = self.isolation.scopes();
+        let call = move || lock(&machine).call(helper, &values, draws, scopes, interrupted);
         self.workers.run(|| stacker::maybe_grow(STACK_LIMIT * 3 / 2, STACK_LIMIT * 2, call)).await
     }
 }
@@ -104,6 +106,28 @@ struct Request<'a> {
     values: Vec<Sent<'a>>,
     released: Vec<i64>,
     draws: Draws,
+    scopes: Scopes,
+}
+
+/// The text of a request. What could not fit into the engine is refused before it fills our own memory.
+#[derive(Default)]
+struct RequestText(Vec<u8>);
+
+impl io::Write for RequestText {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // The engine holds both the text and what it parses from it.
+        if self.0.len() + bytes.len() > MEMORY_LIMIT / 2 || self.0.try_reserve(bytes.len()).is_err() {
+            let limit = MEMORY_LIMIT >> 20;
+            return Err(io::Error::other(format!(
+                "these values do not fit into JavaScript's {limit} MiB of memory: cut them down in a command first"
+            )));
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// How the engine makes its copy of a value, which it then holds.
@@ -138,13 +162,22 @@ struct Received {
 }
 
 impl Machine {
-    fn call(&mut self, helper: Helper, values: &[Value], draws: Draws, interrupted: Arc<AtomicBool>) -> Reply {
+    fn call(
+        &mut self,
+        helper: Helper,
+        values: &[Value],
+        draws: Draws,
+        scopes: Scopes,
+        interrupted: Arc<AtomicBool>,
+    ) -> Reply {
         let mut twins = NewTwins::default();
         let values = values.iter().map(|value| self.encode(value, &mut twins)).collect();
         let released = std::mem::take(&mut *lock(&self.released));
-        let request = Request { helper, twins: twins.sent, values, released, draws };
-        let received = serde_json::to_string(&request)
+        let request = Request { helper, twins: twins.sent, values, released, draws, scopes };
+        let mut text = RequestText::default();
+        let received = serde_json::to_writer(&mut text, &request)
             .map_err(|error| error.to_string())
+            .and_then(|()| String::from_utf8(text.0).map_err(|error| error.to_string()))
             .and_then(|request| self.exchange(request, interrupted))
             .and_then(|reply| {
                 serde_json::from_str(&reply).map_err(|error| format!("the result cannot be read: {error}"))
@@ -182,13 +215,16 @@ impl Machine {
             Value::Json(data) => data,
         };
         let json = data.original();
-        if !json.is_array() && !json.is_object() && json.as_str().is_none_or(|text| text.len() <= LONG_TEXT) {
+        if is_small(json) {
             return Sent { json: Some(json), held: None };
         }
         let twin_of = |data: &Arc<Data>, twins: &NewTwins<'_>| {
             data.twin.get().or_else(|| twins.handles.get(&Arc::as_ptr(data)).map(|(_, twin)| twin)).map(|twin| twin.id)
         };
-        let wholes = std::iter::successors(Some(data), |part| part.whole().map(|(whole, _)| whole));
+        // A text has no identity, so it can go without the value that it is a member of.
+        let wholes = std::iter::successors(Some(data), |part| {
+            part.whole().map(|(whole, _)| whole).filter(|_| !json.is_string())
+        });
         if let Some(outermost) = wholes.take_while(|whole| twin_of(whole, twins).is_none()).last() {
             self.make_twins(outermost, twins);
         }
@@ -233,7 +269,8 @@ fn start() -> rquickjs::Result<Context> {
     runtime.set_max_stack_size(STACK_LIMIT);
     let context = Context::full(&runtime)?;
     context.with(|context| {
-        let bridge: Function<'_> = context.eval(include_str!("bridge.js"))?;
+        let isolation: Object<'_> = context.eval(include_str!("isolation.js"))?;
+        let bridge: Function<'_> = context.eval::<Function<'_>, _>(include_str!("bridge.js"))?.call((isolation,))?;
         context.globals().prop(BRIDGE, rquickjs::object::Property::from(bridge))
     })?;
     Ok(context)

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use serde_json::Map;
 
 use super::run::Run;
-use super::{Props, RenderContext, Scope, Sink, Stop, Value};
+use super::{Props, RenderContext, Scope, ScopeKind, Sink, Stop, Value};
 use crate::catalog::PropValues;
 use crate::check::{self, MAX_COMPONENT_DEPTH, Unit};
 use crate::syntax::{Element, Node, Span};
@@ -16,6 +16,8 @@ pub struct Invocation<'a> {
     pub caller: RenderContext<'a>,
     /// Set when the content hits a `<Break>`, which ends the caller's loop once the component has finished.
     broke: &'a Cell<bool>,
+    /// Of the component's scope in the engine.
+    scope_id: u64,
 }
 
 impl<'a> RenderContext<'a> {
@@ -70,7 +72,8 @@ impl<'a> RenderContext<'a> {
         let props = self.run.workers.sized(weight, move || document.declarations.complete_props(given)).await?;
         let props = props
             .map_err(|why| Stop::raise("invalid-prop", format!("invalid props for `<{}>`: {why}", element.name)))?;
-        let (invocation, scope) = (Invocation { element, caller: self, broke }, Scope::default());
+        let entered = self.enter(ScopeKind::Component);
+        let (invocation, scope) = (Invocation { element, caller: self, broke, scope_id: entered.id }, Scope::default());
         RenderContext { unit, props: &props, scope: &scope, invocation: Some(&invocation), ..self }.body().await
     }
 
@@ -115,7 +118,8 @@ impl<'a> RenderContext<'a> {
 
     /// Renders what the caller gave for `slot`, with the caller's bindings and this place's surroundings.
     pub async fn content(self, slot: Option<&str>) -> Result<(), Stop> {
-        let Some(Invocation { element, caller, broke }) = self.invocation else { return Ok(()) };
+        let Some(Invocation { element, caller, broke, scope_id }) = self.invocation else { return Ok(()) };
+        let _entered = self.enter(ScopeKind::Content { component: *scope_id });
         let scope = Scope::for_content(caller.scope, self.scope);
         let context = RenderContext {
             unit: caller.unit,

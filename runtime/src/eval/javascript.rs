@@ -1,5 +1,6 @@
 //! Evaluates expressions and references, going to the engine only for what needs it.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use serde_json::Value as Json;
@@ -8,7 +9,7 @@ use super::{Helper, RenderContext, Stop, Value};
 use crate::base::{Refusal, RefusalKind};
 use crate::protocol::Variation;
 use crate::syntax::Expression;
-use crate::syntax::script::plain_reference;
+use crate::syntax::script::{Names, plain_reference};
 use crate::syntax::template::{self, Reference};
 
 impl RenderContext<'_> {
@@ -19,7 +20,7 @@ impl RenderContext<'_> {
             return Ok(value);
         }
         let names = expression.names(&source.text).as_ref().map_err(|problem| Stop::at(source, problem.clone()))?;
-        let (names, values) = self.bound(&names.free);
+        let (names, values) = self.arguments_for(names);
         self.compute(code, &names, values).await.map_err(|stop| stop.placed(source, expression.code))
     }
 
@@ -40,9 +41,12 @@ impl RenderContext<'_> {
         Some(value)
     }
 
-    /// Those of `names` that are bound here, as a parameter list, and their values.
-    pub(super) fn bound(self, names: &[String]) -> (String, Vec<Value>) {
-        let bound = names.iter().filter_map(|name| Some((name.as_str(), self.scope.get(name)?)));
+    /// Readies the engine for code with these names. Gives those that are bound here, as a parameter list, and their values.
+    pub(super) fn arguments_for(self, names: &Names) -> (String, Vec<Value>) {
+        if names.may_change_globals {
+            self.run.engine().isolation.expect_global_changes();
+        }
+        let bound = names.free.iter().filter_map(|name| Some((name.as_str(), self.scope.get(name)?)));
         let (names, values): (Vec<_>, _) = bound.unzip();
         (names.join(","), values)
     }
@@ -68,15 +72,19 @@ impl RenderContext<'_> {
         }
     }
 
-    /// What a reference in text stands for. `None` leaves it as it is written.
-    pub(super) async fn interpolate(self, reference: Reference<'_>) -> Result<Option<String>, Stop> {
-        let Some(root) = self.scope.get(reference.root()) else { return Ok(None) };
-        Ok(match (&root, root.json()) {
+    /// What a reference in text stands for, given its first name's value. `None` leaves it as it is written.
+    pub(super) async fn interpolate<'v>(
+        self,
+        root: Option<&'v Value>,
+        reference: Reference<'_>,
+    ) -> Result<Option<Cow<'v, str>>, Stop> {
+        let Some(root) = root else { return Ok(None) };
+        Ok(match (root, root.json()) {
             (Value::Undefined, _) => reference.members().next().is_none().then(|| "undefined".into()),
-            (_, Some(json)) => template::bound_text(json, reference).map(Into::into),
+            (_, Some(json)) => template::bound_text(json, reference),
             (_, None) => {
-                let values = std::iter::once(root).chain(reference.members().map(Value::from)).collect();
-                self.helper(Helper::Interpolate, values).await?.as_str().map(str::to_owned)
+                let values = std::iter::once(root.clone()).chain(reference.members().map(Value::from)).collect();
+                self.helper(Helper::Interpolate, values).await?.as_str().map(|text| text.to_owned().into())
             }
         })
     }

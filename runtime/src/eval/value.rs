@@ -6,12 +6,16 @@ use serde_json::Value as Json;
 
 use super::engine::{Handle, lock};
 
+/// `bridge.js` draws the same line.
+const LONG_TEXT: usize = 1024;
+
 #[derive(Debug, Clone, Default)]
 pub enum Value {
     #[default]
     Undefined,
     Json(Arc<Data>),
-    /// Something that only the engine can hold: any object that it made, a function, `NaN`.
+    /// Something that only the engine can hold: any object that it made, a function, `NaN`. So is a long text
+    /// that it made, which would otherwise cross over whole each time that something is added to it.
     Script(Arc<Handle>),
 }
 
@@ -58,6 +62,11 @@ impl Data {
     }
 }
 
+/// Whether copying the value costs less than sharing it, and cannot be told from that.
+pub(super) fn is_small(json: &Json) -> bool {
+    !json.is_array() && !json.is_object() && json.as_str().is_none_or(|text| text.len() <= LONG_TEXT)
+}
+
 fn member<'a>(whole: &'a Json, key: &str) -> Option<&'a Json> {
     if whole.is_array() { whole.get(key.parse::<usize>().ok()?) } else { whole.get(key) }
 }
@@ -74,10 +83,13 @@ impl Value {
     /// An own member or an item, if it exists and is known without asking the engine.
     pub fn member(&self, key: &str) -> Option<Self> {
         let (Self::Json(whole), json) = (self, member(self.json()?, key)?) else { return None };
-        if !json.is_array() && !json.is_object() {
+        if is_small(json) {
             return Some(json.clone().into());
         }
         let part = Data::new(Home::Inside(whole.clone(), key.to_owned()));
+        if json.is_string() {
+            return Some(Self::Json(part));
+        }
         let mut parts = lock(&whole.parts);
         if parts.len() == parts.capacity() {
             parts.retain(|part| part.strong_count() > 0);

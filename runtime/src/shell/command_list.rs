@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 
 use super::Hazard;
+use super::evaluation::Evaluation;
 use super::here_document::HereDocument;
-use super::word::{Slot, Variables, Word};
+use super::variables::{Slot, Variables};
+use super::word::{Source, Word, names};
 
 /// The state of a script, or of one command substitution in it.
 #[derive(Default)]
@@ -18,6 +20,8 @@ pub struct CommandList {
     /// Announced on this line. Their bodies follow it.
     pub here_documents: VecDeque<HereDocument>,
     pub line_ended: bool,
+    /// Set between a `|` and the next word, where a line end ends no command.
+    pub is_piping: bool,
     previous: Word,
 }
 
@@ -56,8 +60,14 @@ pub enum Builtin {
     Read,
     /// `printf`, as far as its format.
     Printf,
-    /// The word after this option names a variable.
-    NameAfter(&'static str),
+    /// `mapfile` and `getopts`, which set the variables that they are given.
+    Fill,
+    Test,
+    Wait,
+    /// `trap` and `alias`, which take a command.
+    Defer,
+    /// `compgen`, which expands its words.
+    Complete,
     Other,
 }
 
@@ -87,6 +97,9 @@ impl CommandList {
 
     pub fn take(&mut self, word: Word, variables: &mut Variables) -> Result<(), Hazard> {
         if let Some(redirection) = self.redirection.take() {
+            if redirection == Redirection::Duplicate {
+                variables.note_word(Evaluation::Expansion, &word);
+            }
             return match word.any_text {
                 Some(value) if redirection == Redirection::Duplicate => Err(Hazard::Descriptor(value)),
                 _ => Ok(()),
@@ -108,8 +121,12 @@ impl CommandList {
             (Expects::CaseSubject, _) => Expects::CaseIn,
             (Expects::CaseIn, _) => Expects::FirstPattern,
             (Expects::FirstPattern | Expects::Pattern, _) => Expects::Pattern,
-            (Expects::LoopVariable, name) => Expects::LoopIn(variables.slot(name)),
-            (Expects::LoopIn(variable), "in") => Expects::LoopItem(variable),
+            // Without `in`, the loop goes through the arguments.
+            (Expects::LoopVariable, name) => Expects::LoopIn(variables.assign_unknown(name)),
+            (Expects::LoopIn(variable), "in") => {
+                variables.retract_unknown(variable);
+                Expects::LoopItem(variable)
+            }
             (Expects::LoopIn(_), _) => Expects::Command,
             (Expects::LoopItem(variable), _) => {
                 variables.assign(variable, &word.text, &word);
@@ -150,15 +167,31 @@ impl CommandList {
                     name(word, text, variables)?;
                 }
             }
-            Builtin::Read | Builtin::Unset => name(word, text, variables)?,
-            Builtin::Printf if previous == "-v" => name(word, text, variables)?,
+            Builtin::Read => set(word, text, variables)?,
+            Builtin::Unset => name(word, text, variables)?,
+            Builtin::Printf if previous == "-v" => set(word, text, variables)?,
             Builtin::Printf => match text.strip_prefix("-v") {
                 Some("") => {}
-                Some(attached) => name(word, attached, variables)?,
-                None => return Ok(Builtin::Other),
+                Some(attached) => set(word, attached, variables)?,
+                None => {
+                    // It may turn out to be `-v`.
+                    if text.starts_with('$') {
+                        variables.note_word(Evaluation::Arithmetic, word);
+                    }
+                    return Ok(Builtin::Other);
+                }
             },
-            Builtin::NameAfter(option) if previous == option => name(word, text, variables)?,
-            Builtin::NameAfter(_) | Builtin::Other => {}
+            Builtin::Fill if previous.starts_with('-') && previous.ends_with('C') => defer(word, variables),
+            Builtin::Fill => fill(word, text, variables),
+            Builtin::Test if previous == "-v" => name(word, text, variables)?,
+            // Either may turn out to be `-v` and a name.
+            Builtin::Test if word.splits || self.previous.is_computed() => {
+                variables.note_word(Evaluation::Arithmetic, word);
+            }
+            Builtin::Wait if previous.starts_with('-') && previous.ends_with('p') => set(word, text, variables)?,
+            Builtin::Defer => defer(word, variables),
+            Builtin::Complete => variables.note_word(Evaluation::Expansion, word),
+            Builtin::Test | Builtin::Wait | Builtin::Other => {}
         }
         Ok(builtin)
     }
@@ -180,6 +213,7 @@ fn first_word(word: &Word, variables: &mut Variables) -> Expects {
         "[[" => return Expects::Condition,
         _ => {}
     }
+    variables.sets_any |= word.is_computed() || matches!(word.text.as_str(), "eval" | "source" | ".");
     Expects::Argument(match word.text.as_str() {
         "builtin" | "command" | "-p" | "--" => return Expects::Command,
         "let" => Builtin::Let,
@@ -188,8 +222,11 @@ fn first_word(word: &Word, variables: &mut Variables) -> Expects {
         "unset" => Builtin::Unset,
         "read" => Builtin::Read,
         "printf" => Builtin::Printf,
-        "test" | "[" => Builtin::NameAfter("-v"),
-        "wait" => Builtin::NameAfter("-p"),
+        "test" | "[" => Builtin::Test,
+        "wait" => Builtin::Wait,
+        "getopts" | "mapfile" | "readarray" => Builtin::Fill,
+        "alias" | "trap" => Builtin::Defer,
+        "compgen" => Builtin::Complete,
         _ => Builtin::Other,
     })
 }
@@ -199,7 +236,47 @@ fn name(word: &Word, text: &str, variables: &mut Variables) -> Result<(), Hazard
     if let Some(holder) = text.strip_prefix('$') {
         variables.dereference(holder.trim_end());
     }
+    if let Some((_, subscript)) = text.split_once('[').filter(|_| word.own_text.is_none()) {
+        variables.evaluate_names_in(subscript);
+    }
+    let end = if word.text.starts_with(text) { text.len() } else { word.text.len() };
+    for (_, source) in word.sources.iter().filter(|(at, source)| *at < end && !matches!(source, Source::Value(_))) {
+        variables.note(Evaluation::Arithmetic, source.clone());
+    }
     word.require_name(text)
+}
+
+/// `text` names a variable that the command sets.
+fn set(word: &Word, text: &str, variables: &mut Variables) -> Result<(), Hazard> {
+    fill(word, text, variables);
+    name(word, text, variables)
+}
+
+fn fill(word: &Word, text: &str, variables: &mut Variables) {
+    variables.sets_any |= word.is_computed();
+    // As in `read -raname`.
+    let text = text.strip_prefix('-').map_or(text, |options| options.split_once('a').map_or("", |(_, name)| name));
+    if let Some(name) = names(text).next() {
+        variables.assign_unknown(&name);
+    }
+}
+
+/// The word is a command that bash reads later, with whatever has been put into it by then.
+fn defer(word: &Word, variables: &mut Variables) {
+    for (at, source) in &word.sources {
+        let is_quoted = ends_in_quotes(&word.text[..*at]);
+        variables.note(if is_quoted { Evaluation::QuotedInCommand } else { Evaluation::Command }, source.clone());
+    }
+    variables.note_unread(&word.text);
+}
+
+/// Whether what follows this start of a command is certain to stand in quotes.
+fn ends_in_quotes(command: &str) -> bool {
+    let quote = command.bytes().fold(None, |quote, byte| match (quote, byte) {
+        (None, b'\'' | b'"') => Some(byte),
+        _ => quote.filter(|quote| *quote != byte),
+    });
+    quote.is_some() && !command.contains(['\\', '`', '#']) && !command.contains("$(")
 }
 
 fn declare(mut attributes: Attributes, word: &Word, variables: &mut Variables) -> Result<Attributes, Hazard> {
@@ -212,22 +289,27 @@ fn declare(mut attributes: Attributes, word: &Word, variables: &mut Variables) -
     if attributes.integer {
         variables.evaluate(word)?;
     }
+    if attributes.reference {
+        variables.sets_any = true;
+        variables.note(Evaluation::Arithmetic, Source::Unknown);
+    }
     let Some((variable, right)) = word.assignment() else {
         if attributes.reference {
             variables.dereference(&word.text);
         }
+        variables.sets_any |= word.is_computed();
         let left = word.text.split_once('=').map_or(word.text.as_str(), |(left, _)| left);
         return name(word, left, variables).map(|()| attributes);
     };
     if attributes.reference {
         name(word, right, variables)?;
     }
-    if let Some(value) = word.own_text
-        && attributes.may_be_array
-        && right.starts_with('(')
-        && right.ends_with(')')
-    {
-        return Err(Hazard::ArrayLiteral(value));
+    if attributes.may_be_array {
+        match (right.starts_with('(') && right.ends_with(')'), word.own_text) {
+            (true, Some(value)) => return Err(Hazard::ArrayLiteral(value)),
+            (true, None) => variables.note_word(Evaluation::Expansion, word),
+            (false, _) => variables.note_word(Evaluation::ArrayLiteral, word),
+        }
     }
     let slot = variables.slot(variable);
     variables.assign(slot, right, word);

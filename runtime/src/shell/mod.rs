@@ -3,16 +3,20 @@
 //! In a shell block a value travels in an environment variable, and the script holds a reference to it.
 
 mod command_list;
+mod evaluation;
+mod failures;
 mod here_document;
 mod lexer;
 #[cfg(test)]
 mod tests;
+mod variables;
 mod word;
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use self::evaluation::{Evaluation, PLAIN_MARKS};
 use crate::base::Refusal;
 
 /// Linux passes no argument or environment entry longer than this. It holds everywhere, so documents stay portable.
@@ -60,6 +64,8 @@ enum Hazard {
     Descriptor(usize),
     VariableName(usize),
     ArrayLiteral(usize),
+    /// The value would run a command if it were evaluated so, and it may be.
+    Evaluated(usize, Evaluation),
     /// The script has this construct, around which the place of a value is uncertain.
     Unclear(&'static str),
 }
@@ -67,22 +73,44 @@ enum Hazard {
 /// The command that runs a block. With `raw`, values are spliced in as code.
 pub fn command(language: &str, pieces: &[Piece], raw: bool) -> Result<Command, Refusal> {
     pieces.iter().try_for_each(refuse_nul)?;
-    let (program, flag) = match language {
-        "bash" | "sh" => ("bash", "-c"),
-        "python" | "py" => ("python3", "-c"),
-        "js" | "node" | "javascript" => ("node", "-e"),
-        other => (other, "-c"),
-    };
+    let (program, flag) = interpreter(language);
     let (script, environment) = if raw || values(pieces).next().is_none() {
         (join(pieces, |text| text), Vec::new())
-    } else if program == "bash" {
+    } else if is_bash(language) {
         refer_to_variables(pieces)?
     } else {
-        values(pieces).try_for_each(|(reference, text)| refuse_unless_plain(reference, text))?;
+        values(pieces).try_for_each(|(reference, text)| refuse_unless_plain(program, reference, text))?;
         (join(pieces, |text| text), Vec::new())
     };
     refuse_long_script(&script)?;
     Ok(Command { program: program.to_owned(), arguments: vec![flag.to_owned(), script], environment })
+}
+
+pub fn is_bash(language: &str) -> bool {
+    interpreter(language).0 == "bash"
+}
+
+/// The first line, counted from 0, with a command whose failure a bash script would go on after without a sign.
+pub fn line_of_hidden_failure(script: &str) -> Option<usize> {
+    if script.len() > MAX_STRING_BYTES || script.contains('\0') {
+        return None;
+    }
+    let script = script.replace("\r\n", "\n");
+    let before = &script.as_bytes()[..lexer::passed_over_failure(&script)?];
+    Some(memchr::memchr_iter(b'\n', before).count()).filter(|line| !failures::are_handled(&script, *line))
+}
+
+/// The program for a language, and the option that gives it a script.
+fn interpreter(language: &str) -> (&str, &'static str) {
+    match language {
+        "bash" | "sh" | "shell" => ("bash", "-c"),
+        "python" | "py" => ("python3", "-c"),
+        "js" | "node" | "nodejs" | "javascript" => ("node", "-e"),
+        "perl" | "pl" => ("perl", "-e"),
+        "ruby" | "rb" => ("ruby", "-e"),
+        "lua" => ("lua", "-e"),
+        other => (other, "-c"),
+    }
 }
 
 fn values(pieces: &[Piece]) -> impl Iterator<Item = (&str, &str)> {
@@ -116,14 +144,7 @@ fn refer_to_variables(pieces: &[Piece]) -> Result<(String, Vec<(String, String)>
             environment.push((variable.clone(), text.to_owned()));
             variable
         });
-        let room = MAX_STRING_BYTES - variable.len() - "=".len();
-        if text.len() > room {
-            return Err(Refusal::failed(format!(
-                "{reference} is {} bytes long, and a command can be given at most {room} in one value. \
-                 Write it to a file with <File> and read that file in the block.",
-                text.len()
-            )));
-        }
+        refuse_long_value(reference, text, variable.len() + "=".len())?;
         carried.push(Value { reference, text, variable: variable.clone() });
     }
     let script = lexer::fill_holes(&source, &carried).map_err(|hazard| explain(hazard, &carried))?;
@@ -149,6 +170,16 @@ fn explain(hazard: Hazard, values: &[Value]) -> Refusal {
             "{} is in parentheses, which a declaration may run as an array. Assign it in a command of its own",
             reference(index)
         ),
+        Hazard::Evaluated(index, evaluation) if evaluation.is_command() => format!(
+            "{} can reach the action of `trap` or the like, which bash reads again as code, and it is more than a plain \
+             word. Assign it to a variable and put the action in single quotes, as in `trap 'rm -f \"$file\"' EXIT`",
+            reference(index)
+        ),
+        Hazard::Evaluated(index, _) => format!(
+            "{} holds text that bash would run if it evaluated it, and this block evaluates text that may come from it, \
+             in arithmetic, a variable's name or the like. Use the value in a block of its own",
+            reference(index)
+        ),
         Hazard::Unclear(construct) => {
             format!("Values cannot be placed safely in this block, because it has {construct}. Rewrite that part")
         }
@@ -169,15 +200,30 @@ fn refuse_nul(piece: &Piece) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn refuse_unless_plain(reference: &str, text: &str) -> Result<(), Refusal> {
-    match text.chars().find(|&c| !c.is_alphanumeric() && !" _./:@%+=,-".contains(c)) {
+fn refuse_unless_plain(program: &str, reference: &str, text: &str) -> Result<(), Refusal> {
+    // Between double quotes Perl takes `@name` for an array.
+    let marks = if program == "perl" { PLAIN_MARKS.replace('@', "") } else { PLAIN_MARKS.to_owned() };
+    match text.chars().find(|&c| !c.is_alphanumeric() && c != ' ' && !marks.contains(c)) {
         None => Ok(()),
         Some(other) => Err(Refusal::failed(format!(
-            "{reference} holds {other:?}, which could become code. Outside shell blocks a value may hold only \
-             letters, digits, spaces and `_./:@%+=,-`. Pass it in a file, or put `raw` before `exec` to splice it \
+            "{reference} holds {other:?}, which could become code. In this language a value may hold only \
+             letters, digits, spaces and `{marks}`. Pass it in a file, or put `raw` before `exec` to splice it \
              in as code."
         ))),
     }
+}
+
+/// `overhead` is the length of what travels with the value.
+pub fn refuse_long_value(reference: &str, text: &str, overhead: usize) -> Result<(), Refusal> {
+    let room = MAX_STRING_BYTES - overhead;
+    if text.len() > room {
+        return Err(Refusal::failed(format!(
+            "{reference} is {} bytes long, and a command can be given at most {room} in one value. \
+             Write it to a file with <File> and read that file in the block.",
+            text.len()
+        )));
+    }
+    Ok(())
 }
 
 fn refuse_long_script(script: &str) -> Result<(), Refusal> {

@@ -45,7 +45,7 @@ const PLACES: &[(&str, &str)] = &[
     ),
     (r#"f() { local x=.{v}; export Y={v}; printf %s "$x$Y"; }; function g { f; }; g"#, ".{v}{v}"),
     (r#"for x in {v} '{v}'; do printf '<%s>' "$x"; done"#, "<{v}><{v}>"),
-    (r#"s={v}; n=$(printf %s {v} | wc -c); : $((n << 1)) $((${#s} + 1)); ((1 << 2)); printf %s {v}"#, "{v}"),
+    (r#"s={v}; n=1; : $((n << 1)) $((${#s} + 1)); ((1 << 2)); printf %s {v}"#, "{v}"),
     (r#"printf -v x %s {v}; read -r -p {v} y <<<z; printf %s "$x$y" a[{v}]"#, "{v}za[{v}]"),
 ];
 
@@ -238,9 +238,15 @@ fn raw_splices_code_and_keeps_the_bytes_of_values() {
 
 #[test]
 fn each_language_has_its_interpreter() {
-    for (language, program, flag) in
-        [("sh", "bash", "-c"), ("py", "python3", "-c"), ("javascript", "node", "-e"), ("zsh", "zsh", "-c")]
-    {
+    for (language, program, flag) in [
+        ("sh", "bash", "-c"),
+        ("shell", "bash", "-c"),
+        ("perl", "perl", "-e"),
+        ("ruby", "ruby", "-e"),
+        ("py", "python3", "-c"),
+        ("javascript", "node", "-e"),
+        ("zsh", "zsh", "-c"),
+    ] {
         let expected =
             Command { program: program.into(), arguments: vec![flag.into(), "'\n".into()], environment: vec![] };
         assert_eq!(command(language, &pieces("'\r\n", ""), false), Ok(expected));
@@ -264,4 +270,146 @@ fn what_no_process_can_be_given_is_refused() {
     assert!(refusal("printf %s {v}", &(longest + "x")).contains("<File>"));
     assert_eq!(printed(&"#".repeat(MAX_STRING_BYTES), ""), "");
     assert!(refusal(&"#".repeat(MAX_STRING_BYTES + 1), "").contains("<File>"));
+}
+
+/// Ways in which the value gets into the variable `n` without being plainly assigned to it.
+const ROUTES: &[&str] = &[
+    "n=$(echo {v})",
+    "n=`echo {v}`",
+    "printf -v n %s {v}",
+    "printf -vn %s {v}",
+    ": ${n:={v}}",
+    ": ${n[0]:={v}}",
+    "read -r n <<<{v}",
+    "read -ran <<<{v}; n=${n[*]}",
+    "read -r <<<{v}; n=$REPLY",
+    "mapfile -t n <<<{v}",
+    "f() { n=$1; }; f {v}",
+    "set -- {v}; for n; do :; done",
+    "getopts a: o -a {v}; n=$OPTARG",
+    "[[ {v} =~ .* ]]; n=$BASH_REMATCH",
+    ": {v}; n=$_",
+    "m=n; read -r $m <<<{v}",
+    "declare -n m=n; m={v}",
+    "c=read; $c -r n <<<{v}",
+    "m={v}; n=$(echo m)",
+    "f() { echo {v}; }; n=$(f)",
+    "n=$(< <(echo {v}))",
+];
+
+/// Places where bash evaluates what `n` holds.
+const EVALUATIONS: &[&str] = &[
+    ": $((n))",
+    ": $(($n + 1))",
+    "((n))",
+    "let n",
+    "[[ $n -gt 1 ]]",
+    "s=abc; : ${s:n}",
+    "b=(1); : ${b[n]}",
+    "b[n]=1",
+    "declare -i i=n",
+    "declare -i i; read -r i <<<$n",
+    "RANDOM=$n",
+    ": ${!n}",
+    "a=(1); unset \"$n\"",
+    "read -r \"$n\" <<<1",
+    "printf -v \"$n\" 1",
+    "declare \"$n=1\"",
+    "[ -v \"$n\" ]",
+    "o=-v; [ \"$o\" \"$n\" ]",
+    "b=(1); unset 'b[n]'",
+    "trap ': $((n))' EXIT",
+    ": ${n@P}",
+];
+
+#[test]
+fn no_route_takes_a_value_to_where_bash_would_run_it() {
+    for (route, evaluation) in ROUTES.iter().flat_map(|route| EVALUATIONS.iter().map(move |place| (route, place))) {
+        let script = format!("{route}\n{evaluation}");
+        for value in [ATTACK, "a[`touch ran`]", r#"a["]"$(touch ran)]"#] {
+            assert!(refusal(&script, value).starts_with(V), "{script}");
+        }
+        assert!(command("bash", &pieces(&script, "7"), false).is_ok(), "{script}");
+    }
+}
+
+#[test]
+fn a_substitution_alone_is_refused_where_bash_would_expand_it() {
+    for script in [
+        "f() { a=(1); unset \"a[$1]\"; }; f {v}",
+        "n=$(echo \"a[{v}]\"); : $((n))",
+        "n={v}; : ${n@P}",
+        "PS4={v}; set -x; :",
+        "n={v}; echo >&$n",
+        "n={v}; declare -a a=\"($n)\"",
+        "compgen -W {v}",
+    ] {
+        assert!(refusal(script, "$(touch ran)").contains("would run"), "{script}");
+    }
+    assert!(refusal("n={v}; declare -a a=\"$n\"", "($(touch ran))").contains("would run"));
+}
+
+#[test]
+fn scripts_that_count_still_take_any_value() {
+    for script in [
+        "i=0; i=$((i + 1)); printf %s {v}",
+        "for ((i = 0; i < 1; i++)); do printf %s {v}; done",
+        "for i in 1; do [[ $i -eq 1 ]] && printf %s {v}; done",
+        "s={v}; [ -n \"$s\" ] && [ \"$s\" != x ] && (($# + ${#s} > 0)) && printf %s \"$s\"",
+        "f() { local s=\"$1\"; printf %s \"$s\"; }; f {v}",
+        "d=$(mktemp -d); trap \"rmdir $d\" EXIT; printf %s {v}",
+        "s={v}; trap 'printf %s \"${s}\"' EXIT",
+    ] {
+        assert_eq!(printed(script, ATTACK), ATTACK, "{script}");
+    }
+    let counted = "n=$(printf %s {v} | wc -l); [[ $n -ge 0 ]] && printf %s {v}";
+    for text in ["it's $(fine) `too`", "- [x] see [`a`](b) and `c`", "d[\"key\"] = x[0]; `y`"] {
+        assert_eq!(printed(counted, text), text);
+    }
+}
+
+#[test]
+fn a_deferred_command_takes_plain_values_only() {
+    for script in [
+        "trap 'echo {v}' EXIT",
+        "trap -- \"echo {v}\" EXIT",
+        "s={v}; trap \"echo $s\" EXIT",
+        "f() { trap \"echo $1\" EXIT; }; f {v}",
+        "trap \"echo $(echo {v})\" EXIT",
+        "shopt -s expand_aliases; alias e='echo {v}'\ne",
+    ] {
+        assert_eq!(printed(script, "a/b.c"), "a/b.c\n", "{script}");
+        for value in ["a b", "*", "a;b", "$(touch ran)"] {
+            assert!(refusal(script, value).contains("single quotes"), "{script}");
+        }
+    }
+    assert_eq!(printed("trap 'echo \"{v}\"' EXIT", "a  b; *"), "a  b; *\n");
+    assert!(refusal("trap 'echo \"{v}\"' EXIT", "$(touch ran)").contains("single quotes"));
+}
+
+#[test]
+fn a_failure_that_a_script_passes_over_is_found() {
+    for (script, line) in [
+        ("a\nb", Some(0)),
+        ("echo\r\na; echo done", Some(1)),
+        ("x=$(a)\nb", Some(0)),
+        ("a | b\nc", Some(0)),
+        ("for x in 1 2; do\na\ndone", Some(1)),
+        ("if a; then\nb\nfi\nc", Some(1)),
+        ("a\nset -e\nb", Some(0)),
+        ("# set -e\nset -u\na\nb", Some(2)),
+        ("set -euo pipefail\na\nb", None),
+        ("set -o errexit; a; b", None),
+        ("set +e\na\nb", None),
+        ("a\necho $?", None),
+        ("a &&\nb &&\nc\n", None),
+        ("a |\nb \\\nc # d\n\n", None),
+        ("a || exit 1\nb || true\nc &\nd", None),
+        ("x=1\necho $(a)\nf() { a; }\nf", None),
+        ("if a; then b; else c; fi", None),
+        ("case $1 in a) b;; *) c;; esac", None),
+        ("cat <<E\na\nb\nE\n", None),
+    ] {
+        assert_eq!(line_of_hidden_failure(script), line, "{script}");
+    }
 }

@@ -1,11 +1,27 @@
-//! Shell words as bash will see them, and the variables through which a word can reach arithmetic.
-
-use std::collections::{HashMap, HashSet};
+//! Shell words as bash will see them, and where their text comes from.
 
 use super::Hazard;
 
-/// Bash gives these the integer attribute itself.
-const INTEGER_VARIABLES: [&str; 7] = ["BASHPID", "HISTCMD", "MAILCHECK", "OPTIND", "RANDOM", "SECONDS", "SRANDOM"];
+/// Sources are copied outward through every substitution, so past this many they count as unknown.
+const MAX_SOURCES: usize = 64;
+
+/// Where a part of a word comes from, other than the script's own text and numbers.
+#[derive(Debug, Clone)]
+pub enum Source {
+    Value(usize),
+    Variable(String),
+    Unknown,
+}
+
+impl Source {
+    pub fn variable(name: &str) -> Self {
+        let is_argument = name.starts_with(|first: char| first.is_ascii_digit()) || matches!(name, "@" | "*" | "_");
+        let is_set_by_bash = matches!(name, "DIRSTACK" | "FUNCNAME" | "MAPFILE" | "OLDPWD" | "OPTARG" | "REPLY")
+            || (name.starts_with("BASH_") && name != "BASH_ENV")
+            || name.starts_with("XMD_VALUE_");
+        if is_argument || is_set_by_bash { Self::Unknown } else { Self::Variable(name.to_owned()) }
+    }
+}
 
 /// A word, or an arithmetic expression.
 #[derive(Debug, Default)]
@@ -18,11 +34,27 @@ pub struct Word {
     pub own_text: Option<usize>,
     /// The same, or one in a command whose output is part of the word.
     pub any_text: Option<usize>,
+    /// Each with its offset in the text.
+    pub sources: Vec<(usize, Source)>,
+    /// It has an expansion outside quotes, which can make several words of it.
+    pub splits: bool,
 }
 
 impl Word {
     pub fn is_empty(&self) -> bool {
         self.text.is_empty() && !self.quoted
+    }
+
+    pub fn add_source(&mut self, source: Source) {
+        if self.sources.len() == MAX_SOURCES {
+            self.sources = vec![(0, Source::Unknown)];
+        }
+        self.sources.push((self.text.len(), source));
+    }
+
+    /// Whether part of its text is known only when the script runs.
+    pub fn is_computed(&self) -> bool {
+        self.sources.iter().any(|(_, source)| !matches!(source, Source::Value(_)))
     }
 
     pub fn keyword(&self) -> &str {
@@ -64,73 +96,6 @@ fn variable(text: &str) -> Option<&str> {
     (is_name(name) && is_number(index)).then_some(name)
 }
 
-fn names(text: &str) -> impl Iterator<Item = String> {
+pub fn names(text: &str) -> impl Iterator<Item = String> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|name| !name.is_empty()).map(str::to_owned)
-}
-
-/// Follows values through assignments: arithmetic evaluates variables, so `n={v}; echo $((n))` would run the value.
-#[derive(Default)]
-pub struct Variables {
-    slots: HashMap<String, Slot>,
-    assigned: Vec<Assigned>,
-    evaluated: Vec<String>,
-    dereferenced: HashSet<String>,
-}
-
-/// Stands for one variable.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Slot(usize);
-
-/// All that is assigned to one variable, anywhere in the script.
-#[derive(Default)]
-struct Assigned {
-    not_a_number: Option<usize>,
-    not_a_name: Option<usize>,
-    mentions: Vec<String>,
-}
-
-impl Variables {
-    pub fn slot(&mut self, name: &str) -> Slot {
-        *self.slots.entry(name.to_owned()).or_insert_with(|| {
-            self.assigned.push(Assigned::default());
-            Slot(self.assigned.len() - 1)
-        })
-    }
-
-    /// Notes that the variable is given `right`, which is all or the end of `word`.
-    pub fn assign(&mut self, variable: Slot, right: &str, word: &Word) {
-        let assigned = &mut self.assigned[variable.0];
-        assigned.not_a_number = assigned.not_a_number.or(word.own_text);
-        assigned.not_a_name = assigned.not_a_name.or(word.own_text.filter(|_| !is_name(right)));
-        assigned.mentions.extend(names(right));
-    }
-
-    /// Notes that bash evaluates the word as arithmetic.
-    pub fn evaluate(&mut self, word: &Word) -> Result<(), Hazard> {
-        self.evaluated.extend(names(&word.text));
-        word.any_text.map_or(Ok(()), |value| Err(Hazard::Arithmetic(value)))
-    }
-
-    /// Notes that bash takes what `name` holds for the name of another variable.
-    pub fn dereference(&mut self, name: &str) {
-        self.dereferenced.insert(name.to_owned());
-    }
-
-    /// Once the whole script is read, since loops and functions make the order of its lines meaningless.
-    pub fn check(mut self) -> Result<(), Hazard> {
-        let not_a_name = |name| self.assigned[self.slots.get(name)?.0].not_a_name;
-        if let Some(value) = self.dereferenced.iter().filter_map(not_a_name).min() {
-            return Err(Hazard::VariableName(value));
-        }
-        self.evaluated.extend(INTEGER_VARIABLES.map(str::to_owned));
-        while let Some(name) = self.evaluated.pop() {
-            let Some(slot) = self.slots.remove(&name) else { continue };
-            let assigned = &mut self.assigned[slot.0];
-            if let Some(value) = assigned.not_a_number {
-                return Err(Hazard::Arithmetic(value));
-            }
-            self.evaluated.append(&mut assigned.mentions);
-        }
-        Ok(())
-    }
 }

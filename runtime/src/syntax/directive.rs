@@ -30,11 +30,19 @@ pub enum Timeout {
 }
 
 impl Directive {
+    /// Whether an info string makes its fence executable.
+    pub(super) fn is_in(info: &str) -> bool {
+        info.split_whitespace().skip(1).any(is_keyword)
+    }
+
     /// `None` for a passive fence.
     pub(super) fn parse(text: &str, info: Span) -> Option<Result<Self, Problem>> {
+        if !Self::is_in(info.of(text)) {
+            return None;
+        }
         let words: Vec<&str> = info.of(text).split_whitespace().collect();
         let (language, words) = words.split_first()?;
-        let keyword = words.iter().position(|word| matches!(*word, "exec" | "eval"))?;
+        let keyword = words.iter().position(|word| is_keyword(word))?;
         let engine = if words[keyword] == "exec" { Engine::Exec } else { Engine::Eval };
         let mut directive = Self { language: (*language).to_owned(), engine, ..Self::default() };
         let understood = (words[..keyword].iter())
@@ -55,6 +63,8 @@ impl Directive {
                 self.timeout = Some(Timeout::After(limit.map_err(|why| Problem::new("modifier", info, why))?));
             }
             ("as", Some(_)) => self.capture_with(word, info)?,
+            // It keeps a block's Effection resources alive, and plain JavaScript has none.
+            ("persist", None) if self.engine == Engine::Eval => {}
             (name @ ("persist" | "ephemeral" | "service"), _) => {
                 return Err(Problem::new("unsupported", info, format!("the modifier `{name}` is not supported")).hint(
                     "Effection and services are absent from this xmd; `daemon` runs a command in the background",
@@ -92,6 +102,10 @@ impl Directive {
             _ => None,
         }
     }
+}
+
+fn is_keyword(word: &str) -> bool {
+    matches!(word, "exec" | "eval")
 }
 
 fn unquoted(word: &str) -> Option<&str> {

@@ -5,7 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{MAX_DOCUMENT_BYTES, Node, Problem, Source, Span, frontmatter, scan};
+use super::lines::lines;
+use super::scanner::scan_with_warnings;
+use super::target::Outline;
+use super::{MAX_DOCUMENT_BYTES, Node, Problem, Source, Span, frontmatter};
 use crate::base::Schema;
 
 #[derive(Debug)]
@@ -15,6 +18,8 @@ pub struct Document {
     pub declarations: Declarations,
     /// What went wrong in parsing. The rest of the document is still checked.
     pub problems: Vec<Problem>,
+    /// Of the fences that are probably not read as they were meant.
+    pub warnings: Vec<Problem>,
     pub(crate) bound_names: OnceLock<Arc<HashSet<String>>>,
 }
 
@@ -32,16 +37,10 @@ impl Document {
     pub fn parse(source: Source) -> Self {
         let text = &source.text;
         let mut problems = Vec::new();
-        let (mut declarations, mut nodes) = Default::default();
+        let (mut declarations, mut nodes, mut warnings) = Default::default();
         if text.len() > MAX_DOCUMENT_BYTES {
             let problem = Problem::new("limit", Span::default(), "the document is larger than 64 MiB");
             problems.push(problem.hint("keep its data in files, and read them with `<File>`"));
-        } else if !text.contains('\n')
-            && (text.starts_with("---\r") || text.contains("\r```") || text.contains("\r~~~"))
-        {
-            // Its frontmatter and blocks would pass for text, without a word.
-            let problem = Problem::new("unreadable", Span::default(), "the document's lines end with CR alone");
-            problems.push(problem.hint("save it with LF or CRLF line ends"));
         } else {
             // A draft is text already, but once it had been saved it could not be read again.
             problems.extend(text.find('\0').map(|at| {
@@ -50,9 +49,26 @@ impl Document {
             }));
             declarations = Declarations::read(text, &mut problems);
             let body_start = frontmatter::envelope(text).map_or(0, |envelope| envelope.body_start);
-            nodes = scan(text, body_start).map_err(|problem| problems.push(problem)).unwrap_or_default();
+            (nodes, warnings) =
+                scan_with_warnings(text, body_start).map_err(|problem| problems.push(problem)).unwrap_or_default();
         }
-        Self { source, nodes, declarations, problems, bound_names: OnceLock::new() }
+        Self { source, nodes, declarations, problems, warnings, bound_names: OnceLock::new() }
+    }
+
+    /// Keeps only what `target` runs, or tells why it selects no single section.
+    pub fn select(&mut self, target: &str) -> Result<(), String> {
+        let returns = |nodes: &[Node]| nodes.iter().filter_map(Node::element).any(|element| element.name == "Return");
+        let whole_returns = returns(&self.nodes);
+        self.nodes = Outline::of(&self.source.text, &self.nodes).select(std::mem::take(&mut self.nodes), target)?;
+        // The value belongs to another section, so this one prints its text.
+        if whole_returns && !returns(&self.nodes) {
+            self.declarations.returns = None;
+        }
+        self.warnings.retain(|warning| {
+            let next = self.nodes.partition_point(|node| node.span().end <= warning.span.start);
+            self.nodes.get(next).is_some_and(|node| node.span().start <= warning.span.start)
+        });
+        Ok(())
     }
 }
 
@@ -96,9 +112,8 @@ impl Declarations {
 }
 
 fn key_span(text: &str, yaml: Span, key: &str) -> Span {
-    let before = yaml.of(text).split_inclusive('\n').take_while(|line| !line.starts_with(key));
-    let start = Some(yaml.start + before.map(str::len).sum::<usize>()).filter(|start| *start < yaml.end);
-    start.map_or(yaml, |start| Span::new(start, start + key.len()))
+    let line = lines(&text[..yaml.end], yaml.start).find(|line| line.text.starts_with(key));
+    line.map_or(yaml, |line| Span::new(line.start, line.start + key.len()))
 }
 
 /// A prop may be called `type`, but then its value is a schema and not the name of a type.

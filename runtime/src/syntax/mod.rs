@@ -1,12 +1,15 @@
 //! Text in, a tree and problems out. Nothing here knows which components exist.
 
+mod containers;
 mod directive;
 mod document;
 mod duration;
 mod extent;
 mod fence;
+mod fence_warnings;
 pub mod frontmatter;
 mod globals;
+mod lines;
 pub mod literal;
 mod nesting;
 mod scanner;
@@ -19,6 +22,7 @@ pub mod target;
 pub mod template;
 mod tree;
 mod verbatim;
+mod yaml;
 
 pub use directive::{Directive, Engine, Timeout};
 pub use document::{Declarations, Document};

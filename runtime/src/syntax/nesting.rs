@@ -13,7 +13,7 @@ pub(super) fn nest(text: &str, start: usize, tokens: Vec<Token>) -> Result<Vec<N
     let mut tree = Tree { nodes: Vec::new(), open: Vec::new(), text_from: start };
     let element = |tag: Span, attributes| {
         let name = name_at(text, tag.start + 1).of(text).to_owned();
-        Element { name, span: tag, tag, attributes, children: None }
+        Element { name, span: tag, tag, attributes, children: None, first_fence: None }
     };
     for (token, is_paired) in tokens.into_iter().zip(paired) {
         match token {
@@ -28,6 +28,11 @@ pub(super) fn nest(text: &str, start: usize, tokens: Vec<Token>) -> Result<Vec<N
             }
             Token::Closer { name, end } if is_paired => tree.close(Span::new(name.start - 2, end)),
             Token::Block(block) => tree.push(Node::Block(block)),
+            Token::FirstFence(fence) => {
+                if let Some((element, _)) = tree.open.last_mut() {
+                    element.first_fence.get_or_insert(fence);
+                }
+            }
             Token::Broken(tag) => tree.push(Node::Broken(tag)),
             Token::BareOpener(_) | Token::Closer { .. } => {}
         }

@@ -1,10 +1,12 @@
 //! Finds the tags and executable blocks of a body in one pass, skipping what hides them.
 
+use super::containers::{CODE_INDENT, Containers, is_in_prefix};
 use super::extent::Extents;
-use super::fence::Fence;
+use super::fence::{Ending, Fence, Marks};
+use super::lines::Line;
 use super::spans::CodeSpans;
 use super::tag::{self, Opener, Reading};
-use super::{Block, BrokenTag, Node, Problem, Span, nesting};
+use super::{Block, BrokenTag, Directive, Node, Problem, Span, fence_warnings, nesting};
 
 /// Tags that fail to parse may reread the text this many times in all. Without a bound, some shapes are quadratic.
 const REREADINGS: usize = 32;
@@ -18,40 +20,56 @@ pub(super) enum Token {
         end: usize,
     },
     Block(Box<Block>),
+    /// A passive fence with no other token between it and an opener.
+    FirstFence(Box<Fence>),
     Broken(Box<BrokenTag>),
 }
 
 /// Cuts `text[start..]` into nodes. It fails only past a limit: whatever else does not parse is text.
 pub fn scan(text: &str, start: usize) -> Result<Vec<Node>, Problem> {
+    scan_with_warnings(text, start).map(|(nodes, _)| nodes)
+}
+
+/// The same, with warnings of the fences that are probably not read as they were meant.
+pub(super) fn scan_with_warnings(text: &str, start: usize) -> Result<(Vec<Node>, Vec<Problem>), Problem> {
     cut(text, start, Extents::of(text, true))
 }
 
-/// The same without the JavaScript parser, which is needed only to find the end of what is no literal anyway.
+/// The nodes without the JavaScript parser, which is needed only to find the end of what is no literal anyway.
 pub fn scan_generated(text: &str) -> Result<Vec<Node>, Problem> {
-    cut(text, 0, Extents::of(text, false))
+    cut(text, 0, Extents::of(text, false)).map(|(nodes, _)| nodes)
 }
 
-fn cut(text: &str, start: usize, extents: Extents) -> Result<Vec<Node>, Problem> {
-    let mut scanner =
-        Scanner { text, tokens: Vec::new(), code_spans: CodeSpans::default(), extents, comments_close: true };
+fn cut(text: &str, start: usize, extents: Extents) -> Result<(Vec<Node>, Vec<Problem>), Problem> {
+    let mut scanner = Scanner {
+        text,
+        tokens: Vec::new(),
+        warnings: Vec::new(),
+        containers: Containers::new(text, start),
+        code_spans: CodeSpans::default(),
+        extents,
+        comments_close: true,
+    };
     let mut at = start;
     while let Some(found) = memchr::memchr3(b'<', b'`', b'~', &text.as_bytes()[at..]) {
         if scanner.extents.reread > text.len().saturating_mul(REREADINGS) + (1 << 20) {
             return Err(Problem::new(
                 "limit",
                 Span::new(at + found, at + found + 1),
-                "too many unfinished tags overlap here",
+                "too many unfinished tags or fences overlap here",
             )
-            .hint("put text that only looks like tags in a code fence"));
+            .hint("close each fence, and put text that only looks like tags in one"));
         }
         at = scanner.take(at + found);
     }
-    nesting::nest(text, start, scanner.tokens)
+    Ok((nesting::nest(text, start, scanner.tokens)?, scanner.warnings))
 }
 
 struct Scanner<'a> {
     text: &'a str,
     tokens: Vec<Token>,
+    warnings: Vec<Problem>,
+    containers: Containers<'a>,
     code_spans: CodeSpans,
     extents: Extents,
     comments_close: bool,
@@ -61,18 +79,53 @@ impl Scanner<'_> {
     /// Takes whatever starts at `at`, and gives the offset after it.
     fn take(&mut self, at: usize) -> usize {
         let rest = &self.text[at..];
-        if rest.starts_with("<!--") {
-            return self.skip_comment(at);
-        }
         if rest.starts_with('<') {
-            return self.take_tag(at);
-        }
-        if let Some(fence) = Fence::opening_at(self.text, at) {
-            let (end, block) = fence.finish(self.text);
-            self.tokens.extend(block.map(|block| Token::Block(Box::new(block))));
+            let end = if rest.starts_with("<!--") { self.skip_comment(at) } else { self.take_tag(at) };
+            self.containers.skip(Span::new(at, end));
             return end;
         }
-        if rest.starts_with('`') { self.code_spans.skip(self.text, at) } else { at + 1 }
+        if (rest.starts_with("```") || rest.starts_with("~~~"))
+            && let Some(end) = self.take_fence(at)
+        {
+            return end;
+        }
+        if rest.starts_with('`') { self.code_spans.skip(self.text, at, &mut self.containers) } else { at + 1 }
+    }
+
+    /// Takes the fence whose first mark is at `at`, if that is one.
+    fn take_fence(&mut self, at: usize) -> Option<usize> {
+        let text = self.text;
+        let before_line = text[..at].trim_end_matches(is_in_prefix);
+        if !before_line.is_empty() && !before_line.ends_with(['\n', '\r']) {
+            return None;
+        }
+        let line = Line::at(text, before_line.len());
+        let (margin, rest) = line.text.split_at(at - line.start);
+        let (marks, prefix) = (Marks::starting(rest)?, self.containers.reach(line)?);
+        if prefix.indent >= CODE_INDENT || prefix.rest.len() > rest.len() {
+            self.warnings.extend(fence_warnings::not_opened(marks, at, prefix.indent));
+            return None;
+        }
+        let mut fence = Fence::read(text, line, marks, self.containers.around(&prefix), prefix.indent);
+        // Only a fence that would be one without its list can do without the list's indentation.
+        if fence.ending == Ending::Container && margin.len() < CODE_INDENT && margin.bytes().all(|byte| byte == b' ') {
+            self.extents.reread += fence.extend_to_outdented_closer(text, marks);
+        }
+        let (end, directive) = (fence.end, Directive::parse(text, fence.info));
+        self.containers.resume(end, &fence.containers);
+        self.warnings.extend(fence_warnings::badly_ended(text, &fence, directive.is_some()));
+        match (directive, self.tokens.last()) {
+            (Some(directive), _) => {
+                // The marks of a list or a quote stay in the text, so that the output stands where the block stood.
+                let start = if margin.trim_ascii().is_empty() { line.start } else { at };
+                self.tokens.push(Token::Block(Box::new(Block::new(text, start, &fence, directive))));
+            }
+            (None, Some(Token::Opener(_) | Token::BareOpener(_))) => {
+                self.tokens.push(Token::FirstFence(Box::new(fence)));
+            }
+            (None, _) => {}
+        }
+        Some(end)
     }
 
     fn skip_comment(&mut self, at: usize) -> usize {

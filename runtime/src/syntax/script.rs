@@ -1,12 +1,16 @@
 //! Parses authored JavaScript for its syntax errors and its names. Nothing is run.
 
+mod global_changes;
+mod lexical;
+mod replacement;
+
 use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
-    Expression, IdentifierReference, ImportExpression, LabeledStatement, ModuleDeclaration, UnaryExpression,
-    UnaryOperator,
+    CallExpression, Expression, IdentifierReference, ImportExpression, LabeledStatement, ModuleDeclaration,
+    PrivateIdentifier, UnaryExpression, UnaryOperator,
 };
 use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
@@ -17,6 +21,7 @@ use super::{Problem, Span, extent};
 
 /// The parser may recurse at every token, and a stack overflow would end the whole process.
 const STACK_PER_TOKEN: usize = if cfg!(debug_assertions) { 16 << 10 } else { 4 << 10 };
+const LARGE_STACK: usize = 64 << 20;
 const MAX_TOKENS: usize = 250_000;
 const MAX_TOKENS_TIMES_DEPTH: usize = 4_000_000;
 /// Each name is looked for in every scope around it.
@@ -33,6 +38,11 @@ pub struct Names {
     pub declared: Vec<String>,
     /// The free names that it assigns to.
     pub assigned: Vec<String>,
+    pub may_change_globals: bool,
+    /// Each `$` pattern that a `replace` call probably means as text, with its offset.
+    pub replacement_patterns: Vec<(&'static str, usize)>,
+    /// For a block with very many declarations, code that means the same and compiles faster.
+    pub faster_code: Option<String>,
 }
 
 /// The length of the ASCII identifier that `text` starts with.
@@ -72,9 +82,8 @@ pub(super) fn analyse_expression(text: &str, span: Span) -> Result<Names, Proble
     analyse(&format!("({code}\n)"), 1, span)
 }
 
-pub(super) fn analyse_block(text: &str, span: Span) -> Result<Names, Problem> {
-    let code = span.of(text);
-    analyse(code, 0, span).map_err(|problem| match code.contains("yield") {
+pub(super) fn analyse_block(code: &str) -> Result<Names, Problem> {
+    analyse(code, 0, Span::new(0, code.len())).map_err(|problem| match code.contains("yield") {
         true => problem.hint("Effection (`yield*`) is not supported: an `eval` block is plain JavaScript"),
         false => problem,
     })
@@ -91,6 +100,11 @@ fn analyse(code: &str, prefix: usize, span: Span) -> Result<Names, Problem> {
         return Err(too_deep(span));
     }
     let stack = (64 + tokens) * STACK_PER_TOKEN;
+    // stacker panics if it cannot have the stack.
+    if stack > LARGE_STACK && std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(stack).is_err() {
+        let message = "this JavaScript is too long to check in the memory that is left";
+        return Err(Problem::new("limit", span, message).hint("split it, or read its data from a file"));
+    }
     stacker::maybe_grow(stack, stack, || names(code, prefix)).map_err(|mut problem| {
         let start = (span.start + problem.span.start.saturating_sub(prefix)).min(span.end);
         problem.span = Span::new(start, (start + problem.span.end - problem.span.start).min(span.end));
@@ -127,7 +141,12 @@ fn names(code: &str, prefix: usize) -> Result<Names, Problem> {
             .hint("JavaScript here has no modules and no host access; use a `node exec` block for those"));
     }
     let scoping = built.semantic.scoping();
-    let mut names = Names::default();
+    let mut names = Names {
+        may_change_globals: global_changes::may_change_globals(&parsed.program),
+        replacement_patterns: survey.replacement_patterns.iter().map(|(pattern, at)| (*pattern, at - prefix)).collect(),
+        faster_code: lexical::with_var(&parsed.program, scoping, &survey)?,
+        ..Names::default()
+    };
     for (name, references) in scoping.root_unresolved_references() {
         names.free.push(name.to_string());
         if !survey.tested.contains(name.as_str()) {
@@ -173,6 +192,8 @@ struct Survey {
     offsets: HashMap<ReferenceId, usize>,
     tested: HashSet<String>,
     uses_modules: bool,
+    private_names: usize,
+    replacement_patterns: Vec<(&'static str, usize)>,
 }
 
 impl<'a> Visit<'a> for Survey {
@@ -187,6 +208,15 @@ impl<'a> Visit<'a> for Survey {
             self.tested.insert(operand.name.to_string());
         }
         walk::walk_unary_expression(self, unary);
+    }
+
+    fn visit_private_identifier(&mut self, _: &PrivateIdentifier<'a>) {
+        self.private_names += 1;
+    }
+
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        self.replacement_patterns.extend(replacement::pattern_in(call));
+        walk::walk_call_expression(self, call);
     }
 
     fn visit_module_declaration(&mut self, _: &ModuleDeclaration<'a>) {

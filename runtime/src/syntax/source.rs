@@ -1,8 +1,9 @@
 //! A named text, places in it, and problems at those places.
 
-use std::ops::Index;
+use std::ops::{Index, Range};
 use std::sync::OnceLock;
 
+use super::lines::ends_line;
 use crate::base::{Diagnostic, Severity};
 
 /// The largest document.
@@ -73,13 +74,13 @@ impl Source {
         let bytes = self.text.as_bytes();
         let landmarks = self.landmarks.get_or_init(|| {
             let mut landmarks = vec![(1, 1)];
-            for stretch in bytes.chunks(LANDMARK_STRIDE) {
-                landmarks.push(advance(landmarks[landmarks.len() - 1], stretch));
+            for end in (LANDMARK_STRIDE..=bytes.len()).step_by(LANDMARK_STRIDE) {
+                landmarks.push(advance(landmarks[landmarks.len() - 1], bytes, end - LANDMARK_STRIDE..end));
             }
             landmarks
         });
         let nearest = offset / LANDMARK_STRIDE;
-        advance(landmarks[nearest], &bytes[nearest * LANDMARK_STRIDE..offset])
+        advance(landmarks[nearest], bytes, nearest * LANDMARK_STRIDE..offset)
     }
 
     pub fn diagnostic(&self, problem: Problem) -> Diagnostic {
@@ -88,14 +89,14 @@ impl Source {
         let (line, column) = self.position(start);
 
         let earliest = text.ceil_char_boundary(start.saturating_sub(QUOTED_BYTES));
-        let mut source = match text[earliest..start].rsplit_once('\n') {
+        let mut source = match text[earliest..start].rsplit_once(['\n', '\r']) {
             Some((_, before)) => before.to_owned(),
             None if earliest > 0 => format!("…{}", &text[earliest..start]),
             None => text[..start].to_owned(),
         };
         let latest = text.floor_char_boundary(start + QUOTED_BYTES);
-        let (rest, cut) = match text[start..latest].split_once('\n') {
-            Some((rest, _)) => (rest.trim_end_matches('\r'), false),
+        let (rest, cut) = match text[start..latest].split_once(['\n', '\r']) {
+            Some((rest, _)) => (rest, false),
             None => (&text[start..latest], latest < text.len()),
         };
         let marked = rest.floor_char_boundary(problem.span.end.saturating_sub(start));
@@ -127,9 +128,9 @@ impl Index<Span> for Source {
     }
 }
 
-fn advance(from: (usize, usize), bytes: &[u8]) -> (usize, usize) {
-    bytes.iter().fold(from, |(line, column), byte| match byte {
-        b'\n' => (line + 1, 1),
+fn advance(from: (usize, usize), bytes: &[u8], stretch: Range<usize>) -> (usize, usize) {
+    stretch.fold(from, |(line, column), at| match bytes[at] {
+        _ if ends_line(bytes, at) => (line + 1, 1),
         0x80..0xc0 => (line, column),
         _ => (line, column + 1),
     })

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::fence::Fence;
+use super::containers::{CODE_INDENT, Containers, is_heading, list_marker};
+use super::fence::Marks;
+use super::lines::{Line, line_start, lines};
 
 /// Remembers the backtick runs of the current paragraph, so that a run with no partner costs no second search.
 #[derive(Default)]
@@ -13,9 +15,9 @@ pub(super) struct CodeSpans {
 
 impl CodeSpans {
     /// The offset after the span that opens at `at`, or after the backticks alone if nothing closes them.
-    pub fn skip(&mut self, text: &str, at: usize) -> usize {
+    pub fn skip<'a>(&mut self, text: &'a str, at: usize, containers: &mut Containers<'a>) -> usize {
         if at >= self.paragraph_end {
-            self.paragraph_end = paragraph_end(text, at);
+            self.paragraph_end = paragraph_end(text, at, containers);
             self.last_run_by_length = runs(text, at, self.paragraph_end).map(|(at, length)| (length, at)).collect();
         }
         let mut runs = runs(text, at, self.paragraph_end);
@@ -37,30 +39,20 @@ fn runs(text: &str, mut at: usize, end: usize) -> impl Iterator<Item = (usize, u
     })
 }
 
-fn paragraph_end(text: &str, at: usize) -> usize {
-    let line_start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
-    let mut lines = text[line_start..].split_inclusive('\n');
-    let first = lines.next().unwrap_or_default();
-    let mut end = line_start + first.len();
-    if !is_heading(first) {
-        for line in lines {
-            let content = line.trim_start();
-            let opens_fence = || Fence::opening_at(text, end + line.len() - content.len()).is_some();
-            if content.is_empty() || is_heading(line) || is_list_item(content) || opens_fence() {
-                break;
-            }
-            end += line.len();
-        }
+fn paragraph_end<'a>(text: &'a str, at: usize, containers: &mut Containers<'a>) -> usize {
+    let first = Line::at(text, line_start(text, at));
+    if is_heading(first.text) {
+        return first.end();
     }
-    end
-}
-
-fn is_heading(line: &str) -> bool {
-    line.starts_with('#') && line.trim_start_matches('#').starts_with(' ')
-}
-
-fn is_list_item(content: &str) -> bool {
-    let after_number = content.trim_start_matches(|character: char| character.is_ascii_digit());
-    let markers: &[&str] = if after_number.len() < content.len() { &[". ", ") "] } else { &["- ", "* ", "+ "] };
-    markers.iter().any(|marker| after_number.starts_with(marker))
+    let ends_paragraph = |line: &Line<'a>| {
+        if line.text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic) {
+            return false;
+        }
+        let content = line.text.trim_start_matches(|character: char| character.is_whitespace() || character == '>');
+        content.is_empty()
+            || is_heading(line.text)
+            || list_marker(content).is_some()
+            || (Marks::starting(content).is_some() && containers.look_ahead(at, *line).indent < CODE_INDENT)
+    };
+    lines(text, first.end()).find(ends_paragraph).map_or(text.len(), |line| line.start)
 }

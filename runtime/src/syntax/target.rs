@@ -3,6 +3,7 @@
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
+use super::lines::{ends_line, line_start};
 use super::{Node, Span};
 
 const ENCODED: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'/').add(b'*');
@@ -35,7 +36,7 @@ impl Outline {
                     let rank = level as usize;
                     let earlier = std::iter::successors(sections.len().checked_sub(1), |at| sections[*at].parent);
                     let parent = earlier.into_iter().find(|at| sections[*at].rank < rank);
-                    let start = text[..body.start + range.start].rfind('\n').map_or(0, |newline| newline + 1);
+                    let start = line_start(text, body.start + range.start);
                     sections.push(Section { heading: String::new(), rank, start, parent });
                     (depth, in_heading) = (1, true);
                 }
@@ -114,9 +115,14 @@ impl Outline {
 fn prose_only(text: &str, nodes: &[Node]) -> String {
     let mut prose = String::new();
     for node in nodes {
-        match node {
-            Node::Text(span) => prose.push_str(span.of(text)),
-            _ => prose.extend(node.span().of(text).bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' })),
+        let (span, is_text) = (node.span(), matches!(node, Node::Text(_)));
+        for (at, character) in span.of(text).char_indices() {
+            match character {
+                // The parser takes a lone CR for a line end in some places and not in others.
+                _ if ends_line(text.as_bytes(), span.start + at) => prose.push('\n'),
+                _ if is_text => prose.push(character),
+                _ => prose.extend(std::iter::repeat_n(' ', character.len_utf8())),
+            }
         }
     }
     prose

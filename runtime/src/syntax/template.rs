@@ -22,6 +22,13 @@ pub enum Piece<'a> {
 pub struct Reference<'a>(pub &'a str);
 
 impl<'a> Reference<'a> {
+    /// The reference that `text` starts with, from its brace.
+    pub fn starting(text: &'a str) -> Option<Self> {
+        let is_in_path = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.');
+        let end = 1 + text[1..].bytes().take_while(is_in_path).count();
+        (text[end..].starts_with('}') && text[1..end].split('.').all(is_identifier)).then(|| Self(&text[..=end]))
+    }
+
     pub fn root(self) -> &'a str {
         &self.0[1..1 + identifier_length(&self.0[1..])]
     }
@@ -33,23 +40,49 @@ impl<'a> Reference<'a> {
 
 /// The pieces of a document's text.
 pub fn in_prose(text: &str) -> impl Iterator<Item = Piece<'_>> {
-    Pieces { rest: text, reads_declarations: true, spares_shell_variables: false }
+    Pieces { rest: text, reads_declarations: true, code: None }
 }
 
 /// The pieces of generated text, which has no meta and no props.
 pub fn in_generated(text: &str) -> impl Iterator<Item = Piece<'_>> {
-    Pieces { rest: text, reads_declarations: false, spares_shell_variables: false }
+    Pieces { rest: text, reads_declarations: false, code: None }
 }
 
-/// The pieces of an `exec` block.
+/// The pieces of an `exec` block, where `${name}` and most backslashes are the command's own.
 pub fn in_code(text: &str) -> impl Iterator<Item = Piece<'_>> {
-    Pieces { rest: text, reads_declarations: false, spares_shell_variables: true }
+    Pieces { rest: text, reads_declarations: false, code: Some((text, one_sided_escapes(text))) }
+}
+
+/// The offsets of the opening braces that have more backslashes before them than the brace that closes them.
+///
+/// Both ends of `\{4\}` are escaped, so the command reads those backslashes. In `\{print $1}` the one is meant for us.
+pub fn one_sided_escapes(code: &str) -> Vec<usize> {
+    let backslashes = |at: usize| at - code[..at].trim_end_matches('\\').len();
+    let (mut open, mut escapes) = (Vec::new(), Vec::new());
+    for at in memchr::memchr2_iter(b'{', b'}', code.as_bytes()) {
+        if code.as_bytes()[at] == b'{' {
+            open.push(at);
+            continue;
+        }
+        // With a brace left over, there is no telling which belong together.
+        let Some(opener) = open.pop() else { return Vec::new() };
+        escapes.extend((backslashes(opener) > backslashes(at)).then_some(opener));
+    }
+    escapes.sort_unstable();
+    if open.is_empty() { escapes } else { Vec::new() }
+}
+
+/// Whether the `\{` whose brace is at `at` keeps a reference or a `${…}` as it is.
+pub fn is_needed_escape(code: &str, at: usize) -> bool {
+    let before = &code[..at - 1];
+    Reference::starting(&code[at..]).is_some() || (before.ends_with('$') && !before.ends_with("\\$"))
 }
 
 struct Pieces<'a> {
     rest: &'a str,
     reads_declarations: bool,
-    spares_shell_variables: bool,
+    /// All of an `exec` block, with its [`one_sided_escapes`].
+    code: Option<(&'a str, Vec<usize>)>,
 }
 
 impl<'a> Iterator for Pieces<'a> {
@@ -59,9 +92,10 @@ impl<'a> Iterator for Pieces<'a> {
         let text = self.rest;
         for brace in memchr::memchr_iter(b'{', text.as_bytes()) {
             let (before, from_brace) = text.split_at(brace);
-            let (piece, taken) = if let Some(before) = before.strip_suffix('\\') {
+            let (piece, taken) = if let Some(before) = before.strip_suffix('\\').filter(|_| self.is_escape(from_brace))
+            {
                 if before.is_empty() { (Piece::Text("{"), 2) } else { (Piece::Text(before), before.len()) }
-            } else if self.spares_shell_variables && before.ends_with('$') {
+            } else if self.code.is_some() && before.ends_with('$') {
                 continue;
             } else if let Some(found) = self.reference(from_brace) {
                 if before.is_empty() { found } else { (Piece::Text(before), brace) }
@@ -77,6 +111,14 @@ impl<'a> Iterator for Pieces<'a> {
 }
 
 impl<'a> Pieces<'a> {
+    /// Whether a backslash before this brace is ours.
+    fn is_escape(&self, from_brace: &str) -> bool {
+        self.code.as_ref().is_none_or(|(code, one_sided)| {
+            let at = code.len() - from_brace.len();
+            is_needed_escape(code, at) || one_sided.binary_search(&at).is_ok()
+        })
+    }
+
     /// The reference that `text` starts with, and its length.
     fn reference(&mut self, text: &'a str) -> Option<(Piece<'a>, usize)> {
         for (opening, piece) in [("{meta.", Piece::Meta as fn(_) -> _), ("{props.", Piece::Prop)] {
@@ -87,10 +129,7 @@ impl<'a> Pieces<'a> {
                 return Some((piece(path), opening.len() + path.len() + 1));
             }
         }
-        let is_in_path = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.');
-        let end = 1 + text[1..].bytes().take_while(is_in_path).count();
-        let is_reference = text[end..].starts_with('}') && text[1..end].split('.').all(is_identifier);
-        is_reference.then(|| (Piece::Binding(Reference(&text[..=end])), end + 1))
+        Reference::starting(text).map(|reference| (Piece::Binding(reference), reference.0.len()))
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value as Json;
 
+use super::fence::{Content, Fence};
 use super::script::{self, Names};
 use super::{Directive, Problem, Span};
 
@@ -48,6 +49,8 @@ pub struct Element {
     pub attributes: Vec<Attribute>,
     /// `None` for the self-closing form.
     pub children: Option<Vec<Node>>,
+    /// The passive fence that its children start with, if they do.
+    pub(super) first_fence: Option<Box<Fence>>,
 }
 
 impl Element {
@@ -147,15 +150,32 @@ pub struct Block {
     pub span: Span,
     /// The opening line.
     pub head: Span,
+    /// The lines as they are written, with the marks of any list or quote. [`Block::code`] is what runs.
     pub content: Span,
     pub directive: Result<Directive, Problem>,
-    pub(super) names: OnceLock<Result<Names, Problem>>,
+    code: Content,
+    names: OnceLock<Result<Names, Problem>>,
 }
 
 impl Block {
-    /// The names in an `eval` block, parsed on first use.
-    pub fn names(&self, text: &str) -> &Result<Names, Problem> {
-        self.names.get_or_init(|| script::analyse_block(text, self.content))
+    pub(super) fn new(text: &str, start: usize, fence: &Fence, directive: Result<Directive, Problem>) -> Self {
+        let (span, head) = (Span::new(start, fence.end), Span::new(start, fence.head.end));
+        Self { span, head, content: fence.content, directive, code: fence.script(text), names: OnceLock::new() }
+    }
+
+    pub fn code(&self) -> &str {
+        &self.code.text
+    }
+
+    /// Where a stretch of the code stands in the document.
+    pub fn place(&self, span: Span) -> Span {
+        Span::new(self.code.place(span.start), self.code.place(span.end))
+    }
+
+    /// The names in an `eval` block, parsed on first use. Their offsets are in the code.
+    pub fn names(&self) -> &Result<Names, Problem> {
+        let placed = |problem: Problem| Problem { span: self.place(problem.span), ..problem };
+        self.names.get_or_init(|| script::analyse_block(self.code()).map_err(placed))
     }
 }
 

@@ -1,14 +1,14 @@
 //! Source text that stands in one passive fence between an element's tags.
 
-use super::fence::Fence;
+use super::fence::{Content, Ending};
+use super::lines::{Line, line_start};
 use super::{Element, Node, Problem, Span};
 
 /// The lines of the fence, in which nothing is replaced, unescaped or run.
 #[derive(Debug)]
 pub struct Verbatim {
     pub text: String,
-    /// Where those lines are in the document.
-    content: Span,
+    content: Content,
 }
 
 impl Verbatim {
@@ -24,31 +24,42 @@ impl Verbatim {
             return Err(problem(block.head, "but this one would run"));
         }
         let inside = element.inside();
-        let first_mark = |from: usize| inside.end - document[from..inside.end].trim_start().len();
-        let start = first_mark(inside.start);
-        if start == inside.end {
+        let refuse_text = |start: usize, end: usize| match first_text(document, Span::new(start, end)) {
+            Some(at) => Err(problem(Span::new(at, inside.end), "and nothing beside it")),
+            None => Ok(()),
+        };
+        let Some(fence) = &element.first_fence else {
+            refuse_text(inside.start, inside.end)?;
             return Err(problem(element.tag, "but has none"));
+        };
+        refuse_text(inside.start, line_start(document, fence.head.start))?;
+        if fence.ending == Ending::OutdentedCloser {
+            return Err(problem(fence.head, "but some lines of this one stand left of its list item")
+                .hint("indent every line as far as the fence, or move the element out of the list"));
         }
-        let beside = |at| problem(Span::new(at, inside.end), "and nothing beside it");
-        let fence = Fence::opening_at(document, start).ok_or_else(|| beside(start))?;
-        let (content, end) = fence.extent(&document[..inside.end]);
-        if first_mark(end) < inside.end {
-            return Err(beside(first_mark(end)));
-        }
+        refuse_text(fence.end, inside.end)?;
 
-        // As in CommonMark, the lines lose as much indentation as the fence has.
-        let indent = start - fence.head.start;
-        let dedented = |line: &str| line.bytes().take(indent).take_while(|byte| *byte == b' ').count();
-        let text: String = content.of(document).split_inclusive('\n').map(|line| &line[dedented(line)..]).collect();
+        let content = fence.dedented(document);
         // A document that was saved with CRLF means what it meant before.
-        let text = if fence.head.of(document).ends_with('\r') { text.replace("\r\n", "\n") } else { text };
+        let has_crlf = Line::at(document, fence.head.end).ending == "\r\n";
+        let text = if has_crlf { content.text.replace("\r\n", "\n") } else { content.text.clone() };
         Ok(Self { text, content })
     }
 
     /// Where a line of the text, counted from 0, stands in the document.
     pub fn line(&self, index: usize, document: &str) -> Span {
-        let mut lines = self.content.of(document).split_inclusive('\n');
-        let start = self.content.start + lines.by_ref().take(index).map(str::len).sum::<usize>();
-        Span::new(start, start + lines.next().map_or(0, |line| line.trim_end().len()))
+        let before = self.content.text.split_inclusive('\n').take(index);
+        let line = Line::at(document, self.content.place(before.map(str::len).sum()));
+        Span::new(line.start, line.start + line.text.trim_end().len())
     }
+}
+
+/// The first character that is neither blank nor the mark of a quote at the start of a line.
+fn first_text(document: &str, span: Span) -> Option<usize> {
+    let mut starts_line = document[..span.start].ends_with(['\n', '\r']);
+    let found = span.of(document).find(|character: char| {
+        starts_line |= matches!(character, '\n' | '\r');
+        !(character.is_whitespace() || (starts_line && character == '>'))
+    });
+    found.map(|at| span.start + at)
 }

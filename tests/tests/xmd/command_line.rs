@@ -227,7 +227,7 @@ fn slips_that_the_language_allows_get_a_warning() {
         ("{x.trim()} {x[0]}", "not-interpolated not-interpolated"),
         ("<File path=\"notes/{x}.md\" />", "not-interpolated"),
         ("<File path=\"a\">${x} {{x}}</File>", "interpolated interpolated"),
-        ("1. Run it:\n\n    ```bash exec\n    true\n    ```\n", "not-run"),
+        ("Run it:\n\n    ```bash exec\n    true\n    ```\n", "not-run"),
         ("```bash exec\ntrue\n\nThen say so.\n", "unclosed-fence"),
         ("```bash exec\ntrue\n```", ""),
         ("<Fiel path=\"a\">text</File>", "not-run"),

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::Ran;
 use crate::catalog::PropValues;
 use crate::catalog::builtins::control::branches;
-use crate::eval::{Call, Helper, RenderContext, Scope, Stop, Value};
+use crate::eval::{Call, Helper, RenderContext, Scope, ScopeKind, Stop, Value};
 
 pub async fn if_else(call: &Call<'_>) -> Ran {
     let (then, otherwise) = branches(call.element);
@@ -24,6 +24,7 @@ pub async fn each(call: &Call<'_>) -> Ran {
         _ => call.context.script(Helper::Items, "", vec![list], None).await?,
     };
     for item in items {
+        let _entered = call.context.enter(ScopeKind::Round);
         let scope = Scope::over(call.context.scope);
         scope.bind(call.props.text("let").unwrap_or_default(), item);
         RenderContext { scope: &scope, ..call.context }.render(call.element.nodes()).await?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Ran;
 use crate::catalog::PropValues;
-use crate::eval::{Call, RenderContext, Scope, Stop};
+use crate::eval::{Call, RenderContext, Scope, ScopeKind, Stop};
 use crate::protocol::{Event, TestReport};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -15,6 +15,7 @@ pub async fn run(call: &Call<'_>) -> Ran {
         return Ok(None);
     }
     let (mark, scope) = (run.mark(), Scope::over(call.context.scope));
+    let _entered = call.context.enter(ScopeKind::Test);
     let limit = call.props.duration("timeout").unwrap_or(DEFAULT_TIMEOUT);
     let body = RenderContext { scope: &scope, prints_errors: false, ..call.context }.render(call.element.nodes());
     let late =

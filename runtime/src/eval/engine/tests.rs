@@ -5,7 +5,7 @@ use crate::base::json;
 use crate::syntax::{GLOBALS, literal};
 
 fn evaluate(machine: &mut Machine, code: &str, draws: Draws) -> (Result<Value, String>, Draws) {
-    let reply = machine.call(Helper::Expression, &[code.into(), "".into()], draws, Arc::default());
+    let reply = machine.call(Helper::Expression, &[code.into(), "".into()], draws, Scopes::default(), Arc::default());
     (reply.outcome.map(|mut values| values.remove(0)), reply.draws)
 }
 

@@ -11,13 +11,26 @@ use crate::history::record::{Places, Request};
 use crate::protocol::{self, CommandMode, Response};
 
 /// An `exec` block with its values in place.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Block {
     language: String,
     pub code: String,
     mode: CommandMode,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     directory: Option<String>,
+}
+
+/// Older histories hold a block with its fence's indentation, and without the backslash before any brace. The document's
+/// own text is held to its digest, so neither needs comparing here.
+impl PartialEq for Block {
+    fn eq(&self, other: &Self) -> bool {
+        let essence = |code: &str| -> String {
+            let lines = code.split_inclusive('\n').map(|line| line.trim_start_matches([' ', '\t']));
+            lines.flat_map(|line| line.split('{')).map(|part| part.trim_end_matches('\\')).collect::<Vec<_>>().join("{")
+        };
+        (&self.language, self.mode, &self.directory) == (&other.language, other.mode, &other.directory)
+            && (self.code == other.code || essence(&self.code) == essence(&other.code))
+    }
 }
 
 impl From<&protocol::Command> for Block {
@@ -119,5 +132,22 @@ impl Request for Fetch {
 
     fn weight(&self) -> usize {
         self.url.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_is_the_same_as_an_older_history_holds_it() {
+        let block = |code: &str| Block {
+            language: "sh".into(),
+            code: code.into(),
+            mode: CommandMode::Printed,
+            directory: None,
+        };
+        assert_eq!(block("  cd a\n  find -exec rm {\\} +\n"), block("cd a\nfind -exec rm \\{\\} +\n"));
+        assert_ne!(block("rm a b\n"), block("rm ab\n"));
     }
 }

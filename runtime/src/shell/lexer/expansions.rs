@@ -1,6 +1,7 @@
 //! Reads what starts with `$` or a backtick, and arithmetic.
 
-use super::super::word::is_name_byte;
+use super::super::evaluation::Evaluation;
+use super::super::word::{Source, is_name_byte};
 use super::{Frame, HOLE, Hazard, Lexer, Quoting, UNCLOSED};
 
 const UNKNOWN_PARAMETER: Hazard = Hazard::Unclear("a `${…}` that does not start with a plain name and an operator");
@@ -20,9 +21,24 @@ impl Lexer<'_> {
                 self.literal(b'$');
                 self.literal(special);
             }
-            _ => self.literal(b'$'),
+            _ => {
+                let after = &self.source[self.at + 1..];
+                let length = match after.first() {
+                    Some(b'@' | b'*') => 1,
+                    _ => after.iter().take_while(|&&byte| is_name_byte(byte)).count(),
+                };
+                if length > 0 {
+                    self.expand(Source::variable(&String::from_utf8_lossy(&after[..length])));
+                }
+                self.literal(b'$');
+            }
         }
         Ok(())
+    }
+
+    fn expand(&mut self, source: Source) {
+        self.word.splits |= !self.in_quotes();
+        self.word.add_source(source);
     }
 
     fn arithmetic_expansion(&mut self, closer: &'static str, width: usize) {
@@ -46,6 +62,14 @@ impl Lexer<'_> {
         self.at += length;
         if prefix == Some(b'!') && !self.sees("[@]") && !self.sees("[*]") {
             self.variables.dereference(&name);
+            self.variables.note(Evaluation::Arithmetic, Source::variable(&name));
+            self.expand(Source::Unknown);
+        }
+        if prefix != Some(b'#') {
+            self.expand(Source::variable(&name));
+        }
+        if self.sees("=") || self.sees(":=") {
+            self.variables.assign_unknown(&name);
         }
         self.word.text.push('$');
         // A length is a number, whatever the variable holds.
@@ -56,6 +80,12 @@ impl Lexer<'_> {
     }
 
     pub(super) fn parameter_operator(&mut self, quoted: bool, byte: u8) -> Result<(), Hazard> {
+        // After a subscript the name is no longer at hand.
+        let follows_subscript = self.source[..self.at].ends_with(b"]");
+        self.variables.sets_any |= follows_subscript && (self.sees("=") || self.sees(":="));
+        if self.sees("@P") {
+            self.variables.note(Evaluation::Expansion, Source::Unknown);
+        }
         if byte == b'[' {
             self.open(Frame::Arithmetic { closer: "]" }, 1);
             return Ok(());
@@ -78,7 +108,10 @@ impl Lexer<'_> {
         }
         match byte {
             b'(' => self.open(Frame::Arithmetic { closer: ")" }, 1),
-            b'[' => self.open(Frame::Arithmetic { closer: "]" }, 1),
+            b'[' => {
+                self.note_subscript();
+                self.open(Frame::Arithmetic { closer: "]" }, 1);
+            }
             b')' => return Err(Hazard::Unclear("a `((` that is not arithmetic (two subshells are written `( (`)")),
             b'"' => self.open(Frame::DoubleQuotes, 1),
             // The key of an associative array.
@@ -109,6 +142,8 @@ impl Lexer<'_> {
         if self.source[start..end].contains(&HOLE) {
             return Err(Hazard::Unclear("a value between backticks that also hold an escape (`$(…)` can hold both)"));
         }
+        self.variables.note_unread(&String::from_utf8_lossy(&self.source[start..end]));
+        self.expand(Source::Unknown);
         self.word.text.push_str("$?");
         self.at = end + 1;
         Ok(())

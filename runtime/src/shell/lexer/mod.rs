@@ -8,7 +8,9 @@ mod operators;
 use std::ops::Range;
 
 use super::command_list::CommandList;
-use super::word::{Variables, Word, is_number};
+use super::failures::Failures;
+use super::variables::Variables;
+use super::word::{Source, Word, is_name_byte, is_number};
 use super::{HOLE, Hazard, Value};
 
 const UNCLOSED: Hazard = Hazard::Unclear("a quote, bracket or substitution that is never closed");
@@ -69,6 +71,7 @@ struct Lexer<'a> {
     word: Word,
     outer_words: Vec<Word>,
     variables: Variables,
+    failures: Failures,
     /// Ends the here-documents whose delimiters lose their quotes.
     fresh_delimiter: Option<String>,
     edits: Vec<(Range<usize>, String)>,
@@ -76,6 +79,25 @@ struct Lexer<'a> {
 
 /// Replaces each [`HOLE`] of `source` with a reference to the next of `values`.
 pub fn fill_holes(source: &str, values: &[Value]) -> Result<String, Hazard> {
+    let mut lexer = read(source, values)?;
+    lexer.variables.check(values)?;
+
+    lexer.edits.sort_by_key(|(range, _)| range.start);
+    let (mut script, mut copied) = (String::new(), 0);
+    for (range, replacement) in lexer.edits {
+        script.push_str(&source[copied..range.start]);
+        script.push_str(&replacement);
+        copied = range.end;
+    }
+    Ok(script + &source[copied..])
+}
+
+/// An offset in the first command whose failure the script would pass over. The script has no [`HOLE`].
+pub fn passed_over_failure(source: &str) -> Option<usize> {
+    read(source, &[]).ok()?.failures.passed_over
+}
+
+fn read<'a>(source: &'a str, values: &'a [Value<'a>]) -> Result<Lexer<'a>, Hazard> {
     let mut lexer = Lexer {
         whole: source.as_bytes(),
         source: source.as_bytes(),
@@ -89,6 +111,7 @@ pub fn fill_holes(source: &str, values: &[Value]) -> Result<String, Hazard> {
         word: Word::default(),
         outer_words: Vec::new(),
         variables: Variables::default(),
+        failures: Failures::default(),
         fresh_delimiter: None,
         edits: Vec::new(),
     };
@@ -98,16 +121,7 @@ pub fn fill_holes(source: &str, values: &[Value]) -> Result<String, Hazard> {
             None => lexer.leave_region(frame)?,
         }
     }
-    lexer.variables.check()?;
-
-    lexer.edits.sort_by_key(|(range, _)| range.start);
-    let (mut script, mut copied) = (String::new(), 0);
-    for (range, replacement) in lexer.edits {
-        script.push_str(&source[copied..range.start]);
-        script.push_str(&replacement);
-        copied = range.end;
-    }
-    Ok(script + &source[copied..])
+    Ok(lexer)
 }
 
 impl Lexer<'_> {
@@ -192,12 +206,13 @@ impl Lexer<'_> {
     fn value(&mut self, quoting: Quoting) {
         let Value { text, variable, .. } = &self.values[self.next_value];
         let number = is_number(text);
-        self.word.text.push_str(text);
-        self.word.quoted = true;
         if !number {
+            self.word.add_source(Source::Value(self.next_value));
             self.word.own_text = Some(self.next_value);
             self.word.any_text = Some(self.next_value);
         }
+        self.word.text.push_str(text);
+        self.word.quoted = true;
         self.fill_hole(&match quoting {
             // Bash expands `{1..9}` before variables.
             Quoting::Bare if number && self.in_sequence() => (*text).to_owned(),
@@ -220,6 +235,7 @@ impl Lexer<'_> {
     /// Opens a frame whose opening is `width` bytes long.
     fn open(&mut self, frame: Frame, width: usize) {
         if matches!(frame, Frame::Script | Frame::Substitution) {
+            self.word.splits |= !self.in_quotes();
             self.word.text.push_str("$?");
             self.outer_lists.push(std::mem::take(&mut self.list));
         }
@@ -263,17 +279,27 @@ impl Lexer<'_> {
         self.source = &self.whole[..self.regions.last().map_or(0, |outer| outer.end)];
         if frame == Frame::Body {
             let body = self.close();
-            self.pass_outward(body.any_text);
+            self.pass_outward(&body);
             return Ok(());
         }
         self.close_commands()
     }
 
     /// A command may print its values, which makes them part of the word that its substitution stands in.
-    fn pass_outward(&mut self, value: Option<usize>) {
+    fn pass_outward(&mut self, word: &Word) {
         if let Some(outer) = self.outer_words.last_mut() {
-            outer.any_text = outer.any_text.or(value);
+            outer.any_text = outer.any_text.or(word.any_text);
+            word.sources.iter().for_each(|(_, source)| outer.add_source(source.clone()));
         }
+    }
+
+    /// At a `[` that bash may later take for the start of a subscript.
+    fn note_subscript(&mut self) {
+        let follows_name =
+            self.source[..self.at].last().is_some_and(|&byte| is_name_byte(byte) || matches!(byte, b'}' | HOLE));
+        let mut inside = self.source[self.at + 1..].iter();
+        let end = inside.find(|&&byte| !is_name_byte(byte) && !b"-^:+*@".contains(&byte));
+        self.variables.builds_subscript |= follows_name && end != Some(&b']');
     }
 
     fn peek(&self, ahead: usize) -> Option<u8> {
@@ -292,6 +318,9 @@ impl Lexer<'_> {
 
     /// Only ASCII has a meaning to the shell, so other bytes need not be decoded.
     fn literal(&mut self, byte: u8) {
+        if byte == b'[' {
+            self.note_subscript();
+        }
         self.word.text.push(char::from(byte));
         self.at += 1;
     }

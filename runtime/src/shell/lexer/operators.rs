@@ -4,10 +4,14 @@ use std::mem;
 
 use sha2::{Digest, Sha256};
 
-use super::super::command_list::{Expects, Redirection};
+use super::super::command_list::{CommandList, Expects, Redirection};
+use super::super::failures::Failures;
 use super::super::here_document::HereDocument;
-use super::super::word::{is_name, is_number};
+use super::super::word::{Source, is_name, is_number};
 use super::{Frame, HOLE, Hazard, Lexer, Quoting};
+
+/// Commands that print nothing of a value but what their arguments hold.
+const PREDICTABLE: [&str; 9] = ["basename", "cd", "date", "dirname", "id", "jobs", "mktemp", "pwd", "realpath"];
 
 pub(super) const SPLIT_OPERATOR: Hazard = Hazard::Unclear("a line continuation inside an operator");
 
@@ -42,8 +46,15 @@ impl Lexer<'_> {
                 self.end_word()?;
                 if self.eat(";;") || self.eat(";&") {
                     self.list.expects = Expects::FirstPattern;
+                    self.tell_failures(Failures::end_branch);
                 } else {
+                    if byte == b'&' || self.sees("||") {
+                        self.tell_failures(Failures::excuse_command);
+                    } else if byte != b'|' && !self.list.is_piping {
+                        self.tell_failures(Failures::end_command);
+                    }
                     self.list.end_command();
+                    self.list.is_piping |= byte == b'|';
                     self.list.line_ended = byte == b'\n';
                     self.at += 1;
                 }
@@ -58,8 +69,28 @@ impl Lexer<'_> {
             return Ok(());
         }
         let word = mem::take(&mut self.word);
-        self.pass_outward(word.any_text);
+        self.pass_outward(&word);
+        self.list.is_piping = false;
+        let is_redirected = self.list.redirection.is_some();
+        let starts_command = self.list.expects == Expects::Command && !is_redirected && self.list.array.is_none();
+        if starts_command {
+            let at = self.at;
+            self.tell_failures(|failures| failures.start_command(&word, at));
+        }
+        // A redirection can be all of a command, as in `$(<file)`.
+        let may_print_anything =
+            (starts_command && !PREDICTABLE.contains(&word.keyword())) || (is_redirected && word.text != "/dev/null");
+        if may_print_anything && let Some(outer) = self.outer_words.last_mut() {
+            outer.add_source(Source::Unknown);
+        }
         self.list.take(word, &mut self.variables)
+    }
+
+    /// The commands that count are the script's own, and those whose output it assigns.
+    fn tell_failures(&mut self, event: impl FnOnce(&mut Failures)) {
+        if matches!(&self.outer_lists[..], [] | [CommandList { expects: Expects::Command, .. }]) {
+            event(&mut self.failures);
+        }
     }
 
     /// At the `[` of `name[…]=` or of `name=([…]=…)`.
@@ -103,6 +134,7 @@ impl Lexer<'_> {
             self.list.expects = Expects::Pattern;
         } else if !self.list.in_condition() {
             self.list.end_command();
+            self.tell_failures(Failures::excuse_command);
             if self.sees("(\\\n(") {
                 return Err(SPLIT_OPERATOR);
             }
@@ -188,7 +220,7 @@ impl Lexer<'_> {
                 self.edits.push((closing, delimiter));
             }
             let body = mem::take(&mut self.word);
-            self.pass_outward(body.any_text);
+            self.pass_outward(&body);
         }
         self.at = resume;
         Ok(())

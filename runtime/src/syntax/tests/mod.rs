@@ -1,3 +1,6 @@
+mod fences;
+mod frontmatter;
+
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -10,7 +13,7 @@ fn shape(text: &str) -> String {
             Node::Text(span) => span.of(text).to_owned(),
             Node::Element(element) if element.children.is_none() => format!("{}/", element.name),
             Node::Element(element) => format!("{}({})", element.name, brief(element.nodes(), text)),
-            Node::Block(block) => format!("[{}]", block.content.of(text)),
+            Node::Block(block) => format!("[{}]", block.code()),
             Node::Broken(_) => "!".to_owned(),
         };
         nodes.iter().map(one).collect()
@@ -29,7 +32,7 @@ fn elements_and_blocks_are_found() {
         ("<A>Vec<T></A>", "A(Vec<T>)"),
         ("` <A />\n\n`", "` A/\n\n`"),
         ("<!-- <A />", "<!-- A/"),
-        ("a\n   ~~~sh exec\r\n x\r\n~~~~ \r\nb", "a\n[ x\r\n]b"),
+        ("a\n   ~~~sh exec\r\n x\r\n~~~~ \r\nb", "a\n[x\r\n]b"),
         ("````sh exec\n```\n<A />", "[```\n<A />]"),
         ("<A b=c />", "!<A b=c />"),
         ("<A b=\"c\">", "!<A b=\"c\">"),
@@ -102,8 +105,7 @@ fn tags_that_would_each_reread_the_rest_are_refused() {
 
 #[test]
 fn javascript_that_would_take_quadratic_time_to_check_is_refused() {
-    let refusal =
-        |code: String| script::analyse_block(&code, Span::new(0, code.len())).err().map(|problem| problem.code);
+    let refusal = |code: String| script::analyse_block(&code).err().map(|problem| problem.code);
     for (opening, closing) in [("(a=", ")"), ("{var a;", "}"), ("a=>", ""), ("a:", ""), ("for(let a;;)", "")] {
         assert_eq!(refusal(opening.repeat(300) + "1" + &closing.repeat(300)), Some("limit"), "{opening}");
     }
