@@ -160,7 +160,7 @@ const GREP_PROPS: &[Prop] = &[
 pub static GREP: Builtin = Builtin {
     id: BuiltinId::Grep,
     name: "Grep",
-    summary: "Binds the lines that match a regular expression, as `{path, line, text}`.",
+    summary: "Binds the lines that match a ripgrep pattern, as `{path, line, text}`.",
     documentation: include_str!("../docs/grep.md"),
     forms: &[Form::self_closing(GREP_PROPS).admitted_by(Capability::Grep)],
     operation: Some(|props, _, _| {
