@@ -22,7 +22,7 @@ use crate::syntax::{Document, Problem, Source, Span};
 
 pub(crate) use self::outline::fixed_content;
 pub use self::outline::{Outline, Position};
-pub use self::preview::{preview, without_secrets};
+pub use self::preview::{preview, preview_until, without_secrets};
 
 pub(crate) use self::graph::{MAX_COMPONENT_DEPTH, recursion, too_deep};
 

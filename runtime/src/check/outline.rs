@@ -8,7 +8,7 @@ use serde_json::{Map, Value as Json};
 use super::Program;
 use super::actions::{self, generates_writes, is_computed};
 use super::bindings::bound_in;
-use super::steps::{self, Frame, Step, Visitor};
+use super::steps::{self, Around, Frame, Step, Visitor};
 use crate::catalog::{Builtin, BuiltinId, Operation, PropValues};
 use crate::files::{Change, TextSource, WorkspacePath};
 use crate::protocol::{ActionKind, Profile, Uncertainty, UnknownChange};
@@ -47,10 +47,18 @@ impl Outline {
         for unit in std::iter::once(&program.root).chain(program.components.values()) {
             bound_in(&unit.document.nodes, &mut bound);
         }
-        let mut builder =
-            Builder { profile, props, from, bound: bound.into_iter().collect(), items: Vec::new(), is_cut: false };
+        let mut builder = Builder {
+            has_started: from.is_none(),
+            is_ambiguous: false,
+            profile,
+            props,
+            from,
+            bound: bound.into_iter().collect(),
+            items: Vec::new(),
+            is_cut: false,
+        };
         steps::walk(program, &mut builder);
-        Self(builder.items)
+        Self(if builder.is_ambiguous { Vec::new() } else { builder.items })
     }
 
     pub fn changes_files(&self) -> bool {
@@ -85,6 +93,9 @@ struct Builder<'a> {
     profile: Option<&'a Profile>,
     props: Option<&'a Json>,
     from: Option<Position>,
+    has_started: bool,
+    /// Whether the run comes to `from` more than once, so that it does not say what is left.
+    is_ambiguous: bool,
     /// Every name that anything binds. Text with any other `{name}` in it is written as it stands.
     bound: HashSet<&'a str>,
     items: Vec<Item>,
@@ -92,14 +103,17 @@ struct Builder<'a> {
 }
 
 impl<'a> Visitor<'a> for Builder<'_> {
-    fn reach(&mut self, node: &'a Node, frame: &Frame<'a, '_>) {
-        let here = || std::iter::once(node.span().start).chain(frame.invocations().map(|element| element.span.start));
-        self.from.take_if(|from| here().eq(from.iter().copied()));
+    fn reach(&mut self, node: &'a Node, frame: &Frame<'a, '_>, around: Around) {
+        let here = std::iter::once(node.span().start).chain(frame.invocations().map(|element| element.span.start));
+        if self.from.as_ref().is_some_and(|from| here.eq(from.iter().copied())) {
+            self.is_ambiguous |= self.has_started || around.is_repeated;
+            self.has_started = true;
+        }
     }
 
     fn step(&mut self, step: Step<'a, '_>) {
         let item = match (step.node, step.builtin) {
-            _ if self.from.is_some() => None,
+            _ if !self.has_started => None,
             (Node::Block(block), _) => block
                 .directive
                 .as_ref()

@@ -11,10 +11,17 @@ use crate::syntax::Problem;
 
 /// Each edit goes through its whole file. Past this many bytes in all, the rest is not compared.
 const MAX_WORK_BYTES: usize = 2 << 30;
+/// Saying why a hunk does not match goes through the file about this many times.
+const MISS_COST: usize = 16;
 /// What conditional changes may hold in all, since each keeps its file twice.
 const MAX_CONDITIONAL_BYTES: usize = 32 << 20;
 
 pub fn preview(outline: &Outline, lookups: &Lookups) -> Preview {
+    preview_until(outline, lookups, || false)
+}
+
+/// Once `is_late` says so, what is left is not compared.
+pub fn preview_until(outline: &Outline, lookups: &Lookups, is_late: impl Fn() -> bool) -> Preview {
     let mut state = State {
         certain: Tree::new(lookups),
         if_all_runs: Tree::new(lookups),
@@ -33,6 +40,9 @@ pub fn preview(outline: &Outline, lookups: &Lookups) -> Preview {
                 state.any_may_differ |= paths.is_empty();
                 state.lose_track_of(paths.iter());
                 state.preview.unknown.push(change.clone());
+            }
+            Item::Known(known) if state.work > MAX_WORK_BYTES || is_late() => {
+                state.give_up(known, Uncertainty::NotCompared)
             }
             Item::Known(known) => state.change(known),
         }
@@ -79,13 +89,12 @@ impl State<'_> {
 
     fn change(&mut self, known: &KnownChange) {
         let names: Vec<_> = known.change.paths().map(|path| self.certain.name(path)).collect();
-        if self.work > MAX_WORK_BYTES {
-            return self.give_up(known, Uncertainty::NotCompared);
-        }
         if names.iter().any(|name| self.unknown.contains(name)) {
             return self.give_up(known, Uncertainty::AfterUnknown);
         }
         let may_differ = names.iter().any(|name| self.may_differ.contains(name));
+        let mut parents = names.iter().flat_map(|name| name.match_indices('/').map(|(end, _)| &name[..end]));
+        let parent_may_differ = parents.any(|parent| self.may_differ.contains(parent) || self.unknown.contains(parent));
         let outcome = match known.uncertainty {
             Some(uncertainty) => self.conditional(known, uncertainty).map(|()| self.may_differ.extend(names)),
             None => self.certain(known, may_differ),
@@ -101,7 +110,8 @@ impl State<'_> {
                     .hint(conflict.next_step)
             }
         };
-        let is_certain = !self.any_may_differ && !may_differ && known.uncertainty.is_none();
+        self.work += MISS_COST * self.certain.size(known.change.path());
+        let is_certain = !self.any_may_differ && !may_differ && !parent_may_differ && known.uncertainty.is_none();
         let severity = if is_certain { Severity::Error } else { Severity::Warning };
         self.preview.conflicts.push(Diagnostic { severity, ..known.document.source.diagnostic(problem) });
         match known.uncertainty {

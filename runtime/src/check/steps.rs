@@ -48,7 +48,7 @@ pub(super) enum Answerer {
 
 pub(super) trait Visitor<'a> {
     /// Is told of every node, whatever it is, before that is looked at.
-    fn reach(&mut self, _node: &'a Node, _frame: &Frame<'a, '_>) {}
+    fn reach(&mut self, _node: &'a Node, _frame: &Frame<'a, '_>, _around: Around) {}
 
     fn step(&mut self, step: Step<'a, '_>);
 
@@ -102,7 +102,7 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
     fn nodes(&mut self, nodes: impl Iterator<Item = &'a Node>, frame: &Frame<'a, '_>, around: Around) {
         stacker::maybe_grow(128 << 10, 4 << 20, || {
             for node in nodes {
-                self.visitor.reach(node, frame);
+                self.visitor.reach(node, frame, around);
                 match node {
                     Node::Block(_) => self.visitor.step(Step { node, builtin: None, frame, around }),
                     Node::Element(element) => self.element(node, element, frame, around),

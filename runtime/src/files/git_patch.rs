@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use super::diff::{self, DiffLine};
-use super::{FileChange, FileKind, FileVersion};
+use super::{FileChange, FileKind, FileVersion, name_bytes};
 
 const CONTEXT_LINES: usize = 3;
 const BYTES_PER_BINARY_LINE: usize = 52;
@@ -87,14 +87,16 @@ fn range(lines: Range<usize>) -> String {
 
 /// A name in C's quotes, if it could otherwise be misread.
 fn quoted(name: &str) -> String {
-    let is_special = |character: char| character.is_ascii_control() || matches!(character, '"' | '\\');
-    if !name.contains(is_special) {
+    let is_special = |byte: &u8| byte.is_ascii_control() || matches!(byte, b'"' | b'\\');
+    let parts: Vec<_> = name.split('/').map(|part| name_bytes(part).unwrap_or_else(|| part.into())).collect();
+    let bytes = parts.join(&b'/');
+    if bytes == name.as_bytes() && !bytes.iter().any(is_special) {
         return name.to_owned();
     }
-    let escape = |character: char| {
-        if is_special(character) { format!("\\{:03o}", u32::from(character)) } else { character.into() }
+    let escape = |byte: &u8| {
+        if is_special(byte) || !byte.is_ascii() { format!("\\{byte:03o}") } else { char::from(*byte).into() }
     };
-    format!("\"{}\"", name.chars().map(escape).collect::<String>())
+    format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
 }
 
 /// Git applies a binary patch only to the very file that it names.

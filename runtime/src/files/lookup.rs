@@ -29,12 +29,26 @@ pub struct FileEntry {
     pub read_only: bool,
     /// If the last name of the path that was asked for is a link: that link's own path, and the link.
     pub link: Option<(String, FileVersion)>,
+    /// The own path of every link on the way.
+    pub links_followed: Vec<String>,
+    /// For a file that has other names: its device and inode.
+    pub hard_link: Option<(u64, u64)>,
+    /// A number that is sure to be another once the file has changed, if the provider has one.
+    pub stamp: Option<u64>,
 }
 
 impl FileEntry {
     /// A writable file that is reached through no link.
     pub fn new(path: impl Into<String>, presence: Presence) -> Self {
-        Self { path: path.into(), presence, read_only: false, link: None }
+        Self {
+            path: path.into(),
+            presence,
+            read_only: false,
+            link: None,
+            links_followed: Vec::new(),
+            hard_link: None,
+            stamp: None,
+        }
     }
 
     /// Its size in bytes, if it exists.

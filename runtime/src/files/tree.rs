@@ -1,6 +1,6 @@
 //! Works out what a change does to the files as they would then be. The preview and the run both ask here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::encoding::Encoding;
@@ -23,7 +23,7 @@ pub enum TextSource {
     Fixed,
     Computed,
     /// It was computed after this file had been read, and so goes back in the file's encoding.
-    SameFile,
+    SameFile(Encoding),
 }
 
 impl Change {
@@ -85,6 +85,8 @@ impl From<Conflict> for Obstacle {
 pub struct Tree<'a> {
     lookups: &'a Lookups,
     changed: BTreeMap<String, File>,
+    /// The name under which each file with several was written.
+    hard_links: HashMap<(u64, u64), String>,
 }
 
 #[derive(Clone)]
@@ -104,18 +106,17 @@ enum Links {
 
 impl<'a> Tree<'a> {
     pub fn new(lookups: &'a Lookups) -> Self {
-        Self { lookups, changed: BTreeMap::new() }
+        Self { lookups, changed: BTreeMap::new(), hard_links: HashMap::new() }
     }
 
     /// Makes the change in this tree, and gives it as a value.
     pub fn apply(&mut self, change: &Change) -> Result<FileChange, Obstacle> {
         let (file, after) = match change {
             Change::Move { path, to } => return self.rename(path, to),
-            Change::Delete(path) => (self.file(path, Links::Keep)?, None),
+            Change::Delete(path) => (self.unless_directory(self.file(path, Links::Keep)?)?, None),
             Change::Write { path, text, source } => {
                 let file = self.writable(path)?;
-                let encoding = file.version.as_ref().and_then(|version| Some(Encoding::take_off(&version.content)?.0));
-                let encoding = encoding.filter(|_| *source == TextSource::SameFile).unwrap_or(Encoding::Unmarked);
+                let encoding = if let TextSource::SameFile(encoding) = source { *encoding } else { Encoding::Unmarked };
                 let after = FileVersion::new(file.kind(), encoding.put_on(text.as_bytes().to_vec()));
                 (file, Some(after))
             }
@@ -135,6 +136,9 @@ impl<'a> Tree<'a> {
                 (file, Some(FileVersion::new(kind, text.as_bytes())))
             }
         };
+        if let Some(identity) = self.entry(change.path())?.hard_link.filter(|_| after.is_some()) {
+            self.hard_links.insert(identity, file.path.clone());
+        }
         let read_only = file.read_only && after.is_some();
         self.put(File { path: file.path.clone(), version: after.clone(), read_only });
         Ok(FileChange::new(file.path, file.version, after))
@@ -151,6 +155,11 @@ impl<'a> Tree<'a> {
         let name = self.name(path);
         self.changed.remove(&name);
         self.changed.extend(other.changed.get(&name).map(|file| (name, file.clone())));
+    }
+
+    /// The size of the file that was found at `path`.
+    pub fn size(&self, path: &WorkspacePath) -> usize {
+        self.entry(path).ok().and_then(FileEntry::size).unwrap_or(0) as usize
     }
 
     /// The own path of the file to which `path` leads.
@@ -201,6 +210,15 @@ impl<'a> Tree<'a> {
 
     fn file(&self, path: &WorkspacePath, links: Links) -> Result<File, Obstacle> {
         let entry = self.entry(path)?;
+        // Where the path leads once a link on its way has changed was not looked up, nor were a file's other names.
+        let own_link = entry.link.as_ref().map(|(link, _)| link);
+        let has_new_route =
+            entry.links_followed.iter().any(|link| Some(link) != own_link && self.changed.contains_key(link));
+        let other_name =
+            entry.hard_link.and_then(|identity| self.hard_links.get(&identity)).filter(|name| **name != entry.path);
+        if has_new_route || other_name.is_some() {
+            return Err(Obstacle::NotCompared);
+        }
         let file = match &entry.link {
             Some((link, _)) if self.changed.contains_key(link) => self.changed[link].clone(),
             Some((link, version)) if links == Links::Keep => {
@@ -235,6 +253,10 @@ impl<'a> Tree<'a> {
         if is_below_file {
             return Err(Conflict::new("one of its parents is not a directory", "choose another path").into());
         }
+        self.unless_directory(file)
+    }
+
+    fn unless_directory(&self, file: File) -> Result<File, Obstacle> {
         let inside = format!("{}/", file.path);
         if self.changed.range(inside.clone()..).next().is_some_and(|(other, _)| other.starts_with(&inside)) {
             return Err(Conflict::new("an earlier step makes it a directory", "give the path of a file").into());

@@ -1,15 +1,13 @@
 //! What a run knows of the files that it has read and written, so that no write of its loses someone's work.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
 use super::gate::Inspect;
 use crate::base::digest;
-use crate::files::{Encoding, FileChange, FileVersion, LineRange, Lookup, Lookups, Presence, WorkspacePath};
-
-/// How many files are looked at again after each command and question. A loop may run a command for every file.
-const MAX_WATCHED: usize = 256;
+use crate::files::{Encoding, FileChange, FileEntry, FileVersion, LineRange, Lookup, Presence};
+use crate::protocol::Directory;
 
 /// The digest of a file's text, whatever its encoding, or `None` for no file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,16 +75,28 @@ impl Inspect for BTreeMap<String, Fingerprint> {
     }
 }
 
+/// A loop may read a file one line at a time.
+const MAX_PARTS: usize = 64;
+
 #[derive(Default)]
 pub(super) struct Ledger {
     read: BTreeMap<String, Seen>,
     written: BTreeMap<String, Written>,
     /// Counts the steps that may have changed any file. What was seen before the last of them proves nothing.
     steps: usize,
+    /// Each file's stamp when it was last compared, so that it is not read again until that changes.
+    stamps: HashMap<String, u64>,
+    /// The files that were read, in any directory, with their encoding once that has been seen.
+    encodings: HashMap<(Directory, String), Option<Encoding>>,
 }
 
+#[derive(Clone)]
 enum Seen {
-    As { lines: Option<LineRange>, fingerprint: Fingerprint, steps: usize },
+    /// The whole file, or the ranges of it that were read.
+    As {
+        parts: Vec<(Option<LineRange>, Fingerprint)>,
+        steps: usize,
+    },
     ChangedByOthers,
 }
 
@@ -97,8 +107,31 @@ struct Written {
 }
 
 impl Ledger {
+    /// Text from an earlier read may still be written, so reading a part again takes nothing away.
     pub fn note_read(&mut self, path: String, lines: Option<LineRange>, fingerprint: Fingerprint) {
-        self.read.insert(path, Seen::As { lines, fingerprint, steps: self.steps });
+        match self.read.get_mut(&path).filter(|_| lines.is_some()) {
+            Some(Seen::ChangedByOthers) => {}
+            Some(Seen::As { parts, steps }) if *steps == self.steps => {
+                parts.extend((parts.len() < MAX_PARTS).then_some((lines, fingerprint)))
+            }
+            Some(Seen::As { .. }) | None => {
+                self.stamps.remove(&path);
+                self.read.insert(path, Seen::As { parts: vec![(lines, fingerprint)], steps: self.steps });
+            }
+        }
+    }
+
+    pub fn note_text_taken(&mut self, directory: &Directory, path: String) {
+        self.encodings.entry((directory.clone(), path)).or_default();
+    }
+
+    /// The encoding that text goes back to this file in, if it was read. It is kept, since the file may be moved away.
+    pub fn encoding(&mut self, directory: &Directory, path: &str, lookup: Option<&Lookup>) -> Option<Encoding> {
+        let known = self.encodings.get_mut(&(directory.clone(), path.to_owned()))?;
+        if let Some(Lookup::Found(FileEntry { presence: Presence::Read(version), .. })) = lookup {
+            *known = Encoding::take_off(&version.content).map(|(encoding, _)| encoding);
+        }
+        *known
     }
 
     pub fn note_change(&mut self, path: &str, before: Option<Fingerprint>, after: Fingerprint) {
@@ -107,23 +140,37 @@ impl Ledger {
             after;
     }
 
+    /// What was read from a file is still that file's text under its new name.
+    pub fn note_move(&mut self, from: &str, to: &str) {
+        self.read.extend(self.read.get(from).cloned().map(|seen| (to.to_owned(), seen)));
+    }
+
     /// A command or a prompt has run.
     pub fn note_step(&mut self) {
         self.steps += 1;
     }
 
-    /// Takes the files as the run's own steps have left them.
-    pub fn note_seen(&mut self, seen: &BTreeMap<String, Fingerprint>) {
-        self.written.retain(|path, _| seen.contains_key(path));
-        for (path, fingerprint) in seen {
+    /// Takes the files as the run's own steps have left them. Any that is not named is as it was.
+    pub fn note_seen(&mut self, changed: &BTreeMap<String, Fingerprint>) {
+        for seen in self.read.values_mut() {
+            if let Seen::As { steps, .. } = seen {
+                *steps = self.steps;
+            }
+        }
+        for (path, fingerprint) in changed {
             self.note_own_state(path, fingerprint.clone());
             self.written.entry(path.clone()).and_modify(|written| written.last = fingerprint.clone());
         }
     }
 
+    /// Nothing says what the last step did, so a file that is gone may have gone by its doing.
+    pub fn forget_writes(&mut self) {
+        self.written.clear();
+    }
+
     fn note_own_state(&mut self, path: &str, fingerprint: Fingerprint) {
         if let Some(seen @ Seen::As { .. }) = self.read.get_mut(path) {
-            *seen = Seen::As { lines: None, fingerprint, steps: self.steps };
+            *seen = Seen::As { parts: vec![(None, fingerprint)], steps: self.steps };
         }
     }
 
@@ -133,11 +180,13 @@ impl Ledger {
 
     /// Whether the file at `path`, found as `lookup`, has changed since it was read, and not by the run's doing.
     pub fn is_changed_by_others(&self, path: &str, lookup: Option<&Lookup>) -> bool {
+        let differs = |(lines, fingerprint): &(Option<LineRange>, Fingerprint)| {
+            Fingerprint::found(lookup, lines.as_ref()).is_some_and(|now| now != *fingerprint)
+        };
         match self.read.get(path) {
             Some(Seen::ChangedByOthers) => true,
-            Some(Seen::As { lines, fingerprint, steps }) if *steps == self.steps => {
-                let differs = Fingerprint::found(lookup, lines.as_ref()).is_some_and(|now| now != *fingerprint);
-                differs && !self.is_as_written(lookup)
+            Some(Seen::As { parts, steps }) if *steps == self.steps => {
+                parts.iter().any(differs) && !self.is_as_written(lookup)
             }
             Some(Seen::As { .. }) | None => false,
         }
@@ -145,39 +194,55 @@ impl Ledger {
 
     /// The run may have written the file under another of its names.
     fn is_as_written(&self, lookup: Option<&Lookup>) -> bool {
-        let Some(Lookup::Found(entry)) = lookup else { return false };
-        self.written
-            .get(&entry.path)
-            .is_some_and(|written| Fingerprint::found(lookup, None).as_ref() == Some(&written.last))
-    }
-
-    /// The files to look at again.
-    pub fn watched(&self) -> Vec<WorkspacePath> {
-        let only_read = self.read.keys().filter(|path| !self.written.contains_key(*path));
-        self.written
-            .keys()
-            .chain(only_read)
-            .take(MAX_WATCHED)
-            .filter_map(|path| WorkspacePath::parse(path).ok())
-            .collect()
-    }
-
-    /// Remembers what others changed during a pause, since a later command would make that impossible to tell.
-    pub fn note_pause(&mut self, lookups: &Lookups) {
-        for (path, lookup) in lookups {
-            if self.is_changed_by_others(path, Some(lookup)) {
-                self.read.insert(path.clone(), Seen::ChangedByOthers);
-            }
+        let (Some(Lookup::Found(entry)), Some(now)) = (lookup, Fingerprint::found(lookup, None)) else { return false };
+        match entry.hard_link {
+            Some(_) => self.written.values().any(|written| written.last == now),
+            None => self.written.get(&entry.path).is_some_and(|written| written.last == now),
         }
     }
 
-    /// The files that the run wrote, and that have since been put back or removed.
-    pub fn lost_writes(&self, lookups: &Lookups) -> Vec<String> {
-        let is_lost = |(path, written): &(&String, &Written)| {
-            Fingerprint::found(lookups.get(*path), None).is_some_and(|now| {
-                now != written.last && (now == Fingerprint::ABSENT || written.first.as_ref() == Some(&now))
-            })
+    pub fn watched(&self) -> impl Iterator<Item = &String> {
+        self.written.keys().chain(self.read.keys().filter(|path| !self.written.contains_key(*path)))
+    }
+
+    /// Notes a file's stamp, and tells whether the file has to be read to be compared.
+    pub fn needs_comparing(&mut self, path: &str, lookup: &Lookup) -> bool {
+        match lookup {
+            Lookup::Found(FileEntry { stamp: Some(stamp), .. }) => {
+                self.stamps.insert(path.to_owned(), *stamp) != Some(*stamp)
+            }
+            Lookup::Found(_) | Lookup::Refused(_) => {
+                self.stamps.remove(path);
+                true
+            }
+            Lookup::Unsupported => false,
+        }
+    }
+
+    /// The file's fingerprint, unless that is the one that the ledger has.
+    pub fn news_of(&self, path: &str, lookup: &Lookup) -> Option<Fingerprint> {
+        let now = Fingerprint::found(Some(lookup), None).unwrap_or_else(|| Fingerprint(Some("unreadable".into())));
+        let differs_from_read = match self.read.get(path) {
+            Some(Seen::As { parts, .. }) => !matches!(&parts[..], [(None, seen), ..] if *seen == now),
+            // A continued history must find that change again.
+            Some(Seen::ChangedByOthers) => return None,
+            None => false,
         };
-        self.written.iter().filter(is_lost).map(|(path, _)| path.clone()).collect()
+        (differs_from_read || self.written.get(path).is_some_and(|written| written.last != now)).then_some(now)
+    }
+
+    /// Remembers a change by others, since a later command would make it impossible to tell.
+    pub fn note_pause(&mut self, path: &str, lookup: &Lookup) {
+        if self.is_changed_by_others(path, Some(lookup)) {
+            self.read.insert(path.to_owned(), Seen::ChangedByOthers);
+        }
+    }
+
+    /// Whether the run wrote the file, and that has since been put back or removed.
+    pub fn is_lost(&self, path: &str, lookup: &Lookup) -> bool {
+        let (Some(written), Some(now)) = (self.written.get(path), Fingerprint::found(Some(lookup), None)) else {
+            return false;
+        };
+        now != written.last && (now == Fingerprint::ABSENT || written.first == Some(now))
     }
 }

@@ -14,7 +14,10 @@ pub(crate) use authorship::{Authorship, Input, Step, Work};
 pub use classifier::{Class, classify};
 
 /// What `<Plan>` wraps around each information request.
-pub const REQUEST_LIMITS: Limits = Limits::NONE.deadline(Duration::from_secs(10)).bounded_result(65_536);
+pub const REQUEST_LIMITS: Limits = Limits::NONE.deadline(REQUEST_DEADLINE).bounded_result(65_536);
+
+/// It also holds for comparing a draft with the files.
+pub const REQUEST_DEADLINE: Duration = Duration::from_secs(10);
 
 /// The document that `xmd plan` runs.
 pub const ROOT_DOCUMENT: &str = "<Plan>{props.prompt}</Plan>";

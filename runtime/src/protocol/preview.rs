@@ -52,7 +52,7 @@ pub enum Uncertainty {
     Generated,
     /// An earlier change to the same file is not known.
     AfterUnknown,
-    /// The file is hidden, holds a secret, is too large, or was not read in time.
+    /// The file is hidden, holds a secret, is too large, was not read in time, or was changed under another name.
     NotCompared,
     /// It cannot be made to the file as that is now.
     Conflict,
@@ -69,7 +69,7 @@ impl fmt::Display for Uncertainty {
             Self::Repeated => "it is repeated in a loop",
             Self::Generated => "generated text may write or delete files",
             Self::AfterUnknown => "it follows a change to the same file that is not known",
-            Self::NotCompared => "not compared: the file is hidden, holds a secret, or could not be read",
+            Self::NotCompared => "not compared: the file is hidden, holds a secret, or could not be read or followed",
             Self::Conflict => "it does not apply to the file as that is now",
             Self::TooManySteps => "components are used too many times to follow each",
         })

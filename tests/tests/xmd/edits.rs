@@ -8,7 +8,7 @@ use std::sync::Arc;
 use xmd_actors::questions::{Answer, Question, Questions, Unanswered};
 use xmd_actors::{Host, Job, async_trait};
 
-use crate::support::{Project, assert_has};
+use crate::support::{Project, Said, assert_has};
 
 pub const ASK: &str = "<Elicit schema={{ type: 'boolean' }} as=\"go\">Go on?</Elicit>\n";
 const REWRITE: &str = r#"<Let as="u" value={t.replace("low", "high")} /><File path="a">{u}</File>"#;
@@ -176,4 +176,86 @@ fn an_edit_is_made_once_wherever_a_crash_falls() {
     }
     project.write("a", "top\nmine\n").write("../h", lines[..2].concat());
     project.shell("xmd plan.md --history ../h").fails(1, "changed again since");
+}
+
+/// Runs a Plan up to its question, lets `meanwhile` happen, and continues it.
+fn continued(project: &Project, plan: &str, meanwhile: &str) -> Said {
+    project.write("../none", "").write("../yes", "true\n").write("../plan.md", plan);
+    project.shell("xmd ../plan.md --history ../h --answers ../none").fails(1, "");
+    project.shell(&format!("{meanwhile}; xmd ../plan.md --history ../h --answers ../yes"))
+}
+
+#[test]
+fn neither_a_partial_read_nor_a_move_nor_many_other_files_hide_newer_work() {
+    let part = r#"<File path="a" lines="1" as="p" />"#;
+    let many = r#"<Each in={[...Array(300).keys()]} let="n"><File path={`${n}`} optional as="o" /></Each>"#;
+    let cases = [
+        (format!("{READ}{part}{ASK}{part}{REWRITE}"), "a"),
+        (format!("{READ}{many}{}{ASK}{REWRITE}", exec("true")), "a"),
+        (format!("{READ}<File.Move path=\"a\" to=\"b\" />{ASK}{}", REWRITE.replace("\"a\"", "\"b\"")), "b"),
+    ];
+    for (plan, file) in cases {
+        let project = Project::new();
+        continued(project.write("a", "low\n"), &plan, &format!("echo mine >>{file}")).fails(1, "has changed since");
+        assert_eq!(project.read(file), "low\nmine\n");
+    }
+}
+
+#[test]
+fn a_history_that_does_not_say_what_a_command_did_blames_nobody_for_it() {
+    let plan = format!("<File path=\"scratch\">x</File>{}{ASK}", exec("rm scratch"));
+    continued(&Project::new(), &plan, "sed -i.old '/\"files_seen\"/,$d' ../h && ! cmp -s ../h ../h.old || exit 9").ok();
+}
+
+#[test]
+fn a_history_keeps_only_the_files_that_a_command_changed() {
+    let project = Project::new();
+    let plan =
+        format!("<Each in={{[1, 2, 3]}} let=\"n\"><File path={{`f${{n}}`}}>x</File>{}</Each>", exec("echo y >f1"));
+    project.write("plan.md", plan).shell("xmd plan.md --history ../h").ok();
+    let history = project.read("../h");
+    let seen = history.lines().filter(|line| line.contains("\"files_seen\""));
+    assert_eq!(seen.map(|line| line.contains("\"result\":{}")).collect::<Vec<_>>(), [false, true, true]);
+}
+
+#[test]
+fn the_encoding_outlasts_a_backup_and_holds_in_a_temporary_directory() {
+    let project = Project::new();
+    project.write("a", "\u{feff}low").write("plan.md", format!("{READ}<File.Move path=\"a\" to=\"old\" />{REWRITE}"));
+    project.shell("xmd plan.md").ok();
+    assert_eq!(project.read("a"), "\u{feff}high");
+    let (mark, show) = (exec(r"printf '\357\273\277low' >a"), exec("wc -c <a"));
+    assert_eq!(
+        project
+            .write("plan.md", format!("<TempDir>{mark}{READ}{REWRITE}{show}</TempDir>"))
+            .shell("xmd plan.md")
+            .ok()
+            .trim(),
+        "7"
+    );
+}
+
+#[test]
+fn a_run_is_not_refused_for_what_only_looks_like_a_conflict() {
+    let plans = [
+        r#"<If condition={true}><File.Delete path="a" /></If><File path="a/b">high</File><File.Move path="a/b" to="seen" />"#,
+        r#"<File.Edit path="a" old="low" new="mid" /><File.Edit path="twin" old="mid" new="high" /><File.Move path="a" to="seen" />"#,
+        r#"<File path="a" as="t" /><File path="twin" as="t" /><File path="a">{t}x</File><File path="twin">high</File><File.Move path="a" to="seen" />"#,
+        r#"<File.Delete path="near" /><File path="far">high</File><File.Move path="near" to="seen" />"#,
+        "<File.Edit path=\"a\" old=\"low\" new=\"x\r\nhigh\" /><File.Edit path=\"a\" old={'x\\n'} new=\"\" /><File.Move path=\"a\" to=\"seen\" />",
+    ];
+    for plan in plans {
+        let project = Project::new();
+        project
+            .write("a", "low")
+            .write("plan.md", plan)
+            .shell("ln a twin && ln -s a near && ln -s near far && xmd plan.md")
+            .ok();
+        assert_eq!(project.read("seen"), "high", "{plan}");
+    }
+    let project = Project::new();
+    project.write("components/Twice.md", format!("<Content />\n{}<Content />", create("n", "", "x\n")));
+    project.write("three", "true\n".repeat(3)).write("plan.md", format!("<Twice>{ASK}{ASK}</Twice>"));
+    project.shell("xmd plan.md --history ../h --answers three").fails(1, "");
+    project.shell("xmd plan.md --history ../h --answers three").ok();
 }

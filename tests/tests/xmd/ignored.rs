@@ -82,6 +82,15 @@ fn a_repository_inside_another_has_only_its_own_rules() {
 }
 
 #[test]
+fn gits_settings_are_read_as_git_reads_them() {
+    let project = Project::new();
+    project.write("../home/.gitconfig", "[include]\n\tpath = more ; comment\n[core \"other\"]\nexcludesFile = wrong\n");
+    project.write("../home/more", "[Core] excludesFile = \"~/my rules\" # comment\n\tignoreCase = Yes\n");
+    project.write("../home/my rules", "*.O\n").write("a.o", "").write("b", "");
+    assert_eq!(project.shell(&format!("git init -q . && {LIST} && git ls-files -o --exclude-standard")).ok(), "b\nb\n");
+}
+
+#[test]
 fn a_name_that_is_not_utf8_is_listed_searched_read_and_edited() {
     let project = Project::new();
     let path = project.path(OsStr::from_bytes(b"d\xff/caf\xe9.txt"));
@@ -90,10 +99,19 @@ fn a_name_that_is_not_utf8_is_listed_searched_read_and_edited() {
         return;
     }
     fs::write(&path, "low\n").unwrap();
+    fs::write(path.with_file_name(OsStr::from_bytes(b"caf\xea.txt")), "").unwrap();
     let document = r#"<Glob include={["**/*.txt"]} as="g" /><Grep pattern="^low" as="m" />{g} {m.length} <File path={g[0]} />
 <File.Edit path={g[0]} old="low" new="high" />"#;
-    assert_eq!(project.write("doc.md", document).shell("xmd doc.md").ok(), "d\u{fffd}/caf\u{fffd}.txt 1 low\n\n");
-    assert_eq!(fs::read_to_string(path).unwrap(), "high\n");
+    assert_eq!(
+        project.write("doc.md", document).shell("xmd doc.md").ok(),
+        "d\u{fffd}FF/caf\u{fffd}E9.txt,d\u{fffd}FF/caf\u{fffd}EA.txt 1 low\n\n"
+    );
+    assert_eq!(fs::read_to_string(&path).unwrap(), "high\n");
+    project
+        .write("doc.md", "<File.Delete path=\"d\u{fffd}FF/caf\u{fffd}E9.txt\" />")
+        .shell("xmd diff doc.md | git apply")
+        .ok();
+    assert!(!path.exists());
 }
 
 /// Plays its replies, and keeps all that it is sent.

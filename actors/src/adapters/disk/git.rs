@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_std::fs::Dir;
-use ignore::gitignore::{GitignoreBuilder, gitconfig_excludes_path};
+use ignore::gitignore::GitignoreBuilder;
 
 use super::error::DiskError;
+use super::git_config::GitConfig;
 use super::git_index::TrackedFiles;
 use super::handles;
 use super::ignore_file::{self, Base, Rules};
@@ -57,13 +58,11 @@ impl GitView {
     }
 
     fn of_repository(repository: &Repository, base: Base) -> Result<Self, DiskError> {
-        let tracked = TrackedFiles::read(
-            &repository.own,
-            repository.setting("objectformat").is_some_and(|format| format == "sha256"),
-        )?;
-        let ignores_case = repository.setting("ignorecase").is_some_and(|value| value == "true");
+        let config = GitConfig::of_repository(&repository.common);
+        let (tracked, ignores_case) =
+            (TrackedFiles::read(&repository.own, config.uses_sha256())?, config.ignores_case());
         let mut view = Self { tracked: Some((base.clone(), Arc::new(tracked))), ignores_case, ..Self::default() };
-        for file in repository.user_excludes().into_iter().chain([repository.common.join("info/exclude")]) {
+        for file in config.user_excludes(&repository.top).into_iter().chain([repository.common.join("info/exclude")]) {
             view.add(base.clone(), ignore_file::read_outside(&file))?;
         }
         Ok(view)
@@ -94,7 +93,6 @@ struct Repository {
     own: PathBuf,
     /// Holds what all the worktrees share.
     common: PathBuf,
-    config: String,
 }
 
 impl Repository {
@@ -105,20 +103,6 @@ impl Repository {
             file => top.join(text(file)?.strip_prefix("gitdir:")?.trim()),
         };
         let common = text(own.join("commondir")).map_or(own.clone(), |relative| own.join(relative.trim()));
-        Some(Self { top: top.to_owned(), config: text(common.join("config")).unwrap_or_default(), own, common })
-    }
-
-    /// The three keys that matter here each belong to one section only.
-    fn setting(&self, key: &str) -> Option<&str> {
-        let mut pairs = self.config.lines().filter_map(|line| line.split_once('='));
-        pairs.rfind(|(name, _)| name.trim().eq_ignore_ascii_case(key)).map(|(_, value)| value.trim().trim_matches('"'))
-    }
-
-    fn user_excludes(&self) -> Option<PathBuf> {
-        let Some(path) = self.setting("excludesfile") else { return gitconfig_excludes_path() };
-        match path.strip_prefix("~/") {
-            Some(in_home) => Some(std::env::home_dir()?.join(in_home)),
-            None => Some(self.top.join(path)),
-        }
+        Some(Self { top: top.to_owned(), own, common })
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! cap-std's own calls follow links that stay inside, which would hide from `.xmdignore` where a path really leads.
 
-use std::borrow::Cow;
 use std::ffi::{CStr, OsStr};
 use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -11,6 +10,7 @@ use std::path::Path;
 use cap_std::fs::Dir;
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
+use xmd_runtime::files::name_as_text;
 
 use super::error::DiskError;
 use super::names;
@@ -129,20 +129,19 @@ fn open_in_strides(
     }
 }
 
-/// Shows `visit` the name and type of each entry. In a name, U+FFFD stands for bytes that are not UTF-8.
+/// Shows `visit` the name and type of each entry.
 pub(super) fn list<E: From<DiskError>>(
     directory: &Dir,
     mut visit: impl FnMut(&str, FileType) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut show =
-        |name: &CStr, kind| match (&*name.to_str().map_or_else(|_| name.to_string_lossy(), Cow::Borrowed), kind) {
-            ("." | "..", _) => Ok(()),
-            (text, FileType::Unknown) => {
-                let status = rustix::fs::statat(directory, name, AtFlags::SYMLINK_NOFOLLOW);
-                visit(text, status.map_or(kind, |status| FileType::from_raw_mode(status.st_mode)))
-            }
-            (text, _) => visit(text, kind),
-        };
+    let mut show = |name: &CStr, kind| match (&*name_as_text(name.to_bytes()), kind) {
+        ("." | "..", _) => Ok(()),
+        (text, FileType::Unknown) => {
+            let status = rustix::fs::statat(directory, name, AtFlags::SYMLINK_NOFOLLOW);
+            visit(text, status.map_or(kind, |status| FileType::from_raw_mode(status.st_mode)))
+        }
+        (text, _) => visit(text, kind),
+    };
     // Linux can lend each name from one buffer.
     #[cfg(target_os = "linux")]
     let mut buffer = [std::mem::MaybeUninit::uninit(); 32 * 1024];

@@ -1,11 +1,14 @@
 //! Says what is at a path that is about to be changed.
 
 use std::ffi::OsStr;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
+use std::time::{Duration, UNIX_EPOCH};
 
 use cap_std::fs::Dir;
+use rustix::fs::Stat;
 use rustix::io::Errno;
 use xmd_runtime::files::{FileEntry, FileKind, FileVersion, Lookup, Presence, WorkspacePath};
 
@@ -43,10 +46,13 @@ fn entry(root: &Root, path: &WorkspacePath, max_bytes: &mut u64) -> Result<FileE
     let mut entry = FileEntry::new(resolved.path.to_string_lossy(), Presence::Missing);
     if !resolved.links.is_empty() {
         entry.link = link(root, path)?;
+        entry.links_followed = resolved.links.iter().map(|link| link.to_string_lossy().into_owned()).collect();
     }
     let Some(status) = &resolved.found else { return Ok(entry) };
     let size = status.st_size.cast_unsigned();
     (entry.read_only, entry.presence) = (status.st_mode & 0o222 == 0, Presence::Unread(size));
+    entry.hard_link = (status.st_nlink > 1).then_some((status.st_dev as _, status.st_ino));
+    entry.stamp = stamp(status);
     if size > *max_bytes {
         return Ok(entry);
     }
@@ -63,6 +69,15 @@ fn entry(root: &Root, path: &WorkspacePath, max_bytes: &mut u64) -> Result<FileE
         (*max_bytes, entry.presence) = (left, Presence::Read(FileVersion::new(kind, content)));
     }
     Ok(entry)
+}
+
+/// A file that has only just changed has none, since another change could get the same time.
+fn stamp(status: &Stat) -> Option<u64> {
+    let changed = Duration::new(status.st_ctime.try_into().ok()?, status.st_ctime_nsec.try_into().ok()?);
+    let tick = if changed.subsec_nanos() == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
+    let is_settled = UNIX_EPOCH.elapsed().is_ok_and(|now| now.saturating_sub(changed) > tick);
+    let identity = (status.st_ino, status.st_size, status.st_mtime, changed);
+    is_settled.then(|| BuildHasherDefault::<DefaultHasher>::new().hash_one(identity))
 }
 
 /// The link that is the path's last name, if that is one.

@@ -6,6 +6,7 @@
 mod components;
 mod error;
 mod git;
+mod git_config;
 mod git_index;
 mod handles;
 mod hidden;

@@ -2,18 +2,18 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::fd::AsFd;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use rustix::fs::{AtFlags, Dir, Mode, OFlags, statat};
 use rustix::io::Errno;
+use xmd_runtime::files::name_bytes;
 
 use super::error::DiskError;
 
-/// Documents are text, so U+FFFD stands for the bytes of a name that are not UTF-8. This finds those bytes again.
+/// The name that is not UTF-8 for which this one stands, unless an entry has this very name.
 pub(super) fn with_own_bytes(directory: impl AsFd, name: &OsStr) -> Option<OsString> {
-    let name = name.to_str().filter(|name| name.contains(char::REPLACEMENT_CHARACTER))?;
-    let mut alike = entries(directory).ok()?.filter(|stored| stored.to_string_lossy() == name);
-    alike.next().filter(|_| alike.next().is_none())
+    let bytes = name_bytes(name.to_str()?)?;
+    statat(directory, name, AtFlags::SYMLINK_NOFOLLOW).is_err().then(|| OsString::from_vec(bytes))
 }
 
 /// On a file system that folds case or Unicode normalisation, the entry that another spelling of its name would open.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cap_std::fs::Dir;
 use rustix::io::Errno;
+use xmd_runtime::files::name_as_text;
 
 use super::error::DiskError;
 use super::{Root, handles, names};
@@ -137,7 +138,7 @@ impl Route<'_> {
         if exists && !self.root.rules_in(&self.path)?.is_empty() {
             name = names::as_stored(here, &name)?.unwrap_or(name);
         }
-        let path = self.path.join(&*name.to_string_lossy());
+        let path = self.path.join(&*name_as_text(name.as_encoded_bytes()));
         if self.root.hides(&path, is_directory)? { Err(DiskError::Hidden) } else { Ok((name, path)) }
     }
 

@@ -274,7 +274,7 @@ async fn names_that_are_not_utf8_are_listed_with_a_replacement_character() {
     use std::os::unix::ffi::OsStrExt;
     let rig = Rig::new(&[("é", "")]);
     fs::write(rig.at("").join(std::ffi::OsStr::from_bytes(b"\xe9")), "").unwrap();
-    assert_eq!(rig.glob("**", false).await.unwrap(), ["é", "\u{fffd}"]);
+    assert_eq!(rig.glob("**", false).await.unwrap(), ["é", "\u{fffd}E9"]);
 }
 
 #[tokio::test]

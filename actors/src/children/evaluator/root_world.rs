@@ -2,14 +2,17 @@
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
+use std::time::Instant;
 
 use async_trait::async_trait;
 use serde_json::Value as Json;
+use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, Refusal, json};
 use xmd_runtime::catalog::{Vocabulary, WithoutHidden};
-use xmd_runtime::check::{Outline, Program, preview, without_secrets};
+use xmd_runtime::check::{Outline, Program, preview, preview_until, without_secrets};
 use xmd_runtime::eval::LazyVocabulary;
 use xmd_runtime::files::Lookups;
+use xmd_runtime::plan::REQUEST_DEADLINE;
 use xmd_runtime::protocol::{
     AgentEffects, Answer, AskEffects, Budget, Command, CommandOutput, ControlEffects, Directory, EffectResult,
     Evaluation, Event, Fetch, Id, InspectRequest, LiveWorld, Observation, Preview, ProcessEffects, Profile, Question,
@@ -180,8 +183,12 @@ impl ControlEffects for RootWorld<'_> {
             return Ok(preview(&outline, &Lookups::new()));
         }
         (request.access.generated, request.directory) = (true, directory.clone());
+        let started = Instant::now();
         let lookups = ask(&self.root.recipients.control, |reply| ControlMessage::Compare(request, reply)).await?;
-        Ok(self.root.workers.run(move || preview(&outline, &without_secrets(lookups))).await?)
+        let abandoned = CancellationToken::new();
+        let _when_this_is_dropped = abandoned.clone().drop_guard();
+        let is_late = move || abandoned.is_cancelled() || started.elapsed() > REQUEST_DEADLINE;
+        Ok(self.root.workers.run(move || preview_until(&outline, &without_secrets(lookups), is_late)).await?)
     }
 
     async fn spend(&self, plan: Id, budget: Budget) -> Result<Option<u32>, Failure> {

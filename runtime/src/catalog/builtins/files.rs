@@ -91,8 +91,13 @@ fn patch(element: &Element, text: &str) -> Result<Patch, Problem> {
 }
 
 fn edit(props: &dyn PropValues, element: &Element, text: &str) -> Result<Operation, Refusal> {
-    let edit = match props.text("old") {
-        Some(old) => Edit::Replace(Replacement::new(old, props.text("new").unwrap_or_default(), props.flag("all"))?),
+    // A quoted prop has the document's line endings, and one that was saved with CRLF means what it meant before.
+    let prop = |name| match element.quoted(name).filter(|_| !element.has_spread()) {
+        Some(quoted) => Some(quoted.replace("\r\n", "\n")),
+        None => props.text(name).map(str::to_owned),
+    };
+    let edit = match prop("old") {
+        Some(old) => Edit::Replace(Replacement::new(&old, &prop("new").unwrap_or_default(), props.flag("all"))?),
         None => Edit::Hunks(patch(element, text).map_err(|problem| Refusal::malformed(problem.message))?.into()),
     };
     Ok(Operation::Change(Change::Edit(path(props)?, edit)))

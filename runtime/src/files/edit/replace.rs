@@ -1,6 +1,6 @@
 //! Replaces plain text.
 
-use memchr::memmem::{self, Finder};
+use memchr::memmem::Finder;
 
 use super::{Conflict, MAX_LISTED, listed};
 use crate::base::{Refusal, abridged};
@@ -24,7 +24,10 @@ impl Replacement {
     }
 
     pub(super) fn apply(&self, before: &[u8]) -> Result<Vec<u8>, Conflict> {
-        let (old, new) = (in_endings_of(before, &self.old), in_endings_of(before, &self.new));
+        // Whoever spells out a CR means the endings as they are written.
+        let adapts = !self.old.contains('\r') && !self.new.contains('\r') && has_only_crlf(before);
+        let [old, new] =
+            [&self.old, &self.new].map(|text| if adapts { text.replace('\n', "\r\n") } else { text.clone() });
         let finder = Finder::new(&old);
         let Some(first) = finder.find(before) else {
             let next_step = "read the file again, and copy the text exactly. In a quoted prop `\\n` is no line break";
@@ -52,13 +55,7 @@ impl Replacement {
     }
 }
 
-/// The text with the line endings of a file that has only one kind. In a file of both kinds it stays as it is.
-fn in_endings_of(file: &[u8], text: &str) -> String {
-    if !text.contains('\n') {
-        return text.to_owned();
-    }
-    match (memchr::memchr_iter(b'\n', file).count(), memmem::find_iter(file, b"\r\n").count()) {
-        (all, with_cr) if all > 0 && all == with_cr => text.replace("\r\n", "\n").replace('\n', "\r\n"),
-        _ => text.to_owned(),
-    }
+fn has_only_crlf(file: &[u8]) -> bool {
+    let mut newlines = memchr::memchr_iter(b'\n', file).peekable();
+    newlines.peek().is_some() && newlines.all(|at| file[..at].ends_with(b"\r"))
 }

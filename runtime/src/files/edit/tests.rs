@@ -76,6 +76,7 @@ fn a_replacement_is_plain_text_that_occurs_once_unless_all_is_set() {
     assert_eq!(replace("a.c", "$&$$", false, "abc a.c").unwrap(), "abc $&$$");
     assert_eq!(replace("a", "aa", true, "a a").unwrap(), "aa aa");
     assert_eq!(replace("a\nb", "a\n\nb", false, "a\r\nb\r\n").unwrap(), "a\r\n\r\nb\r\n");
+    assert_eq!(replace("\r\n", "\n", true, "a\r\nb\r\n").unwrap(), "a\nb\n");
     assert!(replace("aa", "b", false, "x\naaa").unwrap_err().cause.ends_with("at lines 2, 2"));
     assert!(replace("z", "b", true, "a").unwrap_err().cause.contains("does not occur"));
 }

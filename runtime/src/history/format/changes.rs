@@ -155,7 +155,7 @@ impl Request for ChangeStarted {
     const PLACES: Places = Places { request: "a record", result: "the name of a file" };
 }
 
-/// What the files that the run has read or written held after a command or a prompt.
+/// Those of the files that the run has read or written which a command or a prompt changed, as it left them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FilesSeen {}
 

@@ -8,7 +8,7 @@ use crate::files::{Change, FileChange, Lookup, Lookups, Obstacle, TextSource, Tr
 use crate::history::format::{self, ChangeStarted};
 use crate::history::ledger::{Fingerprint, Ledger, Transition};
 use crate::history::record::Recorded;
-use crate::protocol::{ChangeEffects, ChangeRequest, EffectResult, InspectRequest, Write, WriteRequest};
+use crate::protocol::{ChangeEffects, ChangeRequest, Directory, EffectResult, InspectRequest, Write, WriteRequest};
 
 /// A larger file that is only replaced or removed is not read for that.
 const MAX_REPLACED_BYTES: u64 = 16 << 20;
@@ -89,10 +89,10 @@ impl Recorder<'_> {
         if !self.daemons.borrow().is_empty() {
             self.ledger.borrow_mut().note_step();
         }
-        let (path, in_workspace) = (change.path().clone(), directory.is_none());
+        let (path, place, in_workspace) = (change.path().clone(), directory.clone(), directory.is_none());
         let weight = total_bytes(&lookups) + change.weight();
         let work = move |ledger: &mut Ledger| {
-            let write = work_out(change, &lookups, Some(&*ledger).filter(|_| in_workspace))?;
+            let write = work_out(change, &place, &lookups, ledger)?;
             let transitions = if let Write::Exactly(change) = &write { Some(Transition::of(change)) } else { None };
             Ok::<_, Refusal>((write, transitions))
         };
@@ -112,6 +112,9 @@ impl Recorder<'_> {
         match (transitions, &request.change) {
             _ if request.directory.is_some() => {}
             (Some(transitions), _) => {
+                if let [source, destination] = &transitions[..] {
+                    ledger.note_move(&source.path, &destination.path);
+                }
                 for Transition { path, before, after } in transitions {
                     ledger.note_change(&path, Some(before), after);
                 }
@@ -122,22 +125,23 @@ impl Recorder<'_> {
     }
 }
 
-fn work_out(mut change: Change, lookups: &Lookups, ledger: Option<&Ledger>) -> Result<Write, Refusal> {
-    let lookup = lookups.get(change.path().as_written());
-    let own_path = if let Some(Lookup::Found(entry)) = lookup { Some(entry.path.as_str()) } else { None };
+fn work_out(
+    mut change: Change,
+    directory: &Directory,
+    lookups: &Lookups,
+    ledger: &mut Ledger,
+) -> Result<Write, Refusal> {
     let path = change.path().clone();
+    let lookup = lookups.get(path.as_written());
+    let own_path = if let Some(Lookup::Found(entry)) = lookup { Some(entry.path.as_str()) } else { None };
     let mut names = own_path.into_iter().chain([path.as_str()]);
-    if let Some((ledger, name)) = ledger.and_then(|ledger| Some((ledger, names.find(|name| ledger.has_read(name))?))) {
-        if ledger.is_changed_by_others(name, lookup) {
-            let cause = "it has changed since this run read it, and that work would be lost";
-            return Err(Refusal::failed(format!(
-                "{}: {cause}. Run the document again from its start",
-                change.cannot()
-            )));
-        }
-        if let Change::Write { source: source @ TextSource::Computed, .. } = &mut change {
-            *source = TextSource::SameFile;
-        }
+    if directory.is_none() && names.clone().any(|name| ledger.is_changed_by_others(name, lookup)) {
+        let cause = "it has changed since this run read it, and that work would be lost";
+        return Err(Refusal::failed(format!("{}: {cause}. Run the document again from its start", change.cannot())));
+    }
+    let encoding = names.find_map(|name| ledger.encoding(directory, name, lookup));
+    if let (Change::Write { source: source @ TextSource::Computed, .. }, Some(encoding)) = (&mut change, encoding) {
+        *source = TextSource::SameFile(encoding);
     }
     let made: Result<FileChange, _> = Tree::new(lookups).apply(&change);
     match (made, &change) {

@@ -26,12 +26,12 @@ impl ReadEffects for Recorder<'_> {
         let directory = &request.directory;
         match &request.read {
             Read::File { path, lines, optional } => {
-                let is_watched = self.options.changes_files && directory.is_none();
+                let watched = self.options.changes_files.then(|| directory.clone());
                 let (record, path, lines) =
                     (format::FileRead::of(path, lines.as_ref(), *optional, directory), path.clone(), lines.clone());
                 let found = self.step(record, self.live.read(request)).await?;
-                if is_watched {
-                    self.note_read(&path, lines, &found).await?;
+                if let Some(directory) = watched {
+                    self.note_read(&path, lines, &directory, &found).await?;
                 }
                 Ok(found)
             }
