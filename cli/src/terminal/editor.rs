@@ -1,5 +1,6 @@
 //! Opens a draft in the person's own editor.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
@@ -44,7 +45,7 @@ impl<'a> WorkingCopy<'a> {
     pub fn edit(&mut self, tty: &Tty) -> Result<String, Unedited> {
         let outcome = self.edit_with(|path| run_editor(tty, path));
         if let (true, Some(path)) = (tty.is_abandoned(), &self.kept) {
-            let _ = tty.term().write_line(&format!("Your edit is kept in {}", visible(&path.to_string_lossy())));
+            let _ = writeln!(tty.device(), "Your edit is kept in {}", visible(&path.to_string_lossy()));
         }
         outcome
     }

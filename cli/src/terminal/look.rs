@@ -13,6 +13,11 @@ pub const ACCENT: Style = Style::new().cyan();
 pub const GOOD: Style = Style::new().green();
 pub const WARY: Style = Style::new().yellow();
 pub const BAD: Style = Style::new().red();
+pub const REMARK: Style = Style::new().magenta();
+
+/// With less room than this behind a margin, the margin gets a row of its own.
+const LEAST_ROOM: usize = 8;
+const NARROW_MARGIN: &str = " ┆";
 
 /// Whether text for stderr should be coloured.
 pub fn colour_on_stderr() -> bool {
@@ -52,15 +57,74 @@ impl Look {
     ///
     /// Left to the terminal, a long line would go on in column one, where it could pass for xmd's own words.
     pub fn hang(self, first: &str, rest: &str, style: &Style, text: &str) -> String {
-        let room = self.width.saturating_sub(console::measure_text_width(first));
-        let mut shown = String::new();
-        for (index, row) in rows(text, room).iter().enumerate() {
-            let margin = if index == 0 { first } else { rest };
-            shown.push_str(format!("{margin}{}", self.paint(style, row)).trim_end_matches(' '));
-            shown.push('\n');
+        self.hang_spans(first, rest, &[(style, text)])
+    }
+
+    /// The same for text in several styles.
+    pub fn hang_spans(self, first: &str, rest: &str, spans: &[(&Style, &str)]) -> String {
+        let margin = console::measure_text_width(first);
+        if self.is_too_narrow_for(margin) {
+            let own_row = if first.trim().is_empty() { String::new() } else { self.cut(first) + "\n" };
+            return own_row + &self.hang_spans(NARROW_MARGIN, NARROW_MARGIN, spans);
+        }
+        let spans: Vec<_> = spans.iter().map(|(style, text)| (*style, spelled_out(text))).collect();
+        let text: String = spans.iter().map(|(_, text)| text.as_str()).collect();
+        let (mut spans, mut shown, mut at, mut span_end, mut style) = (spans.iter(), String::new(), 0, 0, &PLAIN);
+        for line in text.split('\n') {
+            for row in rows(line, self.room(margin)) {
+                let mut painted = if shown.is_empty() { first } else { rest }.to_owned();
+                let row_end = at + row.len();
+                while at < row_end {
+                    while span_end <= at
+                        && let Some((next, text)) = spans.next()
+                    {
+                        (style, span_end) = (next, span_end + text.len());
+                    }
+                    let end = row_end.min(span_end);
+                    painted += &self.paint(style, &text[at..end]);
+                    at = end;
+                }
+                shown.extend([painted.trim_end_matches(' '), "\n"]);
+            }
+            at += 1;
         }
         shown
     }
+
+    /// The columns that text has behind a margin of that width.
+    pub fn room(self, margin: usize) -> usize {
+        let margin = if self.is_too_narrow_for(margin) { NARROW_MARGIN.chars().count() } else { margin };
+        self.width.saturating_sub(margin)
+    }
+
+    fn is_too_narrow_for(self, margin: usize) -> bool {
+        margin > NARROW_MARGIN.chars().count() && self.width < margin + LEAST_ROOM
+    }
+
+    /// A rendered row, shortened if it would wrap.
+    pub fn cut(self, row: &str) -> String {
+        if console::measure_text_width(row) <= self.width {
+            return row.into();
+        }
+        console::truncate_str(row, self.width, if self.width > 0 { "…" } else { "" }).into()
+    }
+
+    /// A title in a rule of at most `length` columns. The text is already fit to show.
+    pub fn rule(self, title: &str, detail: &str, length: usize) -> String {
+        let detail = if detail.is_empty() { String::new() } else { format!(" · {detail}") };
+        let used = console::measure_text_width(title) + console::measure_text_width(&detail) + 4;
+        let rest = format!("{detail} {}", "─".repeat(self.width.min(length).saturating_sub(used)));
+        self.cut(
+            &[(FAINT, "── "), (STRONG, title), (FAINT, rest.trim_end())]
+                .map(|(style, text)| self.paint(&style, text))
+                .concat(),
+        )
+    }
+}
+
+/// Untrusted text made visible, with spaces for tabs.
+pub fn spelled_out(text: &str) -> String {
+    visible(text).replace('\t', "    ")
 }
 
 /// Untrusted text made visible, with no line breaks or tabs.
@@ -77,7 +141,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 pub fn rows(text: &str, room: usize) -> Vec<String> {
     let room = room.max(2);
     let mut rows = Vec::new();
-    for line in visible(text).replace('\t', "    ").split('\n') {
+    for line in spelled_out(text).split('\n') {
         let (mut start, mut used) = (0, 0);
         let mut word = None;
         for (at, character) in line.char_indices() {
@@ -98,7 +162,7 @@ pub fn rows(text: &str, room: usize) -> Vec<String> {
     rows
 }
 
-fn columns(character: char) -> usize {
+pub fn columns(character: char) -> usize {
     match character {
         // The emoji selector has no width of its own, but widens the character before it.
         ' '..='~' | '\u{fe0f}' => 1,

@@ -2,86 +2,114 @@
 
 use std::io;
 
-use console::Key;
-use rustix::process::Signal;
-use xmd_actors::questions::Review;
-
 use super::Tty;
-use super::look::{ACCENT, FAINT, Look, PLAIN, STRONG};
+use super::frame::{Focus, Frame};
+use super::keys::Key;
+use super::look::{ACCENT, FAINT, Look, PLAIN, STRONG, WARY, counted};
 use super::prompts::{Dialogue, Prompts};
+use super::screen::Screen;
 
-const CTRL_D: Key = Key::Char('\x04');
-const CTRL_Z: Key = Key::Char('\x1a');
+const TOO_SMALL: &str = "Enlarge the window to approve.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Choice {
     Approve,
     Revise,
+    Comment,
+    View,
     Edit,
     Stop,
 }
 
 impl Choice {
-    /// Its key, its name and what it does.
-    fn words(self) -> (char, &'static str, &'static str) {
+    fn name(self) -> &'static str {
         match self {
-            Self::Approve => ('a', "Approve", "accept this Plan as it stands"),
-            Self::Revise => ('r', "Request changes", "tell the agent what to change"),
-            Self::Edit => ('e', "Edit", "change it yourself, in your editor"),
-            Self::Stop => ('s', "Stop", "end with no Plan"),
+            Self::Approve => "Approve",
+            Self::Revise => "Request changes",
+            Self::Comment => "Comment",
+            Self::View => "View",
+            Self::Edit => "Edit",
+            Self::Stop => "Stop",
         }
+    }
+
+    fn key(self) -> String {
+        self.name()[..1].to_lowercase()
     }
 }
 
-pub struct Menu {
+/// The summary is drawn with the choices, so that it is on the screen whenever one is made.
+pub struct Menu<'a> {
+    screen: &'a Screen<'a>,
+    comments: usize,
+    reads_keys: bool,
     choices: Vec<Choice>,
     selected: Option<usize>,
     /// The letters so far. Unless they spell a choice, the person is typing something else, which must not choose.
     typed: String,
 }
 
-impl Menu {
-    pub fn new(review: &Review) -> Self {
-        let approve = review.can_approve().then_some(Choice::Approve);
-        let revise = review.can_revise.then_some(Choice::Revise);
-        let choices = approve.into_iter().chain(revise).chain([Choice::Edit, Choice::Stop]).collect();
-        Self { choices, selected: None, typed: String::new() }
+impl<'a> Menu<'a> {
+    pub fn new(screen: &'a Screen<'a>, comments: usize, reads_keys: bool) -> Self {
+        let offers = [
+            (Choice::Approve, screen.review.can_approve()),
+            (Choice::Revise, screen.review.can_revise),
+            // Where keys are read, comments are made in the pager.
+            (Choice::Comment, screen.review.can_revise && !reads_keys),
+            (Choice::View, true),
+            (Choice::Edit, true),
+            (Choice::Stop, true),
+        ];
+        let choices = offers.into_iter().filter_map(|(choice, is_offered)| is_offered.then_some(choice)).collect();
+        Self { screen, comments, reads_keys, choices, selected: None, typed: String::new() }
+    }
+
+    /// The rows that it takes where there is room.
+    pub fn height(&self, look: Look) -> usize {
+        self.render(look, usize::MAX).len() + usize::from(!self.reads_keys)
     }
 
     pub fn ask(mut self, tty: &Tty) -> io::Result<Choice> {
         tty.discard_input()?;
-        if tty.reads_keys() { self.by_keys(tty) } else { self.by_lines(&mut Prompts::new(tty)) }
+        if self.reads_keys { self.by_keys(tty) } else { self.by_lines(tty) }
     }
 
     fn by_keys(&mut self, tty: &Tty) -> io::Result<Choice> {
-        let (prompts, term) = (Prompts::new(tty), tty.term());
+        let mut frame = Frame::new(tty);
         loop {
-            prompts.write(&self.render(prompts.look()))?;
-            term.hide_cursor()?;
-            let key = term.read_key_raw()?;
-            term.clear_last_lines(self.choices.len() + 1)?;
-            match key {
-                Key::CtrlC => return tty.signal(Signal::INT).and(Err(io::ErrorKind::Interrupted.into())),
-                CTRL_D => return Err(io::ErrorKind::UnexpectedEof.into()),
-                CTRL_Z => tty.step_aside(|| term.show_cursor().and_then(|()| suspend(tty)))??,
-                key => {
-                    if let Some(choice) = self.press(&key) {
-                        term.show_cursor()?;
-                        prompts.write(&prompts.look().paint(&ACCENT, &format!("❯ {}", choice.words().1)))?;
-                        return prompts.write("\n").map(|()| choice);
-                    }
-                }
+            let (look, height) = (tty.look(), tty.size().0);
+            frame.draw(&self.render(look, height), Focus::default())?;
+            let choice = match frame.key()? {
+                Key::Ctrl('d') => return frame.erase().and(Err(io::ErrorKind::UnexpectedEof.into())),
+                Key::Redraw => None,
+                key => self.press(&key).filter(|choice| self.allows(*choice, look, height)),
+            };
+            let Some(choice) = choice else { continue };
+            frame.erase()?;
+            // After the pager, the choices come back in the same place.
+            if choice != Choice::View {
+                let chosen = look.paint(&ACCENT, &format!("❯ {}", choice.name()));
+                tty.write(&format!("{}\n{chosen}\n", self.screen.summary(look).join("\n")))?;
+            }
+            return Ok(choice);
+        }
+    }
+
+    fn by_lines(&self, tty: &Tty) -> io::Result<Choice> {
+        loop {
+            // One row is for the answer.
+            let (look, height) = (tty.look(), tty.size().0 - 1);
+            tty.write(&self.render(look, height).iter().map(|row| look.cut(row) + "\n").collect::<String>())?;
+            let choice = self.spelled(Prompts::new(tty).line()?.trim()).map(|index| self.choices[index]);
+            if let Some(choice) = choice.filter(|choice| self.allows(*choice, look, height)) {
+                return Ok(choice);
             }
         }
     }
 
-    fn by_lines(&self, prompts: &mut Prompts) -> io::Result<Choice> {
-        loop {
-            prompts.write(&self.render(prompts.look()).replace(" or ↑↓", ""))?;
-            if let Some(index) = self.spelled(prompts.line()?.trim()) {
-                return Ok(self.choices[index]);
-            }
-        }
+    /// Nothing is approved in a window that cannot show the summary.
+    fn allows(&self, choice: Choice, look: Look, height: usize) -> bool {
+        choice != Choice::Approve || self.screen.summary(look).len() < height
     }
 
     fn press(&mut self, key: &Key) -> Option<Choice> {
@@ -89,8 +117,10 @@ impl Menu {
         let mut typed = std::mem::take(&mut self.typed);
         self.selected = match key {
             Key::Enter if self.selected.is_some() => return self.selected.map(|index| self.choices[index]),
-            Key::ArrowDown | Key::Tab => Some(self.selected.map_or(0, |index| (index + 1) % count)),
-            Key::ArrowUp | Key::BackTab => Some((self.selected.unwrap_or(0) + count - 1) % count),
+            Key::Down | Key::Tab => Some(self.selected.map_or(0, |index| (index + 1) % count)),
+            Key::Up | Key::BackTab => Some((self.selected.unwrap_or(0) + count - 1) % count),
+            // These close the pager, and one too many must not spoil the next letter.
+            Key::Char(' ' | 'q') if typed.is_empty() => None,
             Key::Char(letter) => {
                 let changes_mind = typed.len() == 1 && self.selected.is_some();
                 typed.push(*letter);
@@ -108,60 +138,85 @@ impl Menu {
     /// The choice whose name starts with `text`.
     fn spelled(&self, text: &str) -> Option<usize> {
         let starts = |name: &str| name.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text));
-        self.choices.iter().position(|choice| !text.is_empty() && starts(choice.words().1))
+        self.choices.iter().position(|choice| !text.is_empty() && starts(choice.name()))
     }
 
-    /// One row for the keys and one for each choice. None may wrap, or it could not be cleared.
-    fn render(&self, look: Look) -> String {
-        let astray = self.selected.is_none() && !self.typed.is_empty();
-        let keys = if astray { "↑↓ to move, then Enter" } else { "a letter or ↑↓, then Enter" };
-        let title = format!("{}{}", look.paint(&ACCENT, "? "), look.paint(&STRONG, "Your decision"));
-        let mut rows = vec![format!("{title}  {}", look.paint(&FAINT, keys))];
-        for (index, choice) in self.choices.iter().enumerate() {
-            let (key, name, effect) = choice.words();
-            let (pointer, style) = if self.selected == Some(index) { ('❯', ACCENT.bold()) } else { (' ', PLAIN) };
-            let key = look.paint(&ACCENT, &format!("{pointer} {key}"));
-            rows.push(format!("{key}  {} {}", look.paint(&style, &format!("{name:16}")), look.paint(&FAINT, effect)));
+    /// The summary, then a row for each choice, or one row for them all if there is no room.
+    fn render(&self, look: Look, height: usize) -> Vec<String> {
+        if !self.allows(Choice::Approve, look, height) {
+            return look.hang("", "", &WARY, TOO_SMALL).lines().map(String::from).collect();
         }
-        rows.iter().map(|row| format!("{}\n", console::truncate_str(row, look.width.saturating_sub(1), "…"))).collect()
+        let mut rows = self.screen.summary(look);
+        if rows.len() + 2 + self.choices.len() > height {
+            rows.push(self.in_one_row(look));
+            return rows;
+        }
+        let keys = match self.selected.is_none() && !self.typed.is_empty() {
+            _ if !self.reads_keys => "a letter, then Enter",
+            true => "↑↓ to move, then Enter",
+            false => "a letter or ↑↓, then Enter",
+        };
+        let title = format!("{}{}", look.paint(&ACCENT, "? "), look.paint(&STRONG, "Your decision"));
+        rows.extend([String::new(), format!("{title}  {}", look.paint(&FAINT, keys))]);
+        for (index, choice) in self.choices.iter().enumerate() {
+            let (pointer, style) = if self.selected == Some(index) { ('❯', ACCENT.bold()) } else { (' ', PLAIN) };
+            let key = look.paint(&ACCENT, &format!("{pointer} {}", choice.key()));
+            let name = look.paint(&style, &format!("{:16}", choice.name()));
+            rows.push(format!("{key}  {name} {}", look.paint(&FAINT, &self.effect(*choice))));
+        }
+        rows
     }
-}
 
-/// Returns once the job is in the foreground again.
-fn suspend(tty: &Tty) -> io::Result<()> {
-    tty.signal(Signal::TSTP)?;
-    // Another thread may take the signal, and this one must not change the modes before the process has stopped.
-    std::thread::sleep(std::time::Duration::from_millis(100));
-    tty.discard_input()
+    fn in_one_row(&self, look: Look) -> String {
+        let keys: Vec<_> = self.choices.iter().map(|choice| choice.key()).collect();
+        let names: Vec<_> = self.choices.iter().map(|choice| choice.name()).collect();
+        let row = match self.selected {
+            Some(index) => format!("❯ {}", names[index]),
+            None if names.join(", ").len() + 2 <= look.width => format!("? {}", names.join(", ")),
+            None => format!("? {}", keys.join("/")),
+        };
+        look.paint(&ACCENT, &row)
+    }
+
+    fn effect(&self, choice: Choice) -> String {
+        let comments = counted(self.comments, "comment");
+        match choice {
+            Choice::Approve if self.comments > 0 => format!("accept this Plan as it stands, and drop your {comments}"),
+            Choice::Revise if self.comments > 0 => format!("send your {comments} to the agent"),
+            Choice::Edit if self.comments > 0 => format!("change it yourself, and drop your {comments}"),
+            Choice::Approve => "accept this Plan as it stands".into(),
+            Choice::Revise => "tell the agent what to change".into(),
+            Choice::Comment => "on lines of the Plan".into(),
+            Choice::View if self.reads_keys && self.screen.review.can_revise => {
+                "page through it, and comment on lines".into()
+            }
+            Choice::View => "page through it".into(),
+            Choice::Edit => "change it yourself, in your editor".into(),
+            Choice::Stop => "end with no Plan".into(),
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use xmd_actors::questions::Review;
 
-    fn menu() -> Menu {
-        let mut review = Review::default();
-        review.can_revise = true;
-        Menu::new(&review)
-    }
+    use super::*;
+    use crate::terminal::keys;
 
     fn typed(text: &str) -> Option<Choice> {
-        let mut menu = menu();
-        text.chars().find_map(|letter| {
-            menu.press(&match letter {
-                '\n' => Key::Enter,
-                '↓' => Key::ArrowDown,
-                '↑' => Key::ArrowUp,
-                _ => Key::Char(letter),
-            })
-        })
+        let mut review = Review::default();
+        review.can_revise = true;
+        let screen = Screen::of(&review);
+        let mut menu = Menu::new(&screen, 0, true);
+        keys::typed(text.replace('↓', "\x1b[B").replace('↑', "\x1b[A")).iter().find_map(|key| menu.press(key))
     }
 
     #[test]
     fn a_letter_or_an_arrow_selects_and_enter_decides() {
         assert_eq!(typed("a\n"), Some(Choice::Approve));
         assert_eq!(typed("R\n"), Some(Choice::Revise));
-        assert_eq!(typed("↓↓↓\n"), Some(Choice::Edit));
+        assert_eq!(typed("↓↓↓↓\n"), Some(Choice::Edit));
         assert_eq!(typed("approve\n"), Some(Choice::Approve));
         assert_eq!(typed("as\n"), Some(Choice::Stop));
         assert_eq!(typed("↑\n"), Some(Choice::Stop));
@@ -169,7 +224,7 @@ mod tests {
 
     #[test]
     fn enter_alone_a_letter_alone_and_stray_typing_decide_nothing() {
-        for text in ["\n\n", "a", "a \n", "ls -la\n", "git commit -a\n"] {
+        for text in ["\n\n", "a", "a \n", "ls -la\n", "git commit -a\n", "\x1b[200~a\n\x1b[201~\n"] {
             assert_eq!(typed(text), None, "{text:?}");
         }
         assert_eq!(typed("oops\na\n"), Some(Choice::Approve));
@@ -177,12 +232,22 @@ mod tests {
 
     #[test]
     fn the_last_draft_cannot_be_revised() {
-        assert_eq!(Menu::new(&Review::default()).choices, [Choice::Approve, Choice::Edit, Choice::Stop]);
+        let review = Review::default();
+        let choices = Menu::new(&Screen::of(&review), 0, false).choices;
+        assert_eq!(choices, [Choice::Approve, Choice::View, Choice::Edit, Choice::Stop]);
     }
 
     #[test]
-    fn no_row_wraps_in_a_narrow_window() {
-        let rendered = menu().render(Look { colour: true, width: 24 });
-        assert_eq!(rendered.lines().filter(|row| console::measure_text_width(row) < 24).count(), 5);
+    fn in_every_window_the_whole_summary_shows_or_approval_is_refused() {
+        let review = Review::default();
+        let screen = Screen::of(&review);
+        let menu = Menu::new(&screen, 0, true);
+        for (width, height) in (2..50).flat_map(|width| (0..12).map(move |height| (width, height))) {
+            let look = Look { colour: false, width };
+            let rows = menu.render(look, height);
+            let is_shown = rows.len() <= height && rows.starts_with(&screen.summary(look));
+            assert_eq!(menu.allows(Choice::Approve, look, height), is_shown, "{width}x{height}");
+            assert!(menu.allows(Choice::Stop, look, height));
+        }
     }
 }

@@ -1,9 +1,15 @@
 //! All that xmd does at a terminal: questions, review, progress and styling.
 
+mod comments;
 mod editor;
+mod entry;
 mod form;
+mod frame;
+mod keys;
+mod list;
 mod look;
 mod menu;
+mod pager;
 pub mod patch;
 mod progress;
 mod prompts;

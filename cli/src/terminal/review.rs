@@ -5,31 +5,70 @@ use std::io;
 use serde_json::json;
 use xmd_actors::questions::{Answer, Review};
 
+use super::Tty;
+use super::comments::{Comments, named_lines, place};
 use super::editor::WorkingCopy;
+use super::look::counted;
 use super::menu::{Choice, Menu};
+use super::pager::{self, Pager};
 use super::prompts::{Dialogue, Prompts};
-use super::{Tty, screen};
+use super::screen::Screen;
 
 pub fn ask(tty: &Tty, review: &Review) -> io::Result<Answer> {
-    let mut prompts = Prompts::new(tty);
-    prompts.write(&screen::review(review, prompts.look()))?;
+    let (screen, mut prompts) = (Screen::of(review), Prompts::new(tty));
+    let (mut pager, mut comments) = (Pager::new(tty, &screen), Comments::default());
+    let (page, menu) = (screen.page(tty.look()), Menu::new(&screen, 0, tty.reads_keys()));
+    let is_paged = page.rows.len() + menu.height(tty.look()) > tty.size().0;
+    tty.write("\n")?;
+    match (is_paged, tty.reads_keys()) {
+        (false, _) => tty.write(&page.text())?,
+        (true, false) => pager::by_lines(tty, &page)?,
+        (true, true) => {
+            pager.show(&mut comments)?;
+            tty.write(&screen.outline(tty.look()).text())?;
+        }
+    }
     let mut copy = WorkingCopy::new(&review.draft);
     loop {
-        match Menu::new(review).ask(tty)? {
+        match Menu::new(&screen, comments.count(), tty.reads_keys()).ask(tty)? {
             Choice::Approve => return Ok(Answer::Value(json!({"decision": "Approve"}))),
             Choice::Stop => return Ok(Answer::Value(json!({"decision": "Stop"}))),
             Choice::Revise => {
-                prompts.label("What should change?", "leave it blank to go back", None)?;
-                let feedback = prompts.paragraph()?;
-                if !feedback.trim().is_empty() {
-                    return Ok(Answer::Value(json!({"decision": "Request changes", "feedback": feedback.trim()})));
+                if let Some(feedback) = feedback(&mut prompts, &comments)? {
+                    return Ok(Answer::Value(json!({"decision": "Request changes", "feedback": feedback})));
                 }
             }
+            Choice::View if tty.reads_keys() => {
+                pager.show(&mut comments)?;
+                continue;
+            }
+            Choice::View => pager::by_lines(tty, &screen.page(tty.look()).with(&comments))?,
+            Choice::Comment => comment_by_number(&mut prompts, &review.draft, &mut comments)?,
             Choice::Edit => match tty.step_aside(|| copy.edit(tty))? {
                 Ok(text) => return Ok(Answer::Edited(text)),
                 Err(unedited) => prompts.complain(&unedited.to_string())?,
             },
         }
-        prompts.write("\n")?;
+        tty.write("\n")?;
     }
+}
+
+/// `None` if the person goes back to the choices.
+fn feedback(prompts: &mut Prompts, comments: &Comments) -> io::Result<Option<String>> {
+    let hint = match comments.count() {
+        0 => "leave it blank to go back".into(),
+        count => format!("leave it blank to send only your {}", counted(count, "comment")),
+    };
+    prompts.label("What should change?", &hint, None)?;
+    Ok(prompts.paragraph()?.map(|general| comments.feedback(&general)).filter(|feedback| !feedback.is_empty()))
+}
+
+fn comment_by_number(prompts: &mut Prompts, draft: &str, comments: &mut Comments) -> io::Result<()> {
+    prompts.label("Which lines of the Plan?", "such as 12 or 12-15", None)?;
+    let Some(lines) = named_lines(draft, &prompts.line()?) else {
+        return prompts.complain(&format!("Type a line or a range between 1 and {}.", draft.lines().count()));
+    };
+    prompts.label(&format!("Comment on {}", place(&lines)), "leave it blank for none", None)?;
+    comments.set(lines, &prompts.paragraph()?.unwrap_or_default());
+    Ok(())
 }

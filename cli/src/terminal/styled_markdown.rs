@@ -2,7 +2,7 @@
 
 use console::Style;
 
-use super::look::{FAINT, PLAIN, WARY};
+use super::look::{ACCENT, BAD, FAINT, GOOD, PLAIN, WARY};
 
 const HEADING: Style = Style::new().bold().magenta();
 /// The start of a line settles its kind, so no more of it is kept.
@@ -47,7 +47,13 @@ impl Styler {
 pub(super) enum Kind {
     Heading,
     Fence,
+    /// In a fence that runs.
     Code,
+    Added,
+    Removed,
+    HunkHeader,
+    /// In any other fence.
+    Quoted,
     Tag,
     Prose,
 }
@@ -56,10 +62,12 @@ impl Kind {
     pub(super) fn style(self) -> Style {
         match self {
             Self::Heading => HEADING,
-            Self::Fence => FAINT,
+            Self::Fence | Self::HunkHeader => FAINT,
             Self::Code => WARY,
-            Self::Tag => Style::new().cyan(),
-            Self::Prose => PLAIN,
+            Self::Added => GOOD,
+            Self::Removed => BAD,
+            Self::Tag => ACCENT,
+            Self::Quoted | Self::Prose => PLAIN,
         }
     }
 }
@@ -67,7 +75,36 @@ impl Kind {
 /// Follows a document line by line, in and out of its fences.
 #[derive(Default)]
 pub(super) struct Lines {
-    open_fence: Option<(char, usize)>,
+    open_fence: Option<(char, usize, Contents)>,
+}
+
+/// What a fence holds.
+#[derive(Clone, Copy)]
+enum Contents {
+    Code,
+    Diff,
+    Text,
+}
+
+impl Contents {
+    fn of(info: &str) -> Self {
+        let mut words = info.split_whitespace();
+        match words.next() {
+            _ if words.any(|word| matches!(word, "exec" | "eval" | "daemon")) => Self::Code,
+            Some("diff" | "patch") => Self::Diff,
+            _ => Self::Text,
+        }
+    }
+
+    fn kind(self, line: &str) -> Kind {
+        match (self, line.as_bytes()) {
+            (Self::Code, _) => Kind::Code,
+            (Self::Diff, [b'+', ..]) => Kind::Added,
+            (Self::Diff, [b'-', ..]) => Kind::Removed,
+            (Self::Diff, [b'@', b'@', ..]) => Kind::HunkHeader,
+            (Self::Diff | Self::Text, _) => Kind::Quoted,
+        }
+    }
 }
 
 impl Lines {
@@ -75,15 +112,16 @@ impl Lines {
     pub(super) fn advance(&mut self, line: &str) -> Kind {
         let kind = self.kind(line);
         if kind == Kind::Fence {
-            self.open_fence = fence(line).filter(|_| self.open_fence.is_none()).map(|(mark, length, _)| (mark, length));
+            let opened = fence(line).filter(|_| self.open_fence.is_none());
+            self.open_fence = opened.map(|(mark, length, info)| (mark, length, Contents::of(info)));
         }
         kind
     }
 
     fn kind(&self, line: &str) -> Kind {
         match (self.open_fence, fence(line)) {
-            (Some((open, least)), Some((mark, length, ""))) if mark == open && length >= least => Kind::Fence,
-            (Some(_), _) => Kind::Code,
+            (Some((open, least, _)), Some((mark, length, ""))) if mark == open && length >= least => Kind::Fence,
+            (Some((.., contents)), _) => contents.kind(line),
             (None, Some(_)) => Kind::Fence,
             (None, None) if is_heading(line) => Kind::Heading,
             (None, None) if is_tag(line) => Kind::Tag,

@@ -1,26 +1,35 @@
 //! The controlling terminal: who holds it, and in which modes.
 
 use std::fs::File;
+use std::io::Write;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{io, thread};
 
-use console::Term;
 use rustix::process::{Pid, Signal, getpgrp, kill_process_group};
 use rustix::termios::{
-    self, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios, tcgetpgrp, tcsetpgrp,
+    self, InputModes, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios, tcgetpgrp, tcsetpgrp,
 };
 use xmd_actors::questions::{Answer, Question, Unanswered};
 
-use super::look::cursor_moves;
+use super::look::{Look, colour_wanted, cursor_moves};
 use super::prompts::Prompts;
 use super::{form, review};
 use crate::unix::from_the_background;
 
-/// How long a question waits after Ctrl-C, so that the command ends for the signal and not for a missing answer.
-const SIGNAL_HEAD_START: Duration = Duration::from_millis(500);
+pub(super) const HIDE_CURSOR: &str = "\x1b[?25l";
+pub(super) const SHOW_CURSOR: &str = "\x1b[?25h";
+const MARK_PASTES: &str = "\x1b[?2004h";
+const UNMARK_PASTES: &str = "\x1b[?2004l";
+const ENTER_FULL_SCREEN: &str = "\x1b[?1049h";
+const LEAVE_FULL_SCREEN: &str = "\x1b[?1049l";
+
+/// Rows and columns, for a terminal that does not know its own.
+const USUAL_SIZE: (usize, usize) = (24, 80);
+/// A question that starts in a smaller window reads whole lines.
+const LEAST_SIZE_TO_REDRAW: (usize, usize) = (6, 20);
 
 /// The controlling terminal, which is there even while stdin, stdout and stderr are pipes.
 #[derive(Clone)]
@@ -28,10 +37,13 @@ pub struct Tty(Arc<Shared>);
 
 struct Shared {
     device: File,
-    term: Term,
     holder: Mutex<Holder>,
     /// Set once nobody waits for the open question any more.
     abandoned: AtomicBool,
+    /// Settled when a question starts, along with the modes.
+    reads_keys: AtomicBool,
+    /// Changed only while `holder` is locked.
+    is_full_screen: AtomicBool,
     /// Held while an editor runs.
     editing: Mutex<()>,
 }
@@ -47,34 +59,27 @@ impl Tty {
     /// `None` if the process has no terminal. Opening it changes nothing.
     pub fn open() -> Option<Self> {
         let device = File::options().read(true).write(true).open("/dev/tty").ok()?;
-        let term = Term::read_write_pair(device.try_clone().ok()?, device.try_clone().ok()?);
-        let holder = Mutex::new(Holder::Nobody);
-        Some(Self(Arc::new(Shared { device, term, holder, abandoned: false.into(), editing: Mutex::default() })))
+        Some(Self(Arc::new(Shared {
+            device,
+            holder: Mutex::new(Holder::Nobody),
+            abandoned: false.into(),
+            reads_keys: false.into(),
+            is_full_screen: false.into(),
+            editing: Mutex::default(),
+        })))
     }
 
     /// Asks one question, and blocks until it is answered. Ctrl-C reaches the process as SIGINT.
     pub fn ask(&self, question: &Question) -> Result<Answer, Unanswered> {
         self.take_back();
-        let answer = self.hold().and_then(|before| {
-            let answer = match &question.review {
-                Some(draft) => review::ask(self, draft),
-                None => form::ask(&mut Prompts::new(self), question).map(Answer::Value),
-            };
-            // A prompt that outlived `restore` has since put back the modes that it found, which were the question's.
-            if self.is_abandoned() && tcgetpgrp(&self.0.device) == Ok(getpgrp()) {
-                termios::tcsetattr(&self.0.device, OptionalActions::Now, &before)?;
-            }
-            answer
+        let answer = self.hold().and_then(|()| match &question.review {
+            Some(draft) => review::ask(self, draft),
+            None => form::ask(&mut Prompts::new(self), question).map(Answer::Value),
         });
         self.release(answer.is_err());
         answer.map_err(|error| {
             let cause = match error.kind() {
-                io::ErrorKind::Interrupted => {
-                    if !self.is_abandoned() {
-                        thread::sleep(SIGNAL_HEAD_START);
-                    }
-                    "the question was interrupted".to_owned()
-                }
+                io::ErrorKind::Interrupted => "the question was interrupted".to_owned(),
                 io::ErrorKind::UnexpectedEof => "the terminal's input ended before the question was answered".into(),
                 _ => format!("the terminal failed before the question was answered: {error}"),
             };
@@ -123,8 +128,27 @@ impl Tty {
         }
     }
 
-    pub(super) fn term(&self) -> &Term {
-        &self.0.term
+    /// Rows and columns. Measured each time, since the window may have been resized.
+    pub(super) fn size(&self) -> (usize, usize) {
+        let size = termios::tcgetwinsize(&self.0.device).ok().filter(|size| size.ws_row > 0 && size.ws_col > 0);
+        size.map_or(USUAL_SIZE, |size| (size.ws_row.into(), size.ws_col.into()))
+    }
+
+    pub(super) fn look(&self) -> Look {
+        Look { colour: colour_wanted(), width: self.size().1 }
+    }
+
+    /// Writes for the open question. Nothing lands after [`Self::restore`] has tidied up.
+    pub(super) fn write(&self, rendered: &str) -> io::Result<()> {
+        let _holder = self.unless_abandoned()?;
+        self.device().write_all(rendered.as_bytes())
+    }
+
+    /// Switches to the terminal's second screen, which leaves the first as it is, or back.
+    pub(super) fn use_full_screen(&self, wanted: bool) -> io::Result<()> {
+        let _holder = self.unless_abandoned()?;
+        self.0.is_full_screen.store(wanted, Ordering::SeqCst);
+        self.device().write_all(if wanted { ENTER_FULL_SCREEN } else { LEAVE_FULL_SCREEN }.as_bytes())
     }
 
     pub(super) fn device(&self) -> &File {
@@ -141,7 +165,7 @@ impl Tty {
 
     /// Whether prompts can read single keys and redraw themselves. If not, they read whole lines.
     pub(super) fn reads_keys(&self) -> bool {
-        cursor_moves() && self.0.term.size().1 >= 20
+        self.0.reads_keys.load(Ordering::SeqCst)
     }
 
     /// Drops what was typed before now, which cannot be meant for what has only just appeared.
@@ -153,42 +177,63 @@ impl Tty {
     pub(super) fn step_aside<T>(&self, work: impl FnOnce() -> T) -> io::Result<T> {
         let _editing = lock(&self.0.editing);
         let modes = termios::tcgetattr(&self.0.device)?;
-        match &*lock(&self.0.holder) {
-            Holder::Question(before) => termios::tcsetattr(&self.0.device, OptionalActions::Now, before)?,
+        let was_full_screen = self.0.is_full_screen.load(Ordering::SeqCst);
+        match &*self.unless_abandoned()? {
+            Holder::Question(before) => self.put_back(before)?,
             _ => return Err(io::ErrorKind::Interrupted.into()),
         }
         let outcome = work();
-        if self.is_abandoned() {
-            return Err(io::ErrorKind::Interrupted.into());
+        self.unless_abandoned().and_then(|_holder| self.set_up(&modes))?;
+        if was_full_screen {
+            self.use_full_screen(true)?;
         }
-        termios::tcsetattr(&self.0.device, OptionalActions::Now, &modes)?;
         Ok(outcome)
     }
 
-    /// Does for a key read in raw mode what the terminal would have done: signals the whole pipeline.
-    pub(super) fn signal(&self, signal: Signal) -> io::Result<()> {
-        Ok(kill_process_group(getpgrp(), signal)?)
+    /// Does for Ctrl-Z what the terminal would have done, and returns once the job is in the foreground again.
+    pub(super) fn suspend(&self) -> io::Result<()> {
+        self.step_aside(|| {
+            kill_process_group(getpgrp(), Signal::TSTP)?;
+            // Another thread may take the signal, and this one must not change the modes before the process has stopped.
+            thread::sleep(Duration::from_millis(100));
+            self.discard_input()
+        })?
     }
 
-    /// Takes the terminal for a question, and gives the modes that it had.
-    fn hold(&self) -> io::Result<Termios> {
+    fn unless_abandoned(&self) -> io::Result<MutexGuard<'_, Holder>> {
+        let holder = lock(&self.0.holder);
+        if self.is_abandoned() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(holder) }
+    }
+
+    /// Takes the terminal for a question.
+    fn hold(&self) -> io::Result<()> {
         // A background job stops here until it is brought forward, so the modes read next are not its shell's.
         self.discard_input()?;
-        let mut holder = lock(&self.0.holder);
-        if self.is_abandoned() {
-            return Err(io::ErrorKind::Interrupted.into());
-        }
-        let before = termios::tcgetattr(&self.0.device)?;
-        *holder = Holder::Question(before.clone());
+        let mut holder = self.unless_abandoned()?;
+        let mut modes = termios::tcgetattr(&self.0.device)?;
+        *holder = Holder::Question(modes.clone());
+        let ((rows, columns), least) = (self.size(), LEAST_SIZE_TO_REDRAW);
+        self.0.reads_keys.store(cursor_moves() && rows >= least.0 && columns >= least.1, Ordering::SeqCst);
         if self.reads_keys() {
-            let mut modes = before.clone();
-            // The prompts go raw for one key at a time. Between two keys, pasted text would be echoed twice.
-            modes.local_modes.remove(LocalModes::ECHO | LocalModes::ICANON);
+            modes.local_modes.remove(LocalModes::ECHO | LocalModes::ICANON | LocalModes::IEXTEN);
+            modes.input_modes.remove(InputModes::ICRNL | InputModes::IXON);
             modes.special_codes[SpecialCodeIndex::VMIN] = 1;
             modes.special_codes[SpecialCodeIndex::VTIME] = 0;
-            termios::tcsetattr(&self.0.device, OptionalActions::Now, &modes)?;
+            // Ctrl-C stays a signal. Ctrl-Z becomes a key, so that the terminal is put back before the job stops.
+            modes.special_codes[SpecialCodeIndex::VSUSP] = libc::_POSIX_VDISABLE;
         }
-        Ok(before)
+        self.set_up(&modes)
+    }
+
+    fn set_up(&self, modes: &Termios) -> io::Result<()> {
+        termios::tcsetattr(&self.0.device, OptionalActions::Now, modes)?;
+        if self.reads_keys() { self.device().write_all(MARK_PASTES.as_bytes()) } else { Ok(()) }
+    }
+
+    fn put_back(&self, modes: &Termios) -> io::Result<()> {
+        termios::tcsetattr(&self.0.device, OptionalActions::Now, modes)?;
+        let screen = if self.0.is_full_screen.swap(false, Ordering::SeqCst) { LEAVE_FULL_SCREEN } else { "" };
+        if self.reads_keys() { write!(self.device(), "{screen}{UNMARK_PASTES}{SHOW_CURSOR}") } else { Ok(()) }
     }
 
     /// Failures are ignored, since they mean that the terminal is gone.
@@ -197,14 +242,12 @@ impl Tty {
         let Holder::Question(modes) = &*holder else { return };
         // In the background, the modes are the shell's.
         if tcgetpgrp(&self.0.device) == Ok(getpgrp()) {
-            let _ = termios::tcsetattr(&self.0.device, OptionalActions::Now, modes);
-            if cursor_moves() {
-                let _ = self.0.term.show_cursor();
-            }
+            let _ = self.put_back(modes);
             if in_mid_prompt {
                 // Half an answer must not become a command for the shell.
                 let _ = self.discard_input();
-                let _ = self.0.term.write_line("");
+                // The cursor may stand above rows of the prompt, which later output would run into.
+                let _ = write!(self.device(), "\n{}", if self.reads_keys() { "\x1b[J" } else { "" });
             }
         }
         *holder = Holder::Nobody;

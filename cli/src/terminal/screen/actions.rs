@@ -1,40 +1,51 @@
-//! "What this Plan will do".
+//! The list of what a document does: its commands, and its other actions.
 
 use console::Style;
 use xmd_actors::Report;
 use xmd_actors::questions::{Action, ActionKind, Review};
 
-use super::heading;
+use super::Page;
 use crate::terminal::look::{ACCENT, BAD, FAINT, Look, PLAIN, WARY, counted, one_line, rows};
 
 /// One long script must not push the other actions off the screen.
 const ROWS_PER_ACTION: usize = 6;
 const VERB_WIDTH: usize = 8;
 
-/// The list under a draft, which can be read above it.
-pub fn of_draft(review: &Review, look: Look) -> String {
-    list("this Plan", &review.actions, review.can_approve(), ROWS_PER_ACTION, look)
+/// The `actions` of a draft that its diffs do not show.
+pub(super) fn of_draft(review: &Review, actions: &[&Action], page: &mut Page) {
+    if actions.is_empty() && !review.actions.is_empty() && review.can_approve() {
+        return;
+    }
+    let title = match actions.iter().filter(|action| action.kind == ActionKind::Command).count() {
+        0 => "Actions",
+        commands if commands == actions.len() => "Commands",
+        _ => "Commands and other actions",
+    };
+    page.heading(title, "");
+    list(actions, review.can_approve(), ROWS_PER_ACTION, page);
 }
 
 /// The list by itself, with nothing cut.
 pub fn of_document(name: &str, report: &Report, look: Look) -> String {
-    list(&one_line(name), &report.actions, report.passed(), usize::MAX, look)
+    let (mut page, actions) = (Page::new(look), Vec::from_iter(&report.actions));
+    let count = if actions.is_empty() { String::new() } else { counted(actions.len(), "action") };
+    page.heading(&format!("What {} will do", one_line(name)), &count);
+    list(&actions, report.passed(), usize::MAX, &mut page);
+    format!("\n{}", page.text())
 }
 
-fn list(name: &str, actions: &[Action], passed: bool, max_rows: usize, look: Look) -> String {
-    let count = actions.len();
-    let detail = if count == 0 { String::new() } else { counted(count, "action") };
-    let mut screen = heading(&format!("What {name} will do"), &detail, look);
+fn list(actions: &[&Action], passed: bool, max_rows: usize, page: &mut Page) {
+    let look = page.look;
     let digits = actions.iter().map(|action| action.line.to_string().len()).max().unwrap_or(0);
-    screen.extend(actions.iter().map(|action| entry(action, digits, max_rows, look)));
+    actions.iter().for_each(|action| page.push(&entry(action, digits, max_rows, look)));
     if !passed {
-        screen += &look.hang("  ", "  ", &WARY, "Until the errors are fixed, the check may miss some of what it does.");
-    } else if count == 0 {
+        let unsure = "Until the errors are fixed, the check may miss some of what it does.";
+        page.push(&look.hang("  ", "  ", &WARY, unsure));
+    } else if actions.is_empty() {
         let nothing =
             "Nothing but read and print: it changes no file, runs no command, fetches no URL and asks no one.";
-        screen += &look.hang("  ", "  ", &PLAIN, nothing);
+        page.push(&look.hang("  ", "  ", &PLAIN, nothing));
     }
-    screen
 }
 
 fn entry(action: &Action, digits: usize, max_rows: usize, look: Look) -> String {
@@ -42,11 +53,11 @@ fn entry(action: &Action, digits: usize, max_rows: usize, look: Look) -> String 
     let place = format!("  line {:<digits$}  ", action.line);
     let indent = " ".repeat(place.len() + VERB_WIDTH);
     let first = look.paint(&FAINT, &place) + &look.paint(&style.bold(), &format!("{verb:VERB_WIDTH$}"));
-    let mut subject = rows(action.subject.trim(), look.width.saturating_sub(indent.len()));
+    let mut subject = rows(action.subject.trim(), look.room(indent.len()));
     let mut notes = Vec::new();
     // A component's text is not in the draft, so this is the only place where it can be read.
     if action.through.is_none() && subject.len().saturating_sub(max_rows) > 1 {
-        notes.push(format!("{} in the draft above", counted(subject.len() - max_rows, "more row")));
+        notes.push(format!("{} in the draft", counted(subject.len() - max_rows, "more row")));
         subject.truncate(max_rows);
     }
     if action.kind == ActionKind::GeneratedWrite {
