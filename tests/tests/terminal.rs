@@ -2,6 +2,8 @@
 
 #[path = "terminal/journey.rs"]
 mod journey;
+#[path = "terminal/review.rs"]
+mod review;
 #[path = "terminal/session.rs"]
 mod session;
 
@@ -31,7 +33,7 @@ fn approval_sends_the_exact_bytes_down_the_pipe_and_runs_nothing() {
     let mut session = project.start(PLAN);
     let screen = session.decide("a\r");
     assert!(screen.contains("  3 │ Write the greeting.\n"), "{screen}");
-    assert!(screen.contains("What this Plan will do") && screen.contains("line 5  write   hello.txt"), "{screen}");
+    assert!(screen.contains("── new hello.txt  +1 ─") && screen.contains("  1 + Héllo\n"), "{screen}");
     let ending = session.end();
     assert_eq!((ending.status, ending.stdout.as_str()), (0, DRAFT));
     assert!(!project.path("hello.txt").exists());

@@ -146,7 +146,7 @@ pub fn rows(text: &str, room: usize) -> Vec<String> {
         let mut word = None;
         for (at, character) in line.char_indices() {
             let width = columns(character);
-            while used + width > room {
+            while used > 0 && used + width > room {
                 let (end, spent) = word.take().unwrap_or((at, used));
                 rows.push(line[start..end].to_owned());
                 (start, used) = (end, used - spent);
@@ -187,6 +187,17 @@ mod tests {
             assert_eq!(rows.concat(), text);
             assert!(rows.iter().all(|row| console::measure_text_width(row) <= room), "{room}: {rows:?}");
         }
+    }
+
+    #[test]
+    fn a_character_wider_than_the_room_gets_a_row() {
+        assert_eq!(rows("\u{17d8}\u{17d8}", 2).concat(), "\u{17d8}\u{17d8}");
+    }
+
+    #[test]
+    fn a_style_goes_on_across_a_wrapped_row_and_never_colours_the_margin() {
+        let shown = Look { colour: true, width: 6 }.hang_spans("| ", "| ", &[(&PLAIN, "ab"), (&BAD, "cdef")]);
+        assert_eq!(shown, "| ab\x1b[31mcd\x1b[0m\n| \x1b[31mef\x1b[0m\n");
     }
 
     #[test]

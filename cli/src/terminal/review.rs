@@ -20,13 +20,13 @@ pub fn ask(tty: &Tty, review: &Review) -> io::Result<Answer> {
     let (page, menu) = (screen.page(tty.look()), Menu::new(&screen, 0, tty.reads_keys()));
     let is_paged = page.rows.len() + menu.height(tty.look()) > tty.size().0;
     tty.write("\n")?;
-    match (is_paged, tty.reads_keys()) {
-        (false, _) => tty.write(&page.text())?,
+    let was_printed_whole = match (is_paged, tty.reads_keys()) {
+        (false, _) => tty.write(&page.text()).map(|()| true)?,
         (true, false) => pager::by_lines(tty, &page)?,
-        (true, true) => {
-            pager.show(&mut comments)?;
-            tty.write(&screen.outline(tty.look()).text())?;
-        }
+        (true, true) => pager.show(&mut comments).map(|()| false)?,
+    };
+    if !was_printed_whole {
+        tty.write(&screen.outline(tty.look()).text())?;
     }
     let mut copy = WorkingCopy::new(&review.draft);
     loop {
@@ -42,7 +42,7 @@ pub fn ask(tty: &Tty, review: &Review) -> io::Result<Answer> {
                 pager.show(&mut comments)?;
                 continue;
             }
-            Choice::View => pager::by_lines(tty, &screen.page(tty.look()).with(&comments))?,
+            Choice::View => _ = pager::by_lines(tty, &screen.page(tty.look()).with(&comments))?,
             Choice::Comment => comment_by_number(&mut prompts, &review.draft, &mut comments)?,
             Choice::Edit => match tty.step_aside(|| copy.edit(tty))? {
                 Ok(text) => return Ok(Answer::Edited(text)),

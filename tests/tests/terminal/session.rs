@@ -131,6 +131,16 @@ impl Session {
         self.answer("end with no Plan", keys)
     }
 
+    /// Waits for the pager of a review that is taller than the window.
+    #[track_caller]
+    pub fn page(&mut self, keys: &str) -> String {
+        self.answer("q decide", keys)
+    }
+
+    pub fn resize(&mut self, rows: u16, columns: u16) {
+        self.pty.as_ref().unwrap().resize(pty_process::Size::new(rows, columns)).unwrap();
+    }
+
     /// Waits for the end, which must leave the terminal as it was found.
     #[track_caller]
     pub fn end(mut self) -> Ending {

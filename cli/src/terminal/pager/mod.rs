@@ -65,8 +65,8 @@ fn draw(tty: &Tty, view: &View) -> io::Result<()> {
     tty.write(&text)
 }
 
-/// For a terminal that cannot redraw: prints a window's worth, and waits for Enter.
-pub fn by_lines(tty: &Tty, page: &Page) -> io::Result<()> {
+/// For a terminal that cannot redraw: prints a window's worth, and waits for Enter. False if the rest is skipped.
+pub fn by_lines(tty: &Tty, page: &Page) -> io::Result<bool> {
     let mut rest = &page.rows[..];
     tty.discard_input()?;
     loop {
@@ -74,11 +74,11 @@ pub fn by_lines(tty: &Tty, page: &Page) -> io::Result<()> {
         tty.write(&shown.iter().map(|row| format!("{}\n", row.text)).collect::<String>())?;
         rest = later;
         if rest.is_empty() {
-            return Ok(());
+            return Ok(true);
         }
         tty.write(&(tty.look().cut(&format!("Enter: more, q: decide ({} rows left)", rest.len())) + "\n"))?;
         if Prompts::new(tty).line()?.trim().eq_ignore_ascii_case("q") {
-            return Ok(());
+            return Ok(false);
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::terminal::look::{ACCENT, BAD, FAINT, Look, PLAIN, WARY, counted, one_
 
 /// One long script must not push the other actions off the screen.
 const ROWS_PER_ACTION: usize = 6;
-const VERB_WIDTH: usize = 8;
+pub(super) const VERB_WIDTH: usize = 8;
 
 /// The `actions` of a draft that its diffs do not show.
 pub(super) fn of_draft(review: &Review, actions: &[&Action], page: &mut Page) {
@@ -76,7 +76,7 @@ fn entry(action: &Action, digits: usize, max_rows: usize, look: Look) -> String 
     entry
 }
 
-fn verb(kind: ActionKind) -> (&'static str, Style) {
+pub(super) fn verb(kind: ActionKind) -> (&'static str, Style) {
     match kind {
         ActionKind::Write => ("write", WARY),
         ActionKind::Edit => ("edit", WARY),

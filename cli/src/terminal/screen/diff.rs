@@ -15,6 +15,8 @@ use crate::terminal::look::{BAD, FAINT, GOOD, PLAIN, one_line};
 const ADDED_WORDS: Style = Style::new().color256(194).on_color256(22);
 const REMOVED_WORDS: Style = Style::new().color256(224).on_color256(88);
 
+const LONGEST_DEFINITION: usize = 200;
+
 /// Which columns of line numbers are shown.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Numbers {
@@ -33,7 +35,7 @@ pub struct Diff {
 }
 
 struct Hunk {
-    /// The nearest line above that looks like the start of a definition.
+    /// The nearest line above that looks like the start of a definition, unless the hunk begins with one.
     within: String,
     lines: Vec<DiffRow>,
 }
@@ -60,11 +62,13 @@ impl Diff {
         let (mut above, mut within) = (before.unwrap_or_default().lines().enumerate().peekable(), "");
         let hunk = |hunk: &DiffHunk| {
             while let Some((_, line)) = above.next_if(|(index, _)| *index < hunk.before.start) {
-                if line.starts_with(|first: char| first.is_alphabetic() || matches!(first, '_' | '$')) {
+                if starts_definition(line) {
                     within = line;
                 }
             }
-            let within = one_line(&within[..within.floor_char_boundary(200)]);
+            let first = hunk.lines.iter().map(|(_, text)| text).find(|text| !text.trim().is_empty());
+            let within = if first.is_some_and(|first| starts_definition(first)) { "" } else { within };
+            let within = one_line(&within[..within.floor_char_boundary(LONGEST_DEFINITION)]);
             Hunk { within, lines: rows(hunk, if is_crlf { "\r\n" } else { "\n" }, deadline) }
         };
         let (added, removed) = (count(DiffLine::Added), count(DiffLine::Removed));
@@ -89,10 +93,10 @@ impl Diff {
             };
             look.paint(style, &text)
         };
-        for hunk in &self.hunks {
-            if hunk.lines.first().is_some_and(|first| first.old > 1) {
-                let within = look.paint(&FAINT, if file.is_some() { &hunk.within } else { "" });
-                page.push(look.cut(&(margin(None, None, '⋮', &FAINT) + &within)).trim_end());
+        for (index, hunk) in self.hunks.iter().enumerate() {
+            let within = if file.is_some() { hunk.within.as_str() } else { "" };
+            if index > 0 || !within.is_empty() {
+                page.push(look.cut(&(margin(None, None, '⋮', &FAINT) + &look.paint(&FAINT, within))).trim_end());
             }
             for row in &hunk.lines {
                 let (old, new, sign, style, marked) = match row.role {
@@ -127,6 +131,11 @@ impl DiffRow {
         spans.push((style, &self.text[at..]));
         spans
     }
+}
+
+/// The guess that git makes for a hunk's header.
+fn starts_definition(line: &str) -> bool {
+    line.starts_with(|first: char| first.is_alphabetic() || matches!(first, '_' | '$'))
 }
 
 fn rows(hunk: &DiffHunk, ending: &str, deadline: Instant) -> Vec<DiffRow> {

@@ -73,8 +73,8 @@ impl<'a> File<'a> {
     pub fn render(&self, page: &mut Page, condition: Option<&str>) {
         let (look, (word, style)) = (page.look, self.kind.words());
         let (word, style) = if condition.is_some() { (format!("maybe {word}"), WARY) } else { (word.into(), style) };
-        let label = look.paint(&style.bold(), &format!("● {word} "));
-        page.section(&format!("{word} {}", self.name()), &self.title(page, &label, "  ", 0));
+        let label = look.paint(&FAINT, "── ") + &look.paint(&style.bold(), &format!("{word} "));
+        page.heading_from(&format!("{word} {}", self.name()), &self.title(page, &label, "   ", 0));
         let notes = condition.map(String::from).into_iter().chain(self.notes());
         notes.for_each(|note| page.push(&look.hang(&look.paint(&WARY, "  ↳ "), "    ", &WARY, &note)));
         let numbers = match self.kind {
@@ -82,10 +82,7 @@ impl<'a> File<'a> {
             Kind::Deleted => Numbers::Old,
             Kind::Edited | Kind::Overwritten | Kind::Moved => Numbers::Both,
         };
-        let is_link = |version: &FileVersion| version.kind == FileKind::Link;
-        if let Some(diff) = &self.diff
-            && !self.change.before.iter().chain(&self.change.after).all(is_link)
-        {
+        if let Some(diff) = self.diff.as_ref().filter(|_| !self.is_only_a_link()) {
             diff.render(page, numbers, Some(&Rc::from(self.change.path.as_str())));
         }
     }
@@ -107,9 +104,26 @@ impl<'a> File<'a> {
         let gap = " ".repeat(name_width.saturating_sub(console::measure_text_width(&name)) + 1);
         let count = |sign, count| if count == 0 { String::new() } else { format!(" {sign}{count}") };
         let (added, removed) = (count('+', self.counts().0), count('-', self.counts().1));
-        let binary = if self.diff.is_none() { " binary" } else { "" };
-        let spans = [(&STRONG, &*name), (&PLAIN, &gap), (&GOOD, &added), (&BAD, &removed), (&FAINT, binary)];
+        let tags = self.tags();
+        let spans = [(&STRONG, &*name), (&PLAIN, &gap), (&GOOD, &added), (&BAD, &removed), (&WARY, &tags)];
         page.look.hang_spans(label, indent, &spans)
+    }
+
+    /// Its target is then said in words, and not shown as a line of text.
+    fn is_only_a_link(&self) -> bool {
+        self.change.before.iter().chain(&self.change.after).all(|version| version.kind == FileKind::Link)
+    }
+
+    /// A word for each thing that the counts leave out.
+    fn tags(&self) -> String {
+        let kinds = [&self.change.before, &self.change.after].map(|version| version.as_ref().map(|it| it.kind));
+        let mode = match kinds {
+            _ if kinds.contains(&Some(FileKind::Link)) => " link",
+            [None | Some(FileKind::Regular), Some(FileKind::Executable)] => " executable",
+            [Some(FileKind::Executable), Some(FileKind::Regular)] => " not executable",
+            _ => "",
+        };
+        format!("{mode}{}", if self.diff.is_none() { " binary" } else { "" })
     }
 
     fn name(&self) -> String {
@@ -125,7 +139,7 @@ impl<'a> File<'a> {
         let mut notes = Vec::new();
         match (before.map(nature), after.map(nature)) {
             (Some(old), Some(new)) if old != new => notes.push(format!("was {old}, becomes {new}")),
-            (Some(only), None) | (None, Some(only)) if only != ORDINARY => notes.push(only),
+            (Some(only), None) | (None, Some(only)) if self.is_only_a_link() => notes.push(only),
             _ => {}
         }
         let size = |version: &FileVersion| counted(version.content.len(), "byte");
@@ -143,13 +157,11 @@ impl<'a> File<'a> {
     }
 }
 
-const ORDINARY: &str = "a file that is not executable";
-
 fn nature(version: &FileVersion) -> String {
     match version.kind {
         FileKind::Executable => "an executable file".into(),
         FileKind::Link => format!("a link to {}", quoted(&String::from_utf8_lossy(&version.content))),
-        _ => ORDINARY.into(),
+        _ => "a file that is not executable".into(),
     }
 }
 

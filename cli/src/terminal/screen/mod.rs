@@ -15,6 +15,7 @@ use xmd_actors::UnknownChange;
 use xmd_actors::files::{FileChange, FileKind, FileVersion};
 use xmd_actors::questions::{Action, Review};
 
+use self::actions::VERB_WIDTH;
 use self::diff::{Diff, Numbers};
 use self::files::{File, quoted};
 pub use self::page::Page;
@@ -46,8 +47,8 @@ impl<'a> Screen<'a> {
         let files: Vec<_> = review.preview.changes.iter().map(compare).collect();
         let conditional = unknown.iter().filter_map(|it| Some((it, compare(it.change.as_ref()?)))).collect();
         let is_shown = |action: &Action| {
-            let is_unknown = |it: &UnknownChange| it.line == action.line && it.path.as_ref() == Some(&action.subject);
-            action.kind.changes_files() && (unknown.iter().any(is_unknown) || files.iter().any(|it| it.shows(action)))
+            unknown.iter().any(|change| stands_for(change, action))
+                || (action.kind.changes_files() && files.iter().any(|file| file.shows(action)))
         };
         let actions = review.actions.iter().filter(|action| !is_shown(action)).collect();
         let revision = review.previous.as_ref().and_then(|previous| revision(previous, &review.draft, deadline));
@@ -116,9 +117,12 @@ impl<'a> Screen<'a> {
         page.heading("Not known until it runs", &counted(unknown.len(), "change"));
         for change in unknown {
             let place = format!("  line {:<digits$}  ", change.line);
+            let action = self.review.actions.iter().find(|action| stands_for(change, action));
+            let (verb, style) = action.map_or(("change", WARY), |action| actions::verb(action.kind));
+            let first = look.paint(&FAINT, &place) + &look.paint(&style.bold(), &format!("{verb:VERB_WIDTH$}"));
             let path = change.path.as_ref().map(|path| quoted(path) + "  ").unwrap_or_default();
             let spans = [(&STRONG, &*path), (&WARY, &why(change))];
-            page.push(&look.hang_spans(&look.paint(&FAINT, &place), &" ".repeat(place.len()), &spans));
+            page.push(&look.hang_spans(&first, &" ".repeat(place.len() + VERB_WIDTH), &spans));
         }
     }
 
@@ -156,6 +160,10 @@ fn revision(previous: &str, draft: &str, deadline: Instant) -> Option<Diff> {
         Some(FileVersion::new(FileKind::Regular, text.as_bytes()))
     });
     Diff::of(&FileChange::new("", before, after), REVISION_CONTEXT_LINES, deadline)
+}
+
+fn stands_for(change: &UnknownChange, action: &Action) -> bool {
+    action.kind.changes_files() && change.line == action.line && change.path.as_ref() == Some(&action.subject)
 }
 
 fn why(change: &UnknownChange) -> String {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::terminal::comments::{Comments, Line, place};
-use crate::terminal::look::{Look, REMARK};
+use crate::terminal::look::{FAINT, Look, REMARK};
 
 /// Rules stop here, so that they do not dominate a wide window.
 const RULE_WIDTH: usize = 100;
@@ -52,7 +52,14 @@ impl Page {
         self.section(title, &self.look.rule(title, detail, RULE_WIDTH));
     }
 
-    pub fn section(&mut self, title: &str, rendered: &str) {
+    /// Starts a section under a title that is already rendered. The rule fills what is left of its last row.
+    pub fn heading_from(&mut self, title: &str, rendered: &str) {
+        let used = rendered.lines().next_back().map_or(0, console::measure_text_width);
+        let rule = "─".repeat(self.look.width.min(RULE_WIDTH).saturating_sub(used + 1));
+        self.section(title, format!("{} {}", rendered.trim_end(), self.look.paint(&FAINT, &rule)).trim_end());
+    }
+
+    fn section(&mut self, title: &str, rendered: &str) {
         if !self.rows.is_empty() {
             self.push("\n");
         }

@@ -1,0 +1,180 @@
+//! The review's diffs, its pager, comments, and the editing of text.
+
+use std::fs;
+use std::path::Path;
+
+use super::session::Project;
+use super::{CTRL_C, CTRL_D, DRAFT, PLAN};
+
+const CTRL_Z: &str = "\x1a";
+
+fn long_draft() -> String {
+    let steps: String = (3..=100).map(|line| format!("Step {line}.\n")).collect();
+    format!("# Long\n\n{steps}\n<File.Edit path=\"a.txt\" old=\"low\" new=\"high\" />\n\n```sh exec\nmake\n```\n")
+}
+
+fn long_project() -> Project {
+    Project::replying(&[&long_draft(), DRAFT]).with("a.txt", "The tide\nis low.\n")
+}
+
+/// As it stands in the journal.
+fn in_json(feedback: &str) -> String {
+    format!("\"feedback\":{}", serde_json::json!(feedback))
+}
+
+#[track_caller]
+fn assert_switched_back(raw: &str) {
+    for mode in ["1049", "2004"] {
+        assert!(raw.rfind(&format!("\x1b[?{mode}h")) < raw.rfind(&format!("\x1b[?{mode}l")), "mode {mode} was left on");
+    }
+}
+
+#[test]
+fn a_long_review_is_paged_and_is_decided_only_under_its_summary() {
+    let project = long_project();
+    let mut session = project.start(&format!("{PLAN} </dev/null"));
+    assert!(!session.page("a\r").contains("Step 99."));
+    session.press("G");
+    session.see("  2     - is low.");
+    session.answer("      2 + is high.", "q");
+    let outline = session.decide("v\r");
+    assert!(outline.contains("  edited  a.txt  +1 -1\n") && outline.contains("run     make\n"), "{outline}");
+    assert!(outline.contains("Summary: 1 file +1 -1 · 1 command\n\n? Your decision"), "{outline}");
+    session.answer("is high.", "q");
+    session.decide("a\r");
+    let ending = session.end();
+    assert_switched_back(&ending.raw);
+    assert_eq!(ending.stdout, long_draft());
+    assert_eq!(project.read("a.txt"), "The tide\nis low.\n");
+}
+
+#[test]
+fn a_comment_is_quoted_with_its_lines_in_the_feedback() {
+    let project = long_project();
+    let mut session = project.start(&format!("{PLAN} --journal journal.jsonl"));
+    session.page("jjjvjcMerge these\r");
+    session.answer("You, on lines 3-4 of the Plan: Merge these", "q");
+    assert!(session.decide("r\r").contains("send your 1 comment"));
+    session.answer("What should change?", "\r");
+    session.see("Draft 2");
+    session.page(CTRL_C);
+    session.end();
+    let feedback = in_json("On lines 3-4 of the Plan:\n> Step 3.\n> Step 4.\n\nMerge these");
+    assert!(project.read("journal.jsonl").contains(&feedback));
+}
+
+#[test]
+fn a_dumb_terminal_pages_and_comments_by_whole_lines() {
+    let project = long_project();
+    let mut session = project.start(&format!("export TERM=dumb; {PLAN} --journal journal.jsonl"));
+    assert!(!session.answer("rows left", "\r").contains("Step 50."));
+    assert!(session.answer("rows left", "q\r").contains("Step 50."));
+    assert!(session.decide("c\r").contains("run     make\n"));
+    session.answer("Which lines", "5\r");
+    session.answer("Comment on line 5", "Drop it\r");
+    session.decide("r\r");
+    session.answer("What should change?", "Shorter\r");
+    session.answer("rows left", CTRL_D);
+    let ending = session.end();
+    assert_eq!((ending.status, ending.stdout.as_str(), ending.raw.contains('\x1b')), (1, "", false));
+    let feedback = in_json("Shorter\n\nOn line 5 of the Plan:\n> Step 5.\n\nDrop it");
+    assert!(project.read("journal.jsonl").contains(&feedback));
+}
+
+#[test]
+fn ctrl_c_in_the_pager_puts_the_screen_back() {
+    let project = long_project();
+    let mut session = project.start(PLAN);
+    session.page("jchalf a thought");
+    session.answer("half a thought", CTRL_C);
+    let ending = session.end();
+    assert_switched_back(&ending.raw);
+    assert_eq!((ending.status, ending.stdout.as_str()), (130, ""));
+}
+
+#[test]
+fn a_hang_up_in_the_pager_is_no_approval() {
+    let project = long_project();
+    let mut session = project.start(&format!("trap '' HUP; {PLAN}"));
+    session.page("");
+    assert_eq!(session.hang_up(), "");
+}
+
+#[test]
+fn ctrl_z_gives_the_shell_its_terminal_and_fg_brings_the_pager_back() {
+    let project = long_project();
+    let stopped = r#"[ "$modes" = "$(stty -g)" ] && echo "stopped cleanly" >&2; fg >/dev/null"#;
+    let mut session = project.start(&format!("set -m; \"$XMD\" {}; {stopped}", PLAN.trim_start_matches("xmd ")));
+    session.page(CTRL_Z);
+    session.see("stopped cleanly");
+    session.page("q");
+    session.decide("a\r");
+    let ending = session.end();
+    assert_switched_back(ending.raw.split("stopped cleanly").next().unwrap());
+    assert_eq!(ending.stdout, long_draft());
+}
+
+#[test]
+fn a_window_too_small_for_the_summary_approves_nothing() {
+    let project = Project::replying(&[DRAFT]);
+    let mut session = project.start(PLAN);
+    session.decide("");
+    session.resize(2, 16);
+    session.answer("Enlarge", "a\rs\r");
+    assert_eq!(session.end().status, 3);
+}
+
+#[test]
+fn a_review_that_starts_in_a_tiny_window_can_be_approved() {
+    let project = Project::replying(&[DRAFT]);
+    let mut session = project.start(&format!("stty rows 5 columns 19; {PLAN}"));
+    session.answer("Enter: more", "q\r");
+    session.see("Summary:");
+    session.answer("? a/r/c/v/e/s", "a\r");
+    assert_eq!(session.end().stdout, DRAFT);
+}
+
+#[test]
+fn feedback_is_edited_with_the_usual_keys_and_a_paste_stays_together() {
+    let project = Project::replying(&[DRAFT, DRAFT]);
+    let mut session = project.start(&format!("{PLAN} --journal journal.jsonl </dev/null 2>/dev/null"));
+    session.decide("r\r");
+    session.answer("What should change?", "日本 oops\x17\x1b[HSay \x05\x1b[200~one\rtwo\r\x1b[201~three\r");
+    session.see("Draft 2");
+    session.decide("s\r");
+    session.end();
+    assert!(project.read("journal.jsonl").contains(&in_json("Say 日本 one\ntwo\nthree")));
+}
+
+#[test]
+fn a_form_has_line_editing_and_a_list_to_mark() {
+    let form = r#"<Elicit as="it" schema={{type: "object", required: ["name", "sails"], properties: {
+      name: {type: "string"}, sails: {type: "array", items: {enum: ["jib", "main", "mizzen"]}}
+    }}} />{it.name}: {it.sails}"#;
+    let project = Project::new().with("form.md", form);
+    let mut session = project.start("xmd run form.md");
+    session.answer("? name", "gir\x01Æ\r");
+    session.answer("mizzen", " jj \r");
+    assert_eq!(session.end().stdout.trim(), "Ægir: jib,mizzen");
+}
+
+#[test]
+fn the_demo_is_reviewed_as_its_picture_shows_and_then_runs() {
+    let (root, mut project) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), Project::new());
+    let read = |path: &str| fs::read_to_string(root.join(path)).unwrap();
+    for name in ["shipping.py", "test_shipping.py"] {
+        project = project.with(name, &read(&format!("fixtures/demo/project/{name}")));
+    }
+    let project = project.with("agent.jsonl", &read("fixtures/demo/replies.jsonl"));
+    let mut session = project.start(&format!("stty rows 100 columns 80; {PLAN} | xmd run - 2>&1"));
+    session.see("── Draft");
+    let screen = session.decide("a\r");
+    let drawn =
+        regex::Regex::new(r"<title>.*</title>|<[^>]*>").unwrap().replace_all(&read("docs/review.svg"), "").into_owned();
+    let drawn =
+        [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\"")].iter().fold(drawn, |text, (from, to)| text.replace(from, to));
+    let letters = |text: &str| text.split_whitespace().collect::<String>();
+    assert_eq!(letters(&drawn), letters(&format!("── Draft{screen}")), "run scripts/review-picture");
+    let ending = session.end();
+    assert!(ending.status == 0 && ending.stdout.contains("Ran 2 tests"), "{}", ending.stdout);
+}
