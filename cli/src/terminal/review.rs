@@ -17,12 +17,12 @@ use super::screen::Screen;
 pub fn ask(tty: &Tty, review: &Review) -> io::Result<Answer> {
     let (screen, mut prompts) = (Screen::of(review), Prompts::new(tty));
     let (mut pager, mut comments) = (Pager::new(tty, &screen), Comments::default());
-    let (page, menu) = (screen.page(tty.look()), Menu::new(&screen, 0, tty.reads_keys()));
-    let is_paged = page.rows.len() + menu.height(tty.look()) > tty.size().0;
+    let (look, menu) = (tty.look(), Menu::new(&screen, 0, tty.reads_keys()));
+    let is_paged = !screen.fits(look, tty.size().0.saturating_sub(menu.height(look)));
     tty.write("\n")?;
     let was_printed_whole = match (is_paged, tty.reads_keys()) {
-        (false, _) => tty.write(&page.text()).map(|()| true)?,
-        (true, false) => pager::by_lines(tty, &page)?,
+        (false, _) => tty.write(&screen.page(look).text()).map(|()| true)?,
+        (true, false) => pager::by_lines(tty, &screen.page(look))?,
         (true, true) => pager.show(&mut comments).map(|()| false)?,
     };
     if !was_printed_whole {

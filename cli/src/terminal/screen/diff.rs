@@ -9,7 +9,7 @@ use xmd_actors::files::{DiffHunk, DiffLine, FileChange};
 use super::words::{self, Marks};
 use super::{Page, digits};
 use crate::terminal::comments::Line;
-use crate::terminal::look::{BAD, FAINT, GOOD, PLAIN, one_line};
+use crate::terminal::look::{ACCENT, BAD, FAINT, GOOD, PLAIN, one_line};
 
 /// Both colours are set, so that they can be read on a light window and on a dark one.
 const ADDED_WORDS: Style = Style::new().color256(194).on_color256(22);
@@ -96,7 +96,7 @@ impl Diff {
         for (index, hunk) in self.hunks.iter().enumerate() {
             let within = if file.is_some() { hunk.within.as_str() } else { "" };
             if index > 0 || !within.is_empty() {
-                page.push(look.cut(&(margin(None, None, '⋮', &FAINT) + &look.paint(&FAINT, within))).trim_end());
+                page.push(look.cut(&(margin(None, None, '@', &ACCENT) + &look.paint(&ACCENT, within))).trim_end());
             }
             for row in &hunk.lines {
                 let (old, new, sign, style, marked) = match row.role {

@@ -72,6 +72,12 @@ impl<'a> Screen<'a> {
         page
     }
 
+    /// Whether the page takes at most so many rows. A large diff is not laid out only to be measured.
+    pub fn fits(&self, look: Look, rows: usize) -> bool {
+        let changed_lines: usize = self.files.iter().map(File::counts).map(|(added, removed)| added + removed).sum();
+        changed_lines <= rows && self.page(look).rows.len() <= rows
+    }
+
     /// What stays at the terminal once the pager has closed: the page without the Plan, and with a row for each diff.
     pub fn outline(&self, look: Look) -> Page {
         let mut page = Page::new(look);

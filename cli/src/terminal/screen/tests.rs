@@ -113,7 +113,7 @@ fn an_edit_has_its_real_line_numbers_its_context_and_the_definition_that_it_is_i
     let edit = Action::new(ActionKind::Edit, "./a.py", 1);
     let expected = "\
 ── edited a.py  +1 -2
-        ⋮ def depth():
+        @ def depth():
   3   3 │   step 3
   4   4 │   step 4
   5   5 │   step 5
@@ -121,7 +121,7 @@ fn an_edit_has_its_real_line_numbers_its_context_and_the_definition_that_it_is_i
   7   6 │   step 7
   8   7 │   step 8
   9   8 │   step 9
-        ⋮ def depth():
+        @ def depth():
  17  16 │   step 17
  18  17 │   step 18
  19  18 │   step 19

@@ -60,13 +60,15 @@ fn weight(text: &str) -> usize {
     text.chars().filter(|character| !character.is_whitespace()).count()
 }
 
-/// Names and numbers whole, and every other character by itself.
+/// Names, numbers and operators whole, and every other character by itself.
 fn words(mut line: &str) -> Vec<&str> {
     let in_name = |character: char| character.is_alphanumeric() || character == '_';
+    let in_operator = |character: char| "=<>!&|+-".contains(character);
     let mut words = Vec::new();
     while let Some(first) = line.chars().next() {
-        let name = line.len() - line.trim_start_matches(in_name).len();
-        let (word, rest) = line.split_at(name.max(first.len_utf8()));
+        let after =
+            if in_name(first) { line.trim_start_matches(in_name) } else { line.trim_start_matches(in_operator) };
+        let (word, rest) = line.split_at((line.len() - after.len()).max(first.len_utf8()));
         words.push(word);
         line = rest;
     }
@@ -89,6 +91,12 @@ mod tests {
         let added = ["// Tides count.", "    return sélf.level + high tide;"];
         let marks = marked(&["    return sélf.level + low water;"], &added, Duration::from_secs(3600));
         assert_eq!(marks, [vec!["low water"], vec![], vec!["high tide"]]);
+    }
+
+    #[test]
+    fn an_operator_is_marked_whole() {
+        let marks = marked(&["if (body === none)"], &["if (body == none)"], Duration::from_secs(3600));
+        assert_eq!(marks, [["==="], ["=="]]);
     }
 
     #[test]
