@@ -1,9 +1,11 @@
 //! Hands over an approved Plan. It cost minutes and money, so if it cannot go where it should, it is kept elsewhere.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use tokio::signal::unix::{SignalKind, signal};
 use xmd_actors::visible;
 
 use crate::ending::{Ending, complain, say};
@@ -20,7 +22,7 @@ pub fn require_free(path: &Path) -> Result<(), String> {
 
 /// Refuses a path that could name no file, new or old.
 pub fn require_directory(path: &Path) -> Result<(), String> {
-    let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let directory = directory_of(path);
     if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
         Err(format!("{} names a directory. Add a file name", path.display()))
     } else if !directory.is_dir() {
@@ -30,15 +32,38 @@ pub fn require_directory(path: &Path) -> Result<(), String> {
     }
 }
 
+fn directory_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 pub fn to_file(plan: &str, path: &Path) -> Result<(), String> {
-    let written = File::create_new(path).and_then(|mut file| {
-        // Half a Plan would run as if it were whole.
-        file.write_all(plan.as_bytes()).and_then(|()| file.sync_all()).inspect_err(|_| drop(fs::remove_file(path)))
-    });
-    written.map_err(|error| format!("{} cannot be written: {error}. {}", path.display(), rescue(plan)))
+    survive_the_size_limit();
+    create_whole(plan, path).map_err(|error| format!("{} cannot be written: {error}. {}", path.display(), rescue(plan)))
+}
+
+/// Half a Plan would run as if it were whole, so the file gets its name only once it is complete.
+fn create_whole(plan: &str, path: &Path) -> io::Result<()> {
+    let fill = |mut file: &File| file.write_all(plan.as_bytes()).and_then(|()| file.sync_all());
+    let as_umask_allows = Permissions::from_mode(0o666);
+    let unnamed =
+        tempfile::Builder::new().prefix(".xmd-").permissions(as_umask_allows).tempfile_in(directory_of(path))?;
+    fill(unnamed.as_file())?;
+    match unnamed.persist_noclobber(path).map_err(io::Error::from) {
+        // Some file systems have neither hard links nor a rename that refuses to replace.
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+            fill(&File::create_new(path)?).inspect_err(|_| drop(fs::remove_file(path)))
+        }
+        named => named.map(drop),
+    }
+}
+
+/// Makes a write past `ulimit -f` an error, where it would kill the process. The handler outlasts its stream.
+fn survive_the_size_limit() {
+    let _only_the_handler_matters = signal(SignalKind::from_raw(libc::SIGXFSZ));
 }
 
 pub async fn to_stdout(plan: &str, interrupts: &Interrupts) -> Result<(), Ending> {
+    survive_the_size_limit();
     let is_terminal = io::stdout().is_terminal();
     let shown = if is_terminal { visible(plan) } else { plan.into() };
     match interrupts.during(write(tokio::io::stdout(), &shown)).await {
@@ -55,6 +80,7 @@ pub async fn to_stdout(plan: &str, interrupts: &Interrupts) -> Result<(), Ending
 
 /// Keeps the Plan wherever there is room, and says where.
 pub fn rescue(plan: &str) -> String {
+    survive_the_size_limit();
     let save = |directory: PathBuf| -> io::Result<PathBuf> {
         let mut file = tempfile::Builder::new().prefix("xmd-plan-").suffix(".md").tempfile_in(directory)?;
         file.write_all(plan.as_bytes())?;
