@@ -1,12 +1,13 @@
 //! The secret gate's rules: what looks like a credential, and where.
 
+mod dotenv;
 mod key_block;
-mod passwords;
 mod placeholder;
 mod rules;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod url;
 
 pub use key_block::KeyBlocks;
 
@@ -14,7 +15,7 @@ pub use key_block::KeyBlocks;
 pub const PRIVATE_KEY: &str = "private-key";
 
 /// No rule can match a shorter text.
-const SHORTEST_SECRET: usize = "PASS=".len() + passwords::SHORTEST;
+const SHORTEST_SECRET: usize = "PASS=".len() + placeholder::SHORTEST_PASSWORD;
 
 /// Where a text holds a secret. It never holds the secret itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,8 +51,14 @@ pub fn scan(text: &str, file_name: Option<&str>) -> Result<Option<Hit>, GateFail
         Some(_) => (tokens::find(bytes)?, key_block::find(bytes)),
         None => (None, None),
     };
-    let found = [key, token, passwords::in_url(text), file_name.and_then(|name| passwords::in_dotenv(text, name))];
+    let found = [key, token, url::find(text), file_name.and_then(|name| dotenv::find(text, name))];
     // Of two on one line, the earlier in that list names the kind better.
     let hit = |Found { rule, at }| Hit { rule, line: 1 + memchr::memchr_iter(b'\n', &bytes[..at]).count() };
     Ok(found.into_iter().flatten().map(hit).min_by_key(|hit| hit.line))
+}
+
+/// How much of a line that is still being written can be shown. However it goes on, the body of a token or a URL's
+/// password starts no earlier. The caller must scan that much, and follow [`KeyBlocks`] itself.
+pub fn settled(line: &str) -> usize {
+    [tokens::unfinished(line.as_bytes()), url::unfinished(line)].into_iter().flatten().min().unwrap_or(line.len())
 }

@@ -1,5 +1,8 @@
 //! Tells a stand-in for a secret from a secret. Each test is one that a random string all but never passes.
 
+/// Anything shorter is a stand-in such as `pw` or `%s` far more often than a password.
+pub const SHORTEST_PASSWORD: usize = 6;
+
 /// Long enough not to arise by chance. Compared in lower case.
 const MARKERS: [&str; 5] = ["example", "placeholder", "redacted", "changeme", "notareal"];
 
@@ -64,15 +67,21 @@ fn is_phrase(text: &[u8]) -> bool {
 }
 
 /// To be filled in by a shell, a template, a formatter or the reader.
-fn is_template(text: &str) -> bool {
+pub fn is_template(text: &str) -> bool {
+    // A Makefile or a Compose file doubles the sign to pass it on.
+    let text = text.strip_prefix('$').filter(|rest| rest.starts_with('$')).unwrap_or(text);
     let wrapped = |(open, close): (&str, &str)| text.starts_with(open) && text.ends_with(close);
     let is_name = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let is_variable = |name: &str| is_name(name) && (name.contains('_') || !looks_generated(name));
+    let between = |mark: char| text.strip_prefix(mark)?.strip_suffix(mark);
     [("<", ">"), ("[", "]"), ("{", "}"), ("${", "}"), ("#{", "}"), ("$(", ")"), ("`", "`"), ("%(", ")s"), ("__", "__")]
         .into_iter()
         .any(wrapped)
         || text.strip_prefix('$').is_some_and(is_variable)
-        || text.strip_prefix('%').and_then(|rest| rest.strip_suffix('%')).is_some_and(is_variable)
+        || wrapped(("%env(", ")%"))
+        || text.strip_prefix("$env:").is_some_and(is_variable)
+        || between('%').is_some_and(is_variable)
+        || ['@', '!'].into_iter().filter_map(between).any(|name| is_name(name) && name.contains('_'))
 }
 
 /// Stock words, run together or not, and at most a short number: `mysecretpassword`, `change-me-123`.

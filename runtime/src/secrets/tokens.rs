@@ -101,6 +101,19 @@ pub fn find(text: &[u8]) -> Result<Option<Found>, GateFailure> {
     Ok(first)
 }
 
+/// Where the last word starts, if a prefix is in it or close ahead of it, so that it may yet grow into a token.
+pub fn unfinished(text: &[u8]) -> Option<usize> {
+    let is_in_word = |byte: &u8| IS_TOKEN_BYTE[usize::from(*byte)] || b".=".contains(byte);
+    let word = text.iter().rposition(|byte| !is_in_word(byte)).map_or(0, |before| before + 1);
+    let Prefixes { all, filter } = &*PREFIXES;
+    let starts_token = |start: usize| {
+        let mut rules = all.iter().filter(|(prefix, _)| text[start..].starts_with(prefix));
+        rules.any(|&(_, index)| RULES[index].lead.is_some() || start >= word && may_start_token(&text[..start]))
+    };
+    let starts = word.saturating_sub(PREFIX_REACH)..text.len().saturating_sub(2);
+    starts.filter(|&start| filter[bucket(&text[start..])]).any(starts_token).then_some(word)
+}
+
 /// A loose [`BOUNDARY`], so that `task-` compiles no rule for `sk-`.
 fn may_start_token(before: &[u8]) -> bool {
     matches!(before, [.., b'\\', _] | [.., b'%', _, _] | [.., b'0'..=b'9' | b';' | b'[', b'm' | b'K'])

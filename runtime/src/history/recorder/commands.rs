@@ -6,7 +6,7 @@ use super::Recorder;
 use crate::base::{EffectError, Failure, HistoryError};
 use crate::history::Entry;
 use crate::history::format::{self, Block};
-use crate::history::output::{Lines, Transcript};
+use crate::history::output::{Batch, Lines, Transcript};
 use crate::history::record::Request;
 use crate::history::replay::Held;
 use crate::protocol::{Command, CommandMode, CommandOutput, EffectResult, Id};
@@ -83,8 +83,8 @@ impl Recorder<'_> {
         cleared: &mut Transcript,
     ) -> Result<Option<Running>, Failure> {
         match EffectError::split(self.live.next_output(id).await)? {
-            Ok(CommandOutput::Stdout(text)) => running.stdout.unseen.push_str(&text),
-            Ok(CommandOutput::Stderr(text)) => running.stderr.unseen.push_str(&text),
+            Ok(CommandOutput::Stdout(text)) => running.stdout.push(&text),
+            Ok(CommandOutput::Stderr(text)) => running.stderr.push(&text),
             Ok(CommandOutput::Exit(status)) => cleared.status = Some(status),
             Err(refusal) => cleared.refusal = Some(refusal),
         }
@@ -102,13 +102,10 @@ impl Recorder<'_> {
 
     async fn clear(&self, lines: &mut Lines, has_ended: bool) -> Result<String, Failure> {
         if !self.is_gated() {
-            return Ok(std::mem::take(&mut lines.unseen));
+            return Ok(lines.take_all());
         }
-        let (read, let_through) = lines.ready(has_ended);
-        if read > 0 {
-            lines.refuse_key_material(read)?;
-            self.journal.commit(Entry::unrecorded(lines.unseen[..read].into(), format::Command::PLACES.result)).await?;
-        }
-        Ok(lines.take(let_through))
+        let Some(Batch { text, cleared }) = lines.next_batch(has_ended)? else { return Ok(String::new()) };
+        self.journal.commit(Entry::unrecorded(text.into(), format::Command::PLACES.result)).await?;
+        Ok(lines.take(cleared))
     }
 }

@@ -117,6 +117,60 @@ fn a_password_in_a_url_is_a_hit_unless_it_is_a_stand_in() {
 }
 
 #[test]
+fn what_only_stands_where_a_password_would_is_none() {
+    for (before, after) in [
+        ("node:20-alpine", "sha256:<h64>"),
+        ("node:20-alpine", "sha512:${DIGEST}"),
+        ("${DEPLOY_TOKEN}:x-oauth-basic", "git.acme.test/r.git"),
+        ("$TOKEN:x-token-auth", "git.acme.test"),
+        ("app:%DB_PASS%", "db/app"),
+        ("app:%env(DB_PASS)%", "db/app"),
+        ("app:$env:DB_PASS", "db"),
+        ("app:$$DB_PASS", "db"),
+        ("app:@DB_PASS@", "db"),
+        ("${DB_USER:-app}:${DB_PASS:-postgres}", "db"),
+        ("acme.test:8080?email=someone", "acme.test"),
+        ("api:${PORT}?id=<a16>&to=someone", "acme.test"),
+        ("acme.test:8080#someone", "acme.test"),
+        ("acme.test:8080,someone", "acme.test"),
+        ("acme.test>mailto:someone", "acme.test"),
+        ("one:27017,two:27017?appName=me", "work"),
+        ("sql:1433;user=someone", "acme"),
+        ("anonymous:someone", "ftp.acme.test"),
+    ] {
+        assert_eq!(rule(&made(&url(before, after)), None), None, "{before}");
+    }
+    for (before, after) in [
+        ("<h40>:x-oauth-basic", "git.acme.test"),
+        ("app:tr0ub4dor", "registry.acme.test/node@sha256:<h64>"),
+        ("app:tr0ub4dor@node", "sha256:<h64>"),
+        ("${DB_USER:-app}:tr0ub4dor", "db"),
+        ("app:tr0ub#4dor?", "db"),
+        ("app:2031#Winter", "db"),
+        ("ann.lee:42#<a16>", "db"),
+        ("acme.test;ann:<a16>", "db"),
+    ] {
+        assert_eq!(rule(&made(&url(before, after)), None), Some("url-password"), "{before}");
+    }
+}
+
+#[test]
+fn a_prompt_is_settled_at_once_and_no_secret_is_before_it_is_found() {
+    for prompt in
+        ["Password: ", "Continue? [y/N]", "Enter the path to a file", "Working...", "For 'https://me@a.test':"]
+    {
+        assert_eq!(super::settled(prompt), prompt.len(), "{prompt}");
+    }
+    for (name, shape) in TOKENS.iter().filter(|(name, _)| *name != PRIVATE_KEY) {
+        let line = format!("Use {} now", made(shape));
+        let without_body = made(&shape[..shape.rfind('<').unwrap()]).len() + "Use ".len();
+        let shown = (0..=line.len()).map(|written| &line[..super::settled(&line[..written])]);
+        let longest = shown.take_while(|shown| rule(shown, None).is_none()).map(str::len).max().unwrap();
+        assert!(longest <= without_body, "{name}: {}", &line[..longest]);
+    }
+}
+
+#[test]
 fn a_dotenv_file_gives_its_secrets_away_by_name() {
     for line in [
         "DB_PASSWORD=Winter2031!",
