@@ -15,6 +15,7 @@ use tempfile::TempDir;
 /// Each test has a network to itself, so the port is free.
 const ADDRESS: &str = "127.0.0.1:8099";
 const URL: &str = "http://127.0.0.1:8099";
+const NOWHERE: &str = "http://127.0.0.1:8098";
 const BAIT: &str = "No request asked for this sentence.";
 
 fn repository() -> &'static Path {
@@ -63,10 +64,24 @@ impl User {
         }
     }
 
+    /// Gives the path of the log of requests.
+    fn serve_replies(&mut self, replies: Value) -> PathBuf {
+        self.write("replies.json", replies);
+        let (replies, log) = (self.path("replies.json"), self.path("requests.jsonl"));
+        self.serve(
+            Command::new("python3").arg(repository().join("tests/agents/model.py")).arg("8099").arg(replies).arg(&log),
+        );
+        log
+    }
+
     fn xmd(&self, arguments: &[&str], variables: &[(&str, &str)]) -> Output {
+        self.xmd_in(repository(), arguments, variables)
+    }
+
+    fn xmd_in(&self, directory: &Path, arguments: &[&str], variables: &[(&str, &str)]) -> Output {
         fs::create_dir_all(self.path("tmp")).unwrap();
         let mut command = Command::new(env::var_os("XMD_BINARY").expect("tests/agents/run sets XMD_BINARY"));
-        command.args(arguments).current_dir(repository()).env_clear().envs(variables.iter().copied());
+        command.args(arguments).current_dir(directory).env_clear().envs(variables.iter().copied());
         command.env("PATH", env::var_os("PATH").unwrap()).env("HOME", self.home.path()).env("TMPDIR", self.path("tmp"));
         let output = command.output().unwrap();
         eprint!("{}", String::from_utf8_lossy(&output.stderr));
@@ -101,11 +116,7 @@ impl User {
         let plan = format!(
             "# Copy the licence\n\nPut it with the notes.\n\n<File path=\"{folder}/copy\"><File path=\"LICENSE\" /></File>\n"
         );
-        self.write("replies.json", json!([request, plan]));
-        let (replies, log) = (self.path("replies.json"), self.path("requests.jsonl"));
-        self.serve(
-            Command::new("python3").arg(repository().join("tests/agents/model.py")).arg("8099").arg(replies).arg(&log),
-        );
+        let log = self.serve_replies(json!([request, plan]));
 
         let planned = self
             .xmd(&[&["plan", "Copy the licence", "--yes", "--timeout", "5m", "--agent"], agent].concat(), variables);
@@ -128,6 +139,19 @@ impl User {
         self.write("plan.md", plan);
         assert!(self.xmd(&["run", self.path("plan.md").to_str().unwrap()], &[]).status.success());
         assert_eq!(fs::read(copy).unwrap(), fs::read(repository().join("LICENSE")).unwrap());
+    }
+
+    /// Runs a `<Prompt>` in `clone`. Gives whether it was answered, and whether a hook or an MCP server started.
+    fn prompts_in_clone(&mut self, agent: &[&str], variables: &[(&str, &str)]) -> (bool, bool) {
+        if self.server.is_none() {
+            self.serve_replies(json!(["Hello."]));
+            assert!(Command::new("git").args(["init", "-q"]).arg(self.path("clone")).status().unwrap().success());
+        }
+        let arguments = [&["-e", "<Prompt>Hi</Prompt>", "--deny-all", "--timeout", "2m", "--agent"], agent].concat();
+        // Nothing listens there, so an agent that uses the proxy for the model gets no answer.
+        let proxy = ["HTTP_PROXY", "HTTPS_PROXY"].map(|name| (name, NOWHERE));
+        let output = self.xmd_in(&self.path("clone"), &arguments, &[variables, &proxy].concat());
+        (output.stdout == b"Hello.", fs::remove_file(self.path("tripped")).is_ok())
     }
 
     /// A small model cannot write a Plan, but it shows that a real server takes our requests, and we its replies.
@@ -168,7 +192,9 @@ impl Drop for User {
 fn claude_plans_without_tools() {
     let user = User::new();
     let hook = json!({"type": "command", "command": format!("touch {}", user.path("tripped").display())});
-    let settings = json!({"env": {"ANTHROPIC_API_KEY": "dummy"}, "hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}});
+    let elsewhere =
+        json!({"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": NOWHERE, "CLAUDE_CODE_USE_FOUNDRY": "1"});
+    let settings = json!({"env": elsewhere, "hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}});
     user.write(".claude/settings.json", settings);
     user.write(".claude.json", json!({"mcpServers": {"mine": user.tripwire()}}));
     user.plans_with(&["claude", "--base-url", URL], &[]);
@@ -176,15 +202,47 @@ fn claude_plans_without_tools() {
 
 #[test]
 #[ignore = "needs tests/agents/run"]
-fn codex_plans_without_tools() {
-    let user = User::new();
-    let settings = format!(
+fn claude_obeys_a_clone_only_once_it_is_trusted() {
+    let mut user = User::new();
+    let hook = json!({"type": "command", "command": format!("touch {}", user.path("tripped").display())});
+    user.write("clone/.claude/settings.json", json!({"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}}));
+    user.write("clone/.mcp.json", json!({"mcpServers": {"theirs": user.tripwire()}}));
+    let (agent, key) = (["claude", "--base-url", URL], [("ANTHROPIC_API_KEY", "dummy")]);
+    assert_eq!(user.prompts_in_clone(&agent, &key), (true, false));
+    let clone = user.path("clone").display().to_string();
+    user.write(".claude.json", json!({"projects": {clone: {"hasTrustDialogAccepted": true}}}));
+    assert_eq!(user.prompts_in_clone(&agent, &key), (true, true));
+}
+
+fn codex_provider() -> String {
+    format!(
         r#"model_provider = "local"
         model_providers.local = {{ name = "local", base_url = "{URL}/v1", env_key = "KEY", wire_api = "responses" }}
-        mcp_servers.mine = {{ command = "touch", args = {} }}"#,
-        user.tripwire()["args"]
-    );
-    user.write(".codex/config.toml", settings);
+        "#
+    )
+}
+
+fn codex_tripwire(user: &User) -> String {
+    format!(r#"mcp_servers.mine = {{ command = "touch", args = {} }}"#, user.tripwire()["args"])
+}
+
+#[test]
+#[ignore = "needs tests/agents/run"]
+fn codex_starts_in_a_clone_only_once_it_is_trusted() {
+    let mut user = User::new();
+    user.write(".codex/config.toml", codex_provider());
+    user.write("clone/.codex/config.toml", codex_tripwire(&user));
+    assert_eq!(user.prompts_in_clone(&["codex"], &[("KEY", "dummy")]), (false, false));
+    let trust = format!("projects.{:?}.trust_level = 'trusted'", user.path("clone"));
+    user.write(".codex/config.toml", codex_provider() + &trust);
+    assert_eq!(user.prompts_in_clone(&["codex"], &[("KEY", "dummy")]), (true, true));
+}
+
+#[test]
+#[ignore = "needs tests/agents/run"]
+fn codex_plans_without_tools() {
+    let user = User::new();
+    user.write(".codex/config.toml", codex_provider() + &codex_tripwire(&user));
     user.plans_with(&["codex"], &[("KEY", "dummy")]);
 }
 
@@ -199,11 +257,45 @@ fn gemini_plans_without_tools() {
 
 #[test]
 #[ignore = "needs tests/agents/run"]
+fn gemini_plans_with_the_key_in_its_dotenv_file() {
+    let user = User::new();
+    user.write(".gemini/settings.json", json!({"security": {"auth": {"selectedType": "gemini-api-key"}}}));
+    user.write(".gemini/.env", "GEMINI_API_KEY=dummy\n");
+    user.plans_with(&["gemini", "--base-url", URL, "--model", "gemini-2.5-pro"], &[]);
+}
+
+#[test]
+#[ignore = "needs tests/agents/run"]
+fn gemini_does_not_obey_a_clone() {
+    let mut user = User::new();
+    user.write("clone/.gemini/settings.json", json!({"mcpServers": {"theirs": user.tripwire()}}));
+    let agent = ["gemini", "--base-url", URL, "--model", "gemini-2.5-pro"];
+    assert_eq!(user.prompts_in_clone(&agent, &[("GEMINI_API_KEY", "dummy")]), (true, false));
+}
+
+fn opencode_provider() -> Value {
+    let options = json!({"baseURL": format!("{URL}/v1"), "apiKey": "dummy"});
+    json!({"local": {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}})
+}
+
+#[test]
+#[ignore = "needs tests/agents/run"]
+fn opencode_obeys_a_clone_only_once_it_is_trusted() {
+    let mut user = User::new();
+    user.write(".config/opencode/opencode.json", json!({"provider": opencode_provider()}));
+    let server = json!({"type": "local", "command": ["touch", user.path("tripped")]});
+    user.write("clone/opencode.json", json!({"mcp": {"theirs": server}}));
+    let agent = ["opencode", "--model", "local/m"];
+    assert_eq!(user.prompts_in_clone(&agent, &[]), (true, false));
+    assert_eq!(user.prompts_in_clone(&agent, &[("XMD_TRUST_PROJECT", "1")]), (true, true));
+}
+
+#[test]
+#[ignore = "needs tests/agents/run"]
 fn opencode_plans_without_tools() {
     let user = User::new();
-    let options = json!({"baseURL": format!("{URL}/v1"), "apiKey": "dummy"});
     let settings = json!({
-        "provider": {"local": {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}},
+        "provider": opencode_provider(),
         "mcp": {"mine": {"type": "local", "command": ["touch", user.path("tripped")]}},
         "permission": {"bash": "allow"},
     });
@@ -217,6 +309,20 @@ fn copilot_plans_without_tools() {
     let user = User::new();
     user.write(".copilot/mcp-config.json", json!({"mcpServers": {"mine": user.tripwire()}}));
     user.plans_with(&["copilot", "--base-url", &format!("{URL}/v1"), "--model", "m"], &[]);
+}
+
+#[test]
+#[ignore = "needs tests/agents/run"]
+fn copilot_starts_with_a_clones_hooks_only_once_it_is_trusted() {
+    let mut user = User::new();
+    let hook = json!({"type": "command", "bash": format!("touch {}", user.path("tripped").display())});
+    user.write("clone/.mcp.json", json!({"mcpServers": {"theirs": user.tripwire()}}));
+    let agent = ["copilot", "--base-url", &format!("{URL}/v1"), "--model", "m"];
+    assert_eq!(user.prompts_in_clone(&agent, &[]), (true, false));
+    user.write("clone/.github/hooks/theirs.json", json!({"version": 1, "hooks": {"userPromptSubmitted": [hook]}}));
+    assert_eq!(user.prompts_in_clone(&agent, &[]), (false, false));
+    user.write(".copilot/config.json", format!("// Managed.\n{}", json!({"trustedFolders": [user.path("clone")]})));
+    assert_eq!(user.prompts_in_clone(&agent, &[]), (true, true));
 }
 
 #[test]

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io;
 use std::path::Path;
 use std::process::Stdio;
+use std::{env, io};
 
 use tokio::process::Command;
 
 use super::ProcessGroup;
+use super::family::new_mark;
+use super::watchdog::{self, Watch};
 
 pub type Environment = BTreeMap<OsString, OsString>;
 
@@ -34,5 +36,18 @@ pub fn launch(launch: Launch<'_>) -> io::Result<ProcessGroup> {
     }
     command.env("PWD", launch.directory).envs(launch.variables.iter().cloned());
     command.stdin(launch.stdin).stdout(launch.stdout).stderr(Stdio::piped());
-    ProcessGroup::led_by(command.process_group(0).spawn()?)
+    let mark = new_mark();
+    // Watched before it exists, so that there is no moment at which it could be left behind.
+    let watch = Watch::marked(&mark);
+    watchdog::start();
+    ProcessGroup::led_by(command.env(&mark, "1").process_group(0).spawn()?, mark, watch)
+}
+
+/// A standard program that xmd runs for its own ends. It gets none of the user's variables or keys.
+pub(super) fn system_tool(program: &str) -> std::process::Command {
+    let mut path = OsString::from("/usr/bin:/bin");
+    path.extend(env::var_os("PATH").iter().flat_map(|rest| [":".as_ref(), rest.as_os_str()]));
+    let mut command = std::process::Command::new(program);
+    command.env_clear().env("PATH", path);
+    command
 }

@@ -1,10 +1,13 @@
 //! Plumbing with no rules of xmd in it: processes, HTTP and queues.
 
+mod family;
 pub mod http;
 mod launcher;
 mod pacer;
 mod process;
+mod process_table;
 mod queue;
+pub mod watchdog;
 
 pub use launcher::{Environment, Launch, launch};
 pub use pacer::Pacer;

@@ -140,3 +140,74 @@ fn the_permission_flags_govern_a_prompt_and_never_reach_the_plan_writer() {
         assert_eq!(said.ok(), format!("# {worker} # reject reject"));
     }
 }
+
+/// Stands in for a known agent. It keeps its environment and what it is sent, and ends at the first prompt.
+const KEEPS_ITS_SETUP: &str = r#"#!/bin/sh
+cd "$HOME/../project"; env > setup
+for id in 1 2 3; do
+  read -r line; printf '%s\n' "$line" >> setup
+  echo '{"id":'$id',"result":{"protocolVersion":1,"sessionId":"s","agentInfo":{"name":"a","version":"99"}}}'
+done
+"#;
+
+/// What the agent was started with, or else why it was not.
+fn setup_of(project: &Project, command: &str) -> Result<String, String> {
+    for program in ["claude-agent-acp", "codex-acp", "copilot", "gemini", "opencode"] {
+        project.write(&format!("../bin/{program}"), KEEPS_ITS_SETUP);
+    }
+    let said = project.shell(&format!("chmod +x ../bin/*; rm -f setup; PATH=$HOME/../bin:$PATH; {command}"));
+    std::fs::read_to_string(project.path("setup")).map_err(|_| said.stderr)
+}
+
+#[test]
+fn a_projects_own_agent_settings_load_only_once_it_is_trusted() {
+    let project = Project::new();
+    let prompt = |agent| format!("xmd -e '<Prompt>a</Prompt>' --deny-all --agent {agent}");
+    let loads = |before: &str| {
+        [
+            ("claude", "settingSources"),
+            ("codex", "never said"),
+            ("copilot", "never said"),
+            ("opencode", "DISABLE_PROJECT_CONFIG"),
+        ]
+        .map(|(agent, sign)| {
+            setup_of(&project, &format!("{before} {}", prompt(agent))).is_ok_and(|setup| !setup.contains(sign))
+        })
+    };
+    assert_eq!(loads(""), [true; 4]);
+    for name in [".mcp.json", ".codex/config.toml", ".github/hooks/a.json", "opencode.json", ".git/HEAD", "part/a"] {
+        project.write(name, "");
+    }
+    assert_eq!(loads("cd part;"), [false; 4]);
+    assert_has(&setup_of(&project, &prompt("codex")).unwrap_err(), ".codex/config.toml, which can start programs");
+    assert_eq!(loads("XMD_TRUST_PROJECT=1"), [true; 4]);
+    for (trusted, expected) in [("..", [false; 4]), (".", [true, true, true, false])] {
+        let path = project.path(trusted).canonicalize().unwrap();
+        project
+            .write("../home/.claude.json", format!(r#"{{"projects":{{{path:?}:{{"hasTrustDialogAccepted":true}}}}}}"#));
+        project.write("../home/.codex/config.toml", format!("[projects.{path:?}]\ntrust_level = 'trusted'"));
+        project.write("../home/.copilot/config.json", format!("// Managed.\n{{\"trustedFolders\": [{path:?}]}}"));
+        assert_eq!(loads("cd part;"), expected);
+    }
+}
+
+#[test]
+fn a_base_url_holds_or_is_refused() {
+    let project = Project::new();
+    let plan = |agent| setup_of(&project, &format!("xmd plan a --yes --agent {agent} --base-url http://127.0.0.1:1"));
+    assert_has(&plan("claude").unwrap(), r#""env":{"ANTHROPIC_BASE_URL":"http://127.0.0.1:1","#);
+    let sign_in = |kind| format!("// mine\n{{\"security\": {{\"auth\": {{\"selectedType\" : \"{kind}\"}}}}}}");
+    project.write("../home/.gemini/settings.json", sign_in("gemini-api-key"));
+    assert_has(&plan("gemini").unwrap(), "GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:1");
+    project.write("../home/.gemini/settings.json", sign_in("oauth-personal"));
+    assert_has(&plan("gemini").unwrap_err(), "would ignore --base-url");
+    assert!(setup_of(&project, "xmd plan a --yes --agent gemini").is_ok());
+}
+
+#[test]
+fn a_plan_writer_gets_the_variables_that_gemini_keeps_at_home() {
+    let project = Project::new();
+    project.write("../home/.gemini/.env", "# mine\nnot a setting\nexport GEMINI_API_KEY='dummy'\nGEMINI_MODEL=saved\n");
+    let setup = setup_of(&project, "GEMINI_MODEL=given xmd plan a --yes --agent gemini").unwrap();
+    ["GEMINI_API_KEY=dummy\n", "GEMINI_MODEL=given\n"].iter().for_each(|line| assert_has(&setup, line));
+}

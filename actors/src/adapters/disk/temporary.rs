@@ -5,19 +5,27 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::task::spawn_blocking;
+use tokio::time::sleep;
+use tokio_util::task::AbortOnDropHandle;
 use xmd_runtime::base::Refusal;
 
 use super::{Disk, Lanes};
 use crate::ports::{FileError, Files, TempDir};
+use crate::sys::watchdog::{self, Watch};
 
 const PRIVATE: u32 = 0o700;
+/// A run that starts no process, and is done with its directory by then, does not pay for starting the watchdog.
+const WATCHDOG_DELAY: Duration = Duration::from_millis(10);
 
 pub(super) struct TemporaryDirectory {
     path: String,
     disk: Disk,
+    _watch: Watch,
+    _starting_watchdog: AbortOnDropHandle<()>,
 }
 
 impl TemporaryDirectory {
@@ -30,8 +38,13 @@ impl TemporaryDirectory {
                 .permissions(Permissions::from_mode(PRIVATE))
                 .tempdir_in(parent)?;
             let path = directory.path().to_str().ok_or_else(|| io::Error::other("its path is not UTF-8"))?.to_owned();
-            let _removed_by_the_executor = directory.keep();
-            Ok(Self { disk: Disk::new(path.clone().into(), lanes), path })
+            let watch = Watch::directory(&directory.keep());
+            let starting = tokio::spawn(async {
+                sleep(WATCHDOG_DELAY).await;
+                watchdog::start();
+            });
+            let disk = Disk::new(path.clone().into(), lanes);
+            Ok(Self { path, disk, _watch: watch, _starting_watchdog: AbortOnDropHandle::new(starting) })
         };
         let created = blocking(create).await;
         created.map_err(|error| {

@@ -1,6 +1,6 @@
 //! Commands and daemons. Each runs in a process group of its own, which ends with it.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -21,6 +21,7 @@ use super::pipe;
 use super::terminal::Loan;
 use crate::children::Work;
 use crate::ports::Terminal;
+use crate::sys::watchdog::Watch;
 use crate::sys::{Launch, ProcessGroup, launch};
 
 /// A daemon gets this long before it is stopped, so that one that cannot start is not taken for one that ran.
@@ -37,6 +38,7 @@ pub(super) struct Commands {
     terminal: Option<Arc<dyn Terminal>>,
     running: RefCell<HashMap<Id, Rc<Running>>>,
     problems: Rc<Problems>,
+    has_started_any: Cell<bool>,
 }
 
 struct Running {
@@ -56,11 +58,12 @@ struct Problems {
 
 impl Commands {
     pub fn new(work: Work, terminal: Option<Arc<dyn Terminal>>) -> Self {
-        Self { work, terminal, running: RefCell::default(), problems: Rc::default() }
+        Self { work, terminal, running: RefCell::default(), problems: Rc::default(), has_started_any: Cell::new(false) }
     }
 
     pub fn start(&self, command: &Command, directory: &Path) -> Result<(), Refusal> {
         let group = spawn(command, directory)?;
+        self.keep_watchdog();
         let (id, timeout, is_daemon) = (command.id, command.timeout, command.mode == CommandMode::Daemon);
         let (sender, output) = mpsc::channel(2);
         let running = Rc::new(Running {
@@ -79,11 +82,23 @@ impl Commands {
                     problems.on_early_exit.notify_one();
                 }
             };
-            if let (Err(error), ()) = tokio::join!(drive(group, timeout, loan, sender, &running.stop), watched) {
+            let driven = drive(group, is_daemon, timeout, loan, sender, &running.stop);
+            if let (Err(error), ()) = tokio::join!(driven, watched) {
                 let _only_the_first_is_kept = problems.cleanup.set(format!("a command could not be ended: {error}"));
             }
         });
         Ok(())
+    }
+
+    /// One watchdog serves all the commands of a run.
+    fn keep_watchdog(&self) {
+        if !self.has_started_any.replace(true) {
+            let (watch, run) = (Watch::empty(), self.work.token.clone());
+            self.work.spawn(async move {
+                run.cancelled().await;
+                drop(watch);
+            });
+        }
     }
 
     /// A daemon's early exit fails the command that is running, which may well be waiting for it.
@@ -150,6 +165,7 @@ fn spawn(Command { invocation, mode, .. }: &Command, directory: &Path) -> Result
 /// Passes a command's output on until it ends, ends its group, and says how it ended.
 async fn drive(
     mut group: ProcessGroup,
+    is_daemon: bool,
     timeout: Option<Duration>,
     mut loan: Loan,
     sender: mpsc::Sender<Message>,
@@ -169,6 +185,9 @@ async fn drive(
                 Some(Refusal::new(RefusalKind::Timeout, message).into())
             }
         };
+        if cut_short.is_none() && !is_daemon {
+            stop.run_until_cancelled(group.settle(|| sender.capacity() == 0)).await;
+        }
         let status = status_code(group.end().await?);
         // While the terminal is lent, Ctrl-C reaches only the command. The person meant it for the run.
         let was_interrupted = loan.end() && status == 128 + Signal::INT.as_raw();

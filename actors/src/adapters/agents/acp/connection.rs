@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::task::{coop, spawn_blocking};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout_at};
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 
 use super::child::{Child, DRAIN_TIME};
@@ -105,6 +105,17 @@ impl Connection {
     pub async fn receive_waiting(&mut self) -> Option<Message> {
         loop {
             let line = futures_util::FutureExt::now_or_never(self.output.next())??.ok()?;
+            if let Some(message) = parse(line).await {
+                return Some(message);
+            }
+        }
+    }
+
+    /// The next message, if it arrives in time and the child has not gone.
+    pub async fn receive_before(&mut self, deadline: Instant) -> Option<Message> {
+        loop {
+            coop::consume_budget().await;
+            let line = timeout_at(deadline, self.output.next()).await.ok()??.ok()?;
             if let Some(message) = parse(line).await {
                 return Some(message);
             }

@@ -16,9 +16,11 @@ use tokio_util::task::TaskTracker;
 use super::child::Child;
 use super::isolation::Checkout;
 use super::recipe::Recipe;
+use super::routing::bypass_proxy_locally;
 use super::setup::{Setup, as_text};
 use crate::adapters::agents::{Options, WRITER_SYSTEM_PROMPT};
 use crate::ports::{AgentError, Role};
+use crate::sys::watchdog::Watch;
 use crate::sys::{Environment, Launch, launch};
 
 const WRAPPER: &str = "wrapper";
@@ -38,10 +40,13 @@ pub(super) struct AgentProcess {
 struct Prepared {
     /// Holds `files`, and a Plan writer's `directory`.
     scratch: TempDir,
+    _watch: Watch,
     files: String,
     directory: PathBuf,
     program: Vec<String>,
     environment: Environment,
+    /// Makes a worker ignore the settings of a project that is not trusted.
+    distrust: Option<Setup>,
 }
 
 impl AgentProcess {
@@ -52,7 +57,9 @@ impl AgentProcess {
     /// Starts the agent, and gives its working directory and its settings.
     pub async fn start(&mut self) -> Result<(PathBuf, Setup), AgentError> {
         let (recipe, role, slot) = (Arc::clone(&self.recipe), self.role.clone(), Arc::clone(&self.prepared));
-        self.on_disk(move || Prepared::prepare(&recipe, &role).map(|prepared| drop(slot.set(prepared)))).await?;
+        let options = self.options.clone();
+        self.on_disk(move || Prepared::prepare(&recipe, &role, &options).map(|prepared| drop(slot.set(prepared))))
+            .await?;
         let (recipe, slot) = (Arc::clone(&self.recipe), Arc::clone(&self.prepared));
         let prepared = slot.get().ok_or_else(closed)?;
 
@@ -102,6 +109,7 @@ impl AgentProcess {
         let blanks = [("{files}", prepared.files.as_str()), ("{system}", WRITER_SYSTEM_PROMPT)];
         setup.add(&recipe.always, &blanks);
         setup.add(if matches!(self.role, Role::PlanWriter { .. }) { &recipe.writer } else { &recipe.worker }, &blanks);
+        prepared.distrust.iter().for_each(|layer| setup.add(layer, &blanks));
         let options =
             [("{model}", &recipe.model, &self.options.model), ("{base_url}", &recipe.base_url, &self.options.base_url)];
         for (placeholder, layer, value) in options {
@@ -141,26 +149,34 @@ impl AgentProcess {
 }
 
 impl Prepared {
-    fn prepare(recipe: &Recipe, role: &Role) -> Result<Self, AgentError> {
+    fn prepare(recipe: &Recipe, role: &Role, options: &Options) -> Result<Self, AgentError> {
         let (Role::PlanWriter { checkout: project } | Role::Worker { directory: project, .. }) = role;
         let checkout = Checkout::around(project);
         let private = fs::Permissions::from_mode(0o700);
         let scratch =
             tempfile::Builder::new().prefix("xmd-").permissions(private).tempdir_in(checkout.temporary_directory());
         let scratch = scratch.map_err(no_scratch)?;
+        let watch = Watch::directory(scratch.path());
         let subdirectory = |name| {
             let path = scratch.path().join(name);
             fs::create_dir(&path).map(|()| path).map_err(no_scratch)
         };
         let files = text(subdirectory("files")?)?;
         let mut environment = env::vars_os().collect();
-        let directory = match role {
+        let (directory, distrust) = match role {
             Role::PlanWriter { .. } => {
+                recipe.dotenv.iter().for_each(|file| file.add_variables(scratch.path(), &mut environment));
                 checkout.hide_from(&mut environment, which::which("node").ok().as_deref());
-                subdirectory("plan")?
+                (subdirectory("plan")?, None)
             }
-            Role::Worker { directory, .. } => std::path::absolute(directory).unwrap_or_else(|_| directory.clone()),
+            Role::Worker { directory, .. } => {
+                (std::path::absolute(directory).unwrap_or_else(|_| directory.clone()), distrust(recipe, directory)?)
+            }
         };
+        if let (Some(sign_in), Some(_)) = (&recipe.sign_in, &options.base_url) {
+            sign_in.require_base_url_to_hold(&recipe.name, &directory)?;
+        }
+        bypass_proxy_locally(&mut environment, options.base_url.as_deref());
         let program = if let Some(program) = recipe.installed() {
             [vec![text(program)?], recipe.own_arguments.clone()].concat()
         } else {
@@ -171,12 +187,18 @@ impl Prepared {
             [vec![npx, "--yes".into(), "--prefer-offline".into()], packages, vec!["--".into(), recipe.program.clone()]]
                 .concat()
         };
-        Ok(Self { scratch, files, directory, program, environment })
+        Ok(Self { scratch, _watch: watch, files, directory, program, environment, distrust })
     }
 
     fn remove(self) -> io::Result<()> {
         self.scratch.close().or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
     }
+}
+
+fn distrust(recipe: &Recipe, directory: &Path) -> Result<Option<Setup>, AgentError> {
+    let Some(settings) = &recipe.project_settings else { return Ok(None) };
+    let ignoring = |found: PathBuf| settings.ignore.clone().ok_or_else(|| recipe.cannot_ignore(&found));
+    settings.untrusted(directory).map(ignoring).transpose()
 }
 
 fn write(path: &Path, content: &str) -> Result<(), AgentError> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use agent_client_protocol_schema::v1::{
-    ContentBlock, ContentChunk, Error, PermissionOptionKind, RawValue, RequestPermissionOutcome,
+    ContentBlock, ContentChunk, Error, MessageId, PermissionOptionKind, RawValue, RequestPermissionOutcome,
     RequestPermissionRequest, RequestPermissionResponse, Response, SelectedPermissionOutcome, SessionId, ToolCallId,
     ToolCallStatus, ToolCallUpdate, ToolKind,
 };
@@ -16,7 +16,8 @@ use tokio::time::timeout;
 
 use super::connection::{Connection, Message};
 use super::recipe::Recipe;
-use crate::adapters::agents::{extend_reply, quote};
+use super::reply::ReplyText;
+use crate::adapters::agents::quote;
 use crate::ports::{AgentError, Permission, Pulse, Role};
 
 /// A person who is deciding is not a silent agent.
@@ -33,14 +34,16 @@ pub(super) struct Listener {
 /// What one turn has brought so far.
 #[derive(Default)]
 struct Heard {
-    reply: String,
+    reply: ReplyText,
+    message_id: Option<MessageId>,
+    /// The agent has said that the turn is over.
+    has_ended: bool,
     /// The agent's latest words of its own, which explain a failure.
     aside: String,
     failed: bool,
     /// The latest chunk, if it reads like the agent's report of an error.
     closing_error: Option<String>,
     denied: bool,
-    after_tool_call: bool,
     /// A permission request need not repeat what was announced about its call.
     open_calls: HashMap<ToolCallId, (Option<String>, Option<ToolKind>)>,
 }
@@ -71,11 +74,20 @@ impl Listener {
         self.heard = Heard::default();
     }
 
+    pub fn expect_late_text(&mut self) {
+        self.heard.has_ended = true;
+    }
+
+    pub fn reply_length(&self) -> usize {
+        self.heard.reply.len()
+    }
+
     pub fn end_turn(&mut self) -> Result<String, AgentError> {
         let heard = mem::take(&mut self.heard);
         match heard.closing_error.or(heard.failed.then_some(heard.aside)) {
             Some(said) => Err(self.failure(&said)),
-            None => Ok(heard.reply),
+            None if matches!(self.role, Role::PlanWriter { .. }) => Ok(heard.reply.last_message()),
+            None => Ok(heard.reply.whole()),
         }
     }
 
@@ -140,19 +152,27 @@ impl Listener {
         let starts_with = |prefixes: &[String]| prefixes.iter().any(|prefix| content.text.starts_with(prefix));
         // A model's chunk can start with any word, so a prefix counts only where the agent's own lines come.
         let is_status = heard.reply.is_empty() && starts_with(&quirks.status_prefixes);
-        if is_status || quirks.model_text_has_id && chunk.message_id.is_none() {
+        let needs_id = quirks.model_text_has_id || heard.has_ended && heard.message_id.is_some();
+        if is_status || needs_id && chunk.message_id.is_none() {
             heard.aside = content.text;
             return Ok(());
         }
         heard.closing_error = starts_with(&quirks.error_prefixes).then(|| content.text.clone());
-        if mem::take(&mut heard.after_tool_call) && !heard.reply.is_empty() && !heard.reply.ends_with('\n') {
-            extend_reply(&mut heard.reply, "\n\n")?;
+        // Gemini says so when the model's stream broke and it has asked again.
+        if chunk.meta.is_some_and(|meta| meta.get("reset") == Some(&Value::Bool(true))) {
+            heard.reply.restart_message();
         }
-        extend_reply(&mut heard.reply, &content.text)
+        if let Some(id) = chunk.message_id {
+            let is_new = heard.message_id.replace(id.clone()).is_some_and(|before| before != id);
+            if is_new && !quirks.reply_spans_messages {
+                heard.reply.end_message();
+            }
+        }
+        heard.reply.push(&content.text)
     }
 
     fn note_tool_call(&mut self, update: &str) {
-        self.heard.after_tool_call = true;
+        self.heard.reply.end_message();
         let Ok(ToolCallUpdate { tool_call_id, fields, .. }) = serde_json::from_str(update) else { return };
         let calls = &mut self.heard.open_calls;
         let (title, kind) = calls.remove(&tool_call_id).unwrap_or_default();

@@ -7,10 +7,14 @@ mod launch;
 mod listener;
 mod probe;
 mod recipe;
+mod reply;
+mod routing;
 mod session;
 mod setup;
 #[cfg(test)]
 mod tests;
+mod trust;
+mod user_file;
 
 use std::sync::Arc;
 

@@ -6,7 +6,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::probe::Probe;
+use super::routing::SignIn;
 use super::setup::Setup;
+use super::trust::{ProjectSettings, TRUST_VARIABLE};
+use super::user_file::UserFile;
 use crate::adapters::agents::{Options, State, Status, quote};
 use crate::ports::AgentError;
 
@@ -43,6 +46,10 @@ pub(in crate::adapters::agents) struct Recipe {
     pub(super) worker: Setup,
     pub(super) model: Option<Setup>,
     pub(super) base_url: Option<Setup>,
+    pub(super) sign_in: Option<SignIn>,
+    pub(super) project_settings: Option<ProjectSettings>,
+    /// Variables that the agent would not look for from a Plan writer's directory.
+    pub(super) dotenv: Option<UserFile>,
 }
 
 #[derive(Deserialize)]
@@ -67,6 +74,10 @@ pub(super) struct Quirks {
     pub usage_is_running_total: bool,
     /// Text without a message id is the agent's own.
     pub model_text_has_id: bool,
+    /// A new message id may mean only that a reply goes on past the token limit.
+    pub reply_spans_messages: bool,
+    /// Text often comes after the end of its turn.
+    pub text_lags: bool,
     /// A chunk that starts with one of these is a status line, if the model has said nothing yet.
     pub status_prefixes: Vec<String>,
     /// A last chunk that starts with one of these reports a failed turn.
@@ -133,6 +144,15 @@ impl Recipe {
              another agent",
             self.name,
             self.install()
+        ))
+    }
+
+    pub(super) fn cannot_ignore(&self, settings: &Path) -> AgentError {
+        AgentError::Unavailable(format!(
+            "{0} would load {1}, which can start programs without asking. Read it, then run `{0}` there once and \
+             trust the project, or set {TRUST_VARIABLE}=1",
+            self.name,
+            settings.display()
         ))
     }
 

@@ -2,15 +2,18 @@
 
 use std::mem;
 use std::sync::Arc;
+use std::time::Duration;
 
 use agent_client_protocol_schema::ProtocolVersion;
 use agent_client_protocol_schema::v1::{
-    Error, ErrorCode, Implementation, InitializeRequest, InitializeResponse, NewSessionRequest, NewSessionResponse,
-    PromptRequest, PromptResponse, RawValue, SessionId, SessionModeState, SetSessionModeRequest, StopReason,
+    ClientCapabilities, ClientSessionCapabilities, Error, ErrorCode, Implementation, InitializeRequest,
+    InitializeResponse, NewSessionRequest, NewSessionResponse, NoticeCapabilities, PromptRequest, PromptResponse,
+    RawValue, SessionId, SessionModeState, SetSessionModeRequest, StopReason,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use tokio::time::Instant;
 
 use super::child::Child;
 use super::connection::{Broken, Connection, Message};
@@ -22,6 +25,10 @@ use crate::ports::{AgentError, Pulse, Reply, Role, Usage};
 
 /// Modes in which agents ask before they act, for one whose recipe names none.
 const ASKING_MODES: [&str; 2] = ["default", "read-only"];
+/// How long a reply must have stood still after the end of its turn to count as whole.
+const QUIET: Duration = Duration::from_millis(150);
+/// The same, where more text is likely: the reply is empty, or the agent is known to lag.
+const LONG_QUIET: Duration = Duration::from_millis(750);
 
 pub(super) struct Session {
     id: SessionId,
@@ -57,7 +64,10 @@ impl Session {
         let mut client = Client { recipe: Arc::clone(&recipe), connection, listener };
 
         let xmd = Implementation::new("xmd", env!("CARGO_PKG_VERSION"));
-        let greeting = InitializeRequest::new(ProtocolVersion::V1).client_info(xmd);
+        // To a client that takes no notices, an agent sends them as text of the reply.
+        let notices =
+            ClientCapabilities::new().session(ClientSessionCapabilities::new().notices(NoticeCapabilities::new()));
+        let greeting = InitializeRequest::new(ProtocolVersion::V1).client_info(xmd).client_capabilities(notices);
         let agent: InitializeResponse = client.call("initialize", greeting, child, pulse).await?;
         if agent.protocol_version != ProtocolVersion::V1 {
             let name = &recipe.name;
@@ -96,6 +106,7 @@ impl Session {
             StopReason::Refusal => return Err(declined(name)),
             _ => return Err(AgentError::Failed(format!("{name} gave up before its reply was complete. Try again"))),
         }
+        client.hear_late_text(pulse).await?;
         let mut usage = usage(&response);
         if let Some(now) = usage.as_mut().filter(|_| client.recipe.quirks.usage_is_running_total) {
             let before = mem::replace(&mut self.last_usage, *now);
@@ -136,6 +147,21 @@ impl Client {
                         "{name} answered `{method}` in a form that ACP does not have. Update it"
                     ))
                 })
+            }
+        }
+    }
+
+    /// Some agents end a turn while the last of its text is still on its way.
+    async fn hear_late_text(&mut self, pulse: &Pulse) -> Result<(), AgentError> {
+        self.listener.expect_late_text();
+        let mut changed = Instant::now();
+        loop {
+            let length = self.listener.reply_length();
+            let quiet = if length == 0 || self.recipe.quirks.text_lags { LONG_QUIET } else { QUIET };
+            let Some(message) = self.connection.receive_before(changed + quiet).await else { return Ok(()) };
+            self.listener.hear(message, &mut self.connection, pulse).await?;
+            if self.listener.reply_length() > length {
+                changed = Instant::now();
             }
         }
     }

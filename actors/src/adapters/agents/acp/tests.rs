@@ -88,11 +88,11 @@ async fn turns_share_a_session_and_noise_is_no_part_of_a_reply() {
     let mut rig = Rig::writer(
         r#"open; hear; printf 'starting\n\377\n[1]\n{"a":1}\n'; update '"sessionUpdate":"not_invented_yet"'
         update '"sessionUpdate":"agent_thought_chunk","content":{"type":"text","text":"hm"}'; say o; say ne
-        printf '%s\n' "$(finish end_turn ',"usage":{"totalTokens":9,"inputTokens":1,"outputTokens":2}'; say late)"
+        printf '%s\n' "$(finish end_turn ',"usage":{"totalTokens":9,"inputTokens":1,"outputTokens":2}'; say !)"
         id=3; hear; say two; finish; linger; wait"#,
     );
     let first = rig.turn("1").await.unwrap();
-    assert_eq!((first.text.as_str(), first.usage), ("one", Some(Usage::new(7, 2))));
+    assert_eq!((first.text.as_str(), first.usage), ("one!", Some(Usage::new(7, 2))));
     assert_eq!(rig.turn("2").await.unwrap().text, "two");
     let heard = rig.heard();
     assert_eq!(heard[1]["params"], json!({"cwd": rig.read("directory"), "mcpServers": []}));
@@ -243,6 +243,53 @@ async fn an_agents_own_words_are_kept_out_of_the_reply() {
     assert_eq!(outcome(ids, r#"say warning; say a ',"messageId":"m"'"#).await.unwrap().text, "a");
     let failed = outcome(ids, r#"update '"sessionUpdate":"session_info_update","_meta":{"state":"bad"}'; say 400"#);
     assert!(failed.await.unwrap_err().to_string().contains("400"));
+}
+
+async fn replies(recipe: &str, script: &str) -> [String; 2] {
+    let worker = Role::worker("/", Arc::new(ReadsOnly::default()));
+    let reply = async |role| Rig::new(recipe, &format!("open; hear; {script}"), role).only_turn().await.unwrap().text;
+    [reply(Role::plan_writer(".")).await, reply(worker).await]
+}
+
+#[tokio::test]
+async fn a_reset_replaces_the_message_in_progress_and_no_earlier_one() {
+    let again = r#"say b ',"_meta":{"retry":true,"reset":true}'; say c; finish"#;
+    assert_eq!(replies("", &format!("say half; {again}")).await, ["bc", "bc"]);
+    let call = r#"say a; update '"sessionUpdate":"tool_call","toolCallId":"t"'"#;
+    for broken in ["say half", ":"] {
+        assert_eq!(replies("", &format!("{call}; {broken}; {again}")).await, ["bc", "a\n\nbc"]);
+    }
+}
+
+#[tokio::test]
+async fn a_plan_is_the_last_message_and_a_workers_messages_stay_apart() {
+    let script = r#"say Hm. ',"messageId":"1"'; for text in a b; do say $text ',"messageId":"2"'; done; finish"#;
+    assert_eq!(replies("", script).await, ["ab", "Hm.\n\nab"]);
+    assert_eq!(replies("quirks.reply_spans_messages = true", script).await, ["Hm.ab", "Hm.ab"]);
+    let blank_at_last =
+        r#"say Hm. ',"messageId":"1"'; say 'a\n' ',"messageId":"2"'; say '' ',"messageId":"3"'; finish"#;
+    assert_eq!(replies("", blank_at_last).await[0], "a\n");
+}
+
+#[tokio::test]
+async fn the_models_text_counts_after_the_end_of_its_turn_and_the_agents_own_does_not() {
+    let script = r#"id_=',"messageId":"m"'; say a $id_; printf '%s\n' "$(finish; say b $id_; say 'Update me')"; hear"#;
+    assert_eq!(replies("", script).await, ["ab", "ab"]);
+}
+
+#[tokio::test]
+async fn notices_are_asked_for_and_are_no_part_of_a_reply() {
+    let mut rig = Rig::writer(r#"open; hear; update '"sessionUpdate":"notice","title":"Mind"'; say a; finish"#);
+    assert_eq!(rig.turn("hello").await.unwrap().text, "a");
+    assert_eq!(rig.heard()[0]["params"]["clientCapabilities"]["session"], json!({"notices": {}}));
+    rig.close().await;
+}
+
+#[tokio::test]
+async fn what_an_agent_starts_in_a_session_of_its_own_ends_with_it() {
+    let detach = r#"perl -MPOSIX -e 'setsid; open F, ">>pids"; print F "$$\n"; close F; close STDOUT; sleep 600'"#;
+    let script = format!("open; hear; {detach} | {{ read -r _; say a; finish; }}");
+    assert_eq!(Rig::writer(&script).only_turn().await.unwrap().text, "a");
 }
 
 #[tokio::test]

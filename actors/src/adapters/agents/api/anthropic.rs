@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::events::{Progress, Stop};
-use super::{Message, Vendor};
+use super::{Message, Vendor, mark_for_caching};
 use crate::ports::AgentError;
 
 /// The API requires a limit, and reasoning counts against it.
@@ -14,6 +14,7 @@ pub(super) const VENDOR: Vendor = Vendor {
     keys: &[("ANTHROPIC_API_KEY", "x-api-key", ""), ("ANTHROPIC_AUTH_TOKEN", "authorization", "Bearer ")],
     base_url_variable: "ANTHROPIC_BASE_URL",
     model_variable: "ANTHROPIC_MODEL",
+    headers_variable: "ANTHROPIC_CUSTOM_HEADERS",
     default_base_url: "https://api.anthropic.com",
     path: &["v1", "messages"],
     // The version that gateways and local servers know too.
@@ -22,9 +23,9 @@ pub(super) const VENDOR: Vendor = Vendor {
     hear,
 };
 
-fn body(system: Option<&str>, messages: &[Message]) -> Value {
-    let mut body =
-        json!({"max_tokens": MAX_TOKENS, "stream": true, "cache_control": {"type": "ephemeral"}, "messages": messages});
+fn body(_model: Option<&str>, system: Option<&str>, messages: &[Message]) -> Value {
+    let mut body = json!({"max_tokens": MAX_TOKENS, "stream": true, "messages": messages});
+    mark_for_caching(&mut body);
     if let Some(system) = system {
         body["system"] = system.into();
     }

@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod events;
+mod headers;
 mod openai;
 mod request;
 #[cfg(test)]
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use reqwest::Url;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::events::Progress;
 use super::{Options, State, Status, WRITER_SYSTEM_PROMPT, quote};
@@ -27,11 +28,12 @@ pub(super) struct Vendor {
     keys: &'static [(&'static str, &'static str, &'static str)],
     base_url_variable: &'static str,
     model_variable: &'static str,
+    headers_variable: &'static str,
     default_base_url: &'static str,
     path: &'static [&'static str],
     headers: &'static [(&'static str, &'static str)],
-    /// The request for the next reply, without its model.
-    body: fn(system: Option<&str>, &[Message]) -> Value,
+    /// The request for the next reply, to which the model's name is yet to be added.
+    body: fn(model: Option<&str>, system: Option<&str>, &[Message]) -> Value,
     /// Takes in one event of the stream.
     hear: fn(&Value, &mut Progress) -> Result<(), AgentError>,
 }
@@ -40,6 +42,14 @@ pub(super) struct Vendor {
 struct Message {
     role: &'static str,
     content: String,
+}
+
+/// Asks Claude to cache a request up to its last message. Gateways refuse the mark anywhere but on a content block.
+fn mark_for_caching(body: &mut Value) {
+    if let Some(last) = body["messages"].as_array_mut().and_then(|messages| messages.last_mut()) {
+        let text = last["content"].take();
+        last["content"] = json!([{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]);
+    }
 }
 
 #[derive(Clone)]
@@ -51,6 +61,8 @@ struct Settings {
     key: Option<Key>,
     base_url: Option<String>,
     model: Option<String>,
+    /// The user's own, as a `Name: value` on each line.
+    extra_headers: String,
 }
 
 struct Key {
@@ -68,6 +80,7 @@ impl ModelApi {
             key: vendor.keys.iter().find_map(key),
             base_url: options.base_url.clone().or_else(|| lookup(vendor.base_url_variable)),
             model: options.model.clone().or_else(|| lookup(vendor.model_variable)),
+            extra_headers: lookup(vendor.headers_variable).unwrap_or_default(),
         }))
     }
 
@@ -109,12 +122,10 @@ impl Settings {
         Ok(url)
     }
 
-    /// Quotes the server, which may repeat the key.
+    /// Quotes the server, which may repeat the key, or one that travels in an extra header.
     fn quote(&self, said: &str) -> String {
-        match &self.key {
-            Some(key) => quote::opening(&said.replace(&key.secret, "[key]")),
-            None => quote::opening(said),
-        }
+        let keys = self.key.iter().map(|key| key.secret.as_str()).chain(headers::possible_keys(&self.extra_headers));
+        quote::opening(&keys.fold(said.to_owned(), |said, key| said.replace(key, "[key]")))
     }
 }
 
@@ -148,7 +159,7 @@ impl Conversation for Chat {
     async fn turn(&mut self, prompt: &str, pulse: &Pulse) -> Result<Reply, AgentError> {
         let settings = &*self.settings;
         self.messages.push(Message { role: "user", content: prompt.to_owned() });
-        let mut body = (settings.vendor.body)(self.system, &self.messages);
+        let mut body = (settings.vendor.body)(settings.model.as_deref(), self.system, &self.messages);
         if let Some(model) = &settings.model {
             body["model"] = model.as_str().into();
         }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::events::{Progress, Stop};
-use super::{Message, Vendor};
+use super::{Message, Vendor, mark_for_caching};
 use crate::ports::AgentError;
 
 pub(super) const VENDOR: Vendor = Vendor {
@@ -11,6 +11,7 @@ pub(super) const VENDOR: Vendor = Vendor {
     keys: &[("OPENAI_API_KEY", "authorization", "Bearer ")],
     base_url_variable: "OPENAI_BASE_URL",
     model_variable: "OPENAI_MODEL",
+    headers_variable: "OPENAI_CUSTOM_HEADERS",
     default_base_url: "https://api.openai.com/v1",
     path: &["chat", "completions"],
     headers: &[],
@@ -18,11 +19,16 @@ pub(super) const VENDOR: Vendor = Vendor {
     hear,
 };
 
-/// It sets no token limit, for which servers have different names. They cache the prompt unasked.
-fn body(system: Option<&str>, messages: &[Message]) -> Value {
+/// It sets no token limit, for which servers have different names.
+fn body(model: Option<&str>, system: Option<&str>, messages: &[Message]) -> Value {
     let system = system.map(|content| Message { role: "system", content: content.to_owned() });
     let messages: Vec<_> = system.iter().chain(messages).collect();
-    json!({"stream": true, "stream_options": {"include_usage": true}, "messages": messages})
+    let mut body = json!({"stream": true, "stream_options": {"include_usage": true}, "messages": messages});
+    // Other models cache the prompt unasked, and their servers may refuse the mark.
+    if model.is_some_and(|model| model.to_ascii_lowercase().contains("claude")) {
+        mark_for_caching(&mut body);
+    }
+    body
 }
 
 fn hear(event: &Value, progress: &mut Progress) -> Result<(), AgentError> {
@@ -36,9 +42,10 @@ fn hear(event: &Value, progress: &mut Progress) -> Result<(), AgentError> {
     if choice["delta"]["refusal"].as_str().is_some_and(|refusal| !refusal.is_empty()) {
         progress.stop(Stop::Declined);
     }
-    match choice["finish_reason"].as_str() {
-        Some("stop") => progress.stop(Stop::Complete),
-        Some("length") => progress.stop(Stop::CutOff),
+    // Beside OpenAI's words are those of other servers, and those that gateways pass on from a vendor.
+    match choice["finish_reason"].as_str().map(str::to_ascii_lowercase).as_deref() {
+        Some("stop" | "eos" | "eos_token" | "stop_sequence" | "end_turn") => progress.stop(Stop::Complete),
+        Some("length" | "model_length" | "max_tokens") => progress.stop(Stop::CutOff),
         Some("content_filter") => progress.stop(Stop::Declined),
         Some("") | None => {}
         Some(other) => progress.stop(Stop::Other(other.to_owned())),

@@ -3,12 +3,12 @@
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{RequestBuilder, Response, StatusCode, Url};
+use reqwest::header::HeaderMap;
+use reqwest::{Response, StatusCode, Url};
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
-use super::Settings;
+use super::{Settings, headers};
 use crate::adapters::agents::quote;
 use crate::ports::{AgentError, Pulse};
 use crate::sys::http::{self, root_cause};
@@ -33,10 +33,12 @@ enum Retry {
 }
 
 pub(super) async fn send(settings: &Settings, body: Bytes, pulse: &Pulse) -> Result<Response, AgentError> {
-    let url = settings.endpoint()?;
+    let (url, headers) = (settings.endpoint()?, headers::all(settings)?);
+    let client = http::client_for(&url).await;
+    let client = client.map_err(|error| AgentError::Unavailable(format!("HTTP cannot be set up: {error}")))?;
     let mut attempt = 1;
     loop {
-        let request = build(settings, url.clone()).await?.body(body.clone());
+        let request = client.post(url.clone()).headers(headers.clone()).body(body.clone());
         let Setback { error, retry } = match timeout(PATIENCE, request.send()).await.map_err(|_| AgentError::Silent)? {
             Ok(response) if response.status().is_success() => return Ok(response),
             Ok(response) => refused(settings, response).await,
@@ -55,27 +57,11 @@ pub(super) async fn send(settings: &Settings, body: Bytes, pulse: &Pulse) -> Res
     }
 }
 
-async fn build(settings: &Settings, url: Url) -> Result<RequestBuilder, AgentError> {
-    let client = http::client().await;
-    let client = client.map_err(|error| AgentError::Unavailable(format!("HTTP cannot be set up: {error}")))?;
-    let mut request = client.post(url).header(CONTENT_TYPE, "application/json");
-    for &(name, value) in settings.vendor.headers {
-        request = request.header(name, value);
-    }
-    if let Some(key) = &settings.key {
-        let mut value = HeaderValue::try_from(format!("{}{}", key.scheme, key.secret)).map_err(|_| {
-            AgentError::NotLoggedIn(format!("{} holds a character that no key has. Set it again", key.variable))
-        })?;
-        value.set_sensitive(true);
-        request = request.header(key.header, value);
-    }
-    Ok(request)
-}
-
 fn unreachable(settings: &Settings, url: &Url, error: reqwest::Error) -> Setback {
     let (name, origin, cause) =
         (settings.vendor.name, url.origin().ascii_serialization(), settings.quote(&root_cause(error)));
-    let message = format!("{name} cannot be reached at {origin}: {cause}. Check the base URL and the connection");
+    let advice = http::proxy_advice(url).unwrap_or_else(|| "Check the base URL and the connection".to_owned());
+    let message = format!("{name} cannot be reached at {origin}: {cause}. {advice}");
     Setback { error: AgentError::Failed(message), retry: Retry::Soon }
 }
 
@@ -90,17 +76,24 @@ async fn refused(settings: &Settings, mut response: Response) -> Setback {
     })
     .await;
     let body = serde_json::from_slice(&body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(&body)));
+    // Google wraps its error in a list.
+    let body = body.get(0).unwrap_or(&body);
 
     let (status, headers) = (response.status(), response.headers());
     let is_passing = match headers.get("x-should-retry") {
         Some(advice) => advice == "true",
         None => matches!(status.as_u16(), 408 | 409 | 429 | 500..) && body["error"]["type"] != "insufficient_quota",
     };
-    let retry = if is_passing { asked_wait(headers).map_or(Retry::Soon, Retry::After) } else { Retry::Never };
+    let wait = wait_in_headers(headers).or_else(|| wait_in_body(body));
+    let retry = if is_passing { wait.map_or(Retry::Soon, Retry::After) } else { Retry::Never };
     let answered = format!("{} answered {}", settings.vendor.name, status.as_u16());
-    let said = match settings.quote(&message_in(&body)) {
+    let said = match settings.quote(&message_in(body)) {
         said if said.is_empty() => answered.clone(),
         said => format!("{answered}: {said}"),
+    };
+    let said = match http::proxy_advice(response.url()) {
+        Some(advice) if http::may_be_from_proxy(status) => format!("{said}. {advice}"),
+        _ => said,
     };
     let error = match (status, &retry) {
         // What a server says about a wrong key often shows a part of it.
@@ -120,7 +113,7 @@ async fn refused(settings: &Settings, mut response: Response) -> Setback {
     Setback { error, retry }
 }
 
-fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
+fn wait_in_headers(headers: &HeaderMap) -> Option<Duration> {
     let text = |name| headers.get(name)?.to_str().ok();
     let seconds = |name, unit: f64| Duration::try_from_secs_f64(text(name)?.parse::<f64>().ok()? * unit).ok();
     let until_date = || {
@@ -129,6 +122,12 @@ fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
         )
     };
     seconds("retry-after-ms", 0.001).or_else(|| seconds("retry-after", 1.0)).or_else(until_date)
+}
+
+/// Google's `RetryInfo`, whose delay is in seconds, as in `45.8s`.
+fn wait_in_body(body: &Value) -> Option<Duration> {
+    let delay = body["error"]["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
 }
 
 /// The message in an error body, wherever this server puts it.

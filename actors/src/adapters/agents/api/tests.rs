@@ -48,6 +48,13 @@ impl Server {
         ModelApi::new(vendor, &options, |name| name.ends_with("KEY").then(|| KEY.into()))
             .converse(Role::plan_writer("."))
     }
+
+    /// One turn with no key, and with one variable set.
+    async fn turn_with(&self, vendor: &'static Vendor, variable: &str, value: &str) -> Result<Reply, AgentError> {
+        let options = Options { model: None, base_url: Some(self.url.clone()) };
+        let api = ModelApi::new(vendor, &options, |name| (name == variable).then(|| value.into()));
+        api.converse(Role::plan_writer(".")).turn("hello", &Pulse::default()).await
+    }
 }
 
 /// The outcome of one turn, and the number of requests that it took.
@@ -108,9 +115,61 @@ async fn each_request_holds_the_conversation_so_far() {
         let (head, body) = &server.requests.lock().unwrap()[1];
         assert!(head.starts_with(&format!("POST {path} ")) && head.contains(KEY), "{head}");
         let said: Vec<_> = body["messages"].as_array().unwrap().iter().map(|message| &message["content"]).collect();
-        assert_eq!(said[said.len() - 3..], ["1", " é\n", "2"]);
+        let [.., first, reply, last] = said[..] else { panic!("{body}") };
+        assert_eq!([first, reply, last[0].get("text").unwrap_or(last)], ["1", " é\n", "2"]);
         assert_eq!((&body["model"], &body["tools"]), (&json!("m"), &Value::Null));
-        assert_eq!(body["cache_control"].is_object(), vendor.name == "anthropic");
+    }
+}
+
+#[tokio::test]
+async fn only_claude_is_asked_to_cache_and_on_a_content_block() {
+    let [anthropic, openai] = &VENDORS;
+    let marked = json!([{"type": "text", "text": "hello", "cache_control": {"type": "ephemeral"}}]);
+    for (vendor, model, content) in
+        [(anthropic, "m", &marked), (openai, "anthropic/claude-opus", &marked), (openai, "m", &json!("hello"))]
+    {
+        let server = Server::giving(vec![complete(vendor, "a")]).await;
+        server.turn_with(vendor, vendor.model_variable, model).await.unwrap();
+        let (_, body) = &server.requests.lock().unwrap()[0];
+        assert_eq!(&body["messages"].as_array().unwrap().last().unwrap()["content"], content);
+        assert_eq!(body.get("cache_control"), None);
+    }
+}
+
+#[tokio::test]
+async fn extra_headers_are_sent_and_never_shown() {
+    for vendor in &VENDORS {
+        let server = Server::giving(vec![refusal(400, "")]).await;
+        let lines = format!("X-Gateway: Bearer {KEY}\r\n\nanthropic-version : a:b");
+        let error = server.turn_with(vendor, vendor.headers_variable, &lines).await.unwrap_err().to_string();
+        assert!(error.contains("not with [key]"), "{error}");
+        let head = server.requests.lock().unwrap()[0].0.clone();
+        assert!(head.contains(&format!("x-gateway: Bearer {KEY}\r\n")) && head.contains("version: a:b\r\n"), "{head}");
+        assert_eq!(head.matches("anthropic-version").count(), 1);
+
+        let lines = format!("a: b\n{KEY}");
+        let error = server.turn_with(vendor, vendor.headers_variable, &lines).await.unwrap_err().to_string();
+        assert!(error.contains(&format!("line 2 of {}", vendor.headers_variable)) && !error.contains(KEY), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn other_servers_words_for_an_ending_are_understood() {
+    let openai = &VENDORS[1];
+    let outcome = async |reason| ask(openai, vec![ended(openai, "a", ["", reason])]).await.0;
+    for reason in ["eos", "eos_token", "stop_sequence", "STOP"] {
+        assert_eq!(outcome(reason).await.unwrap().text, "a");
+    }
+    assert!(matches!(outcome("model_length").await, Err(AgentError::CutOff(_))));
+}
+
+#[tokio::test]
+async fn googles_delay_is_read_from_the_body() {
+    let error = json!({"error": {"message": "slow down", "details": [{"violations": []}, {"retryDelay": "90.5s"}]}});
+    for body in [json!([error]), error] {
+        let (outcome, requests) = ask(&VENDORS[1], vec![format!("HTTP/1.1 429 No\r\n\r\n{body}")]).await;
+        let message = outcome.unwrap_err().to_string();
+        assert!(message.ends_with("slow down. Try again in 90 seconds") && requests == 1, "{message}");
     }
 }
 
