@@ -12,8 +12,8 @@ use crate::shell;
 use crate::syntax::template::{self, Piece};
 use crate::syntax::{Block, Directive, Engine, Timeout};
 
-/// How much of a silent command's standard error its failure quotes.
-const QUOTED_STDERR: usize = 2000;
+/// How much of the output that was not shown a command's failure quotes.
+const QUOTED_BYTES: usize = 2000;
 
 fn take(captured: &RefCell<String>) -> Json {
     let mut text = captured.take();
@@ -137,13 +137,16 @@ impl RenderContext<'_> {
                 (CommandOutput::Stderr(text), CommandMode::Captured) => {
                     self.diverted(Sink::Keep(stderr)).emit(&text).await?
                 }
+                (CommandOutput::Stdout(text), _) if matches!(self.sink, Sink::Drop) => keep_end(stderr, &text),
                 (CommandOutput::Stdout(text), _) => self.emit(&text).await?,
-                (CommandOutput::Stderr(text), CommandMode::Silent) => {
-                    let all = stderr.take() + &text;
-                    stderr.replace(all[all.ceil_char_boundary(all.len().saturating_sub(QUOTED_STDERR))..].to_owned());
-                }
+                (CommandOutput::Stderr(text), CommandMode::Silent) => keep_end(stderr, &text),
                 (CommandOutput::Stderr(text), _) => self.run.world().await.report(Event::Stderr(text)).await,
             }
         }
     }
+}
+
+fn keep_end(kept: &RefCell<String>, text: &str) {
+    let all = kept.take() + text;
+    kept.replace(all[all.ceil_char_boundary(all.len().saturating_sub(QUOTED_BYTES))..].to_owned());
 }
