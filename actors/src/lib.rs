@@ -33,6 +33,7 @@ mod ports;
 mod supervisor;
 mod sys;
 
+pub use adapters::settings::{Settings, SettingsError};
 pub use async_trait::async_trait;
 pub use host::{Host, HostBuilder};
 pub use job::{Canceller, Finished, Interface, Invocation, Job, Project};
@@ -76,6 +77,16 @@ pub mod questions {
     pub use xmd_runtime::protocol::{Action, ActionKind, Answer, Question, Review};
 
     pub use crate::ports::{ApproveDrafts, Questions, Unanswered};
+}
+
+/// What is kept between commands: checkpoints to undo, failed runs to fix, and planning to continue.
+pub mod state {
+    pub use crate::adapters::state::{FailedRun, Session, SessionPrompt, State, StateError, Undo};
+}
+
+/// What a run did.
+pub mod report {
+    pub use xmd_runtime::protocol::{ChangeKind, ChangedFile, RunFailure, RunReport, RunStep, StepKind};
 }
 
 /// Where journals and histories are kept.

@@ -2,4 +2,7 @@
 
 pub mod agents;
 pub mod disk;
+mod places;
+pub mod settings;
+pub mod state;
 pub mod stores;

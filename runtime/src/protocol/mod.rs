@@ -10,6 +10,7 @@ mod profile;
 mod question;
 mod report;
 mod review_schema;
+mod run_report;
 mod world;
 
 pub use budget::{Budget, Ledger};
@@ -25,6 +26,7 @@ pub use profile::{Capability, Profile, Selection};
 pub use question::{Action, ActionKind, Answer, Question, Review};
 pub use report::Report;
 pub(crate) use review_schema::review_schema;
+pub use run_report::{ChangeKind, ChangedFile, RunFailure, RunReport, RunStep, StepKind};
 pub use world::{
     AgentEffects, AskEffects, Bookkeeping, ChangeEffects, ControlEffects, EffectResult, LiveWorld, ProcessEffects,
     ReadEffects, World, WriteEffects,

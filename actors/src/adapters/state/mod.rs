@@ -1,0 +1,81 @@
+//! The state directory: checkpoints, failed runs and planning sessions. `docs/state.md` specifies its format.
+
+mod checkpoint;
+mod durable;
+mod error;
+mod failed_run;
+mod name;
+mod prune;
+mod session;
+
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+use std::{fs, io};
+
+pub use self::checkpoint::{Ended, OpenCheckpoint, Undo, Wanted, hash};
+use self::error::At;
+pub use self::error::StateError;
+pub use self::failed_run::{FailedRun, fenced};
+pub use self::session::{Approval, Session, SessionPrompt};
+
+/// The version of the directory's layout and of every file in it.
+const FORMAT: u64 = 1;
+
+type Result<T> = std::result::Result<T, StateError>;
+
+/// Where checkpoints and sessions are kept. Nothing is created until something is stored. Its methods block.
+#[derive(Debug, Clone)]
+pub struct State {
+    path: PathBuf,
+}
+
+impl State {
+    /// The user's own: `$XDG_STATE_HOME/xmd`, or else `~/.local/state/xmd`.
+    pub fn of_user() -> Result<Self> {
+        let base = super::places::base_directory("XDG_STATE_HOME", ".local/state").ok_or(StateError::NoHome)?;
+        Ok(Self::at(base.join("xmd")))
+    }
+
+    /// One in this directory, which is xmd's alone.
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into() }
+    }
+
+    /// Whether anything has been stored.
+    fn exists(&self) -> Result<bool> {
+        match durable::read_json(&self.path.join("format"))? {
+            Some(FORMAT) => Ok(true),
+            Some(format) => Err(StateError::OtherFormat { path: self.path.clone(), format }),
+            None => Ok(false),
+        }
+    }
+
+    fn create(&self) -> Result<()> {
+        let exists = self.exists()?;
+        durable::create_directory(&self.path)?;
+        durable::make_private(&self.path)?;
+        if exists { Ok(()) } else { durable::write_json(&self.path.join("format"), &FORMAT) }
+    }
+}
+
+/// The name of the folder that holds what is kept for a directory.
+fn key(directory: &Path) -> String {
+    checkpoint::hash(directory.as_os_str().as_encoded_bytes())[..32].to_owned()
+}
+
+fn canonical(directory: &Path) -> Result<PathBuf> {
+    directory.canonicalize().at(directory)
+}
+
+/// The paths in a folder, which may not exist.
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        listed => listed.and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()).at(folder),
+    }
+}
+
+/// Nanoseconds since 1970.
+fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos().try_into().unwrap_or(i64::MAX))
+}

@@ -1,0 +1,198 @@
+//! Planning that is kept: its Prompt, its history, and the Plan that it came to.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+use xmd_runtime::secrets;
+
+use super::durable::{self, Lock};
+use super::name::Name;
+use super::{At, Result, State, StateError, canonical, checkpoint, entries, key, prune};
+
+const HISTORY: &str = "history.jsonl";
+
+/// What a session plans for.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SessionPrompt {
+    /// The Prompt.
+    pub text: String,
+    /// What the user first asked for, where the Prompt is about an earlier Plan for that.
+    pub task: Option<String>,
+    /// Whether requests may use `<Grep>`. A history goes on only with the authority that it began with.
+    pub searches: bool,
+}
+
+/// One kept conversation with a Plan writer. [`Job::session`](crate::Job::session) starts or continues it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Session {
+    /// The name that it was given, or else a number.
+    pub name: String,
+    /// What it plans for.
+    pub prompt: SessionPrompt,
+    /// When it was last worked on.
+    pub used: SystemTime,
+    /// The Plan, once one has been approved.
+    pub plan: Option<String>,
+    /// Whether it has ended, with a Plan or with none. It then only replays.
+    pub is_closed: bool,
+    state: State,
+    folder: PathBuf,
+    directory: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    directory: Name,
+    prompt: SessionPrompt,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Closed {
+    plan: Option<String>,
+}
+
+/// What is remembered of an approved Plan, for whichever command later runs that same text.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Approval {
+    pub task: String,
+    /// The files that it replaces or deletes, each with the SHA-256 of what was reviewed. `None` is no file.
+    pub files: BTreeMap<String, Option<String>>,
+}
+
+impl State {
+    /// Begins a session for `directory`. One with no name gets a number.
+    pub fn create_session(
+        &self,
+        directory: impl AsRef<Path>,
+        name: Option<&str>,
+        prompt: SessionPrompt,
+    ) -> Result<Session> {
+        if [Some(&prompt.text), prompt.task.as_ref()]
+            .iter()
+            .flatten()
+            .any(|text| !matches!(secrets::scan(text, None), Ok(None)))
+        {
+            return Err(StateError::Secret);
+        }
+        let directory = canonical(directory.as_ref())?;
+        let sessions = self.sessions_folder(&directory);
+        name.map_or(Ok(()), require_name)?;
+        self.create()?;
+        let _tried_again_later = prune::if_due(self, None);
+        durable::create_directory(&sessions)?;
+        let folder = name.map_or_else(|| numbered_folder(&sessions), |name| Ok(sessions.join(name)))?;
+        durable::create_directory(&folder)?;
+        let lock = Lock::try_take(&folder.join(HISTORY))?.filter(|_| !folder.join("session.json").exists());
+        let _lock = lock.ok_or_else(|| StateError::Busy(folder.clone()))?;
+        durable::write_json(&folder.join("session.json"), &Stored { directory: Name::new(&directory), prompt })?;
+        self.read_session(&folder)?.ok_or(StateError::Damaged(folder))
+    }
+
+    /// The session of that name for `directory`.
+    pub fn session(&self, directory: impl AsRef<Path>, name: &str) -> Result<Option<Session>> {
+        require_name(name)?;
+        self.exists()?;
+        self.read_session(&self.sessions_folder(&canonical(directory.as_ref())?).join(name))
+    }
+
+    /// The sessions for `directory`, the one last worked on first.
+    pub fn sessions(&self, directory: impl AsRef<Path>) -> Result<Vec<Session>> {
+        self.exists()?;
+        let folders = entries(&self.sessions_folder(&canonical(directory.as_ref())?))?;
+        let sessions = folders.iter().filter_map(|folder| self.read_session(folder).transpose());
+        let mut sessions = sessions.collect::<Result<Vec<_>>>()?;
+        sessions.sort_by_key(|session| std::cmp::Reverse((session.used, session.name.parse::<u64>().ok())));
+        Ok(sessions)
+    }
+
+    /// `directory` is canonical.
+    pub(crate) fn approval(&self, directory: &Path, plan: &str) -> Result<Option<Approval>> {
+        let path = self.approval_path(directory, plan);
+        if path.exists() && self.exists()? { durable::read_json(&path) } else { Ok(None) }
+    }
+
+    /// `$(xmd plan …)` drops the last line feeds, and it is still the same Plan.
+    fn approval_path(&self, directory: &Path, plan: &str) -> PathBuf {
+        let plan = checkpoint::hash(plan.trim_end().as_bytes());
+        self.path.join("approvals").join(format!("{}-{}.json", key(directory), &plan[..32]))
+    }
+
+    fn sessions_folder(&self, directory: &Path) -> PathBuf {
+        self.path.join("sessions").join(key(directory))
+    }
+
+    fn read_session(&self, folder: &Path) -> Result<Option<Session>> {
+        let Some(Stored { directory, prompt }) = durable::read_json(&folder.join("session.json"))? else {
+            return Ok(None);
+        };
+        let closed: Option<Closed> = durable::read_json(&folder.join("closed.json"))?;
+        Ok(Some(Session {
+            name: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            prompt,
+            used: fs::metadata(folder.join(HISTORY)).and_then(|it| it.modified()).unwrap_or(SystemTime::UNIX_EPOCH),
+            is_closed: closed.is_some(),
+            plan: closed.and_then(|closed| closed.plan),
+            state: self.clone(),
+            folder: folder.to_owned(),
+            directory: directory.path().to_owned(),
+        }))
+    }
+}
+
+impl Session {
+    /// Removes it with its history and its Plan, unless it is in use.
+    pub fn remove(self) -> Result<()> {
+        remove(&self.folder)
+    }
+
+    pub(crate) fn history_path(&self) -> PathBuf {
+        self.folder.join(HISTORY)
+    }
+
+    /// Notes how it ended. A replay changes nothing: the files that count are those that were reviewed.
+    pub(crate) fn close(&self, approved: Option<(&str, BTreeMap<String, Option<String>>)>) -> Result<()> {
+        if self.is_closed {
+            return Ok(());
+        }
+        let plan = approved.as_ref().map(|(plan, _)| (*plan).to_owned());
+        if let Some((plan, files)) = approved {
+            let task = self.prompt.task.as_ref().unwrap_or(&self.prompt.text).clone();
+            durable::create_directory(&self.state.path.join("approvals"))?;
+            durable::write_json(&self.state.approval_path(&self.directory, plan), &Approval { task, files })?;
+        }
+        durable::write_json(&self.folder.join("closed.json"), &Closed { plan })
+    }
+}
+
+pub(super) fn remove(folder: &Path) -> Result<()> {
+    let _lock = Lock::try_take(&folder.join(HISTORY))?.ok_or_else(|| StateError::Busy(folder.to_owned()))?;
+    fs::remove_dir_all(folder).at(folder)
+}
+
+fn require_name(name: &str) -> Result<()> {
+    let is_plain = |character: char| character.is_alphanumeric() || "-_.".contains(character);
+    match name.starts_with(char::is_alphanumeric) && name.len() <= 64 && name.chars().all(is_plain) {
+        true => Ok(()),
+        false => Err(StateError::BadName(name.to_owned())),
+    }
+}
+
+/// Creating the folder claims its number, so that two commands at once get one each.
+fn numbered_folder(sessions: &Path) -> Result<PathBuf> {
+    let numbers = entries(sessions)?.into_iter().filter_map(|folder| folder.file_name()?.to_str()?.parse::<u32>().ok());
+    let mut number = u64::from(numbers.max().unwrap_or_default());
+    loop {
+        number += 1;
+        let folder = sessions.join(number.to_string());
+        match fs::DirBuilder::new().mode(0o700).create(&folder) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            created => return created.at(&folder).map(|()| folder),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! What a run did. These types are also stored, in the state directory, so a new field needs a default.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What a run did, failed or not. Lines of its text that hold a secret are blanked.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunReport {
+    /// What was done, in order. Steps that a history replayed are not among them.
+    pub steps: Vec<RunStep>,
+    /// In order of path. What commands changed is known only with a checkpoint, in a git repository.
+    pub changes: Vec<ChangedFile>,
+    /// Why the run failed, if it did.
+    pub failure: Option<RunFailure>,
+    /// The number of the run's checkpoint, if it took one.
+    pub checkpoint: Option<u64>,
+    /// Whether the changes were undone as soon as the run had failed.
+    pub undone: bool,
+}
+
+/// One thing that a run did to the world.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunStep {
+    /// What sort of thing.
+    pub kind: StepKind,
+    /// The path, command, URL or prompt. Pass it through `visible` before showing it.
+    pub subject: String,
+    /// A command's exit status, if it came to one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<i32>,
+    /// How long a command ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+    /// Whether it was carried out to its end, whatever a command's status.
+    pub finished: bool,
+}
+
+impl RunStep {
+    /// A step that is starting.
+    pub fn new(kind: StepKind, subject: impl Into<String>) -> Self {
+        Self { kind, subject: subject.into(), status: None, seconds: None, finished: false }
+    }
+}
+
+/// The sorts of [`RunStep`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StepKind {
+    /// Writes a whole file.
+    Write,
+    /// Edits a file.
+    Edit,
+    /// Renames a file.
+    Move,
+    /// Deletes a file.
+    Delete,
+    /// Runs a command.
+    Command,
+    /// Starts a daemon.
+    Daemon,
+    /// Fetches a URL.
+    Fetch,
+    /// Prompts an agent.
+    Prompt,
+}
+
+impl fmt::Display for StepKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Write => "write",
+            Self::Edit => "edit",
+            Self::Move => "move",
+            Self::Delete => "delete",
+            Self::Command => "run",
+            Self::Daemon => "start",
+            Self::Fetch => "fetch",
+            Self::Prompt => "prompt",
+        })
+    }
+}
+
+/// A file, link or directory that a run changed, or that an undo will.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ChangedFile {
+    /// From the working directory. A directory's ends in `/`.
+    pub path: String,
+    /// What happened to it.
+    pub change: ChangeKind,
+}
+
+impl ChangedFile {
+    /// That change to that path.
+    pub fn new(path: impl Into<String>, change: ChangeKind) -> Self {
+        Self { path: path.into(), change }
+    }
+}
+
+/// What happened to a path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// There was nothing there before.
+    Created,
+    /// Its content, mode, target or type is another.
+    Modified,
+    /// There is nothing there any more.
+    Deleted,
+}
+
+impl fmt::Display for ChangeKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Created => "created",
+            Self::Modified => "modified",
+            Self::Deleted => "deleted",
+        })
+    }
+}
+
+/// Why and where a run failed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunFailure {
+    /// The cause.
+    pub message: String,
+    /// The document or component, if the failure has a place.
+    pub file: Option<String>,
+    /// Counted from 1.
+    pub line: Option<usize>,
+    /// In characters, counted from 1.
+    pub column: Option<usize>,
+    /// The end of the last command's output, both streams together, if that command did not succeed.
+    pub output: Option<String>,
+}
