@@ -34,6 +34,7 @@ mod supervisor;
 mod sys;
 
 pub use adapters::settings::{Settings, SettingsError};
+pub use adapters::state::revision_prompt;
 pub use async_trait::async_trait;
 pub use host::{Host, HostBuilder};
 pub use job::{Canceller, Finished, Interface, Invocation, Job, Project};
@@ -82,6 +83,7 @@ pub mod questions {
 /// What is kept between commands: checkpoints to undo, failed runs to fix, and planning to continue.
 pub mod state {
     pub use crate::adapters::state::{FailedRun, Session, SessionPrompt, State, StateError, Undo};
+    pub use crate::job::Checkpoint;
 }
 
 /// What a run did.

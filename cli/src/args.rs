@@ -1,12 +1,13 @@
 //! The command line. Help, completions and the man page all come from these definitions.
 #![allow(rustdoc::invalid_html_tags, reason = "the comments here are help text, which is not Markdown")]
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand};
+use clap::{ArgAction, ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use xmd_actors::{Project, parse_duration};
 
 use crate::ending::Ending;
@@ -14,6 +15,8 @@ use crate::props::{self, PropOption};
 
 const EXAMPLES: &str = "\
 Examples:
+  xmd plan \"Add a changelog\" --run
+  xmd undo
   xmd plan \"Write release notes from the git log\" --output notes.plan.md
   xmd run notes.plan.md
   xmd plan \"Bump the version\" | xmd run -
@@ -26,6 +29,9 @@ Exit status: 0 done, 1 failure, 2 bad usage, 3 no Plan, 124 --timeout, 128+N sig
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Do everything as if from this directory. It may stand anywhere on the line
+    #[arg(short = 'C', value_name = "DIR", global = true, display_order = 900)]
+    directory: Option<PathBuf>,
     /// Print the version
     #[arg(long, action = ArgAction::Version)]
     version: (),
@@ -33,8 +39,12 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Have an agent write a Plan, review it, and print it. Nothing is run
+    /// Have an agent write a Plan, review it, and print it. Nothing is run without --run
     Plan(Plan),
+    /// Plan again from the last failed run in this directory
+    Fix(Fix),
+    /// Put back what the last run in this directory changed
+    Undo(Undo),
     /// Check and run a document. `xmd DOC` and `xmd -e TEXT` do the same
     #[command(disable_help_flag = true)]
     Run(Run),
@@ -46,6 +56,10 @@ pub enum Command {
     Syntax(Syntax),
     /// Run the tests in a document, or in every *.test.md under a directory
     Test(Test),
+    /// List the planning that is kept for this directory, print an approved Plan again, or remove some
+    Sessions(Sessions),
+    /// Write a starter xmd.toml and .xmdignore
+    Init,
     /// List the agents and model APIs, each with its state and next step
     Agents {
         /// Print JSON
@@ -72,28 +86,108 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Plan {
-    /// What the Plan should do, in plain words
-    #[arg(required_unless_present = "batch")]
+    /// What the Plan should do, in plain words; - reads them from standard input
+    #[arg(required_unless_present_any = ["batch", "prompt_file", "resume", "session"])]
     pub prompt: Option<String>,
     /// Known only so that a Prompt without quotes can be told from other mistakes
     #[arg(hide = true)]
     pub more_words: Vec<String>,
-    /// Create this file with the Plan, instead of printing it; - prints it
-    #[arg(short, long, value_name = "PATH")]
-    pub output: Option<PathBuf>,
-    /// Plan for each line of a JSON Lines file: {"prompt":"…"}, with optional id, output, journal and history
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["prompt", "output", "journal", "history"])]
+    /// Take the Prompt from this file
+    #[arg(long, value_name = "FILE", conflicts_with = "prompt")]
+    pub prompt_file: Option<PathBuf>,
+    /// Revise this saved Plan as the Prompt says
+    #[arg(long, value_name = "PLAN")]
+    pub from: Option<PathBuf>,
+    /// Continue the last planning in this directory
+    #[arg(long, conflicts_with_all = ["prompt", "prompt_file", "from", "history", "no_session"])]
+    pub resume: bool,
+    /// Plan for each line of a JSON Lines file: {"prompt":"…"}, with optional id, cwd, output, journal and history
+    #[arg(long, value_name = "FILE", conflicts_with_all = [
+        "prompt", "prompt_file", "from", "resume", "session", "run", "output", "journal", "history",
+    ])]
     pub batch: Option<PathBuf>,
     /// How many plans of a batch run at once [default: 4]
     #[arg(long, value_name = "N", conflicts_with = "prompt")]
     pub jobs: Option<NonZeroUsize>,
-    /// Known only so that it can be refused by name
-    #[arg(long, hide = true)]
+    #[command(flatten)]
+    pub planning: Planning,
+}
+
+#[derive(Args)]
+pub struct Fix {
+    /// What else the agent should know
+    pub note: Option<String>,
+    #[command(flatten)]
+    pub planning: Planning,
+}
+
+/// The options of the commands that plan.
+#[derive(Args)]
+#[command(group = ArgGroup::new("of_a_run").multiple(true).requires("run").args([
+    "report", "checkpoint", "no_checkpoint", "undo_on_failure", "raw", "timeout_exec", "timeout_fetch",
+    "approve_all", "approve_reads", "deny_all",
+]))]
+pub struct Planning {
+    /// Run the Plan once it is approved, instead of printing it. At a terminal a failure offers Fix, Undo or Leave
+    #[arg(long)]
+    pub run: bool,
+    /// Create this file with the Plan, instead of printing it; - prints it
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Keep the planning under this name, or continue what is kept under it
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["history", "no_session"])]
     pub session: Option<String>,
+    /// Keep no planning, even at a terminal
+    #[arg(long)]
+    pub no_session: bool,
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
     pub records: Records,
+    #[command(flatten)]
+    pub recovery: Recovery,
+    #[command(flatten, next_help_heading = "With --run")]
+    pub execution: Execution,
+}
+
+#[derive(Args)]
+pub struct Undo {
+    /// Do not ask
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Go on although files have changed since the run, or the run was killed
+    #[arg(long)]
+    pub force: bool,
+    /// Only list what would be done
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct Sessions {
+    #[command(subcommand)]
+    pub action: Option<SessionsAction>,
+    /// List them as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum SessionsAction {
+    /// Print an approved Plan again
+    Show {
+        /// The session [default: the last one that has a Plan]
+        name: Option<String>,
+    },
+    /// Remove sessions, with their Plans
+    Remove {
+        /// The sessions
+        #[arg(value_name = "NAME", required_unless_present = "all")]
+        names: Vec<String>,
+        /// Every one of this directory
+        #[arg(long, conflicts_with = "names")]
+        all: bool,
+    },
 }
 
 #[derive(Args)]
@@ -119,6 +213,26 @@ pub struct Run {
     /// Let secrets into the journal or history. Planning is gated all the same
     #[arg(long, help_heading = "Records")]
     pub no_secret_detection: bool,
+    #[command(flatten)]
+    pub recovery: Recovery,
+}
+
+/// The options for what comes after a run.
+#[derive(Args)]
+#[command(next_help_heading = "Report and undo")]
+pub struct Recovery {
+    /// Write the run's steps, changed files and failure to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Take a checkpoint for `xmd undo`, or do not run. At a terminal and under --run one is taken if it can be
+    #[arg(long)]
+    pub checkpoint: bool,
+    /// Take no checkpoint
+    #[arg(long, conflicts_with_all = ["checkpoint", "undo_on_failure"])]
+    pub no_checkpoint: bool,
+    /// Take a checkpoint, and undo the run at once if it fails
+    #[arg(long)]
+    pub undo_on_failure: bool,
 }
 
 #[derive(Args)]
@@ -202,6 +316,9 @@ pub struct Common {
     /// Let information requests search file contents with <Grep>
     #[arg(long)]
     pub search: bool,
+    /// Do not, whatever the settings say
+    #[arg(long, overrides_with = "search")]
+    pub no_search: bool,
     #[command(flatten)]
     pub components: Components,
     #[command(flatten)]
@@ -240,7 +357,8 @@ pub struct Records {
     /// Run the history's last command again, if it was interrupted or failed
     #[arg(long, requires = "history")]
     pub retry_interrupted: bool,
-    /// Go on although files that the history wrote have since been put back or removed
+    /// Go on although files that the history wrote have since been put back or removed, or files that an
+    /// approved Plan replaces have since changed
     #[arg(long)]
     pub force: bool,
 }
@@ -274,6 +392,11 @@ pub struct Execution {
 /// The command, and the `--props-NAME` options, which only the document can explain. Bad usage exits here.
 pub fn parse() -> (Command, Vec<PropOption>) {
     let mut words: Vec<OsString> = std::env::args_os().collect();
+    for directory in extract_directories(&mut words) {
+        if let Err(error) = std::env::set_current_dir(&directory) {
+            std::process::exit(Ending::Usage(format!("-C {}: {error}", directory.display())).report());
+        }
+    }
     if words.len() == 2 && words[1] == "-V" {
         words[1] = "--version".into();
     }
@@ -287,6 +410,29 @@ pub fn parse() -> (Command, Vec<PropOption>) {
     let prop_options =
         if words.get(1).is_some_and(|word| word == "run") { props::extract(&mut words) } else { Vec::new() };
     (Cli::parse_from(words).command, prop_options)
+}
+
+/// Takes each `-C DIR` out of a command line. What the other words mean can depend on the files that are there.
+fn extract_directories(words: &mut Vec<OsString>) -> Vec<OsString> {
+    let (mut directories, mut rest) = (Vec::new(), std::mem::take(words).into_iter());
+    while let Some(word) = rest.next() {
+        let passed_over = match word.as_bytes() {
+            b"-C" if rest.len() > 0 => {
+                directories.extend(rest.next());
+                continue;
+            }
+            [b'-', b'C', b'=', attached @ ..] | [b'-', b'C', attached @ ..] if !attached.is_empty() => {
+                directories.push(OsStr::from_bytes(attached).to_owned());
+                continue;
+            }
+            b"--" => usize::MAX,
+            b"-e" | b"--eval" => 1,
+            _ => 0,
+        };
+        words.push(word);
+        words.extend(rest.by_ref().take(passed_over));
+    }
+    directories
 }
 
 /// Several words that name no document.

@@ -5,6 +5,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use xmd_actors::state::StateError;
 use xmd_actors::{Diagnostic, Failure, NoPlan, visible};
 
 use crate::interrupt::Interrupt;
@@ -23,6 +24,14 @@ pub enum Ending {
     ClosedPipe,
     /// What went wrong has been said.
     Status(i32),
+    /// That ending, with a next step to be said after it.
+    Advised(Box<Ending>, String),
+}
+
+impl From<StateError> for Ending {
+    fn from(error: StateError) -> Self {
+        if matches!(error, StateError::BadName(_)) { Self::usage(error) } else { Self::failed(error) }
+    }
 }
 
 impl Ending {
@@ -32,6 +41,10 @@ impl Ending {
 
     pub fn failed(message: impl ToString) -> Self {
         Self::Failed(message.to_string())
+    }
+
+    pub fn and_then_say(self, advice: impl Into<String>) -> Self {
+        Self::Advised(Box::new(self), advice.into())
     }
 
     pub fn of_output(error: io::Error) -> Self {
@@ -44,15 +57,26 @@ impl Ending {
     /// [`report`](Self::report) for the end of the process, which after an interrupt does not wait for a stalled standard error.
     pub fn report_last(self) -> i32 {
         let (status, patience) =
-            (self.status(), if matches!(self, Self::Interrupted(_)) { Duration::from_secs(1) } else { Duration::MAX });
+            (self.status(), if self.is_interrupt() { Duration::from_secs(1) } else { Duration::MAX });
         let (said, wait) = mpsc::channel();
         let _with_no_thread_there_is_no_wait = thread::Builder::new().spawn(move || said.send(self.report()));
         wait.recv_timeout(patience).unwrap_or(status)
     }
 
+    pub fn is_interrupt(&self) -> bool {
+        match self {
+            Self::Advised(ending, _) => ending.is_interrupt(),
+            other => matches!(other, Self::Interrupted(_)),
+        }
+    }
+
     /// Says what happened, and gives the exit status.
-    pub fn report(self) -> i32 {
-        match &self {
+    pub fn report(&self) -> i32 {
+        match self {
+            Self::Advised(ending, advice) => {
+                ending.report();
+                complain(advice);
+            }
             Self::Job(Failure::Document(diagnostics)) => say(&rendered(diagnostics)),
             Self::Job(failure @ Failure::NoPlan(NoPlan::Problems(diagnostics))) => {
                 say(&format!("{}\nxmd: {failure}", rendered(diagnostics)))
@@ -68,8 +92,9 @@ impl Ending {
         self.status()
     }
 
-    fn status(&self) -> i32 {
+    pub fn status(&self) -> i32 {
         match self {
+            Self::Advised(ending, _) => ending.status(),
             Self::Usage(_) | Self::Job(Failure::Usage(_)) => 2,
             Self::Job(Failure::NoPlan(_)) => 3,
             Self::Interrupted(Interrupt::Deadline(_)) | Self::Job(Failure::TimedOut) => 124,

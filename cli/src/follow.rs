@@ -5,10 +5,12 @@ use std::io::IsTerminal;
 use serde_json::json;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use xmd_actors::agents::Usage;
+use xmd_actors::report::{RunReport, StepKind};
 use xmd_actors::{Detail, Event, Failure, Finished, Invocation, Phase, TestReport, visible};
 
 use crate::ending::{Ending, rendered};
 use crate::setup::Setup;
+use crate::terminal::steps::{self, Spacing};
 use crate::terminal::styled_markdown::Styler;
 use crate::terminal::{StatusLine, colour_wanted};
 
@@ -16,6 +18,8 @@ use crate::terminal::{StatusLine, colour_wanted};
 #[derive(Default)]
 pub struct Tally {
     pub turns: u32,
+    /// Those that a history replayed.
+    pub earlier_turns: u32,
     pub requests: u32,
     pub usage: Option<Usage>,
     pub tests: Vec<TestReport>,
@@ -26,8 +30,8 @@ impl Tally {
         match event {
             Event::Phase(Phase::Request(count)) => self.requests = *count,
             Event::Test(report) => self.tests.push((**report).clone()),
-            Event::Turn(usage) => {
-                self.turns += 1;
+            Event::Turn(usage) | Event::ReplayedTurn(usage) => {
+                *(if matches!(event, Event::Turn(_)) { &mut self.turns } else { &mut self.earlier_turns }) += 1;
                 if let Some(usage) = usage {
                     let total = self.usage.get_or_insert_default();
                     total.input_tokens = total.input_tokens.saturating_add(usage.input_tokens);
@@ -58,14 +62,33 @@ impl Printing {
 
 pub struct Follower {
     pub tally: Tally,
+    pub report: Option<RunReport>,
     printing: Printing,
+    /// Set if steps are named, to keep their lines apart from the output.
+    spacing: Option<Spacing>,
+    /// Whether the document's text goes through `spacing`.
+    is_tidied: bool,
     status: StatusLine,
     has_named_agent: bool,
 }
 
 impl Follower {
     pub fn new(printing: Printing) -> Self {
-        Self { tally: Tally::default(), printing, status: StatusLine::new(), has_named_agent: false }
+        Self {
+            tally: Tally::default(),
+            report: None,
+            printing,
+            spacing: None,
+            is_tidied: false,
+            status: StatusLine::new(),
+            has_named_agent: false,
+        }
+    }
+
+    /// At a terminal, names each step, and unless `raw` drops the runs of blank lines.
+    pub fn naming_steps(self, raw: bool) -> Self {
+        let spacing = std::io::stderr().is_terminal().then(Spacing::new);
+        Self { spacing, is_tidied: !raw && std::io::stdout().is_terminal(), ..self }
     }
 
     /// Returns only once the invocation has been torn down, whatever stops it.
@@ -77,6 +100,7 @@ impl Follower {
                 biased;
                 interrupt = interrupts.first(), if cut_short.is_none() => Err(Ending::Interrupted(interrupt)),
                 event = invocation.next_event() => match event {
+                    Some(Event::Notice(notice)) if cut_short.is_some() => interrupts.during(self.notice(&notice)).await,
                     Some(_) if cut_short.is_some() => Ok(()),
                     Some(event) => interrupts.during(self.show(event, setup.agent_name())).await,
                     None => break,
@@ -94,6 +118,10 @@ impl Follower {
         }
         self.status.clear();
         setup.desk.close();
+        self.report = invocation.report().cloned();
+        if self.report.as_ref().is_some_and(|report| report.failure.is_some() || !report.changes.is_empty()) {
+            self.start_own_line().await;
+        }
         match (invocation.outcome().await, cut_short) {
             (Err(failure @ Failure::Teardown { .. }), _) | (Err(failure), None) => Err(Ending::Job(failure)),
             // A Plan that was approved just before the interrupt must not be lost to it.
@@ -104,7 +132,12 @@ impl Follower {
 
     async fn show(&mut self, event: Event, agent: &str) -> Result<(), Ending> {
         self.tally.count(&event);
-        match (event, &mut self.printing) {
+        match (self.spaced(event), &mut self.printing) {
+            (Event::Step(step), _) if self.spacing.is_some() => {
+                self.start_own_line().await;
+                self.note(&steps::line(&step)).await
+            }
+            (Event::Notice(notice), _) => self.notice(&notice).await?,
             (Event::Output(text), Printing::Plain) => write(tokio::io::stdout(), &text).await?,
             (Event::Output(text), Printing::Styled(styler)) => write(tokio::io::stdout(), &styler.push(&text)).await?,
             (Event::Stderr(text), _) => drop(write(tokio::io::stderr(), &text).await),
@@ -119,6 +152,32 @@ impl Follower {
             (Event::Phase(phase), _) => self.status.phase(&format!("{phase} with {}", visible(agent))),
             _ => {}
         }
+        Ok(())
+    }
+
+    /// Follows what reaches the screen, and takes the runs of blank lines out of the document's text.
+    fn spaced(&mut self, event: Event) -> Event {
+        let Some(spacing) = &mut self.spacing else { return event };
+        match &event {
+            Event::Output(text) if self.is_tidied => return Event::Output(spacing.push(text)),
+            Event::Output(text) if std::io::stdout().is_terminal() => spacing.note(text),
+            Event::Stderr(text) => spacing.note(text),
+            Event::Step(step) => spacing.is_verbatim = step.kind == StepKind::Command,
+            Event::StepEnded(_) => spacing.is_verbatim = false,
+            _ => {}
+        }
+        event
+    }
+
+    async fn start_own_line(&mut self) {
+        if self.spacing.as_mut().is_some_and(Spacing::is_in_mid_line) {
+            self.note("").await;
+        }
+    }
+
+    async fn notice(&mut self, notice: &str) -> Result<(), Ending> {
+        self.start_own_line().await;
+        self.note(&format!("xmd: {}", visible(notice))).await;
         Ok(())
     }
 

@@ -1,11 +1,11 @@
 //! Turns options into a host and jobs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use xmd_actors::agents::{self, Agent, Options, Script};
 use xmd_actors::stores::FileStore;
-use xmd_actors::{Capability, Host, HostBuilder, Job, Profile, Project};
+use xmd_actors::{Capability, Host, HostBuilder, Job, Profile, Project, Settings};
 
 use crate::args::{AgentChoice, Common, Components, Execution, Records};
 use crate::asking::{Approval, Asker, Desk, Supplied};
@@ -20,19 +20,21 @@ pub struct Setup {
     pub desk: Desk,
     pub asker: Asker,
     pub verbose: bool,
+    /// The files' settings, with the variables and flags over them.
+    pub settings: Settings,
     agent: Arc<dyn Agent>,
-    agent_options: Options,
     is_scripted: bool,
     tty: Option<Tty>,
-    searches: bool,
 }
 
 impl Setup {
     pub async fn new(common: &Common, tty: Option<Tty>) -> Result<Self, Ending> {
-        let interrupts = Interrupts::listen(common.timeout)?;
-        let mut agent_options = Options::default();
-        (agent_options.model, agent_options.base_url) = (common.agent.model.clone(), common.agent.base_url.clone());
-        let agent = interrupts.during(choose_agent(&common.agent, &agent_options)).await?;
+        let settings = common.settings(Path::new("."))?;
+        let interrupts = Interrupts::listen(settings.timeout)?;
+        let agent = match &common.agent.agent_script {
+            Some(path) => interrupts.during(script(path)).await?,
+            None => choose_agent(&settings)?,
+        };
         let supplied = match &common.answers {
             Some(path) => Some(Arc::new(interrupts.during(Supplied::load(path)).await?.into())),
             None => None,
@@ -41,13 +43,12 @@ impl Setup {
         Ok(Self {
             interrupts,
             desk,
-            asker: Asker { approves: common.yes, supplied, person, label: None, noted: Arc::default() },
-            verbose: common.verbose,
+            asker: Asker { approves: settings.yes, supplied, person, label: None, noted: Arc::default() },
+            verbose: settings.verbose,
+            settings,
             agent,
-            agent_options,
             is_scripted: common.agent.agent_script.is_some(),
             tty,
-            searches: common.search,
         })
     }
 
@@ -56,11 +57,30 @@ impl Setup {
         if self.is_scripted { "scripted replies" } else { self.agent.name() }
     }
 
+    /// Running unconfined is never a fallback for a sandbox that was asked for.
+    pub fn require_no_sandbox(&self) -> Result<(), Ending> {
+        let refusal = "the settings ask for `sandbox = true`, and this xmd cannot confine commands, so nothing was run";
+        if self.settings.sandbox { Err(Ending::failed(refusal)) } else { Ok(()) }
+    }
+
+    pub fn profile(searches: bool) -> Profile {
+        Profile::standard().admit("read", searches.then_some(Capability::Grep))
+    }
+
     pub fn equip(&self, job: Job, records: &Records) -> Job {
-        let profile = Profile::standard().admit("read", self.searches.then_some(Capability::Grep));
-        let mut job = job
-            .profile(profile)
-            .agent(self.agent.clone())
+        self.equip_with(job, records, &self.settings, self.agent.clone())
+    }
+
+    /// The same for a job in a directory that has other settings.
+    pub fn equip_elsewhere(&self, job: Job, records: &Records, settings: &Settings) -> Result<Job, Ending> {
+        let is_same = self.is_scripted || *settings == self.settings;
+        Ok(self.equip_with(job, records, settings, if is_same { self.agent.clone() } else { choose_agent(settings)? }))
+    }
+
+    fn equip_with(&self, job: Job, records: &Records, settings: &Settings, agent: Arc<dyn Agent>) -> Job {
+        let mut job = (settings.notes.iter().fold(job, Job::notes))
+            .profile(Self::profile(settings.search))
+            .agent(agent)
             .questions(Arc::new(self.asker.clone()))
             .verbose(self.verbose)
             .force(records.force);
@@ -78,10 +98,12 @@ impl Setup {
         let approval = match execution {
             Execution { approve_all: true, .. } => Approval::All,
             Execution { deny_all: true, .. } => Approval::Nothing,
+            Execution { approve_reads: false, .. } if self.settings.deny_all => Approval::Nothing,
+            Execution { approve_reads: false, .. } if self.settings.approve_all => Approval::All,
             _ => Approval::Reads(self.asker.clone()),
         };
         // `--model` and `--base-url` are about the default agent, and would be wrong for any other.
-        let (default, options) = (self.agent.name().to_owned(), self.agent_options.clone());
+        let (default, options) = (self.agent.name().to_owned(), agent_options(&self.settings));
         let script = self.is_scripted.then(|| self.agent.clone());
         let find = move |name: &str| match &script {
             // A rehearsal must not start the real agent that a document names.
@@ -89,22 +111,53 @@ impl Setup {
             None => agents::named(name, &if name == default { options.clone() } else { Options::default() }),
         };
         let job = job.named_agents(find).permissions(Arc::new(approval));
-        let job = job.exec_timeout(execution.timeout_exec).fetch_timeout(execution.timeout_fetch);
+        let job = job.exec_timeout(execution.timeout_exec.or(self.settings.timeout_exec));
+        let job = job.fetch_timeout(execution.timeout_fetch.or(self.settings.timeout_fetch));
         self.tty.iter().fold(job, |job, tty| job.terminal(Arc::new(tty.clone())))
     }
 }
 
-async fn choose_agent(choice: &AgentChoice, options: &Options) -> Result<Arc<dyn Agent>, Ending> {
-    if let Some(path) = &choice.agent_script {
-        let script = Script::parse(&input::text(path).await?);
-        return Ok(Arc::new(script.map_err(|error| Ending::Failed(format!("{}: {error}", input::name(path))))?));
-    }
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let name = choice.agent.clone().or_else(|| variable("XMD_AGENT")).or_else(|| variable("DEFAULT_AGENT_NAME"));
-    match (&choice.agent_command, name) {
+async fn script(path: &Path) -> Result<Arc<dyn Agent>, Ending> {
+    let script = Script::parse(&input::text(path).await?);
+    Ok(Arc::new(script.map_err(|error| Ending::Failed(format!("{}: {error}", input::name(path))))?))
+}
+
+fn choose_agent(settings: &Settings) -> Result<Arc<dyn Agent>, Ending> {
+    match (&settings.agent_command, &settings.agent) {
         (Some(line), _) => agents::command(line).map_err(Ending::usage),
-        (None, Some(name)) => agents::named(&name, options).map_err(Ending::usage),
-        (None, None) => Ok(agents::first_installed(options)),
+        (None, Some(name)) => agents::named(name, &agent_options(settings)).map_err(Ending::usage),
+        (None, None) => Ok(agents::first_installed(&agent_options(settings))),
+    }
+}
+
+fn agent_options(settings: &Settings) -> Options {
+    let mut options = Options::default();
+    (options.model, options.base_url) = (settings.model.clone(), settings.base_url.clone());
+    options
+}
+
+impl Common {
+    /// The settings for `directory`, with the variables and then the flags over those of its files.
+    pub fn settings(&self, directory: &Path) -> Result<Settings, Ending> {
+        let (mut settings, AgentChoice { agent, model, base_url, agent_command, .. }) =
+            (Settings::load(directory).map_err(Ending::usage)?, &self.agent);
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        if let Some(name) = agent.clone().or_else(|| variable("XMD_AGENT")).or_else(|| variable("DEFAULT_AGENT_NAME")) {
+            settings.choose_agent(&name);
+        }
+        if settings.agent_command.is_some() && (model.is_some() || base_url.is_some()) {
+            return Err(Ending::usage(
+                "--model and --base-url do not apply to the `agent-command` of your settings. Add --agent",
+            ));
+        }
+        settings.agent_command = agent_command.clone().or(settings.agent_command);
+        settings.model = model.clone().or(settings.model);
+        settings.base_url = base_url.clone().or(settings.base_url);
+        settings.search = !self.no_search && (self.search || settings.search);
+        settings.yes = self.yes || (settings.yes && self.answers.is_none());
+        settings.verbose |= self.verbose;
+        settings.timeout = self.timeout.or(settings.timeout);
+        Ok(settings)
     }
 }
 
@@ -118,8 +171,9 @@ pub fn small_host() -> Result<Host, Ending> {
 }
 
 impl Components {
-    pub fn search_path(&self) -> Result<Vec<PathBuf>, Ending> {
-        match self.include.iter().find(|directory| !directory.is_dir()) {
+    /// For a project in `root`, from which relative directories start.
+    pub fn search_path(&self, root: &Path) -> Result<Vec<PathBuf>, Ending> {
+        match self.include.iter().find(|directory| !root.join(directory).is_dir()) {
             Some(missing) => Err(Ending::Usage(format!("--include {}: there is no such directory", missing.display()))),
             None if self.include.is_empty() => Ok(Project::SEARCH_PATH.iter().map(PathBuf::from).collect()),
             None => Ok(self.include.clone()),
@@ -127,6 +181,10 @@ impl Components {
     }
 
     pub fn project(&self) -> Result<Project, Ending> {
-        Ok(Project::new(".").search_path(self.search_path()?))
+        self.project_in(Path::new("."))
+    }
+
+    pub fn project_in(&self, root: &Path) -> Result<Project, Ending> {
+        Ok(Project::new(root).search_path(self.search_path(root)?))
     }
 }

@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, Refusal, RefusalKind};
-use xmd_runtime::protocol::{EffectResult, Event, Speaker, Turn};
+use xmd_runtime::protocol::{EffectResult, Event, Speaker, Turn, Usage};
 
 use super::{Cancel, TurnMessage, Work};
 use crate::job::{Events, Providers, Workspace};
@@ -66,7 +66,11 @@ impl Handler<Cancel> for AgentActor {
 }
 
 impl State {
-    async fn turn(&self, Turn { speaker, prompt, .. }: Turn, cancel: &CancellationToken) -> EffectResult<Arc<str>> {
+    async fn turn(
+        &self,
+        Turn { speaker, prompt, .. }: Turn,
+        cancel: &CancellationToken,
+    ) -> EffectResult<(Arc<str>, Option<Usage>)> {
         let mut conversation = self.conversation.lock().await;
         let conversation = match &mut *conversation {
             Some(conversation) => conversation,
@@ -87,7 +91,7 @@ impl State {
         limit_reply(reply.text.len()).map_err(Failure::Agent)?;
         self.pacer.pass().await;
         self.events.send(Event::Turn(reply.usage)).await;
-        Ok(reply.text.into())
+        Ok((reply.text.into(), reply.usage))
     }
 
     fn converse(&self, speaker: &Speaker) -> Result<Box<dyn Conversation>, AgentError> {

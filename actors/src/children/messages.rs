@@ -9,7 +9,7 @@ use xmd_runtime::base::{EffectError, Failure, panicked};
 use xmd_runtime::files::Lookups;
 use xmd_runtime::protocol::{
     Budget, Command, CommandOutput, Evaluation, Fetch, Id, InspectRequest, Observation, ReadRequest, Response, Scope,
-    Turn, WriteRequest,
+    Turn, Usage, WriteRequest,
 };
 
 use crate::job::Workspace;
@@ -49,7 +49,7 @@ impl ProcessMessage {
     }
 }
 
-pub struct TurnMessage(pub Turn, pub Reply<Arc<str>>);
+pub struct TurnMessage(pub Turn, pub Reply<(Arc<str>, Option<Usage>)>);
 
 /// What the Supervisor answers itself.
 pub enum ControlMessage {

@@ -1,11 +1,11 @@
 //! The handle to one started job.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, panicked};
-use xmd_runtime::protocol::{Evaluation, Event};
+use xmd_runtime::protocol::{Evaluation, Event, RunReport};
 
 use super::events;
 
@@ -15,6 +15,7 @@ pub struct Invocation {
     pub(crate) events: events::Receiver,
     pub(crate) outcome: oneshot::Receiver<Result<Finished, Failure>>,
     pub(crate) canceller: Canceller,
+    pub(crate) report: Arc<OnceLock<RunReport>>,
 }
 
 /// The result of a job that succeeded.
@@ -46,6 +47,12 @@ impl Invocation {
             self.events.close();
         }
         event.map(|(event, _room)| event)
+    }
+
+    /// What the run did, failed or not, once [`next_event`](Self::next_event) has given `None`. A job has one only if
+    /// it asked for a [report](crate::Job::report) or a checkpoint, and was started.
+    pub fn report(&self) -> Option<&RunReport> {
+        self.report.get()
     }
 
     /// A handle that cancels this invocation.

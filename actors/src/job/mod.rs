@@ -1,10 +1,15 @@
 //! What to run and with what, and what comes back.
 
+mod approval;
+mod blanking;
+mod checkpoint;
 mod events;
 mod invocation;
+mod keeping;
 mod prepare;
 mod project;
 mod resources;
+mod run_log;
 mod search_path;
 mod workspace;
 
@@ -15,13 +20,19 @@ use serde_json::{Map, Value as Json};
 use xmd_runtime::eval::Settings;
 use xmd_runtime::protocol::{Limits, Profile};
 
+use crate::adapters::state::{Session, State};
+use crate::adapters::stores::FileStore;
 use crate::ports::{Agent, AgentError, Files, Permissions, Questions, Store, Terminal};
 
+pub(crate) use self::approval::require_as_approved;
+pub use self::checkpoint::Checkpoint;
 pub(crate) use self::events::Events;
 pub use self::invocation::{Canceller, Finished, Invocation};
+pub(crate) use self::keeping::{Keep, Keeper};
 pub(crate) use self::prepare::Prepared;
 pub use self::project::{Interface, Project};
 pub(crate) use self::resources::HostResources;
+pub(crate) use self::run_log::RunLog;
 pub(crate) use self::workspace::Workspace;
 
 pub(crate) type NamedAgents = Arc<dyn Fn(&str) -> Result<Arc<dyn Agent>, AgentError> + Send + Sync>;
@@ -38,6 +49,7 @@ pub struct Job {
     pub(crate) questions: Option<Arc<dyn Questions>>,
     pub(crate) providers: Providers,
     pub(crate) stores: Stores,
+    pub(crate) keep: Keep,
     pub(crate) timeout: Option<Duration>,
 }
 
@@ -100,6 +112,7 @@ impl Job {
             questions: None,
             providers: Providers::default(),
             stores: Stores::default(),
+            keep: Keep::default(),
             timeout: None,
         }
     }
@@ -155,6 +168,43 @@ impl Job {
         self
     }
 
+    /// For a plan of the session's Prompt: keeps its history and its approved Plan there, and continues it if it has begun.
+    pub fn session(mut self, session: &Session) -> Self {
+        self.keep.session = Some(session.clone());
+        self.history(Arc::new(FileStore::history(session.history_path())))
+    }
+
+    /// Where to look for a session that approved this very text. If one did, a file that the run replaces or deletes
+    /// and that has changed since is a conflict.
+    pub fn approvals(mut self, state: State) -> Self {
+        self.keep.approvals = Some(state);
+        self
+    }
+
+    /// Whether to tell each [`Event::Step`](crate::Event::Step), and to make an [`Invocation::report`].
+    pub fn report(mut self, reports: bool) -> Self {
+        self.keep.report = reports;
+        self
+    }
+
+    /// Makes the run one that can be undone and fixed. It then has a [report](Self::report) too.
+    pub fn checkpoint(mut self, checkpoint: Checkpoint) -> Self {
+        self.keep.checkpoint = Some(checkpoint);
+        self
+    }
+
+    /// The Prompt that the document was written for, which the checkpoint keeps for a fix.
+    pub fn task(mut self, prompt: impl Into<String>) -> Self {
+        self.keep.task = Some(prompt.into());
+        self
+    }
+
+    /// Text for the first prompt of every Plan, such as how the tests are run. It is no part of a history's identity.
+    pub fn notes(mut self, notes: impl Into<String>) -> Self {
+        self.settings.notes = Some(notes.into().into());
+        self
+    }
+
     /// Lets a history run its last command again, if that was interrupted or failed.
     pub fn retry_interrupted(mut self, retries: bool) -> Self {
         self.stores.retries_commands = retries;
@@ -162,6 +212,7 @@ impl Job {
     }
 
     /// Lets a history continue although files that it wrote have since been put back or removed. Nothing is repeated.
+    /// It also lets a Plan replace files that have changed since its [approval](Self::approvals).
     pub fn force(mut self, force: bool) -> Self {
         self.stores.force = force;
         self

@@ -8,8 +8,8 @@ use xmd_runtime::base::Failure;
 use xmd_runtime::catalog::Vocabulary;
 use xmd_runtime::protocol::Directory;
 
-use super::Project;
 use super::search_path::SearchPath;
+use super::{Project, RunLog};
 use crate::adapters::disk::{Disk, Lanes};
 use crate::ports::{FileError, Files, TempDir};
 
@@ -22,6 +22,8 @@ pub struct Workspace {
     temporary: Mutex<HashMap<PathBuf, Arc<dyn Files>>>,
     /// Loaded when first needed, and then the same for the whole invocation.
     pub vocabulary: OnceLock<Arc<Vocabulary>>,
+    /// Told of every step, if the job has a report or a checkpoint.
+    pub log: Option<Arc<RunLog>>,
 }
 
 impl Workspace {
@@ -39,7 +41,15 @@ impl Workspace {
         };
         let disk = Disk::new(directory.clone(), lanes);
         let files = provider.unwrap_or_else(|| Arc::new(disk.clone()));
-        Ok(Self { project, directory, files, disk, temporary: Mutex::default(), vocabulary: OnceLock::new() })
+        Ok(Self {
+            project,
+            directory,
+            files,
+            disk,
+            temporary: Mutex::default(),
+            vocabulary: OnceLock::new(),
+            log: None,
+        })
     }
 
     pub fn files_in(&self, directory: &Directory) -> Result<Arc<dyn Files>, FileError> {

@@ -92,7 +92,9 @@ impl Supervisor {
         self.teardowns.work.token.cancel();
         self.teardowns.work.tracker.close();
         let children = self.children.drain(..).map(|(_, child)| child).collect();
-        let ended = self.teardowns.clone().all(closing, children, journal).instrument(self.span.clone());
+        self.keeper.log.iter().for_each(|log| log.cancel.cancel());
+        let (torn_down, keeper) = (self.teardowns.clone().all(closing, children, journal), self.keeper.clone());
+        let ended = async move { keeper.end(torn_down.await).await }.instrument(self.span.clone());
         context.spawn(ended.into_actor(self).map(|outcome, supervisor, context| {
             if matches!(outcome, Err(Failure::Teardown { .. })) {
                 supervisor.resources.may_be_stuck.store(true, Ordering::Relaxed);

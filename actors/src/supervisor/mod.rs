@@ -18,7 +18,7 @@ use xmd_runtime::protocol::{Id, Ledger};
 
 use self::ending::Teardowns;
 use crate::children::{AgentActor, Child, Evaluator, Executor, Journal, JournalHandle, Reader, Root};
-use crate::job::{Events, Finished, HostResources, Job, Providers, Workspace};
+use crate::job::{Events, Finished, HostResources, Job, Keeper, Providers, Workspace};
 use crate::sys::Pacer;
 
 /// What the Host gives a Supervisor, and gets back when it has published its outcome.
@@ -42,6 +42,7 @@ pub struct Supervisor {
     agents: HashMap<Id, Addr<AgentActor>>,
     ledgers: HashMap<Id, Ledger>,
     teardowns: Teardowns,
+    keeper: Keeper,
 }
 
 impl Actor for Supervisor {
@@ -58,13 +59,14 @@ impl Supervisor {
         permit: InvocationPermit,
         context: &mut Context<Self>,
     ) -> Self {
-        let (providers, timeout) = (job.providers.clone(), job.timeout);
+        let (providers, timeout, keeper) = (job.providers.clone(), job.timeout, Keeper::of(&job, &events));
         let (journal_child, journal) =
             Child::start("Journal", |work| Journal::new(work, resources.slow_work.clone(), job.stores.clone()));
         let journal = JournalHandle(journal);
         let (evaluator, evaluated) = Evaluator::start(resources.slow_work.clone(), |workers| {
             let (journal, events, resources) = (journal.clone(), events.clone(), resources.clone());
-            Root { recipients: routing::recipients(&context.address()), journal, events, resources, workers }.run(job)
+            let (recipients, log) = (routing::recipients(&context.address()), keeper.log.clone());
+            Root { recipients, journal, events, resources, workers, log }.run(job)
         });
         let supervisor = Self {
             resources,
@@ -79,6 +81,7 @@ impl Supervisor {
             agents: HashMap::new(),
             ledgers: HashMap::new(),
             teardowns: Teardowns::default(),
+            keeper,
         };
         let first_cause = async move {
             tokio::select! {

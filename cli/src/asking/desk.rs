@@ -2,12 +2,15 @@
 
 use std::io;
 
+use serde_json::Value as Json;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 use xmd_actors::Terminal;
-use xmd_actors::questions::{Question, Unanswered};
+use xmd_actors::questions::{Answer, Question, Unanswered};
 
 use super::Answered;
+use crate::ending::Ending;
+use crate::interrupt::Interrupts;
 use crate::terminal::Tty;
 
 pub struct Request {
@@ -58,6 +61,18 @@ impl Desk {
     pub fn open(&mut self, Request { question, reply, .. }: Request) {
         self.tty.iter().for_each(Tty::reopen);
         self.open = self.tty.clone().map(|tty| (tokio::task::spawn_blocking(move || tty.ask(&question)), reply));
+    }
+
+    /// Asks a question of the command's own, while no job is running.
+    pub async fn ask(&mut self, question: Question, interrupts: &Interrupts) -> Result<Json, Ending> {
+        let (reply, answer) = oneshot::channel();
+        self.open(Request { question, label: None, reply });
+        let answer = interrupts.during(async { Ok(tokio::join!(self.next(), answer).1) }).await;
+        self.close();
+        match answer? {
+            Ok(Ok(Answer::Value(value))) => Ok(value),
+            _ => Err(Ending::failed("the question was not answered")),
+        }
     }
 
     /// Leaves the terminal as it was found.

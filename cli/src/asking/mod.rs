@@ -3,13 +3,13 @@
 mod desk;
 mod supplied;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, PoisonError};
 
 use serde_json::{Value as Json, json};
 use tokio::sync::{Mutex, mpsc, oneshot};
 use xmd_actors::agents::{Permission, Permissions};
 use xmd_actors::async_trait;
-use xmd_actors::questions::{Answer, ApproveDrafts, Question, Questions, Unanswered};
+use xmd_actors::questions::{Answer, ApproveDrafts, Question, Questions, Review, Unanswered};
 
 pub use self::desk::{Desk, Request};
 pub use self::supplied::Supplied;
@@ -30,12 +30,23 @@ pub struct Asker {
 #[derive(Default)]
 pub struct Noted {
     /// The draft that was approved, to be saved if the job fails after all.
-    pub approved: OnceLock<String>,
+    approved: std::sync::Mutex<Option<String>>,
     /// Set if a question had nowhere to go, which is bad usage.
     pub had_nobody: OnceLock<()>,
 }
 
+impl Noted {
+    pub fn take_approved(&self) -> Option<String> {
+        self.approved.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
+
 impl Asker {
+    /// Whether questions other than reviews go to the terminal.
+    pub fn is_a_person(&self) -> bool {
+        self.person.is_some() && self.supplied.is_none()
+    }
+
     pub fn can_review(&self) -> bool {
         self.approves || self.supplied.is_some() || self.person.is_some()
     }
@@ -57,8 +68,7 @@ impl Asker {
 #[async_trait]
 impl Questions for Asker {
     async fn ask(&self, question: Question) -> Answered {
-        let approvable =
-            question.review.as_ref().filter(|review| review.can_approve()).map(|review| review.draft.clone());
+        let approvable = question.review.as_ref().is_some_and(Review::can_approve).then(|| question.clone());
         let answer = match &self.supplied {
             _ if self.approves && question.review.is_some() => ApproveDrafts.ask(question).await?,
             Some(supplied) => supplied.lock().await.next().await.map(Answer::Value).map_err(Unanswered::new)?,
@@ -69,8 +79,11 @@ impl Questions for Asker {
                 self.ask_person(question).await?
             }
         };
-        if let Some(draft) = approvable.filter(|_| answer == Answer::Value(json!({"decision": "Approve"}))) {
-            self.noted.approved.get_or_init(|| draft);
+        if let (Some(question), Answer::Value(value)) = (approvable, &answer)
+            && value["decision"] == "Approve"
+            && question.validate(value).is_ok()
+        {
+            *self.noted.approved.lock().unwrap_or_else(PoisonError::into_inner) = question.review.map(|it| it.draft);
         }
         Ok(answer)
     }

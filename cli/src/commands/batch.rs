@@ -1,6 +1,7 @@
 //! `xmd plan --batch`: many plans in one process, with a line of JSON for each as it ends.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -29,6 +30,7 @@ struct Line {
     prompt: String,
     #[serde(default)]
     id: Json,
+    cwd: Option<PathBuf>,
     output: Option<PathBuf>,
     journal: Option<PathBuf>,
     history: Option<PathBuf>,
@@ -57,15 +59,25 @@ pub async fn plan_all(file: &Path, jobs: Option<NonZeroUsize>, common: &Common) 
     let mut setup = set_up_to_review(common).await?;
     let lines = validate(&input::name(file), &setup.interrupts.during(input::text(file)).await?)?;
     let host = start_host(Host::builder().max_running(jobs.map_or(DEFAULT_JOBS, NonZeroUsize::get)))?;
-    let project = common.components.project()?;
-    let start = |line: Line| {
-        let label = format!("Plan {}: {}", line.id, line.prompt.lines().next().unwrap_or_default());
+    let mut places = HashMap::new();
+    let prepare = |line: Line| {
+        let (project, settings) = match places.entry(line.cwd.clone().unwrap_or_else(|| ".".into())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let place = (common.components.project_in(new.key())?, common.settings(new.key())?);
+                new.insert(place)
+            }
+        };
+        let place = line.cwd.map(|cwd| format!(" in {}", cwd.display())).unwrap_or_default();
+        let label = format!("Plan {}{place}: {}", line.id, line.prompt.lines().next().unwrap_or_default());
         let records = Records { journal: line.journal, history: line.history, ..Records::default() };
-        let job = setup.equip(Job::plan(project.clone(), line.prompt), &records);
-        let job = job.questions(Arc::new(Asker { label: Some(label), ..setup.asker.clone() }));
-        finish(host.start(job), line.id, line.output)
+        let job = setup.equip_elsewhere(Job::plan(project.clone(), line.prompt), &records, settings)?;
+        let asker = Asker { label: Some(label), ..setup.asker.clone() };
+        Ok((job.questions(Arc::new(asker)), line.id, line.output))
     };
-    let plans: FuturesUnordered<_> = lines.into_iter().map(start).collect();
+    // A fault in the settings of the last directory must show before the first plan starts.
+    let jobs = lines.into_iter().map(prepare).collect::<Result<Vec<_>, Ending>>()?;
+    let plans = jobs.into_iter().map(|(job, id, output)| finish(host.start(job), id, output)).collect();
     match report(plans, &host, &mut setup).await? {
         Status::Approved => Ok(()),
         Status::Stopped => Err(Ending::Status(3)),
@@ -84,6 +96,15 @@ fn validate(name: &str, text: &str) -> Result<Vec<Line>, Ending> {
     let check = |(number, mut line): (usize, Line)| {
         let fault = |message: &str| Err(Ending::Usage(format!("{name}:{number}: {message}")));
         line.id = if line.id.is_null() { number.into() } else { line.id };
+        if let Some(cwd) = &line.cwd {
+            if !cwd.is_dir() {
+                return fault(&format!("`cwd` is {}, and there is no such directory", cwd.display()));
+            }
+            [&mut line.output, &mut line.journal, &mut line.history]
+                .into_iter()
+                .flatten()
+                .for_each(|path| *path = cwd.join(&path));
+        }
         let is_taken = |path: &&PathBuf| !paths.insert(std::path::absolute(path).unwrap_or_default());
         let taken = [&line.output, &line.journal, &line.history].into_iter().flatten().find(is_taken);
         if let Err(why) = require_prompt(&line.prompt) {

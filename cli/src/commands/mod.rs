@@ -2,10 +2,15 @@
 
 mod batch;
 mod diff;
+mod execute;
+mod fix;
+mod init;
 mod inspect;
 mod plan;
 mod run;
+mod sessions;
 mod test;
+mod undo;
 
 use xmd_actors::Project;
 
@@ -18,14 +23,17 @@ pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result
         Command::Workflow { .. } => {
             Err(Ending::usage("`xmd workflow` is not supported. `xmd run --history PATH` makes a run durable"))
         }
-        Command::Plan(Plan { session: Some(_), .. }) => {
-            Err(Ending::usage("--session is not supported. --history PATH continues a conversation"))
-        }
         Command::Plan(Plan { more_words, .. }) if !more_words.is_empty() => {
             Err(Ending::usage("put the Prompt in quotes, as in: xmd plan \"add a changelog\""))
         }
-        Command::Plan(Plan { batch: Some(file), jobs, common, .. }) => batch::plan_all(&file, jobs, &common).await,
+        Command::Plan(Plan { batch: Some(file), jobs, planning, .. }) => {
+            batch::plan_all(&file, jobs, &planning.common).await
+        }
         Command::Plan(options) => plan::plan(options).await,
+        Command::Fix(options) => fix::fix(options).await,
+        Command::Undo(options) => undo::undo(options).await,
+        Command::Sessions(options) => sessions::sessions(options).await,
+        Command::Init => init::init(),
         Command::Run(options) => run::run(options, prop_options).await,
         Command::Test(options) => test::test(options).await,
         Command::Check(options) => inspect::check(options).await,

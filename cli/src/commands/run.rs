@@ -3,11 +3,11 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use xmd_actors::{Failure, Interface, Job};
+use xmd_actors::{Interface, Job};
 
+use super::execute::Executing;
 use crate::args::{self, Run};
 use crate::ending::{Ending, complain, print};
-use crate::follow::{Follower, Printing};
 use crate::input;
 use crate::props::{self, PropOption};
 use crate::setup::{Setup, small_host};
@@ -41,18 +41,10 @@ pub async fn run(mut options: Run, mut prop_options: Vec<PropOption>) -> Result<
     let job = Job::run(options.common.components.project()?, name, text)
         .props(props)
         .secret_detection(!options.no_secret_detection);
-    let job = setup
-        .equip_to_execute(setup.equip(target.into_iter().fold(job, Job::target), &options.records), &options.execution);
-    let host = small_host()?;
-    match Follower::new(Printing::unless_raw(options.execution.raw)).follow(host.start(job), &mut setup).await {
-        Err(ending @ Ending::Job(Failure::Unanswered(_) | Failure::Document(_)))
-            if setup.asker.noted.had_nobody.get().is_some() =>
-        {
-            ending.report();
-            Err(Ending::Status(2))
-        }
-        outcome => outcome.map(drop),
-    }
+    let Run { execution, recovery, records, .. } = &options;
+    let executing = Executing { execution, recovery, records, is_fresh_plan: false, continues: None };
+    executing.validate(&setup, options.document.clone().map(|written| split_target(written).0).as_deref())?;
+    executing.run(target.into_iter().fold(job, Job::target), &small_host()?, &mut setup).await?.outcome
 }
 
 async fn read(options: &Run) -> Result<Document, Ending> {

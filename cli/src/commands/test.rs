@@ -18,6 +18,7 @@ const FIND: &str = "---\nprops: { include: {} }\nreturns: { type: array }\n---\n
 pub async fn test(options: Test) -> Result<(), Ending> {
     // With no terminal, no person is asked anything.
     let (host, mut setup) = (small_host()?, Setup::new(&options.common, None).await?);
+    setup.require_no_sandbox()?;
     let (mut passed, mut failed) = (0, 0);
     for path in setup.interrupts.during(documents(&host, &options)).await? {
         print(format!("{}\n", visible(&input::name(&path))))?;
@@ -73,7 +74,7 @@ async fn documents(host: &Host, options: &Test) -> Result<Vec<PathBuf>, Ending> 
 async fn job(path: &Path, options: &Test, setup: &Setup) -> Result<Job, Ending> {
     let beside = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let project = Project::new(".")
-        .search_path(std::iter::once(beside.to_owned()).chain(options.common.components.search_path()?));
+        .search_path(std::iter::once(beside.to_owned()).chain(options.common.components.search_path(Path::new("."))?));
     let job = Job::test(project, input::name(path), setup.interrupts.during(input::text(path)).await?);
     Ok(setup.equip_to_execute(setup.equip(job, &Records::default()), &options.execution))
 }

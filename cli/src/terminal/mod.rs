@@ -15,10 +15,12 @@ mod progress;
 mod prompts;
 mod review;
 mod screen;
+pub mod steps;
 pub mod styled_markdown;
 mod tty;
 
-pub use look::{Look, colour_on_stderr, colour_wanted, counted};
+pub use look::{Look, colour_on_stderr, colour_wanted, counted, one_line};
 pub use progress::{BatchBar, StatusLine};
 pub use screen::actions;
+pub use steps::is_attended;
 pub use tty::Tty;

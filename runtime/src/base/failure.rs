@@ -39,6 +39,11 @@ pub enum Failure {
     /// A journal or history could not be opened or written. The error has the kind that the store gave.
     #[error("{0}")]
     Store(Arc<io::Error>),
+    /// The run had to have a checkpoint, which could not be taken or kept up, for this reason.
+    #[error(
+        "the run was stopped, because its checkpoint cannot be written: {0}\nPass --no-checkpoint to run without one"
+    )]
+    Checkpoint(String),
     /// The secret gate found a credential, which was neither recorded, shown nor sent.
     #[error(
         "stopped: {place} holds what looks like a secret ({rule}). It was not recorded, shown or sent. \

@@ -25,6 +25,8 @@ pub struct Settings {
     pub fetch_timeout: Option<Duration>,
     pub runs_tests: bool,
     pub verbose: bool,
+    /// For the first prompt of each `<Plan>`.
+    pub notes: Option<Arc<str>>,
 }
 
 /// The vocabulary, loaded when it is first asked for. Most runs never need it.

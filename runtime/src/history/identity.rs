@@ -1,12 +1,14 @@
 //! The header of a stream: what must be unchanged for its records to be reused.
 
+use std::collections::{BTreeMap, HashSet};
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::FORMAT;
 use super::format::Bounds;
 use crate::base::{Identity, digest};
-use crate::catalog::{self, Vocabulary};
+use crate::catalog::{self, Component, Vocabulary};
 use crate::protocol::{CAPTURE_FORMAT, Limits};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +24,9 @@ pub struct Identities {
     source: String,
     components: String,
     bodies: String,
+    /// The same for each component by itself, under the digest of its file's path. Older headers have none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    files: BTreeMap<String, String>,
     builtins: Vec<String>,
     scope: String,
     capture: u32,
@@ -34,8 +39,10 @@ impl Identities {
         let in_key_order = |mut props: Json| (props.sort_all_objects(), props.to_string()).1;
         let props: Vec<String> = vocabulary.project.iter().map(|entry| in_key_order(entry.props.clone())).collect();
         let components = vocabulary.project.iter().zip(&props).flat_map(|(entry, props)| [entry.name.as_str(), props]);
+        let file = |entry: &Component| (path_digest(entry.file.as_deref().unwrap_or_default()), entry.body.clone());
         Self {
             source,
+            files: vocabulary.project.iter().map(file).collect(),
             components: digest(components),
             bodies: digest(vocabulary.project.iter().map(|entry| entry.body.as_str())),
             builtins: catalog::ALL.iter().map(|builtin| builtin.name.to_owned()).collect(),
@@ -52,16 +59,25 @@ impl Identities {
 
     /// The first identity in which this run differs from a recorded one. A draft may use any component, and was reviewed
     /// with what that did then, so where there `was_planning` all of them are source.
-    pub(super) fn change_since(&self, recorded: &Self, was_planning: bool) -> Option<Identity> {
+    /// What became of the files in `own_writes` is the history's own doing, and no change.
+    pub(super) fn change_since(&self, recorded: &Self, was_planning: bool, own_writes: &[&str]) -> Option<Identity> {
+        let own_writes: HashSet<_> = own_writes.iter().map(|path| path_digest(path)).collect();
+        let is_others = |(path, _): &(&String, &String)| !own_writes.contains(*path);
+        let is_own_doing = self.files != recorded.files
+            && self.files.iter().filter(is_others).eq(recorded.files.iter().filter(is_others));
         let keeps_builtins = recorded.builtins.iter().all(|name| self.builtins.contains(name));
         let comparisons = [
             (self.scope == recorded.scope, Identity::FilesystemScope),
             (self.source == recorded.source, Identity::Source),
-            (self.components == recorded.components && keeps_builtins, Identity::LexicalReference),
-            (self.bodies == recorded.bodies || !was_planning, Identity::Source),
+            ((self.components == recorded.components || is_own_doing) && keeps_builtins, Identity::LexicalReference),
+            (self.bodies == recorded.bodies || is_own_doing || !was_planning, Identity::Source),
             (self.capture == recorded.capture, Identity::CaptureFormat),
             (self.bounds == recorded.bounds, Identity::Bounds),
         ];
         comparisons.into_iter().find_map(|(same, identity)| (!same).then_some(identity))
     }
+}
+
+fn path_digest(path: &str) -> String {
+    digest(path.split('/').filter(|name| !matches!(*name, "" | ".")))
 }

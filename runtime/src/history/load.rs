@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::record::{AnyStep, Record};
 use super::{Chain, FORMAT, Identities, Replay, StreamKind};
 use crate::base::{HistoryError, Identity};
-use crate::protocol::{Profile, Selection};
+use crate::protocol::{Answer, Preview, Profile, Selection};
 
 const HEADER_START: &[u8] = br#"{"type":"header""#;
 
@@ -49,12 +49,36 @@ pub fn load(
     let was_planning = records.iter().any(|record| matches!(record, Record::PlanStarted(_)));
     let mut authorities = records.iter().filter_map(|record| record.step().authority());
     match now
-        .change_since(&recorded, was_planning)
+        .change_since(&recorded, was_planning, &own_writes(&records))
         .or_else(|| authorities.any(resolves_otherwise).then_some(Identity::SelectedAuthority))
     {
         Some(identity) => Err(HistoryError::Stale(identity)),
         None => Ok(Loaded { replay: Replay::new(records, retries_commands)?, chain, committed: last_newline + 1 }),
     }
+}
+
+/// The files that the run has changed, and those that a Plan which it approved will.
+fn own_writes(records: &[Record]) -> Vec<&str> {
+    let (mut paths, mut reviewed) = (Vec::new(), None);
+    for record in records {
+        match record {
+            Record::ChangeStarted(step) => {
+                paths.extend(step.outcome().into_iter().flatten().map(|it| it.path.as_str()))
+            }
+            Record::Check(_) => reviewed = None,
+            Record::Preview(step) => reviewed = step.outcome().ok(),
+            Record::Answer(step) if matches!(step.outcome(), Ok(Answer::Value(it)) if it["decision"] == "Approve") => {
+                paths.extend(reviewed.take().into_iter().flat_map(paths_in));
+            }
+            _ => {}
+        }
+    }
+    paths
+}
+
+fn paths_in(preview: &Preview) -> impl Iterator<Item = &str> {
+    let known = preview.changes.iter().flat_map(|change| change.moved_from.iter().chain([&change.path]));
+    known.chain(preview.unknown.iter().flat_map(|change| &change.path)).map(String::as_str)
 }
 
 /// The members that the header of any format has.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Budget, Evaluation};
+use super::{Budget, Evaluation, RunStep};
 use crate::base::{Diagnostic, Refusal};
 
 /// Something that happened in an invocation. Events arrive in order.
@@ -26,6 +26,14 @@ pub enum Event {
     Turn(Option<Usage>),
     /// A `<Test>` ended.
     Test(Box<TestReport>),
+    /// A history replayed an agent's turn, which cost this if that was recorded.
+    ReplayedTurn(Option<Usage>),
+    /// A run is about to do this. Only a job with a report or a checkpoint tells its steps.
+    Step(Box<RunStep>),
+    /// The last step has ended.
+    StepEnded(Box<RunStep>),
+    /// Something that the user should be told about the checkpoint or the session. The job goes on.
+    Notice(String),
 }
 
 /// A stage of planning, with its count from 1. It holds no content.

@@ -50,10 +50,8 @@ impl RunStep {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum StepKind {
-    /// Writes a whole file.
+    /// Creates, replaces or edits a file.
     Write,
-    /// Edits a file.
-    Edit,
     /// Renames a file.
     Move,
     /// Deletes a file.
@@ -72,7 +70,6 @@ impl fmt::Display for StepKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(match self {
             Self::Write => "write",
-            Self::Edit => "edit",
             Self::Move => "move",
             Self::Delete => "delete",
             Self::Command => "run",

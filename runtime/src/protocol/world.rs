@@ -7,8 +7,8 @@ use serde_json::Value as Json;
 
 use super::{
     Answer, Budget, ChangeRequest, Command, CommandOutput, Directory, Evaluation, Event, Fetch, Id, InspectRequest,
-    Observation, Preview, Question, ReadRequest, Report, Response, Scope, Selection, SyntaxRequest, Turn, Variation,
-    WriteRequest,
+    Observation, Preview, Question, ReadRequest, Report, Response, Scope, Selection, SyntaxRequest, Turn, Usage,
+    Variation, WriteRequest,
 };
 use crate::base::{EffectError, Failure};
 use crate::files::Lookups;
@@ -23,7 +23,10 @@ pub trait World:
 }
 
 /// What the actors serve.
-pub trait LiveWorld: ReadEffects + WriteEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects {}
+pub trait LiveWorld: ReadEffects + WriteEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects {
+    /// What the last turn of an agent cost, if it said.
+    fn last_usage(&self) -> Option<Usage>;
+}
 
 /// All that a read-only request can reach.
 #[async_trait(?Send)]

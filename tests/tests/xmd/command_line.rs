@@ -41,7 +41,7 @@ fn each_ending_has_its_status_and_says_what_to_do() {
         ("xmd plan Go --yes --agent nobody".into(), 2, "claude"),
         ("XMD_AGENT=nobody xmd plan Go --yes".into(), 2, "nobody"),
         ("xmd workflow start --now".into(), 2, "not supported"),
-        (format!("{PLANS} --yes --session s"), 2, "not supported"),
+        (format!("{PLANS} --yes --session s --history h"), 2, "cannot be used with"),
         ("xmd plan add a changelog --yes".into(), 2, "in quotes"),
         ("touch old.md; xmd plan old.md --yes".into(), 2, "xmd run"),
         ("xmd -e '<Plan>Go</Plan>' --agent-script script.jsonl".into(), 2, "no terminal"),

@@ -1,1 +1,211 @@
-//! Kept planning, fixing a failed run, and settings.
+//! From a Prompt to a run and on to the next Plan: sessions, `--run`, `xmd fix`, `--from`, and settings.
+
+use serde_json::{Value as Json, json};
+
+use crate::support::*;
+
+const PLAN_IT: &str = "xmd plan --agent-script script.jsonl";
+const GREP: &str = r#"<Grep pattern="low" include={["a.txt"]} as="found" />"#;
+
+/// The Prompt in a journal or history.
+fn prompt_in(project: &Project, name: &str) -> String {
+    let record: Json = serde_json::from_str(project.read(name).lines().nth(1).unwrap()).unwrap();
+    record["request"]["prompt"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_session_goes_on_without_its_prompt_and_counts_all_its_turns() {
+    let project = Project::new();
+    project
+        .write("a.txt", "low")
+        .script(&[GREP])
+        .shell(&format!("{PLAN_IT} --resume --yes"))
+        .fails(1, "nothing to resume");
+    project.shell(&format!("{PLAN_IT} Tides --session one --search --yes")).fails(1, "xmd plan --resume --session one");
+    assert_has(&project.shell("xmd sessions").ok(), "one  open");
+    project.shell(&format!("{PLAN_IT} Moons --session one --yes")).fails(1, "for another Prompt");
+    project.shell("xmd sessions show").fails(1, "no session here has an approved Plan");
+
+    let resumed = project.script(&[PLAN]).shell(&format!("{PLAN_IT} --resume --yes"));
+    assert_has(&resumed.stderr, "Used 2 turns (1 before this command), 1 information request");
+    assert_eq!([resumed.ok(), project.shell("xmd sessions show one").ok()], [PLAN, PLAN]);
+    assert_eq!(project.script(&[]).shell(&format!("{PLAN_IT} Tides --session one --yes")).ok(), PLAN);
+    assert_eq!(project.shell("mkdir other; xmd sessions -C other --json").ok(), "[]\n");
+    assert_eq!(project.shell("xmd sessions remove one && xmd sessions --json").ok(), "[]\n");
+}
+
+#[test]
+fn nothing_is_kept_away_from_a_terminal_nor_under_a_bad_name_nor_with_a_secret() {
+    let project = Project::new();
+    project.script(&[PLAN]).shell(&format!("{PLAN_IT} Tides --yes")).ok();
+    project.shell(&format!("{PLAN_IT} Tides --yes --session ../up")).fails(2, "cannot name a session");
+    project.shell(&format!("{PLAN_IT} 'Use {}' --yes --session key", token())).fails(1, "secret");
+    assert_eq!(project.shell("ls -A ~").ok(), "");
+}
+
+#[test]
+fn a_recorded_approval_does_not_run_a_plan_again() {
+    let project = Project::new();
+    project.script(&[PLAN]).write("approve.jsonl", "{\"decision\":\"Approve\"}\n");
+    let line = format!("{PLAN_IT} Tides --session one --run --answers approve.jsonl");
+    project.shell(&format!("{line} && rm tides.txt")).ok();
+    project.shell(&line).fails(1, "xmd sessions show one | xmd run -");
+    assert!(!project.path("tides.txt").exists());
+}
+
+#[test]
+fn an_approved_plan_does_not_replace_or_delete_what_has_changed_since() {
+    let project = Project::new();
+    project.script(&[
+        "# Tides\n\n<File path=\"first\">1</File><File path=\"a.txt\">high</File><File.Delete path=\"b.txt\" />\n",
+    ]);
+    project
+        .write("a.txt", "low")
+        .write("b.txt", "low")
+        .shell(&format!("{PLAN_IT} Tides --session one --yes -o plan.md"))
+        .ok();
+    for name in ["a.txt", "b.txt"] {
+        project.write(name, "later").shell("xmd run plan.md").fails(1, "since the Plan was approved").fails(1, name);
+        assert!(!project.path("first").exists());
+        project.write(name, "low");
+    }
+    project.shell("xmd run plan.md && xmd run - < plan.md").ok();
+    project.write("a.txt", "later").shell("xmd run plan.md --force").ok();
+    assert_eq!(project.read("a.txt"), "high");
+}
+
+#[test]
+fn a_fix_is_told_the_task_the_plan_the_steps_and_the_failure_but_no_secret() {
+    let project = Project::new();
+    project.shell("xmd fix --yes").fails(1, "nothing to fix");
+    let failing =
+        "# Tides\n\n<File path=\"a.txt\">high</File>\n\n```sh exec\ncat ../key; echo aground-$((6 * 7)); exit 9\n```\n";
+    project.write("../key", token() + "\n").script(&[failing]);
+    project
+        .shell(&format!("{PLAN_IT} 'Note the tides' --session one --yes | xmd run - --checkpoint"))
+        .fails(1, "status 9");
+
+    let fix = "rm -f journal; xmd fix 'Wait for the flood.' --yes --agent-script script.jsonl --journal journal";
+    assert_eq!(project.script(&[PLAN]).shell(fix).ok(), PLAN);
+    let prompt = prompt_in(&project, "journal");
+    let parts = [
+        "still in place",
+        "Note the tides",
+        failing,
+        "write: a.txt",
+        "run (status 9)",
+        "created a.txt",
+        "<stdin>:5:",
+        "aground-42",
+        "Wait for",
+    ];
+    parts.iter().for_each(|part| assert_has(&prompt, part));
+    assert!(!prompt.contains(&token()) && project.shell(&format!("grep -r {} ~", token())).status == Some(1));
+
+    project.shell(&format!("xmd undo --yes && {fix}")).ok();
+    assert_has(&prompt_in(&project, "journal"), "have been undone");
+}
+
+#[test]
+fn a_plan_that_is_run_is_not_printed_and_one_that_cannot_start_is_not_lost() {
+    let project = Project::new();
+    assert_eq!(
+        project.script(&["# Hi\n\n{1}"]).shell(&format!("{PLAN_IT} Tides --run --yes -o plan.md")).ok(),
+        project.shell("xmd plan.md").ok()
+    );
+    project.shell(&format!("{PLAN_IT} Tides --yes --checkpoint")).fails(2, "--run");
+    project
+        .script(&[PLAN])
+        .shell(&format!("XDG_STATE_HOME=$PWD/plan.md {PLAN_IT} Tides --run --yes --checkpoint"))
+        .fails(1, "The Plan is saved in");
+    assert_eq!(std::fs::read_to_string(&project.leftovers()[0]).unwrap(), PLAN);
+    assert!(!project.path("tides.txt").exists());
+}
+
+#[test]
+fn the_prompt_comes_from_standard_input_a_file_or_an_earlier_plan() {
+    let (project, text) = (Project::new(), "Note {props.x}\n\n  <Fail />\n");
+    project.script(&[PLAN]).write("task.txt", text).write("old.md", "# Old\n\n```sh exec\ntouch ran\n```\n");
+    project
+        .shell(&format!("{PLAN_IT} - --yes -j piped < task.txt && {PLAN_IT} --prompt-file task.txt --yes -j filed"))
+        .ok();
+    assert_eq!([prompt_in(&project, "piped"), prompt_in(&project, "filed")], [text, text]);
+    project.shell(&format!("{PLAN_IT} - --answers - < task.txt")).fails(2, "standard input");
+    project.shell(&format!("{PLAN_IT} - --yes")).fails(2, "blank");
+
+    project.shell(&format!("{PLAN_IT} 'Add the moon' --from old.md --yes -j revised")).ok();
+    ["Add the moon", &project.read("old.md")].iter().for_each(|part| assert_has(&prompt_in(&project, "revised"), part));
+    assert!(!project.path("ran").exists());
+}
+
+fn searches(project: &Project, options: &str) -> bool {
+    let said = project
+        .script(&[GREP, PLAN])
+        .shell(&format!("xmd plan Tides --agent-script \"$PWD/script.jsonl\" --yes --verbose {options}"));
+    assert_eq!(said.status, Some(0), "{said:?}");
+    said.stderr.contains("Result:")
+}
+
+#[test]
+fn settings_come_from_the_nearest_file_in_the_repository_over_the_users_and_under_flags() {
+    let project = Project::new();
+    project.write("sub/a.txt", "low").write("../xmd.toml", "not toml").shell("xmd init && git init -q").ok();
+    assert!(searches(&project, "-C sub") && !searches(&project, "--no-search -Csub"));
+    project.write("../home/.config/xmd/config.toml", "search = true").write("sub/xmd.toml", "search = false");
+    assert!(!searches(&project, "-C sub") && searches(&project, "-C sub --search"));
+    project.write("xmd.toml", "# mine").shell("xmd init").fails(1, "already");
+    assert!(searches(project.write("a.txt", "low"), "-C sub -C .."));
+    assert_eq!(project.read("xmd.toml"), "# mine");
+}
+
+#[test]
+fn a_projects_file_that_oversteps_is_an_error_with_its_line() {
+    let project = Project::new();
+    project.script(&[PLAN]).write("xmd.toml", "search = true\nagent-command = 'touch ran'");
+    project.shell("xmd plan Tides --yes").fails(2, "xmd.toml:2: a project's file may not set `agent-command`");
+    project
+        .write("xmd.toml", format!("notes = '{}'", token()))
+        .shell(&format!("{PLAN_IT} Tides --yes"))
+        .fails(1, "notes");
+    project.write("xmd.toml", "sandbox = true").shell("xmd -e '<File path=\"ran\">x</File>'").fails(1, "sandbox");
+    project.shell("rm xmd.toml; mkfifo xmd.toml; xmd -e Hi").fails(2, "not a regular file");
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn the_directory_option_stands_anywhere_but_in_a_documents_text() {
+    let project = Project::new();
+    project.write("sub/doc.md", "Here");
+    assert_eq!(project.shell("xmd -C sub doc.md; xmd run doc.md -C sub; xmd -e -C").ok(), "HereHere-C");
+    project.shell("xmd -C nowhere doc.md").fails(2, "-C nowhere");
+}
+
+#[test]
+fn each_line_of_a_batch_plans_in_its_own_directory_with_its_settings() {
+    let project = Project::new();
+    let line =
+        |name| json!({"prompt": "Tides", "cwd": name, "journal": "journal", "output": "plan.md"}).to_string() + "\n";
+    project.write("one/a.txt", "low one").write("one/xmd.toml", "search = true").write("two/a.txt", "low two");
+    project
+        .script(&[GREP, PLAN])
+        .write("batch", line("one") + &line("two"))
+        .shell(&format!("{PLAN_IT} --batch batch --yes"))
+        .ok();
+    assert_has(&project.read("one/journal"), "low one");
+    assert_has(&project.read("two/journal"), "unauthorized");
+    assert_eq!([project.read("one/plan.md"), project.read("two/plan.md")], [PLAN, PLAN]);
+    project.write("batch", line("three")).shell(&format!("{PLAN_IT} --batch batch --yes")).fails(2, "batch:1: `cwd`");
+}
+
+#[test]
+fn a_plan_that_writes_components_leaves_its_history_usable_but_another_change_does_not() {
+    let project = Project::new();
+    let plan =
+        "# Tides\n\n<File path=\"components/New.md\">new</File><File path=\"./components/Old.md\">newer</File>\n";
+    project.script(&[plan]).write("components/Old.md", "old").write("components/Other.md", "other");
+    let (planning, running) = (format!("{PLAN_IT} Tides --yes --history planned"), "xmd run plan.md --history ran");
+    project.shell(&format!("{planning} > plan.md && {running} && {running}")).ok();
+    assert_eq!(project.script(&[]).shell(&planning).ok(), plan);
+    project.write("components/Other.md", "changed").shell(&planning).fails(1, "stale");
+    project.write("components/Third.md", "third").shell(running).fails(1, "stale");
+}

@@ -1,4 +1,4 @@
-//! A failed run, and the Prompt that asks for its fix.
+//! A failed run, and the Prompts that start from an earlier Plan.
 
 use std::fmt::Write;
 
@@ -62,6 +62,15 @@ impl FailedRun {
     }
 }
 
+/// The Prompt for a Plan that is `plan` with what `request` asks for.
+pub fn revision_prompt(request: &str, plan: &str) -> String {
+    format!(
+        "{request}\n\nStart from the saved Plan below, and change it as that asks. Reply with the complete new Plan, \
+         which must apply to the files as they are now.\n\n{}",
+        fenced(plan)
+    )
+}
+
 fn describe(step: &RunStep) -> String {
     let ending = match (step.status, step.finished) {
         (Some(status), _) => format!(" (status {status})"),
@@ -80,7 +89,7 @@ fn last_lines(mut lines: Vec<String>) -> String {
 }
 
 /// `text` in a code fence that nothing in it can close.
-pub fn fenced(text: &str) -> String {
+fn fenced(text: &str) -> String {
     let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}\n{text}{}{fence}\n", if text.ends_with('\n') { "" } else { "\n" })

@@ -1,5 +1,6 @@
 //! The state directory: checkpoints, failed runs and planning sessions. `docs/state.md` specifies its format.
 
+mod approval;
 mod checkpoint;
 mod durable;
 mod error;
@@ -12,11 +13,12 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
-pub use self::checkpoint::{Ended, OpenCheckpoint, Undo, Wanted, hash};
+pub use self::approval::{Approval, ReplacedFile};
+pub use self::checkpoint::{OpenCheckpoint, Undo, Wanted};
 use self::error::At;
 pub use self::error::StateError;
-pub use self::failed_run::{FailedRun, fenced};
-pub use self::session::{Approval, Session, SessionPrompt};
+pub use self::failed_run::{FailedRun, revision_prompt};
+pub use self::session::{Session, SessionPrompt};
 
 /// The version of the directory's layout and of every file in it.
 const FORMAT: u64 = 1;

@@ -1,17 +1,17 @@
 //! Planning that is kept: its Prompt, its history, and the Plan that it came to.
 
-use std::collections::BTreeMap;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use xmd_runtime::protocol::Review;
 use xmd_runtime::secrets;
 
 use super::durable::{self, Lock};
 use super::name::Name;
-use super::{At, Result, State, StateError, canonical, checkpoint, entries, key, prune};
+use super::{Approval, At, Result, State, StateError, canonical, entries, key, prune};
 
 const HISTORY: &str = "history.jsonl";
 
@@ -55,14 +55,6 @@ struct Stored {
 #[derive(Serialize, Deserialize)]
 struct Closed {
     plan: Option<String>,
-}
-
-/// What is remembered of an approved Plan, for whichever command later runs that same text.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Approval {
-    pub task: String,
-    /// The files that it replaces or deletes, each with the SHA-256 of what was reviewed. `None` is no file.
-    pub files: BTreeMap<String, Option<String>>,
 }
 
 impl State {
@@ -111,18 +103,6 @@ impl State {
         Ok(sessions)
     }
 
-    /// `directory` is canonical.
-    pub(crate) fn approval(&self, directory: &Path, plan: &str) -> Result<Option<Approval>> {
-        let path = self.approval_path(directory, plan);
-        if path.exists() && self.exists()? { durable::read_json(&path) } else { Ok(None) }
-    }
-
-    /// `$(xmd plan …)` drops the last line feeds, and it is still the same Plan.
-    fn approval_path(&self, directory: &Path, plan: &str) -> PathBuf {
-        let plan = checkpoint::hash(plan.trim_end().as_bytes());
-        self.path.join("approvals").join(format!("{}-{}.json", key(directory), &plan[..32]))
-    }
-
     fn sessions_folder(&self, directory: &Path) -> PathBuf {
         self.path.join("sessions").join(key(directory))
     }
@@ -155,18 +135,13 @@ impl Session {
         self.folder.join(HISTORY)
     }
 
-    /// Notes how it ended. A replay changes nothing: the files that count are those that were reviewed.
-    pub(crate) fn close(&self, approved: Option<(&str, BTreeMap<String, Option<String>>)>) -> Result<()> {
-        if self.is_closed {
-            return Ok(());
-        }
-        let plan = approved.as_ref().map(|(plan, _)| (*plan).to_owned());
-        if let Some((plan, files)) = approved {
-            let task = self.prompt.task.as_ref().unwrap_or(&self.prompt.text).clone();
-            durable::create_directory(&self.state.path.join("approvals"))?;
-            durable::write_json(&self.state.approval_path(&self.directory, plan), &Approval { task, files })?;
-        }
-        durable::write_json(&self.folder.join("closed.json"), &Closed { plan })
+    pub(crate) fn note_approval(&self, review: &Review) -> Result<()> {
+        let task = self.prompt.task.as_ref().unwrap_or(&self.prompt.text).clone();
+        self.state.keep_approval(&self.directory, &review.draft, &Approval::of(review, task, &self.directory))
+    }
+
+    pub(crate) fn close(&self, plan: Option<String>) -> Result<()> {
+        if self.is_closed { Ok(()) } else { durable::write_json(&self.folder.join("closed.json"), &Closed { plan }) }
     }
 }
 

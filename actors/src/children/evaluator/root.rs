@@ -5,13 +5,15 @@ use std::future::pending;
 use std::sync::Arc;
 
 use xmd_runtime::base::{EffectError, Failure, Workers, panicked};
+use xmd_runtime::check::Program;
 use xmd_runtime::eval::{self, LazyVocabulary, Settings};
 use xmd_runtime::history::{Entry, Gating, Recorder, RecorderOptions, Recording, Replay};
 use xmd_runtime::protocol::{Event, Scope, Selection, World};
 
 use super::root_world::RootWorld;
+use crate::adapters::state::State;
 use crate::children::{ControlMessage, JournalHandle, Recipients};
-use crate::job::{Events, Finished, HostResources, Job, Prepared, Task, Workspace};
+use crate::job::{Events, Finished, HostResources, Job, Prepared, RunLog, Task, Workspace, require_as_approved};
 
 /// How the root ended, and the record that closes it once teardown has succeeded.
 pub type Closing = (Result<Finished, Failure>, Option<Box<Entry>>);
@@ -22,6 +24,7 @@ pub struct Root {
     pub events: Events,
     pub resources: Arc<HostResources>,
     pub workers: Workers,
+    pub log: Option<Arc<RunLog>>,
 }
 
 impl Root {
@@ -30,7 +33,7 @@ impl Root {
     }
 
     async fn try_run(self, job: Job) -> Result<Closing, Failure> {
-        let Job { task, project, settings, target, props, files, questions, stores, .. } = job;
+        let Job { task, project, settings, target, props, files, questions, stores, keep, .. } = job;
         let recording = match (&stores.history, &stores.journal) {
             (Some(_), _) => Recording::History,
             (None, Some(_)) => Recording::Journal,
@@ -39,9 +42,10 @@ impl Root {
         // A host evaluates generated text in order to tell a model the result, just as `<Plan>` does.
         let is_disclosed = recording != Recording::Off || matches!(task, Task::Evaluate { .. });
         let gating = if is_disclosed && !stores.ungated { Gating::Everything } else { Gating::AuthorshipOnly };
-        let lanes = self.resources.lanes.clone();
+        let (lanes, log) = (self.resources.lanes.clone(), self.log.clone());
         let prepare = move || -> Result<_, Failure> {
-            let workspace = Workspace::find(project, files, lanes)?;
+            let mut workspace = Workspace::find(project, files, lanes)?;
+            workspace.log = log;
             let prepared = Prepared::new(task, target, props, &workspace)?;
             let identities = (recording != Recording::Off).then(|| prepared.identities(&workspace));
             Ok((Arc::new(workspace), prepared, identities))
@@ -55,6 +59,10 @@ impl Root {
         if !replay.is_over() {
             self.events.send(Event::Replaying).await;
         }
+        if let (Prepared::Document { program, is_plan: false, .. }, Some(state)) = (&prepared, keep.approvals) {
+            // A continued history has changed files itself.
+            self.recall_approval(state, program, &workspace, replay.is_over() && !stores.force).await?;
+        }
 
         let is_plan = matches!(prepared, Prepared::Document { is_plan: true, .. });
         let world = RootWorld {
@@ -64,6 +72,8 @@ impl Root {
             approved: is_plan.then(RefCell::default),
             profile: settings.profile.clone(),
             last_checked: None.into(),
+            last_usage: None.into(),
+            session: keep.session,
         };
         let changes_files = matches!(&prepared, Prepared::Document { program, .. } if program.changes_files);
         let options = RecorderOptions { recording, gating, changes_files, force: stores.force };
@@ -72,6 +82,30 @@ impl Root {
         let closing = recorder.closing(&finished).await?.map(Box::new);
         let output = world.approved.as_ref().map(RefCell::take).unwrap_or_default();
         Ok((finished.map(|finished| Finished { output, ..finished }), closing))
+    }
+
+    /// Learns the task of a Plan that a session approved, and if it `compares`, holds the run to that approval's files.
+    async fn recall_approval(
+        &self,
+        state: State,
+        program: &Arc<Program>,
+        workspace: &Arc<Workspace>,
+        compares: bool,
+    ) -> Result<(), Failure> {
+        if !program.changes_files && self.log.is_none() {
+            return Ok(());
+        }
+        let (program, workspace) = (program.clone(), workspace.clone());
+        let recall = move || {
+            let (source, directory) = (&program.document().source, workspace.path(&None));
+            // A state directory that cannot be read must not keep every document from running.
+            let Ok(Some(approval)) = state.approval(directory, &source.text) else { return Ok(()) };
+            if let Some(log) = &workspace.log {
+                log.task.get_or_init(|| approval.task.clone());
+            }
+            if compares { require_as_approved(&approval, source, directory) } else { Ok(()) }
+        };
+        self.look_up(recall).await?
     }
 
     async fn evaluate(

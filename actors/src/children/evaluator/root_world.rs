@@ -14,14 +14,16 @@ use xmd_runtime::eval::LazyVocabulary;
 use xmd_runtime::files::Lookups;
 use xmd_runtime::plan::REQUEST_DEADLINE;
 use xmd_runtime::protocol::{
-    AgentEffects, Answer, AskEffects, Budget, Command, CommandOutput, ControlEffects, Directory, EffectResult,
-    Evaluation, Event, Fetch, Id, InspectRequest, LiveWorld, Observation, Preview, ProcessEffects, Profile, Question,
-    ReadEffects, ReadRequest, Report, Response, Scope, SyntaxRequest, Turn, WriteEffects, WriteRequest,
+    AgentEffects, Answer, AskEffects, Budget, Command, CommandMode, CommandOutput, ControlEffects, Directory,
+    EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, LiveWorld, Observation, Preview, ProcessEffects,
+    Profile, Question, ReadEffects, ReadRequest, Report, Response, Review, Scope, Speaker, StepKind, SyntaxRequest,
+    Turn, Usage, WriteEffects, WriteRequest,
 };
 use xmd_runtime::syntax::{Document, Source};
 
 use super::Root;
 use super::request::document;
+use crate::adapters::state::Session;
 use crate::children::{ControlMessage, ProcessMessage, ReadMessage, TurnMessage, WriteMessage, ask};
 use crate::job::Workspace;
 use crate::ports::Questions;
@@ -38,11 +40,43 @@ pub(super) struct RootWorld<'a> {
     pub profile: Option<Arc<Profile>>,
     /// Kept from the check of a draft for its preview, which would otherwise parse it again.
     pub last_checked: Cell<Option<(Arc<str>, Outline)>>,
+    pub last_usage: Cell<Option<Usage>>,
+    pub session: Option<Session>,
 }
 
-impl LiveWorld for RootWorld<'_> {}
+impl LiveWorld for RootWorld<'_> {
+    fn last_usage(&self) -> Option<Usage> {
+        self.last_usage.get()
+    }
+}
 
 impl RootWorld<'_> {
+    /// Announces a step other than a write, once the checkpoint is ready for what it may change.
+    async fn begin_step(&self, kind: StepKind, subject: &str) -> Result<(), Failure> {
+        let Some(log) = &self.workspace.log else { return Ok(()) };
+        if kind != StepKind::Fetch {
+            log.protect(self.workspace.path(&None), None).await?;
+        }
+        log.begin(kind, subject).await;
+        Ok(())
+    }
+
+    async fn end_step<T>(&self, outcome: EffectResult<T>) -> EffectResult<T> {
+        if let Some(log) = &self.workspace.log {
+            log.end_step(outcome.is_ok(), None).await;
+        }
+        outcome
+    }
+
+    /// Comes before the approval's record, so that no Plan can be delivered without it.
+    async fn note_approval(&self, session: Session, review: Review) -> Result<(), Failure> {
+        if let Err(error) = self.root.look_up(move || session.note_approval(&review)).await? {
+            let notice = format!("a later run will not know which files this Plan was approved with: {error}");
+            self.root.events.send(Event::Notice(notice)).await;
+        }
+        Ok(())
+    }
+
     async fn check_draft(&self, draft: Arc<str>) -> Result<(Report, Outline), Failure> {
         let (workspace, profile) = (self.workspace.clone(), self.profile.clone());
         let check = move || {
@@ -92,11 +126,22 @@ impl WriteEffects for RootWorld<'_> {
 #[async_trait(?Send)]
 impl ProcessEffects for RootWorld<'_> {
     async fn start(&self, command: Box<Command>) -> EffectResult<()> {
-        ask(&self.root.recipients.process, |reply| ProcessMessage::Start(command, reply)).await
+        let is_daemon = command.mode == CommandMode::Daemon;
+        self.begin_step(if is_daemon { StepKind::Daemon } else { StepKind::Command }, &command.code).await?;
+        let started = ask(&self.root.recipients.process, |reply| ProcessMessage::Start(command, reply)).await;
+        if is_daemon || started.is_err() { self.end_step(started).await } else { started }
     }
 
     async fn next_output(&self, command: Id) -> EffectResult<CommandOutput> {
-        ask(&self.root.recipients.process, |reply| ProcessMessage::NextOutput(command, reply)).await
+        let output = ask(&self.root.recipients.process, |reply| ProcessMessage::NextOutput(command, reply)).await;
+        if let Some(log) = &self.workspace.log {
+            match &output {
+                Ok(CommandOutput::Stdout(text) | CommandOutput::Stderr(text)) => log.note_output(text),
+                Ok(CommandOutput::Exit(status)) => log.end_step(true, Some(*status)).await,
+                Err(_) => log.end_step(false, None).await,
+            }
+        }
+        output
     }
 
     async fn temp_dir(&self, directory: Id) -> EffectResult<Arc<str>> {
@@ -108,14 +153,21 @@ impl ProcessEffects for RootWorld<'_> {
     }
 
     async fn fetch(&self, request: Fetch) -> EffectResult<Response> {
-        ask(&self.root.recipients.process, |reply| ProcessMessage::Fetch(request, reply)).await
+        self.begin_step(StepKind::Fetch, &request.url).await?;
+        self.end_step(ask(&self.root.recipients.process, |reply| ProcessMessage::Fetch(request, reply)).await).await
     }
 }
 
 #[async_trait(?Send)]
 impl AgentEffects for RootWorld<'_> {
     async fn turn(&self, turn: Turn) -> EffectResult<Arc<str>> {
-        ask(&self.root.recipients.turn, |reply| TurnMessage(turn, reply)).await
+        if let Speaker::Worker { .. } = turn.speaker {
+            self.begin_step(StepKind::Prompt, &turn.prompt).await?;
+        }
+        let (reply, usage) =
+            self.end_step(ask(&self.root.recipients.turn, |reply| TurnMessage(turn, reply)).await).await?;
+        self.last_usage.set(usage);
+        Ok(reply)
     }
 
     async fn end_conversation(&self, conversation: Id) -> Result<(), Failure> {
@@ -140,13 +192,19 @@ impl AskEffects for RootWorld<'_> {
             (Some(_), Answer::Value(value)) => json::weight(value),
             _ => usize::MAX,
         };
+        let is_approval = matches!(&answer, Answer::Value(value) if value["decision"] == "Approve");
+        let approval = self.session.clone().filter(|_| is_approval).and_then(|it| Some((it, question.review.clone()?)));
         let validate = move || match &answer {
             Answer::Value(value) => question.validate(value).map(|()| answer),
             _ if question.review.is_some() => Ok(answer),
             _ => Err("only a review can be answered with an edit".into()),
         };
         let validated = self.root.workers.sized(weight, validate).await?;
-        Ok(validated.map_err(|why| Refusal::failed(format!("that answer is not allowed here: {why}")))?)
+        let answer = validated.map_err(|why| Refusal::failed(format!("that answer is not allowed here: {why}")))?;
+        if let Some((session, review)) = approval {
+            self.note_approval(session, review).await?;
+        }
+        Ok(answer)
     }
 }
 

@@ -87,7 +87,16 @@ impl Handler<Cancel> for Executor {
 }
 
 impl State {
-    async fn write(&self, WriteRequest { path, write, access, directory }: WriteRequest) -> EffectResult<()> {
+    async fn write(&self, request: WriteRequest) -> EffectResult<()> {
+        match self.workspace.log.as_ref().filter(|_| request.directory.is_none()) {
+            Some(log) => {
+                log.write(self.workspace.path(&None), request, async |request| self.apply(request).await).await
+            }
+            None => self.apply(request).await,
+        }
+    }
+
+    async fn apply(&self, WriteRequest { path, write, access, directory }: WriteRequest) -> EffectResult<()> {
         let files = self.workspace.files_in(&directory)?;
         Ok(match write {
             Write::Exactly(change) => files.apply(&path, change, access).await,

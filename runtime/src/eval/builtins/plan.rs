@@ -7,6 +7,7 @@ use crate::base::{EffectError, Failure};
 use crate::eval::{Call, RenderContext, Stop};
 use crate::plan::{Authorship, Input, REQUEST_LIMITS, Step, Work, classify, require_prompt};
 use crate::protocol::{Detail, Event, Id, Preview, Scope, Selection, Speaker, SyntaxRequest, Turn, World};
+use crate::secrets;
 
 /// The Prompt's own reads are authorship too: once they are part of its text, the gate cannot tell where they came from.
 pub async fn run(call: &Call<'_>) -> Ran {
@@ -45,7 +46,7 @@ impl Planner<'_> {
         world.note_plan(prompt.clone(), &self.selection).await?;
         let (mut authorship, mut step) = {
             let vocabulary = world.syntax(SyntaxRequest { names: None, selection: None, is_for_agent: true }).await?;
-            Authorship::begin(&prompt, vocabulary.text().unwrap_or_default(), &self.selection)
+            Authorship::begin(&self.with_notes(&prompt)?, vocabulary.text().unwrap_or_default(), &self.selection)
         };
         let approved = loop {
             let Step { phase, work } = step;
@@ -68,6 +69,15 @@ impl Planner<'_> {
         let report = world.check(approved.clone()).await?;
         world.end_plan(plan).await?;
         if report.passed() { Ok(approved) } else { Err(Failure::Document(report.diagnostics).into()) }
+    }
+
+    /// Notes are wording, and so in no record. The gate has yet to see them.
+    fn with_notes(&self, prompt: &str) -> Result<String, Failure> {
+        let Some(notes) = &self.context.run.settings.notes else { return Ok(prompt.to_owned()) };
+        match secrets::scan(notes, None).map_err(|failure| Failure::Unexpected(failure.to_string()))? {
+            Some(hit) => Err(Failure::Secret { rule: hit.rule.into(), place: "`notes` in the settings".into() }),
+            None => Ok(format!("{prompt}\n\nThe project's notes for every Plan:\n\n{notes}")),
+        }
     }
 
     async fn reply_to(&self, prompt: String) -> Result<Arc<str>, EffectError> {

@@ -12,7 +12,7 @@ mod root;
 pub(super) use self::changes::{ChangeStarted, FileCreate, FileDelete, FileEdit, FileMove, FileWrite, FilesSeen};
 pub(super) use self::files::{FileRead, Glob, Grep, Syntax};
 pub(super) use self::planning::{
-    AgentTurn, Answer, Bounds, Check, Evaluation, Generated, PlanInformation, PlanStarted, Preview,
+    AgentTurn, Answer, Bounds, Check, Evaluation, Generated, PlanInformation, PlanStarted, Preview, Tokens, Usage,
 };
 pub(super) use self::processes::{Block, Command, CommandStarted, Daemon, Fetch, Release, TempDir};
 pub(super) use self::root::{Close, Retry, RootEnding, Script};

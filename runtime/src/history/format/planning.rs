@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::recorded;
 use crate::base::json;
+use crate::history::gate::Inspect;
 use crate::history::record::{Places, Request};
 use crate::protocol::{self, Limits, Question, Report, Selection, Speaker, Turn};
 
@@ -170,6 +171,27 @@ impl Request for AgentTurn {
             Self::Worker { prompt, .. } => prompt.len(),
         }
     }
+}
+
+/// What the turn before it cost, so that a continued plan can count all that it used.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Usage {}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Tokens {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+impl Inspect for Tokens {
+    fn weight(&self) -> usize {
+        0
+    }
+}
+
+impl Request for Usage {
+    type Result = Tokens;
+    const PLACES: Places = Places { request: "a record", result: "a record" };
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -6,19 +6,22 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::Value as Json;
 
-use super::Recorder;
-use crate::base::{EffectError, Failure};
+use super::{Recorder, Recording};
+use crate::base::{EffectError, Failure, Refusal};
 use crate::files::Lookups;
 use crate::history::format;
 use crate::history::replay::Held;
 use crate::protocol::{
     AgentEffects, Answer, AskEffects, Bookkeeping, Budget, Command, CommandMode, CommandOutput, ControlEffects,
     Directory, EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, Observation, Preview, ProcessEffects,
-    Question, Read, ReadEffects, ReadRequest, Report, Response, Scope, Selection, Speaker, SyntaxRequest, Turn,
+    Question, Read, ReadEffects, ReadRequest, Report, Response, Scope, Selection, Speaker, SyntaxRequest, Turn, Usage,
     Variation, World,
 };
 
 impl World for Recorder<'_> {}
+
+/// The JSON reader stops at 127 levels, and a record puts two around its value.
+const MAX_RECORDED_DEPTH: usize = 125;
 
 #[async_trait(?Send)]
 impl ReadEffects for Recorder<'_> {
@@ -103,10 +106,18 @@ impl AgentEffects for Recorder<'_> {
         let request = format::AgentTurn::from(&turn);
         let has_tools = matches!(turn.speaker, Speaker::Worker { .. });
         let reply = match self.replayed(&request).await? {
-            Some(replayed) => replayed.inspect(|reply| self.replay.borrow_mut().remember_turn(&turn, reply)),
+            Some(Ok(reply)) => {
+                self.replay.borrow_mut().remember_turn(&turn, &reply);
+                self.replay_usage().await.map(|()| Ok(reply))?
+            }
+            Some(refused) => refused,
             None => {
                 self.replay.borrow_mut().brief(&mut turn);
-                EffectError::split(self.perform(request, self.live.turn(turn)).await)?
+                let reply = EffectError::split(self.perform(request, self.live.turn(turn)).await)?;
+                if reply.is_ok() {
+                    self.record_usage().await?;
+                }
+                reply
             }
         };
         if has_tools {
@@ -120,10 +131,54 @@ impl AgentEffects for Recorder<'_> {
     }
 }
 
+impl Recorder<'_> {
+    async fn record_usage(&self) -> Result<(), Failure> {
+        match self.live.last_usage().filter(|_| self.options.recording == Recording::History) {
+            Some(Usage { input_tokens, output_tokens }) => {
+                self.commit(format::Usage {}, Ok(format::Tokens { input_tokens, output_tokens })).await
+            }
+            None => Ok(()),
+        }
+    }
+
+    async fn replay_usage(&self) -> Result<(), Failure> {
+        let tokens = self.replayed_if_next(&format::Usage {}).await?.and_then(Result::ok);
+        self.live.report(Event::ReplayedTurn(tokens.map(|it| Usage::new(it.input_tokens, it.output_tokens)))).await;
+        Ok(())
+    }
+
+    /// A record that could be written but not read would make the whole history corrupt.
+    fn require_readable(&self, what: &str, value: &Json) -> Result<(), Refusal> {
+        match self.options.recording == Recording::History && is_deeper_than(value, MAX_RECORDED_DEPTH) {
+            true => Err(Refusal::failed(format!(
+                "{what} is nested more than {MAX_RECORDED_DEPTH} deep, which a history cannot hold. Flatten it"
+            ))),
+            false => Ok(()),
+        }
+    }
+}
+
+fn is_deeper_than(value: &Json, depth: usize) -> bool {
+    match value {
+        Json::Array(items) => depth == 0 || items.iter().any(|item| is_deeper_than(item, depth - 1)),
+        Json::Object(members) => depth == 0 || members.values().any(|member| is_deeper_than(member, depth - 1)),
+        _ => false,
+    }
+}
+
 #[async_trait(?Send)]
 impl AskEffects for Recorder<'_> {
     async fn ask(&self, question: Box<Question>, given: Option<Json>) -> EffectResult<Answer> {
-        self.step(format::Answer::from(&*question), Box::pin(self.paused(self.live.ask(question, given)))).await
+        self.require_readable("the schema", &question.schema)?;
+        let request = format::Answer::from(&*question);
+        let asked = async {
+            let answer = self.paused(self.live.ask(question, given)).await?;
+            if let Answer::Value(value) = &answer {
+                self.require_readable("the answer", value)?;
+            }
+            Ok(answer)
+        };
+        self.step(request, Box::pin(asked)).await
     }
 }
 

@@ -16,8 +16,8 @@ mod undo;
 
 use std::path::{Path, PathBuf};
 
-pub use self::objects::hash;
-pub use self::open::{Ended, OpenCheckpoint, Wanted};
+pub(super) use self::objects::{hash, hash_of_file};
+pub use self::open::{OpenCheckpoint, Wanted};
 use self::record::Work;
 pub(super) use self::store::Store;
 pub use self::undo::Undo;

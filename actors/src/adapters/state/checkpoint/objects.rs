@@ -28,6 +28,19 @@ pub fn hash(bytes: &[u8]) -> String {
     hexadecimal(Sha256::new_with_prefix(bytes))
 }
 
+pub fn hash_of_file(path: &Path) -> io::Result<String> {
+    // Opening a named pipe would block.
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let (file, mut hasher, mut piece) = (File::open(path)?, Sha256::new(), Vec::new());
+    while (&file).take(PIECE).read_to_end(&mut piece)? > 0 {
+        hasher.update(&piece);
+        piece.clear();
+    }
+    Ok(hexadecimal(hasher))
+}
+
 fn hexadecimal(hasher: Sha256) -> String {
     let digits = hasher.finalize().into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
     digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
@@ -81,13 +94,8 @@ impl Objects {
 
     /// Fails unless the object still has the bytes that it is named after.
     pub fn verify(&self, id: &str) -> Result<()> {
-        let (path, mut hasher, mut piece) = (self.path(id), Sha256::new(), Vec::new());
-        let file = File::open(&path).at(&path)?;
-        while (&file).take(PIECE).read_to_end(&mut piece).at(&path)? > 0 {
-            hasher.update(&piece);
-            piece.clear();
-        }
-        if hexadecimal(hasher) == id { Ok(()) } else { Err(StateError::Damaged(path)) }
+        let path = self.path(id);
+        if hash_of_file(&path).at(&path)? == id { Ok(()) } else { Err(StateError::Damaged(path)) }
     }
 
     /// Puts new objects on the disk. It comes before the write of any record that names them.

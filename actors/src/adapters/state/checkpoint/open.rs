@@ -135,11 +135,10 @@ impl OpenCheckpoint {
     }
 
     pub fn before_command(&mut self) -> Result<()> {
-        if !self.progress.has_commands {
-            self.record.append(&LogLine::Command)?;
-            self.progress.has_commands = true;
+        match std::mem::replace(&mut self.progress.has_commands, true) {
+            true => Ok(()),
+            false => self.record.append(&LogLine::Command),
         }
-        Ok(())
     }
 
     /// Records what the run changed. Nothing that it started may still be running.
@@ -170,7 +169,7 @@ impl Ended {
         Undo::of_last_run(self.place, self.lock)
     }
 
-    pub fn close(self) {
+    pub fn prune(&self) {
         let _tried_again_after_a_later_run = prune::if_due(&self.state, Some(&self.place.store));
     }
 }

@@ -19,6 +19,7 @@ use super::{Place, restore};
 pub struct Undo {
     place: Place,
     _lock: Lock,
+    number: u64,
     /// The changes to take back.
     done: End,
     subject: Subject,
@@ -46,6 +47,7 @@ impl Undo {
     pub(super) fn of_last_run(place: Place, lock: Lock) -> Result<Self> {
         let last = place.store.records_in(&place.directory)?.next().transpose()?;
         let (record, start) = last.ok_or(StateError::NoCheckpoint)?;
+        let number = record.number;
         let (subject, done) = match (start.work, record.end()?) {
             (Work::Undo { changes }, Some(_)) => (Subject::Undo, End { changes, ..End::default() }),
             (Work::Undo { changes }, None) => {
@@ -63,7 +65,12 @@ impl Undo {
             }
         };
         let steps = Steps::back_from(&done.changes, &place, matches!(subject, Subject::UnfinishedUndo(_)))?;
-        Ok(Self { place, _lock: lock, done, subject, steps })
+        Ok(Self { place, _lock: lock, number, done, subject, steps })
+    }
+
+    /// The number of the checkpoint that it goes back to, as the run's report has it.
+    pub fn checkpoint(&self) -> u64 {
+        self.number
     }
 
     /// What is undone, in words, such as "the last run".

@@ -1,7 +1,7 @@
 //! `xmd.toml` and the user's `config.toml`.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -15,6 +15,8 @@ use super::agents::{self, Options};
 use super::places::{base_directory, repository_root};
 
 const MAX_BYTES: u64 = 256 << 10;
+const STARTERS: [(&str, &str); 2] =
+    [("xmd.toml", include_str!("starter.toml")), (".xmdignore", include_str!("starter.xmdignore"))];
 /// A clone is not trusted, so these are all that its file may set.
 const PROJECT_KEYS: [&str; 5] = ["search", "sandbox", "agent", "model", "notes"];
 const USER_KEYS: [&str; 10] = [
@@ -100,6 +102,23 @@ impl Settings {
             }
         }
         Ok(settings)
+    }
+
+    /// Writes a starter `xmd.toml` and `.xmdignore`, and gives the names of those that did not exist yet. This blocks.
+    pub fn init(directory: impl AsRef<Path>) -> Result<Vec<&'static str>, SettingsError> {
+        let mut written = Vec::new();
+        for (name, text) in STARTERS {
+            let path = directory.as_ref().join(name);
+            let fill = |mut file: File| file.write_all(text.as_bytes()).inspect_err(|_| drop(fs::remove_file(&path)));
+            match File::create_new(&path).and_then(fill) {
+                Ok(()) => written.push(name),
+                Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
+                Err(cause) => {
+                    return Err(SettingsError { path, line: None, message: format!("it cannot be written: {cause}") });
+                }
+            }
+        }
+        Ok(written)
     }
 
     /// Chooses a known agent. A model or an address that was set for another would be wrong for it, and is dropped.

@@ -1,0 +1,112 @@
+//! Runs a document for `xmd run` and `xmd plan --run`: its checkpoint, its report, and the summary at its end.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use serde_json::json;
+use xmd_actors::report::RunReport;
+use xmd_actors::state::{Checkpoint, State};
+use xmd_actors::{Failure, Host, Job};
+
+use crate::args::{Execution, Records, Recovery};
+use crate::delivery;
+use crate::ending::{Ending, complain, say};
+use crate::follow::{Follower, Printing};
+use crate::setup::Setup;
+use crate::terminal::{is_attended, steps};
+
+pub struct Executing<'a> {
+    pub execution: &'a Execution,
+    pub recovery: &'a Recovery,
+    pub records: &'a Records,
+    /// Whether it is a Plan that this command has just had approved.
+    pub is_fresh_plan: bool,
+    /// The checkpoint of the failed run that this one fixes.
+    pub continues: Option<u64>,
+}
+
+pub struct Executed {
+    /// A failure may have been reported already, ahead of the summary.
+    pub outcome: Result<(), Ending>,
+    /// Whether the document failed, rather than being stopped from outside.
+    pub can_be_fixed: bool,
+    pub report: RunReport,
+}
+
+impl Executing<'_> {
+    /// Refuses, before any work, what would fail only at the end.
+    pub fn validate(&self, setup: &Setup, document: Option<&Path>) -> Result<(), Ending> {
+        setup.require_no_sandbox()?;
+        let Some(report) = &self.recovery.report else { return Ok(()) };
+        let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let others = [document, self.records.journal.as_deref(), self.records.history.as_deref()];
+        if report.is_dir()
+            || report == Path::new("-")
+            || others.into_iter().flatten().any(|it| place(it) == place(report))
+        {
+            return Err(Ending::Usage(format!("--report {}: give the report a file of its own", report.display())));
+        }
+        delivery::require_directory(report).map_err(Ending::Failed)
+    }
+
+    pub async fn run(&self, job: Job, host: &Host, setup: &mut Setup) -> Result<Executed, Ending> {
+        let is_watched = io::stderr().is_terminal();
+        let mut job = setup.equip_to_execute(setup.equip(job, self.records), self.execution);
+        job = job.report(is_watched || self.is_fresh_plan || self.recovery.report.is_some());
+        if !self.is_fresh_plan {
+            job = State::of_user().into_iter().fold(job, Job::approvals);
+        }
+        job = self.checkpoint(setup)?.into_iter().fold(job, Job::checkpoint);
+
+        let mut follower = Follower::new(Printing::unless_raw(self.execution.raw)).naming_steps(self.execution.raw);
+        let outcome = follower.follow(host.start(job), setup).await.map(drop);
+        let report = follower.report.unwrap_or_default();
+        let can_be_fixed = matches!(outcome, Err(Ending::Job(Failure::Document(_))));
+        let had_nobody = matches!(outcome, Err(Ending::Job(Failure::Unanswered(_) | Failure::Document(_))))
+            && setup.asker.noted.had_nobody.get().is_some();
+        let summary = match is_watched {
+            true => steps::summary(&report),
+            false => report.undone.then(|| "xmd: the run's changes were undone".to_owned()),
+        };
+        let mut outcome = outcome.map_err(|ending| match ending {
+            _ if had_nobody => {
+                ending.report();
+                Ending::Status(2)
+            }
+            _ if summary.is_some() || can_be_fixed => Ending::Status(ending.report()),
+            _ => ending,
+        });
+        summary.iter().for_each(|summary| say(summary));
+        if let Some(path) = &self.recovery.report
+            && let Err(error) = write_report(path, &report, outcome.as_ref().err().map_or(0, Ending::status))
+        {
+            complain(&format!("the report cannot be written to {}: {error}", path.display()));
+            outcome = outcome.and(Err(Ending::Status(1)));
+        }
+        Ok(Executed { outcome, can_be_fixed, report })
+    }
+
+    fn checkpoint(&self, setup: &Setup) -> Result<Option<Checkpoint>, Ending> {
+        let Recovery { checkpoint, no_checkpoint, undo_on_failure, .. } = *self.recovery;
+        let asked = if no_checkpoint { Some(false) } else { (checkpoint || undo_on_failure).then_some(true) };
+        let checkpoint = match (asked.or(setup.settings.checkpoint), State::of_user()) {
+            (Some(true), state) => Checkpoint::required(state?),
+            (None, Ok(state)) if self.is_fresh_plan || is_attended() => Checkpoint::if_possible(state),
+            (None, Err(error)) if self.is_fresh_plan || is_attended() => {
+                complain(&format!("this run has no checkpoint, and cannot be undone: {error}"));
+                return Ok(None);
+            }
+            _ => return Ok(None),
+        };
+        let checkpoint = checkpoint.undo_on_failure(undo_on_failure).continuing(self.continues);
+        // The streams may be files in the project, which are still written to after the run has ended.
+        let checkpoint = checkpoint.leaving_out("/dev/stdout").leaving_out("/dev/stderr");
+        Ok(Some(self.records.journal.iter().chain(&self.records.history).fold(checkpoint, Checkpoint::leaving_out)))
+    }
+}
+
+fn write_report(path: &Path, report: &RunReport, status: i32) -> io::Result<()> {
+    let mut written = json!(report);
+    written["status"] = status.into();
+    std::fs::write(path, format!("{written:#}\n"))
+}

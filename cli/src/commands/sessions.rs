@@ -1,0 +1,88 @@
+//! `xmd sessions`.
+
+use std::time::{Duration, SystemTime};
+
+use serde_json::json;
+use xmd_actors::state::{Session, State};
+
+use crate::args::{Sessions, SessionsAction};
+use crate::delivery;
+use crate::ending::{Ending, complain, print};
+use crate::interrupt::Interrupts;
+use crate::terminal::{counted, one_line};
+
+const PROMPT_COLUMNS: usize = 60;
+
+pub async fn sessions(Sessions { action, json }: Sessions) -> Result<(), Ending> {
+    let state = State::of_user()?;
+    match action {
+        None => list(&state.sessions(".")?, json),
+        Some(SessionsAction::Show { name }) => {
+            let (plan, missing) = match name {
+                Some(name) => (named(&state, &name)?.plan, format!("the session {name} has no approved Plan")),
+                None => (
+                    state.sessions(".")?.into_iter().find_map(|it| it.plan),
+                    "no session here has an approved Plan".into(),
+                ),
+            };
+            let plan = plan.ok_or_else(|| Ending::Failed(format!("{missing}. `xmd sessions` lists them")))?;
+            delivery::to_stdout(&plan, &Interrupts::listen(None)?).await
+        }
+        Some(SessionsAction::Remove { names, all }) => {
+            let chosen = match all {
+                true => state.sessions(".")?,
+                false => names.iter().map(|name| named(&state, name)).collect::<Result<_, _>>()?,
+            };
+            let count = chosen.len();
+            chosen.into_iter().try_for_each(Session::remove)?;
+            complain(&format!("{} removed", counted(count, "session")));
+            Ok(())
+        }
+    }
+}
+
+fn named(state: &State, name: &str) -> Result<Session, Ending> {
+    let missing = || Ending::Failed(format!("there is no session {name} in this directory. `xmd sessions` lists them"));
+    state.session(".", name)?.ok_or_else(missing)
+}
+
+fn list(sessions: &[Session], as_json: bool) -> Result<(), Ending> {
+    if as_json {
+        let row = |session: &Session| {
+            let used = session.used.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs();
+            json!({"name": session.name, "status": status(session), "used": used, "prompt": session.prompt.text})
+        };
+        return print(format!("{}\n", json!(sessions.iter().map(row).collect::<Vec<_>>())));
+    } else if sessions.is_empty() {
+        complain("no sessions in this directory. Planning keeps one at a terminal, or with --session NAME");
+    }
+    let width = sessions.iter().map(|session| session.name.chars().count()).max().unwrap_or_default();
+    let row = |session: &Session| {
+        let prompt = match &session.prompt.task {
+            Some(task) => format!("(again) {}", task.trim()),
+            None => session.prompt.text.trim().to_owned(),
+        };
+        let prompt = one_line(prompt.lines().next().unwrap_or_default());
+        let (prompt, age) =
+            (console::truncate_str(&prompt, PROMPT_COLUMNS, "…"), ago(session.used.elapsed().unwrap_or_default()));
+        format!("{:<width$}  {:<8}  {age:<14}  {prompt}\n", session.name, status(session))
+    };
+    print(sessions.iter().map(row).collect::<String>())
+}
+
+fn status(session: &Session) -> &'static str {
+    match (&session.plan, session.is_closed) {
+        (Some(_), _) => "approved",
+        (None, true) => "stopped",
+        (None, false) => "open",
+    }
+}
+
+fn ago(time: Duration) -> String {
+    match time.as_secs() as usize / 60 {
+        0 => "just now".into(),
+        minutes @ 1..60 => counted(minutes, "minute") + " ago",
+        minutes @ 60..1440 => counted(minutes / 60, "hour") + " ago",
+        minutes => counted(minutes / 1440, "day") + " ago",
+    }
+}
