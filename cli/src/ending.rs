@@ -63,7 +63,7 @@ impl Ending {
         wait.recv_timeout(patience).unwrap_or(status)
     }
 
-    pub fn is_interrupt(&self) -> bool {
+    fn is_interrupt(&self) -> bool {
         match self {
             Self::Advised(ending, _) => ending.is_interrupt(),
             other => matches!(other, Self::Interrupted(_)),

@@ -106,3 +106,27 @@ impl Permissions for Approval {
         request.reads_only || matches!(asker.ask_person(question).await, Ok(Answer::Value(Json::Bool(true))))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn every_allowed_approval_is_noted_for_rescue_and_no_other_answer() {
+        let answers = [
+            (json!({"decision": "Approve"}), true),
+            (json!({"decision": "Approve", "feedback": "Fine."}), true),
+            (json!({"decision": "Approve", "feedback": 1}), false),
+            (json!({"decision": "Stop"}), false),
+        ];
+        for (answer, is_noted) in answers {
+            let supplied = Supplied::File { name: "answers".into(), answers: [answer].into() };
+            let supplied = Some(Arc::new(supplied.into()));
+            let asker = Asker { approves: false, supplied, person: None, label: None, noted: Arc::default() };
+            let mut question = Question::new("", json!({"properties": {"feedback": {"type": "string"}}}));
+            question.review.get_or_insert_default().draft = "# Tides".into();
+            asker.ask(question).await.unwrap();
+            assert_eq!(asker.noted.take_approved(), is_noted.then(|| "# Tides".to_owned()));
+        }
+    }
+}

@@ -7,14 +7,20 @@ use xmd_actors::state::{FailedRun, SessionPrompt, State};
 use super::plan::{Planner, Subject};
 use super::undo;
 use crate::args::Fix;
-use crate::ending::Ending;
+use crate::ending::{Ending, complain};
 use crate::setup::Setup;
 
 pub async fn fix(Fix { note, planning }: Fix) -> Result<(), Ending> {
     let failed = State::of_user()?.last_failed_run(".")?.ok_or_else(|| {
         Ending::failed("nothing to fix: no run in this directory failed with a checkpoint. Away from a terminal, pass --checkpoint")
     })?;
-    Planner::new(&planning).await?.plan(Subject::Prompt(prompt(&failed, note.as_deref()))).await
+    let planner = Planner::new(&planning).await?;
+    // Progress names no content, but it must be plain which failure this is, since later runs may have come.
+    let place = failed.report.failure.as_ref().and_then(|failure| failure.file.as_ref().zip(failure.line));
+    let place = place.map(|(file, line)| format!(" at {file}:{line}")).unwrap_or_default();
+    let age = if failed.has_later_runs { ", which was not the last run here" } else { "" };
+    complain(&format!("planning again from the run that failed{place}{age}"));
+    planner.plan(Subject::Prompt(prompt(&failed, note.as_deref()))).await
 }
 
 pub fn prompt(failed: &FailedRun, note: Option<&str>) -> SessionPrompt {
@@ -41,7 +47,7 @@ pub async fn ask_what_next(setup: &mut Setup, can_undo: bool) -> Result<Next, En
         .flatten()
         .map(|(name, effect)| json!({"const": name, "title": format!("{name:<6} {effect}")}));
     let question =
-        Question::new("", json!({"title": "The run failed. What next?", "oneOf": choices.collect::<Vec<_>>()}));
+        Question::new("The run failed.", json!({"title": "What next?", "oneOf": choices.collect::<Vec<_>>()}));
     Ok(match setup.desk.ask(question, &setup.interrupts).await?.as_str() {
         Some("Fix") => Next::Fix,
         Some("Undo") => Next::Undo,

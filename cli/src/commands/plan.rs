@@ -142,9 +142,10 @@ impl<'a> Planner<'a> {
             }
         };
         let job = self.setup.equip(Job::plan(self.project.clone(), &prompt.text), records);
-        let job = session
-            .iter()
-            .fold(job, |job, session| job.profile(Setup::profile(session.prompt.searches)).session(session));
+        // A session goes on with the authority that it had. A flag that says otherwise makes its history stale.
+        let Common { search, no_search, .. } = self.options.common;
+        let job = job.profile(Setup::profile(search || (prompt.searches && !no_search)));
+        let job = session.iter().fold(job, Job::session);
         let mut follower = Follower::new(Printing::Not);
         let outcome = follower.follow(self.host.start(job), &mut self.setup).await;
         if follower.tally.turns > 0 || follower.tally.earlier_turns > 0 && session.is_some() {
@@ -192,7 +193,8 @@ impl<'a> Planner<'a> {
     fn with_way_to_resume(&self, ending: Ending, session: Option<&Session>) -> Ending {
         let can_go_on = matches!(
             ending,
-            Ending::Interrupted(_) | Ending::Job(Failure::Agent(_) | Failure::Unanswered(_) | Failure::Cancelled)
+            Ending::Interrupted(_)
+                | Ending::Job(Failure::Agent(_) | Failure::Unanswered(_) | Failure::Secret { .. } | Failure::Cancelled)
         );
         let Some(session) = session.filter(|_| can_go_on) else { return ending };
         let which = match self.options.session.as_ref().filter(|name| **name == session.name) {

@@ -15,7 +15,8 @@ pub async fn undo(args::Undo { yes, force, dry_run }: args::Undo) -> Result<(), 
     let undo = State::of_user()?.undo(".")?;
     show(&undo)?;
     if dry_run {
-        return Ok(undo.check().unwrap_or_else(|objection| complain(&format!("without --force, {objection}"))));
+        undo.check().unwrap_or_else(|objection| complain(&format!("without --force, {objection}")));
+        return Ok(());
     } else if !force {
         undo.check()?;
     }
@@ -24,7 +25,10 @@ pub async fn undo(args::Undo { yes, force, dry_run }: args::Undo) -> Result<(), 
     if !yes {
         let tty =
             Tty::open().ok_or_else(|| Ending::usage("there is no terminal to ask at. Pass --yes to undo this"))?;
-        let question = Question::new("", json!({"type": "boolean", "title": "Undo this?", "default": false}));
+        let question = Question::new(
+            "A second `xmd undo` takes this one back.",
+            json!({"type": "boolean", "title": "Undo this?", "default": false}),
+        );
         if Desk::at(Some(tty)).0.ask(question, &interrupts).await? != true {
             return Err(Ending::failed("nothing was undone"));
         }

@@ -227,3 +227,13 @@ fn a_draft_is_not_reviewed_on_the_strength_of_what_a_component_used_to_do() {
     project.write("Do.md", "<File.Delete path=\"precious\" />");
     assert_refused(&play(&stored), &stored, HistoryError::Stale(Identity::Source));
 }
+
+#[test]
+fn an_answer_is_either_replayed_or_refused_however_deep_it_is() {
+    let (project, run) = (Project::new(), "xmd run ask.md --answers answers --history history");
+    project.write("ask.md", "<Elicit schema={{}} as=\"nested\">Which?</Elicit>Done.");
+    let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+    project.write("answers", nested(126)).shell(run).fails(1, "nested more than 125 deep");
+    assert_eq!(project.write("answers", nested(125)).shell(run).ok(), "Done.");
+    assert_eq!(project.write("answers", "").shell(run).ok(), "Done.");
+}

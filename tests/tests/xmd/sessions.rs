@@ -1,6 +1,12 @@
 //! From a Prompt to a run and on to the next Plan: sessions, `--run`, `xmd fix`, `--from`, and settings.
 
+use std::sync::Arc;
+
 use serde_json::{Value as Json, json};
+use xmd_actors::agents::{Agent, AgentError, Conversation, Pulse, Reply, Role, Usage};
+use xmd_actors::questions::ApproveDrafts;
+use xmd_actors::state::{SessionPrompt, State};
+use xmd_actors::{Event, Host, Job};
 
 use crate::support::*;
 
@@ -208,4 +214,50 @@ fn a_plan_that_writes_components_leaves_its_history_usable_but_another_change_do
     assert_eq!(project.script(&[]).shell(&planning).ok(), plan);
     project.write("components/Other.md", "changed").shell(&planning).fails(1, "stale");
     project.write("components/Third.md", "third").shell(running).fails(1, "stale");
+}
+
+/// Gives one reply, at a cost that is its length, and then fails.
+#[derive(Clone)]
+struct Metered(Option<&'static str>);
+
+impl Agent for Metered {
+    fn name(&self) -> &str {
+        "metered"
+    }
+
+    fn converse(&self, _: Role) -> Box<dyn Conversation> {
+        Box::new(self.clone())
+    }
+}
+
+#[xmd_actors::async_trait]
+impl Conversation for Metered {
+    async fn turn(&mut self, _: &str, _: &Pulse) -> Result<Reply, AgentError> {
+        let text = self.0.take().ok_or_else(|| AgentError::Failed("gone".into()))?;
+        let mut reply = Reply::new(text);
+        reply.usage = Some(Usage::new(1, text.len() as u64));
+        Ok(reply)
+    }
+}
+
+#[tokio::test]
+async fn a_host_that_continues_a_session_is_told_what_its_earlier_turns_cost() {
+    let (project, host) = (Project::new(), Host::new().unwrap());
+    let (state, mut prompt) = (State::at(project.path("../state")), SessionPrompt::default());
+    prompt.text = PROMPT.into();
+    let (session, mut turns) = (state.create_session(project.path(""), None, prompt).unwrap(), Vec::new());
+    for reply in [READ, PLAN] {
+        let job = Job::plan(project.path(""), PROMPT).agent(Arc::new(Metered(Some(reply))));
+        let mut plan = host.start(job.questions(Arc::new(ApproveDrafts)).session(&session));
+        while let Some(event) = plan.next_event().await {
+            match event {
+                Event::Turn(Some(usage)) => turns.push(("new", usage.output_tokens as usize)),
+                Event::ReplayedTurn(Some(usage)) => turns.push(("replayed", usage.output_tokens as usize)),
+                _ => {}
+            }
+        }
+    }
+    assert_eq!(turns, [("new", READ.len()), ("replayed", READ.len()), ("new", PLAN.len())]);
+    assert_eq!(state.sessions(project.path("")).unwrap()[0].plan.as_deref(), Some(PLAN));
+    host.shutdown().await;
 }

@@ -226,7 +226,7 @@ fn two_runs_at_once_do_not_mix_their_checkpoints() {
     let both = format!(
         "{RUN} & until [ -e first ]; do sleep 0.05; done
          xmd run ../second.md --checkpoint 2> ../refused & second=$!
-         xmd plan Third --run --yes --agent-script script.jsonl 2> ../warned
+         xmd plan Third --run --yes --agent-script script.jsonl > ../warned 2>&1
          wait $second; echo $?; touch ../go; wait"
     );
     assert_eq!(project.shell(&both).ok().trim(), "1");
