@@ -8,7 +8,7 @@ use xmd_actors::{Failure, Host, Job, Project, revision_prompt};
 
 use super::execute::{Executed, Executing};
 use super::fix::{self, Next};
-use crate::args::{Common, Plan, Planning, Records};
+use crate::args::{AgentChoice, Common, Plan, Planning, Records};
 use crate::ending::{Ending, complain, say};
 use crate::follow::{Follower, Printing, Tally, write};
 use crate::setup::{Setup, small_host};
@@ -138,7 +138,7 @@ impl<'a> Planner<'a> {
             Subject::Prompt(mut prompt) => {
                 prompt.searches = self.setup.settings.search;
                 let session = self.keep(&prompt, name, records)?;
-                (prompt, session)
+                (session.as_ref().map_or(prompt, |session| session.prompt.clone()), session)
             }
         };
         let job = self.setup.equip(Job::plan(self.project.clone(), &prompt.text), records);
@@ -197,12 +197,8 @@ impl<'a> Planner<'a> {
                 | Ending::Job(Failure::Agent(_) | Failure::Unanswered(_) | Failure::Secret { .. } | Failure::Cancelled)
         );
         let Some(session) = session.filter(|_| can_go_on) else { return ending };
-        let which = match self.options.session.as_ref().filter(|name| **name == session.name) {
-            Some(name) => format!("--resume --session {name}"),
-            None => "--resume".into(),
-        };
-        let run = if self.options.run { " --run" } else { "" };
-        ending.and_then_say(format!("the planning so far is kept. Continue it with: xmd plan {which}{run}"))
+        let line = self.options.resuming(self.options.session.as_ref().filter(|name| **name == session.name));
+        ending.and_then_say(format!("the planning so far is kept. Continue it with: {line}"))
     }
 
     async fn run_and_fix(&mut self, mut approved: Approved) -> Result<(), Ending> {
@@ -260,6 +256,25 @@ fn executing<'a>(options: &'a Planning, records: &'a Records, continues: Option<
 }
 
 impl Planning {
+    /// The command that goes on as this one did. Without its agent, the conversation could be sent to another.
+    fn resuming(&self, session: Option<&String>) -> String {
+        let AgentChoice { agent, model, base_url, agent_command, agent_script } = &self.common.agent;
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let options = [
+            ("--session", session.cloned()),
+            ("--output", self.output().map(text)),
+            ("--agent", agent.clone()),
+            ("--model", model.clone()),
+            ("--base-url", base_url.clone()),
+            ("--agent-command", agent_command.clone()),
+            ("--agent-script", agent_script.as_deref().map(text)),
+        ];
+        let included = self.common.components.include.iter().map(|directory| ("--include", Some(text(directory))));
+        let given = |(name, value): (&str, Option<String>)| Some(format!(" {name} {}", shell_words::quote(&value?)));
+        let options: String = options.into_iter().chain(included).filter_map(given).collect();
+        format!("xmd plan --resume{options}{}", if self.run { " --run" } else { "" })
+    }
+
     fn output(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| *path != Path::new("-"))
     }

@@ -264,7 +264,7 @@ impl Attempt {
     /// The events that a replay must repeat. A turn's cost is reported only when it is paid.
     fn shown(&self) -> Vec<String> {
         let repeated = |step: &Step| match step {
-            Step::Shown(Event::Turn(_) | Event::Replaying) => None,
+            Step::Shown(Event::Turn(_) | Event::ReplayedTurn(_) | Event::Replaying) => None,
             Step::Shown(Event::Detail(Detail::Request(request, answer))) => {
                 Some(format!("{request}{}", serde_json::json!(answer)))
             }

@@ -89,7 +89,7 @@ fn interrupted_planning_is_resumed_and_its_plan_outlives_the_pipeline() {
     let project = working(&[FAILING]);
     let mut session = project.start("xmd -C work plan 'Raise the tide' --agent-script ../agent.jsonl");
     session.decide(CTRL_C);
-    session.see("Continue it with: xmd plan --resume");
+    session.see("Continue it with: xmd plan --resume --agent-script ../agent.jsonl\n");
     assert_eq!(session.end().status, 130);
 
     let project = project.with("agent.jsonl", "");
