@@ -133,7 +133,12 @@ impl Follower {
     async fn show(&mut self, event: Event, agent: &str) -> Result<(), Ending> {
         self.tally.count(&event);
         match (self.spaced(event), &mut self.printing) {
+            (Event::Checkpointing, _) if self.spacing.is_some() => {
+                self.start_own_line().await;
+                self.status.phase("Taking a checkpoint")
+            }
             (Event::Step(step), _) if self.spacing.is_some() => {
+                self.status.clear();
                 self.start_own_line().await;
                 self.note(&steps::line(&step)).await
             }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tokio::task::spawn_blocking;
@@ -31,6 +32,8 @@ pub struct RunLog {
     pub task: OnceLock<String>,
     /// Stops a checkpoint that is being taken.
     pub cancel: CancellationToken,
+    /// Says, without the lock on `course`, that a checkpoint is yet to be taken.
+    is_checkpoint_due: AtomicBool,
     course: Mutex<Course>,
     so_far: Mutex<SoFar>,
 }
@@ -56,8 +59,17 @@ enum Content {
 impl RunLog {
     pub fn new(events: Events, source: String, task: Option<String>, checkpoint: Option<Checkpoint>) -> Self {
         let task = task.map_or_else(OnceLock::new, OnceLock::from);
+        let is_checkpoint_due = checkpoint.is_some().into();
         let course = Mutex::new(checkpoint.map_or(Course::Without, Course::NotYet));
-        Self { events, source, task, cancel: CancellationToken::new(), course, so_far: Mutex::default() }
+        Self {
+            events,
+            source,
+            task,
+            cancel: CancellationToken::new(),
+            is_checkpoint_due,
+            course,
+            so_far: Mutex::default(),
+        }
     }
 
     /// Does `write`, which carries out `request` in `directory`, as a step that the checkpoint is ready for.
@@ -89,6 +101,9 @@ impl RunLog {
 
     /// Returns once the checkpoint has what is at these `paths`, or with `None` is ready for a command.
     pub async fn protect(self: &Arc<Self>, directory: &Path, paths: Option<Vec<String>>) -> Result<(), Failure> {
+        if self.is_checkpoint_due.swap(false, Ordering::Relaxed) {
+            self.events.send(Event::Checkpointing).await;
+        }
         let directory = directory.to_owned();
         self.blocking(move |log, notices| lock(&log.course).prepare(&directory, paths.as_deref(), &log.cancel, notices))
             .await?

@@ -28,6 +28,8 @@ pub enum Event {
     Test(Box<TestReport>),
     /// A history replayed an agent's turn, which cost this if that was recorded.
     ReplayedTurn(Option<Usage>),
+    /// The run is taking its checkpoint, which the first time in a large repository takes seconds.
+    Checkpointing,
     /// A run is about to do this. Only a job with a report or a checkpoint tells its steps.
     Step(Box<RunStep>),
     /// The last step has ended.

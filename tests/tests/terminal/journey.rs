@@ -49,7 +49,8 @@ fn from_a_prompt_through_a_failure_and_its_fix_back_to_the_tree_as_it_began() {
     let before = everything(&project);
     let mut session = project.start(PLAN_AND_RUN);
     session.decide("a\r");
-    session.see("Raise it.\n\n▸ write tide.txt\n");
+    session.see("# Raise the tide\n\nRaise it.\n\n");
+    session.see("▸ write tide.txt\n");
     let run = session.answer(MENU, &format!("{DOWN}\r"));
     assert!(
         run.contains("▸ run rm untracked.txt; echo aground; exit 9\naground\n") && !run.contains("\n\n\n"),
