@@ -5,7 +5,6 @@ use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use tokio::signal::unix::{SignalKind, signal};
 use xmd_actors::visible;
 
 use crate::ending::{Ending, complain, say};
@@ -37,7 +36,6 @@ fn directory_of(path: &Path) -> &Path {
 }
 
 pub fn to_file(plan: &str, path: &Path) -> Result<(), String> {
-    survive_the_size_limit();
     create_whole(plan, path).map_err(|error| format!("{} cannot be written: {error}. {}", path.display(), rescue(plan)))
 }
 
@@ -57,13 +55,7 @@ fn create_whole(plan: &str, path: &Path) -> io::Result<()> {
     }
 }
 
-/// Makes a write past `ulimit -f` an error, where it would kill the process. The handler outlasts its stream.
-fn survive_the_size_limit() {
-    let _only_the_handler_matters = signal(SignalKind::from_raw(libc::SIGXFSZ));
-}
-
 pub async fn to_stdout(plan: &str, interrupts: &Interrupts) -> Result<(), Ending> {
-    survive_the_size_limit();
     let is_terminal = io::stdout().is_terminal();
     let shown = if is_terminal { visible(plan) } else { plan.into() };
     match interrupts.during(write(tokio::io::stdout(), &shown)).await {
@@ -80,7 +72,6 @@ pub async fn to_stdout(plan: &str, interrupts: &Interrupts) -> Result<(), Ending
 
 /// Keeps the Plan wherever there is room, and says where.
 pub fn rescue(plan: &str) -> String {
-    survive_the_size_limit();
     let save = |directory: PathBuf| -> io::Result<PathBuf> {
         let mut file = tempfile::Builder::new().prefix("xmd-plan-").suffix(".md").tempfile_in(directory)?;
         file.write_all(plan.as_bytes())?;

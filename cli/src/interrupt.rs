@@ -24,6 +24,8 @@ pub struct Interrupts(watch::Receiver<Option<Interrupt>>);
 
 impl Interrupts {
     pub fn listen(timeout: Option<Duration>) -> Result<Self, Ending> {
+        // Makes a write past `ulimit -f` an error, where it would kill the process. The handler outlasts its stream.
+        let _only_the_handler_matters = signal(SignalKind::from_raw(libc::SIGXFSZ));
         let kinds = [
             SignalKind::interrupt(),
             SignalKind::terminate(),

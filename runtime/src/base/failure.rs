@@ -46,8 +46,8 @@ pub enum Failure {
     Checkpoint(String),
     /// The secret gate found a credential, which was neither recorded, shown nor sent.
     #[error(
-        "stopped: {place} holds what looks like a secret ({rule}). It was not recorded, shown or sent. \
-         Take it out; a file can also be hidden from the agent, in .xmdignore"
+        "stopped: {place} holds what looks like a secret ({rule}). It was not recorded, shown or sent.\n{}",
+        way_past_secret(.file.as_deref())
     )]
     #[non_exhaustive]
     Secret {
@@ -55,6 +55,8 @@ pub enum Failure {
         rule: String,
         /// Where it is. For a read, the path as written and the line.
         place: String,
+        /// The file that a read found it in, from the working directory.
+        file: Option<String>,
     },
     /// The host cancelled the invocation.
     #[error("cancelled")]
@@ -84,6 +86,21 @@ pub fn failed_teardown(reason: String, after: Option<Failure>) -> Failure {
 /// The failure for a panic in `who`.
 pub fn panicked(who: &str) -> Failure {
     Failure::Unexpected(format!("{who} panicked"))
+}
+
+fn way_past_secret(file: Option<&str>) -> String {
+    let Some(file) = file else { return "Take it out, and run the command again".to_owned() };
+    let mut pattern = String::from("/");
+    for character in file.chars() {
+        if matches!(character, '\\' | '*' | '?' | '[' | '{' | '}' | ' ') {
+            pattern.push('\\');
+        }
+        pattern.push(character);
+    }
+    format!(
+        "Take it out, or hide the file from the agent: add the line `{pattern}` to .xmdignore in the working directory. \
+         Then run the command again"
+    )
 }
 
 fn lines(diagnostics: &[Diagnostic]) -> String {

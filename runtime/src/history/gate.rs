@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::base::{Failure, json};
-use crate::files::{Excerpt, FileChange, Match};
+use crate::files::{Excerpt, FileChange, Match, WorkspacePath};
 use crate::protocol::{Answer, Evaluation, Observation, Preview, Report, Response, Variation};
 use crate::secrets::{self, Hit, PRIVATE_KEY};
 
@@ -105,7 +105,7 @@ fn observation(observation: &Observation) -> Result<(), Failure> {
 }
 
 fn file(Excerpt { text, origin }: &Excerpt) -> Result<(), Failure> {
-    let at = |rule, line| secret(rule, format!("line {line} of `{}`", origin.path));
+    let at = |rule, line| secret_in_file(rule, &origin.path, line);
     // A link gives a dotenv file a second name, and the rules for one apply under either.
     for name in std::iter::once(&origin.path).chain(&origin.resolved) {
         if let Some(hit) = scan(text, Some(name))? {
@@ -117,7 +117,7 @@ fn file(Excerpt { text, origin }: &Excerpt) -> Result<(), Failure> {
 
 fn matched_line(found: &Match) -> Result<(), Failure> {
     text(&found.path, "the name of a file")?;
-    let at = |rule, line| secret(rule, format!("line {line} of `{}`", found.path));
+    let at = |rule, line| secret_in_file(rule, &found.path, line);
     for (line, text) in found.lines() {
         if let Some(hit) = scan(text, Some(&found.path))? {
             return Err(at(hit.rule, line));
@@ -150,7 +150,12 @@ fn scan(text: &str, file_name: Option<&str>) -> Result<Option<Hit>, Failure> {
 }
 
 pub(super) fn secret(rule: &str, place: String) -> Failure {
-    Failure::Secret { rule: rule.to_owned(), place }
+    Failure::Secret { rule: rule.to_owned(), place, file: None }
+}
+
+fn secret_in_file(rule: &str, path: &str, line: usize) -> Failure {
+    let file = WorkspacePath::parse(path).ok().map(|path| path.as_str().to_owned());
+    Failure::Secret { rule: rule.to_owned(), place: format!("line {line} of `{path}`"), file }
 }
 
 fn gate_failure(error: impl std::fmt::Display) -> Failure {

@@ -174,6 +174,24 @@ fn hidden_files_are_out_of_reach_of_requests_and_in_reach_of_a_plan() {
 }
 
 #[test]
+fn the_line_that_a_hit_suggests_hides_that_file_and_no_other() {
+    let project = Project::new();
+    project.write("keys/[old] {id}*", private_key()).write("keys/o id", "harmless").script(&[
+        r#"<File path="./keys/[old] {id}*" />"#,
+        r#"<File path="keys/o id" />"#,
+        PLAN,
+    ]);
+    let command = "xmd plan Go --yes --verbose --agent-script script.jsonl";
+    let said = project.shell(command).fails(1, "to .xmdignore");
+    let (_, line) = said.stderr.split_once("add the line `").unwrap();
+    project.write(".xmdignore", line.split_once('`').unwrap().0);
+    let said = project.shell(command);
+    assert_eq!(said.stderr.matches("unauthorized").count(), 1);
+    assert_has(&said.stderr, "harmless");
+    assert_eq!(said.ok(), PLAN);
+}
+
+#[test]
 fn a_match_inside_a_key_block_is_that_secret() {
     let (project, key) = (Project::new(), private_key());
     let line = key.lines().nth(2).unwrap();

@@ -82,7 +82,10 @@ fn fences(page: &str) -> Vec<(Vec<&str>, String)> {
 fn checkout() -> Project {
     let project = Project::new();
     let crates = ["actors", "benches", "cli", "runtime", "tests"].map(|name| format!("{name}/Cargo.toml"));
-    for name in crates.iter().map(String::as_str).chain(["Cargo.toml", "README.md", "fixtures/tour.jsonl"]) {
+    let demo = ["replies.jsonl", "project/shipping.py", "project/test_shipping.py"]
+        .map(|name| format!("fixtures/demo/{name}"));
+    for name in crates.iter().chain(&demo).map(String::as_str).chain(["Cargo.toml", "README.md", "fixtures/tour.jsonl"])
+    {
         project.write(name, fs::read(repository().join(name)).unwrap());
     }
     project
@@ -146,7 +149,7 @@ fn run_transcript(project: &Project, transcript: &str) {
 
 fn understand_commands(script: &str) {
     let project = checkout();
-    for line in script.replace("cargo run --release --", "xmd").lines() {
+    for line in script.lines() {
         let words = shell_words::split(line).unwrap();
         for command in words.split(|word| word == "|" || word == ">" || word == "&&") {
             if command.first().is_some_and(|program| program == "xmd") {

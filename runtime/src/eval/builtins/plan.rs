@@ -75,7 +75,9 @@ impl Planner<'_> {
     fn with_notes(&self, prompt: &str) -> Result<String, Failure> {
         let Some(notes) = &self.context.run.settings.notes else { return Ok(prompt.to_owned()) };
         match secrets::scan(notes, None).map_err(|failure| Failure::Unexpected(failure.to_string()))? {
-            Some(hit) => Err(Failure::Secret { rule: hit.rule.into(), place: "`notes` in the settings".into() }),
+            Some(hit) => {
+                Err(Failure::Secret { rule: hit.rule.into(), place: "`notes` in the settings".into(), file: None })
+            }
             None => Ok(format!("{prompt}\n\nThe project's notes for every Plan:\n\n{notes}")),
         }
     }
