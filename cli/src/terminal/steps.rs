@@ -78,7 +78,7 @@ impl Spacing {
             let is_blank = self.line_feeds > 0 && piece.trim().is_empty();
             match kind {
                 None if is_blank => self.indent.push_str(piece),
-                Some(kind) if is_blank && kind != Kind::Code && self.line_feeds > 1 => self.indent.clear(),
+                Some(Kind::Prose) if is_blank && self.line_feeds > 1 => self.indent.clear(),
                 _ => {
                     shown.extend([&std::mem::take(&mut self.indent), piece]);
                     self.line_feeds = if is_blank { self.line_feeds + 1 } else { usize::from(kind.is_some()) };

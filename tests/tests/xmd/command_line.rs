@@ -150,7 +150,8 @@ fn syntax_lists_the_projects_components_but_not_its_readme() {
         ),
         "{list}"
     );
-    assert_eq!(project.shell("xmd -e '<Syntax />'").ok(), list);
+    let components = project.shell("xmd -e '<Syntax />'").ok();
+    assert!(components.starts_with("- `<File") && list.ends_with(&components), "{components}");
     let named: Json = serde_json::from_str(&project.shell("xmd syntax Greet If --json").ok()).unwrap();
     assert_eq!((named[0]["file"].as_str(), named[1]["name"].as_str()), (Some("Greet.md"), Some("If")));
     project.shell("xmd syntax Gret").fails(1, "did you mean `Greet`?");

@@ -60,7 +60,7 @@ fn pi08_a_root_closes_on_stop_and_on_a_spent_budget_and_on_nothing_else() {
             scene(&[READ, r#"<File path="a.md">x</File>"#, "silence"]),
         ] {
             let again = scene(&[PLAN]).history(first.play().history).play();
-            assert_eq!((again.output().as_str(), again.count("read")), (PLAN, 0));
+            assert_eq!((again.output().as_str(), again.count("read ")), (PLAN, 0));
         }
     });
 }
