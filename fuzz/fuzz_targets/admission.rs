@@ -5,13 +5,16 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use xmd_runtime::files::{Lookups, AccessPolicy, TextCollector};
-use xmd_runtime::protocol::{InspectRequest, Capability, EffectResult, Evaluation, Limits, Observation, Profile, Read, ReadEffects, ReadRequest, Selection, SyntaxRequest};
 use futures_util::FutureExt;
 use tokio_util::task::TaskTracker;
 use xmd_runtime::base::{EffectError, RefusalKind, Workers};
 use xmd_runtime::catalog::Vocabulary;
+use xmd_runtime::files::{AccessPolicy, Lookups, TextCollector};
 use xmd_runtime::generated::{Context, admit, evaluate};
+use xmd_runtime::protocol::{
+    Capability, EffectResult, Evaluation, InspectRequest, Limits, Observation, Profile, Read, ReadEffects, ReadRequest,
+    Selection, SyntaxRequest,
+};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let selection = Selection::of(&Profile::standard().admit("read", [Capability::Grep]), &["read".into()]).unwrap();
