@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use imara_diff::sources::byte_lines;
-use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::encoding::Encoding;
-use super::{FileChange, FileVersion};
+use super::{FileChange, FileVersion, align};
 
 /// A run of changed lines, with the unchanged ones around it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,30 +50,27 @@ impl FileChange {
 }
 
 pub(super) fn hunks(before: &[u8], after: &[u8], context: usize) -> Vec<DiffHunk> {
-    let input = InternedInput::new(byte_lines(before), byte_lines(after));
-    let mut diff = Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_lines(&input);
-    let lines = |role, tokens: &[imara_diff::Token]| -> Vec<_> {
-        tokens.iter().map(|token| (role, String::from_utf8_lossy(input.interner[*token]).into_owned())).collect()
+    let (before, after): (Vec<_>, Vec<_>) = (byte_lines(before).collect(), byte_lines(after).collect());
+    let lines = |role, lines: &[&[u8]]| -> Vec<_> {
+        lines.iter().map(|line| (role, String::from_utf8_lossy(line).into_owned())).collect()
     };
-    let widen = |range: Range<u32>| range.start as usize..range.end as usize;
-    let mut changes = diff.hunks().map(|change| (widen(change.before), widen(change.after))).peekable();
+    let mut changes = align::differences(&before, &after).into_iter().peekable();
 
     let (mut hunks, mut open) = (Vec::new(), None::<DiffHunk>);
     while let Some((removed, added)) = changes.next() {
         let lead = context.min(removed.start);
         let (old, new) = (removed.start - lead, added.start.saturating_sub(lead));
         let mut hunk = open.take().unwrap_or(DiffHunk { before: old..old, after: new..new, lines: Vec::new() });
-        hunk.lines.extend(lines(DiffLine::Context, &input.before[hunk.before.end..removed.start]));
-        hunk.lines.extend(lines(DiffLine::Removed, &input.before[removed.clone()]));
-        hunk.lines.extend(lines(DiffLine::Added, &input.after[added.clone()]));
+        hunk.lines.extend(lines(DiffLine::Context, &before[hunk.before.end..removed.start]));
+        hunk.lines.extend(lines(DiffLine::Removed, &before[removed.clone()]));
+        hunk.lines.extend(lines(DiffLine::Added, &after[added.clone()]));
         (hunk.before.end, hunk.after.end) = (removed.end, added.end);
         if changes.peek().is_some_and(|(next, _)| next.start - removed.end <= context.saturating_mul(2)) {
             open = Some(hunk);
             continue;
         }
-        let trail = context.min(input.before.len() - removed.end);
-        hunk.lines.extend(lines(DiffLine::Context, &input.before[removed.end..removed.end + trail]));
+        let trail = context.min(before.len() - removed.end);
+        hunk.lines.extend(lines(DiffLine::Context, &before[removed.end..removed.end + trail]));
         (hunk.before.end, hunk.after.end) = (removed.end + trail, added.end + trail);
         hunks.push(hunk);
     }

@@ -2,6 +2,7 @@
 //!
 //! A provider only finds bytes and names. It hands them to a collector, which decodes, selects and meters them.
 
+mod align;
 mod change;
 mod decode;
 mod diff;

@@ -13,7 +13,8 @@ struct Line<'a> {
 
 pub(super) fn apply(patch: &Patch, before: &[u8]) -> Result<Vec<u8>, Conflict> {
     let lines = split(before);
-    let locator = Locator::new(lines.iter().map(|line| line.content));
+    let sought = patch.hunks.iter().flat_map(|hunk| &hunk.lines).map(|line| patch.content(line).as_bytes());
+    let locator = Locator::new(lines.iter().map(|line| line.content), sought);
     let (mut after, mut next) = (Output::for_file(before), 0);
     for (hunk, number) in patch.hunks.iter().zip(1..) {
         let start = locator.locate(patch, hunk, next).map_err(|conflict| Conflict {

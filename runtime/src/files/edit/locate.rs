@@ -1,7 +1,8 @@
 //! Finds the one place in a file where a hunk belongs, or says why there is none.
 
 use std::cell::{Cell, OnceCell};
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use super::hunks::{Hunk, Patch, Role};
 use super::{Conflict, MAX_LISTED, listed};
@@ -15,7 +16,9 @@ const COMPARISONS_PER_LINE: usize = 32;
 /// A file's lines, without their endings.
 pub(super) struct Locator<'a> {
     lines: Vec<&'a [u8]>,
-    /// Where each line occurs. Hunks that are where their headers say never need it.
+    /// The lines that may be searched for.
+    sought: Vec<&'a [u8]>,
+    /// Where each of those occurs. Hunks that are where their headers say never need it.
     index: OnceCell<HashMap<&'a [u8], Vec<usize>>>,
     comparisons_left: Cell<usize>,
 }
@@ -23,10 +26,10 @@ pub(super) struct Locator<'a> {
 struct TooCostly;
 
 impl<'a> Locator<'a> {
-    pub fn new(lines: impl Iterator<Item = &'a [u8]>) -> Self {
+    pub fn new(lines: impl Iterator<Item = &'a [u8]>, sought: impl Iterator<Item = &'a [u8]>) -> Self {
         let lines: Vec<_> = lines.map(without_bom).collect();
         let comparisons_left = Cell::new(SPARE_COMPARISONS + COMPARISONS_PER_LINE * lines.len());
-        Self { lines, index: OnceCell::new(), comparisons_left }
+        Self { lines, sought: sought.map(without_bom).collect(), index: OnceCell::new(), comparisons_left }
     }
 
     /// The index of the line at which the hunk starts. That is at `from` or later.
@@ -77,8 +80,12 @@ impl<'a> Locator<'a> {
     /// The first few places, found by way of the line that is rarest in the file.
     fn matches(&self, wanted: &[&[u8]], from: usize) -> Result<Vec<usize>, TooCostly> {
         let index = self.index.get_or_init(|| {
-            let mut index = HashMap::<_, Vec<_>>::new();
-            self.lines.iter().enumerate().for_each(|(at, line)| index.entry(*line).or_default().push(at));
+            let mut index: HashMap<_, _> = self.sought.iter().map(|line| (*line, Vec::new())).collect();
+            for (at, line) in self.lines.iter().enumerate() {
+                if let Some(places) = index.get_mut(line) {
+                    places.push(at);
+                }
+            }
             index
         });
         let places_of = |(offset, line): (usize, &&[u8])| {
@@ -148,7 +155,11 @@ impl<'a> Locator<'a> {
         let (lines, wanted): (Vec<_>, Vec<_>) =
             (self.lines.iter().map(squeezed).collect(), wanted.iter().map(squeezed).collect());
         let wanted: Vec<_> = wanted.iter().map(Vec::as_slice).collect();
-        Locator::new(lines.iter().map(Vec::as_slice)).matches(&wanted, from).ok()?.first().copied()
+        Locator::new(lines.iter().map(Vec::as_slice), wanted.iter().copied())
+            .matches(&wanted, from)
+            .ok()?
+            .first()
+            .copied()
     }
 }
 
