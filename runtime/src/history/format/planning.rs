@@ -63,8 +63,14 @@ impl From<Limits> for Bounds {
     }
 }
 
+/// An information request.
+pub type PlanInformation = Scope<true>;
+/// A limited scope that a host opened.
+pub type Evaluation = Scope<false>;
+
+/// Two kinds of record, which differ only in name.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Scope {
+pub struct Scope<const IS_FOR_PLAN: bool> {
     text: Arc<str>,
     authority: Selection,
     bounds: Bounds,
@@ -72,7 +78,7 @@ pub struct Scope {
     directory: Option<String>,
 }
 
-impl From<&protocol::Scope> for Scope {
+impl<const IS_FOR_PLAN: bool> From<&protocol::Scope> for Scope<IS_FOR_PLAN> {
     fn from(scope: &protocol::Scope) -> Self {
         Self {
             text: scope.text.clone(),
@@ -83,55 +89,25 @@ impl From<&protocol::Scope> for Scope {
     }
 }
 
-/// An information request.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct PlanInformation(pub Scope);
-
-impl Request for PlanInformation {
+impl<const IS_FOR_PLAN: bool> Request for Scope<IS_FOR_PLAN> {
     type Result = Arc<protocol::Evaluation>;
     const PLACES: Places = Places { request: "generated text", result: "the output of generated text" };
     const IS_CHILD_COROUTINE: bool = true;
 
     fn is_sent_out(&self) -> bool {
-        self.0.authority.changes_files()
+        self.authority.changes_files()
     }
 
     fn weight(&self) -> usize {
-        self.0.text.len()
+        self.text.len()
     }
 
     fn authority(&self) -> Option<&Selection> {
-        Some(&self.0.authority)
+        Some(&self.authority)
     }
 
     fn bounds(&self) -> Option<Bounds> {
-        Some(self.0.bounds)
-    }
-}
-
-/// A limited scope that a host opened.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Evaluation(pub Scope);
-
-impl Request for Evaluation {
-    type Result = Arc<protocol::Evaluation>;
-    const PLACES: Places = Places { request: "generated text", result: "the output of generated text" };
-    const IS_CHILD_COROUTINE: bool = true;
-
-    fn is_sent_out(&self) -> bool {
-        self.0.authority.changes_files()
-    }
-
-    fn weight(&self) -> usize {
-        self.0.text.len()
-    }
-
-    fn authority(&self) -> Option<&Selection> {
-        Some(&self.0.authority)
-    }
-
-    fn bounds(&self) -> Option<Bounds> {
-        Some(self.0.bounds)
+        Some(self.bounds)
     }
 }
 

@@ -189,10 +189,9 @@ impl ControlEffects for Recorder<'_> {
     }
 
     async fn scope(&self, scope: Scope) -> EffectResult<Arc<Evaluation>> {
-        let request = (&scope).into();
         match scope.plan {
-            Some(_) => self.step(format::PlanInformation(request), self.live.scope(scope)).await,
-            None => self.step(format::Evaluation(request), self.live.scope(scope)).await,
+            Some(_) => self.step(format::PlanInformation::from(&scope), self.live.scope(scope)).await,
+            None => self.step(format::Evaluation::from(&scope), self.live.scope(scope)).await,
         }
     }
 
