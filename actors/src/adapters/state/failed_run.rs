@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
+use xmd_runtime::base::fence_around;
 use xmd_runtime::protocol::{RunReport, RunStep};
 
 /// A loop can make thousands of steps and a command thousands of changes. The agent needs a few.
@@ -90,8 +91,7 @@ fn last_lines(mut lines: Vec<String>) -> String {
 
 /// `text` in a code fence that nothing in it can close.
 fn fenced(text: &str) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = fence_around(text);
     format!("{fence}\n{text}{}{fence}\n", if text.ends_with('\n') { "" } else { "\n" })
 }
 

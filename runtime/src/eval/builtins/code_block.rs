@@ -1,6 +1,7 @@
 //! `<CodeBlock>`.
 
 use super::Ran;
+use crate::base::fence_around;
 use crate::catalog::PropValues;
 use crate::catalog::builtins::values::language_fault;
 use crate::eval::{Call, Stop};
@@ -11,7 +12,6 @@ pub async fn run(call: &Call<'_>) -> Ran {
         return Err(Stop::raise("invalid-prop", fault));
     }
     let text = call.text_or_content("value").await?;
-    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest_run.max(2) + 1);
+    let fence = fence_around(&text);
     Ok(Some(format!("{fence}{language}\n{text}\n{fence}").into()))
 }
