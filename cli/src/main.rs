@@ -2,6 +2,7 @@
 
 mod args;
 mod asking;
+mod command_line;
 mod commands;
 mod delivery;
 mod ending;
@@ -16,7 +17,7 @@ mod unix;
 use ending::Ending;
 
 fn main() {
-    let (command, prop_options) = args::parse();
+    let (command, prop_options) = command_line::parse();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let ended = match &runtime {
         Ok(runtime) => runtime.block_on(commands::dispatch(command, prop_options)),
