@@ -40,7 +40,8 @@ pub use host::{Host, HostBuilder};
 pub use job::{Canceller, Finished, Interface, Invocation, Job, Project};
 pub use ports::Terminal;
 pub use xmd_runtime::base::{
-    Diagnostic, Failure, HistoryError, Identity, NoPlan, Refusal, RefusalKind, Severity, visible,
+    Diagnostic, ErrorCode, ErrorReport, Failure, HistoryError, Identity, NoPlan, Refusal, RefusalKind, Severity,
+    visible,
 };
 pub use xmd_runtime::catalog::Component;
 pub use xmd_runtime::protocol::{
@@ -75,7 +76,7 @@ pub mod files {
 
 /// Where a run's questions go.
 pub mod questions {
-    pub use xmd_runtime::protocol::{Action, ActionKind, Answer, Question, Review};
+    pub use xmd_runtime::protocol::{Action, ActionKind, Answer, Decision, Foreseen, Question, Review};
 
     pub use crate::ports::{ApproveDrafts, Questions, Unanswered};
 }

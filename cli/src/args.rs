@@ -62,6 +62,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print the JSON Schema of what --json prints and what `xmd serve` speaks
+    Schema,
     /// Print the completion script for a shell
     Completions {
         /// The shell
@@ -99,7 +101,7 @@ pub struct Plan {
     pub resume: bool,
     /// Plan for each line of a JSON Lines file: {"prompt":"…"}, with optional id, cwd, output, journal and history
     #[arg(long, value_name = "FILE", conflicts_with_all = [
-        "prompt", "prompt_file", "from", "resume", "session", "run", "output", "journal", "history",
+        "prompt", "prompt_file", "from", "resume", "session", "run", "output", "journal", "history", "json",
     ])]
     pub batch: Option<PathBuf>,
     /// How many plans of a batch run at once [default: 4]
@@ -136,6 +138,9 @@ pub struct Planning {
     /// Keep no planning, even at a terminal
     #[arg(long)]
     pub no_session: bool,
+    /// Print events as JSON Lines, and nothing else. The last line has the Plan
+    #[arg(long)]
+    pub json: bool,
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
@@ -200,6 +205,9 @@ pub struct Run {
     /// Print help, and with DOC its props and targets
     #[arg(short, long)]
     pub help: bool,
+    /// Print events as JSON Lines, and nothing else
+    #[arg(long)]
+    pub json: bool,
     #[command(flatten)]
     pub execution: Execution,
     #[command(flatten)]
@@ -237,9 +245,9 @@ pub struct Check {
     #[arg(required = true, value_name = "DOC")]
     pub documents: Vec<PathBuf>,
     /// List what each will write, delete, run, fetch and ask, as a review does
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long)]
     pub actions: bool,
-    /// Print the diagnostics as a JSON array
+    /// Print the diagnostics as a JSON array; with --actions, an array of {file, diagnostics, actions}
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
@@ -303,6 +311,9 @@ pub struct Common {
     /// Take answers from a JSON Lines file, one for each question in order; - is standard input
     #[arg(long, value_name = "FILE")]
     pub answers: Option<PathBuf>,
+    /// Answer the <Elicit> whose `as` is NAME; repeatable
+    #[arg(long, value_name = "NAME=JSON", value_parser = named_answer)]
+    pub answer: Vec<(String, serde_json::Value)>,
     /// Show each information request with its result, each draft and each check
     #[arg(short = 'V', long, short_alias = 'v')]
     pub verbose: bool,
@@ -383,6 +394,12 @@ pub struct Execution {
     /// Accepted for the command lines of the TypeScript xmd
     #[arg(long, value_parser = ["acpx"], hide = true)]
     pub agent_provider: Option<String>,
+}
+
+fn named_answer(written: &str) -> Result<(String, serde_json::Value), String> {
+    let (name, value) = written.split_once('=').ok_or("write the name, `=` and the answer, as in ok=true")?;
+    let advice = |error| format!("the answer is not JSON: {error}. Text needs its quotes, as in '{name}=\"text\"'");
+    Ok((name.to_owned(), serde_json::from_str(value).map_err(advice)?))
 }
 
 pub fn definition() -> clap::Command {

@@ -7,7 +7,8 @@ use std::path::Path;
 use clap::{Parser, Subcommand};
 
 use crate::args::{Cli, Command};
-use crate::ending::Ending;
+use crate::ending::{self, Ending};
+use crate::json;
 use crate::props::{self, PropOption};
 
 /// The command, and the `--props-NAME` options, which only the document can explain. Bad usage exits here.
@@ -15,7 +16,7 @@ pub fn parse() -> (Command, Vec<PropOption>) {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     for directory in extract_directories(&mut words) {
         if let Err(error) = std::env::set_current_dir(&directory) {
-            std::process::exit(Ending::Usage(format!("-C {}: {error}", directory.display())).report());
+            refuse(&words, Ending::Usage(format!("-C {}: {error}", directory.display())));
         }
     }
     if words.len() == 2 && words[1] == "-V" {
@@ -23,14 +24,31 @@ pub fn parse() -> (Command, Vec<PropOption>) {
     }
     if let Some(prompt) = words.get(1).and_then(|word| word.to_str()).filter(|word| reads_as_prompt(word)) {
         let advice = format!("to plan for those words, write: xmd plan {}", shell_words::quote(prompt));
-        std::process::exit(Ending::Usage(advice).report());
+        refuse(&words, Ending::Usage(advice));
     }
     if words.get(1).is_some_and(implies_run) {
         words.insert(1, "run".into());
     }
     let prop_options =
         if words.get(1).is_some_and(|word| word == "run") { props::extract(&mut words) } else { Vec::new() };
-    (Cli::parse_from(words).command, prop_options)
+    match Cli::try_parse_from(&words) {
+        Ok(cli) => (cli.command, prop_options),
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => {
+            let _nobody_may_be_reading = error.print();
+            refuse(&words, Ending::Reported(Box::new(Ending::usage(error.to_string().trim_end())), 2))
+        }
+    }
+}
+
+/// A program that asked for JSON Lines gets its last line even now.
+fn refuse(words: &[OsString], ending: Ending) -> ! {
+    let has_events =
+        |command: &OsString| command == "plan" || command == "fix" || command == "run" || implies_run(command);
+    if words.get(1).is_some_and(has_events) && words.iter().any(|word| word == "--json") {
+        json::switch_on();
+    }
+    ending::exit(Some(ending))
 }
 
 /// Takes each `-C DIR` out of a command line. What the other words mean can depend on the files that are there.

@@ -6,10 +6,11 @@ use std::thread;
 use std::time::Duration;
 
 use xmd_actors::state::StateError;
-use xmd_actors::{Diagnostic, Failure, NoPlan, visible};
+use xmd_actors::{Diagnostic, ErrorCode, ErrorReport, Failure, NoPlan, SettingsError, visible};
 
 use crate::interrupt::Interrupt;
 use crate::terminal::colour_on_stderr;
+use crate::{advice, json};
 
 const SIGINT: i32 = 2;
 const SIGPIPE: i32 = 13;
@@ -19,18 +20,22 @@ pub enum Ending {
     Usage(String),
     Failed(String),
     Job(Failure),
+    State(StateError),
+    Settings(SettingsError),
     Interrupted(Interrupt),
     /// Whoever read standard output has had enough.
     ClosedPipe,
     /// What went wrong has been said.
     Status(i32),
+    /// That ending has been reported, and has this status.
+    Reported(Box<Ending>, i32),
     /// That ending, with a next step to be said after it.
     Advised(Box<Ending>, String),
 }
 
 impl From<StateError> for Ending {
     fn from(error: StateError) -> Self {
-        if matches!(error, StateError::BadName(_)) { Self::usage(error) } else { Self::failed(error) }
+        Self::State(error)
     }
 }
 
@@ -54,19 +59,33 @@ impl Ending {
         }
     }
 
-    /// [`report`](Self::report) for the end of the process, which after an interrupt does not wait for a stalled standard error.
-    pub fn report_last(self) -> i32 {
-        let (status, patience) =
-            (self.status(), if self.is_interrupt() { Duration::from_secs(1) } else { Duration::MAX });
-        let (said, wait) = mpsc::channel();
-        let _with_no_thread_there_is_no_wait = thread::Builder::new().spawn(move || said.send(self.report()));
-        wait.recv_timeout(patience).unwrap_or(status)
+    /// Says what happened now, ahead of whatever follows.
+    pub fn reported(self) -> Self {
+        let status = self.report();
+        Self::Reported(Box::new(self), status)
     }
 
-    fn is_interrupt(&self) -> bool {
+    /// How long the last words wait for a stream that nobody reads.
+    pub fn patience(&self) -> Duration {
         match self {
-            Self::Advised(ending, _) => ending.is_interrupt(),
-            other => matches!(other, Self::Interrupted(_)),
+            Self::Advised(ending, _) | Self::Reported(ending, _) => ending.patience(),
+            Self::Interrupted(_) => Duration::from_secs(1),
+            _ => Duration::MAX,
+        }
+    }
+
+    /// What happened, as data.
+    pub fn error(&self) -> ErrorReport {
+        match self {
+            Self::Advised(ending, _) | Self::Reported(ending, _) => ending.error(),
+            Self::Job(failure) => failure.into(),
+            Self::State(error) => error.into(),
+            Self::Settings(error) => error.into(),
+            Self::Usage(message) => ErrorReport::new(ErrorCode::Usage, message),
+            Self::Failed(message) => ErrorReport::new(ErrorCode::Failed, message),
+            Self::Interrupted(Interrupt::Deadline(_)) => (&Failure::TimedOut).into(),
+            Self::Interrupted(Interrupt::Signal(_)) | Self::ClosedPipe => (&Failure::Cancelled).into(),
+            Self::Status(_) => ErrorReport::new(ErrorCode::Failed, "the command failed, as its standard error says"),
         }
     }
 
@@ -82,12 +101,19 @@ impl Ending {
                 say(&format!("{}\nxmd: {failure}", rendered(diagnostics)))
             }
             Self::Job(failure) => complain(&failure.to_string()),
+            Self::State(error) => complain(&error.to_string()),
+            Self::Settings(error) => complain(&error.to_string()),
             Self::Usage(message) | Self::Failed(message) => complain(message),
             Self::Interrupted(Interrupt::Deadline(limit)) => {
                 complain(&format!("stopped: --timeout {limit:?} has passed"))
             }
             Self::Interrupted(Interrupt::Signal(_)) => complain("interrupted"),
-            Self::ClosedPipe | Self::Status(_) => {}
+            Self::ClosedPipe | Self::Status(_) | Self::Reported(..) => {}
+        }
+        match self {
+            Self::Job(failure) => advice::after_failure(failure).into_iter().for_each(complain),
+            Self::State(error) => advice::after_state_error(error).into_iter().for_each(complain),
+            _ => {}
         }
         self.status()
     }
@@ -95,17 +121,35 @@ impl Ending {
     pub fn status(&self) -> i32 {
         match self {
             Self::Advised(ending, _) => ending.status(),
-            Self::Usage(_) | Self::Job(Failure::Usage(_)) => 2,
+            Self::Usage(_) | Self::Settings(_) | Self::Job(Failure::Usage(_)) | Self::State(StateError::BadName(_)) => {
+                2
+            }
             Self::Job(Failure::NoPlan(_)) => 3,
             Self::Interrupted(Interrupt::Deadline(_)) | Self::Job(Failure::TimedOut) => 124,
             Self::Interrupted(Interrupt::Signal(number)) => 128 + number,
             // With no signal to this process, that is Ctrl-C at a terminal that was lent to a command.
             Self::Job(Failure::Cancelled) => 128 + SIGINT,
             Self::ClosedPipe => 128 + SIGPIPE,
-            Self::Failed(_) | Self::Job(_) => 1,
-            Self::Status(status) => *status,
+            Self::Failed(_) | Self::Job(_) | Self::State(_) => 1,
+            Self::Status(status) | Self::Reported(_, status) => *status,
         }
     }
+}
+
+/// Ends the process, having said why.
+pub fn exit(ending: Option<Ending>) -> ! {
+    let status = json::finish(ending.as_ref());
+    if let Some(ending) = ending {
+        within(ending.patience(), move || ending.report());
+    }
+    std::process::exit(status)
+}
+
+/// Does work that may block for good, and waits that long for it.
+pub fn within<T: Send + 'static>(patience: Duration, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    let (done, wait) = mpsc::channel();
+    thread::Builder::new().spawn(move || done.send(work())).ok()?;
+    wait.recv_timeout(patience).ok()
 }
 
 pub fn rendered(diagnostics: &[Diagnostic]) -> String {

@@ -9,6 +9,7 @@ use xmd_actors::report::{RunReport, StepKind};
 use xmd_actors::{Detail, Event, Failure, Finished, Invocation, Phase, TestReport, visible};
 
 use crate::ending::{Ending, rendered};
+use crate::json;
 use crate::setup::Setup;
 use crate::terminal::steps::{self, Spacing};
 use crate::terminal::styled_markdown::Styler;
@@ -87,7 +88,7 @@ impl Follower {
 
     /// At a terminal, names each step, and unless `raw` drops the runs of blank lines.
     pub fn naming_steps(self, raw: bool) -> Self {
-        let spacing = std::io::stderr().is_terminal().then(Spacing::new);
+        let spacing = (std::io::stderr().is_terminal() && !json::is_on()).then(Spacing::new);
         Self { spacing, is_tidied: !raw && std::io::stdout().is_terminal(), ..self }
     }
 
@@ -105,6 +106,9 @@ impl Follower {
                     Some(event) => interrupts.during(self.show(event, setup.agent_name())).await,
                     None => break,
                 },
+                Some((question, _printing)) = setup.announcements.next(), if cut_short.is_none() => {
+                    interrupts.during(json::question(question)).await
+                }
                 request = setup.desk.next(), if cut_short.is_none() => {
                     self.status.clear();
                     request.into_iter().for_each(|request| setup.desk.open(request));
@@ -122,7 +126,12 @@ impl Follower {
         if self.report.as_ref().is_some_and(|report| report.failure.is_some() || !report.changes.is_empty()) {
             self.start_own_line().await;
         }
-        match (invocation.outcome().await, cut_short) {
+        if let Some(report) = self.report.clone().filter(|_| json::is_on())
+            && let Err(ending) = interrupts.during(json::report(report)).await
+        {
+            cut_short.get_or_insert(ending);
+        }
+        match (invocation.outcome().await.inspect(json::keep), cut_short) {
             (Err(failure @ Failure::Teardown { .. }), _) | (Err(failure), None) => Err(Ending::Job(failure)),
             // A Plan that was approved just before the interrupt must not be lost to it.
             (Ok(finished), ending) if ending.is_none() || !finished.output.is_empty() => Ok(finished),
@@ -132,6 +141,9 @@ impl Follower {
 
     async fn show(&mut self, event: Event, agent: &str) -> Result<(), Ending> {
         self.tally.count(&event);
+        if json::is_on() {
+            return json::event(&event).await;
+        }
         match (self.spaced(event), &mut self.printing) {
             (Event::Checkpointing, _) if self.spacing.is_some() => {
                 self.start_own_line().await;

@@ -1,5 +1,6 @@
 //! The `xmd` command: one host of `xmd-actors`, using its public API alone.
 
+mod advice;
 mod args;
 mod asking;
 mod command_line;
@@ -9,6 +10,7 @@ mod ending;
 mod follow;
 mod input;
 mod interrupt;
+mod json;
 mod props;
 mod setup;
 mod terminal;
@@ -24,5 +26,5 @@ fn main() {
         Err(error) => Err(Ending::failed(format!("xmd could not start: {error}"))),
     };
     // Returning would wait for every thread, and one may be stuck in a read or a slow built-in.
-    std::process::exit(ended.map_or_else(Ending::report_last, |()| 0));
+    ending::exit(ended.err());
 }

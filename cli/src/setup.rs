@@ -8,7 +8,7 @@ use xmd_actors::stores::FileStore;
 use xmd_actors::{Capability, Host, HostBuilder, Job, Profile, Project, Settings};
 
 use crate::args::{AgentChoice, Common, Components, Execution, Records};
-use crate::asking::{Approval, Asker, Desk, Supplied};
+use crate::asking::{Announcements, Approval, Asker, Desk, Supplied};
 use crate::ending::Ending;
 use crate::input;
 use crate::interrupt::Interrupts;
@@ -19,6 +19,7 @@ pub struct Setup {
     pub interrupts: Interrupts,
     pub desk: Desk,
     pub asker: Asker,
+    pub announcements: Announcements,
     pub verbose: bool,
     /// The files' settings, with the variables and flags over them.
     pub settings: Settings,
@@ -40,10 +41,13 @@ impl Setup {
             None => None,
         };
         let (desk, person) = Desk::at(tty.clone());
+        let (announcements, announcer) = Announcements::channel();
+        let named = Arc::new(common.answer.iter().cloned().collect());
         Ok(Self {
             interrupts,
             desk,
-            asker: Asker { approves: settings.yes, supplied, person, label: None, noted: Arc::default() },
+            asker: Asker { approves: settings.yes, named, supplied, person, announcer, ..Asker::default() },
+            announcements,
             verbose: settings.verbose,
             settings,
             agent,
@@ -140,7 +144,7 @@ impl Common {
     /// The settings for `directory`, with the variables and then the flags over those of its files.
     pub fn settings(&self, directory: &Path) -> Result<Settings, Ending> {
         let (mut settings, AgentChoice { agent, model, base_url, agent_command, .. }) =
-            (Settings::load(directory).map_err(Ending::usage)?, &self.agent);
+            (Settings::load(directory).map_err(Ending::Settings)?, &self.agent);
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         if let Some(name) = agent.clone().or_else(|| variable("XMD_AGENT")).or_else(|| variable("DEFAULT_AGENT_NAME")) {
             settings.choose_agent(&name);

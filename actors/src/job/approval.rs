@@ -14,7 +14,7 @@ pub fn require_as_approved(approval: &Approval, source: &Source, directory: &Pat
         let span = Span::new(start, start + source.text[start..].lines().next().map_or(0, str::len));
         let message = format!("`{path}` has changed since the Plan was approved, and that work would be lost");
         source.diagnostic(
-            Problem::new("conflict", span, message).hint("plan again with --from, or pass --force to go on"),
+            Problem::new("changed-since-approval", span, message).hint("revise the Plan, or force the run to go on"),
         )
     };
     let conflicts: Vec<_> = approval.changed_since(directory).map(conflict).collect();

@@ -98,9 +98,8 @@ impl Course {
         let ended = open.end();
         match &ended.changes {
             Ok(changes) => report.changes.clone_from(changes),
-            Err(error) => {
-                notices.push(format!("the end of the run was not recorded, so `xmd undo` will need --force: {error}"))
-            }
+            Err(error) => notices
+                .push(format!("the end of the run was not recorded, so its undo will have to be forced: {error}")),
         }
         if report.failure.is_some()
             && let Err(error) = ended.note_failure(&FailedRun::new(task, plan, report.clone()))

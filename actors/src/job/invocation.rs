@@ -26,6 +26,8 @@ pub struct Finished {
     pub output: String,
     /// For [`Job::evaluate`](crate::Job::evaluate), its result.
     pub evaluation: Option<Arc<Evaluation>>,
+    /// For a document that declares `returns`, its value. The output is that value as JSON.
+    pub value: Option<serde_json::Value>,
 }
 
 /// Cancels an [`Invocation`] from elsewhere.

@@ -12,6 +12,7 @@ use xmd_runtime::protocol::Limits;
 use xmd_runtime::syntax::{Document, Source};
 
 use super::{Task, Workspace};
+use crate::ports::Questions;
 
 static PLAN_ROOT: LazyLock<Arc<Program>> = LazyLock::new(|| {
     Arc::new(Program::check(Document::parse(Source::new("xmd plan", ROOT_DOCUMENT.into())), &NoComponents))
@@ -59,6 +60,12 @@ impl Prepared {
                 Ok(Self::Document { program: Arc::new(program), props, is_plan: false, target })
             }
         }
+    }
+
+    /// Refuses a run that would do half of its work and then find nobody to ask. This blocks.
+    pub fn require_answers(&self, questions: Option<&dyn Questions>) -> Result<(), Failure> {
+        let Self::Document { program, is_plan: false, .. } = self else { return Ok(()) };
+        program.require_answers(|question| questions.is_some_and(|questions| questions.can_answer(question)))
     }
 
     /// This blocks.

@@ -41,6 +41,8 @@ pub struct RunLog {
 #[derive(Default)]
 struct SoFar {
     steps: Vec<RunStep>,
+    /// Of the next step.
+    line: usize,
     /// Of the last step.
     began: Option<Instant>,
     output: String,
@@ -109,12 +111,17 @@ impl RunLog {
             .await?
     }
 
+    pub fn reach_line(&self, line: usize) {
+        lock(&self.so_far).line = line;
+    }
+
     pub async fn begin(&self, kind: StepKind, subject: &str) {
         let subject = blanked(&subject[..subject.floor_char_boundary(SCANNED_OUTPUT)]);
-        let step = RunStep::new(kind, &subject[..subject.floor_char_boundary(LONGEST_SUBJECT)]);
+        let mut step = RunStep::new(kind, &subject[..subject.floor_char_boundary(LONGEST_SUBJECT)]);
         {
             let mut so_far = lock(&self.so_far);
             (so_far.began, so_far.output) = (Some(Instant::now()), String::new());
+            (step.id, step.line) = (so_far.steps.len() + 1, so_far.line);
             so_far.steps.push(step.clone());
         }
         self.events.send(Event::Step(Box::new(step))).await;

@@ -1,13 +1,18 @@
 //! Where a run's questions go.
 
 use async_trait::async_trait;
-use xmd_runtime::protocol::{Answer, Question};
+use xmd_runtime::protocol::{Answer, Decision, Foreseen, Question};
 
 /// Answers `<Elicit>` questions and reviews.
 #[async_trait]
 pub trait Questions: Send + Sync {
     /// Gets one answer. The future is dropped if the invocation ends first.
     async fn ask(&self, question: Question) -> Result<Answer, Unanswered>;
+
+    /// Whether there is any way to answer it. If not, a run that is sure to ask it is refused before its first step.
+    fn can_answer(&self, _question: Foreseen<'_>) -> bool {
+        true
+    }
 }
 
 /// Why a question got no answer.
@@ -31,6 +36,10 @@ impl Questions for ApproveDrafts {
     async fn ask(&self, question: Question) -> Result<Answer, Unanswered> {
         let review =
             question.review.ok_or_else(|| Unanswered::new("only reviews are answered here: give it `<Answers>`"))?;
-        Ok(Answer::Value(serde_json::json!({"decision": if review.can_approve() { "Approve" } else { "Stop" }})))
+        Ok(if review.can_approve() { Decision::Approve } else { Decision::Stop }.into())
+    }
+
+    fn can_answer(&self, question: Foreseen<'_>) -> bool {
+        question == Foreseen::Review
     }
 }

@@ -1,26 +1,33 @@
-//! Where the command's questions go: `--yes`, `--answers`, or the person at the terminal.
+//! Where the command's questions go: `--yes`, `--answer`, `--answers`, or the person at the terminal.
 
+mod announcements;
 mod desk;
 mod supplied;
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock, PoisonError};
 
 use serde_json::{Value as Json, json};
 use tokio::sync::{Mutex, mpsc, oneshot};
 use xmd_actors::agents::{Permission, Permissions};
 use xmd_actors::async_trait;
-use xmd_actors::questions::{Answer, ApproveDrafts, Question, Questions, Review, Unanswered};
+use xmd_actors::questions::{Answer, ApproveDrafts, Foreseen, Question, Questions, Review, Unanswered};
 
+pub use self::announcements::Announcements;
+use self::announcements::Announcer;
 pub use self::desk::{Desk, Request};
 pub use self::supplied::Supplied;
 
 type Answered = Result<Answer, Unanswered>;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Asker {
     pub approves: bool,
+    /// By the `as` of their `<Elicit>`.
+    pub named: Arc<HashMap<String, Json>>,
     pub supplied: Option<Arc<Mutex<Supplied>>>,
     pub person: Option<mpsc::UnboundedSender<Request>>,
+    pub announcer: Announcer,
     /// Says which plan of a batch is asking.
     pub label: Option<String>,
     pub noted: Arc<Noted>,
@@ -52,11 +59,7 @@ impl Asker {
     }
 
     async fn ask_person(&self, question: Question) -> Answered {
-        let advice = format!(
-            "there is no terminal to ask at: supply the answer with `<Answers>`, or with --answers FILE as a line of \
-             JSON that fits {}",
-            question.schema
-        );
+        let advice = format!("nobody can be asked: supply the answer, as JSON that fits {}", question.schema);
         let nobody = || Unanswered::new(&advice);
         let (reply, answer) = oneshot::channel();
         let request = Request { question, label: self.label.clone(), reply };
@@ -69,10 +72,12 @@ impl Asker {
 impl Questions for Asker {
     async fn ask(&self, question: Question) -> Answered {
         let approvable = question.review.as_ref().is_some_and(Review::can_approve).then(|| question.clone());
-        let answer = match &self.supplied {
+        self.announcer.announce(&question).await;
+        let answer = match (question.name.as_ref().and_then(|name| self.named.get(name)), &self.supplied) {
             _ if self.approves && question.review.is_some() => ApproveDrafts.ask(question).await?,
-            Some(supplied) => supplied.lock().await.next().await.map(Answer::Value).map_err(Unanswered::new)?,
-            None => {
+            (Some(named), _) => Answer::Value(named.clone()),
+            (None, Some(supplied)) => supplied.lock().await.next().await.map(Answer::Value).map_err(Unanswered::new)?,
+            (None, None) => {
                 if self.person.is_none() {
                     self.noted.had_nobody.get_or_init(|| ());
                 }
@@ -86,6 +91,19 @@ impl Questions for Asker {
             *self.noted.approved.lock().unwrap_or_else(PoisonError::into_inner) = question.review.map(|it| it.draft);
         }
         Ok(answer)
+    }
+
+    fn can_answer(&self, question: Foreseen<'_>) -> bool {
+        let is_answered = match question {
+            Foreseen::Review => self.approves,
+            Foreseen::Elicit(Some(name)) => self.named.contains_key(name),
+            _ => false,
+        };
+        let can_answer = is_answered || self.supplied.is_some() || self.person.is_some();
+        if !can_answer {
+            self.noted.had_nobody.get_or_init(|| ());
+        }
+        can_answer
     }
 }
 
@@ -122,7 +140,7 @@ mod tests {
         for (answer, is_noted) in answers {
             let supplied = Supplied::File { name: "answers".into(), answers: [answer].into() };
             let supplied = Some(Arc::new(supplied.into()));
-            let asker = Asker { approves: false, supplied, person: None, label: None, noted: Arc::default() };
+            let asker = Asker { supplied, ..Asker::default() };
             let mut question = Question::new("", json!({"properties": {"feedback": {"type": "string"}}}));
             question.review.get_or_insert_default().draft = "# Tides".into();
             asker.ask(question).await.unwrap();

@@ -9,11 +9,11 @@ use xmd_actors::state::{Checkpoint, State};
 use xmd_actors::{Failure, Host, Job};
 
 use crate::args::{Execution, Records, Recovery};
-use crate::delivery;
 use crate::ending::{Ending, complain, say};
 use crate::follow::{Follower, Printing};
 use crate::setup::Setup;
 use crate::terminal::{is_attended, steps};
+use crate::{advice, delivery, json};
 
 pub struct Executing<'a> {
     pub execution: &'a Execution,
@@ -52,7 +52,7 @@ impl Executing<'_> {
     pub async fn run(&self, job: Job, host: &Host, setup: &mut Setup) -> Result<Executed, Ending> {
         let is_watched = io::stderr().is_terminal();
         let mut job = setup.equip_to_execute(setup.equip(job, self.records), self.execution);
-        job = job.report(is_watched || self.is_fresh_plan || self.recovery.report.is_some());
+        job = job.report(is_watched || json::is_on() || self.is_fresh_plan || self.recovery.report.is_some());
         if !self.is_fresh_plan {
             job = State::of_user().into_iter().fold(job, Job::approvals);
         }
@@ -69,19 +69,16 @@ impl Executing<'_> {
             false => report.undone.then(|| "xmd: the run's changes were undone".to_owned()),
         };
         let mut outcome = outcome.map_err(|ending| match ending {
-            _ if had_nobody => {
-                ending.report();
-                Ending::Status(2)
-            }
-            _ if summary.is_some() || can_be_fixed => Ending::Status(ending.report()),
+            _ if had_nobody => Ending::Reported(Box::new(ending.and_then_say(advice::ANSWERING).reported()), 2),
+            _ if summary.is_some() || can_be_fixed => ending.reported(),
             _ => ending,
         });
         summary.iter().for_each(|summary| say(summary));
         if let Some(path) = &self.recovery.report
             && let Err(error) = write_report(path, &report, outcome.as_ref().err().map_or(0, Ending::status))
         {
-            complain(&format!("the report cannot be written to {}: {error}", path.display()));
-            outcome = outcome.and(Err(Ending::Status(1)));
+            let unwritten = Ending::Failed(format!("the report cannot be written to {}: {error}", path.display()));
+            outcome = outcome.and(Err(unwritten.reported()));
         }
         Ok(Executed { outcome, can_be_fixed, report })
     }

@@ -1,24 +1,35 @@
 //! The commands that run nothing: `check`, `syntax`, `agents`, `completions` and `man`.
 
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::json;
-use xmd_actors::{Diagnostic, Project, agents, visible};
+use xmd_actors::{Diagnostic, Project, Report, agents, visible};
 
 use crate::args::{self, Check, Syntax};
 use crate::ending::{Ending, print, rendered, say};
-use crate::input;
 use crate::terminal::{Look, actions, counted};
+use crate::{advice, input};
+
+/// What the check says of one document.
+#[derive(Serialize, JsonSchema)]
+pub struct CheckedDocument {
+    /// The document, as it was named.
+    file: String,
+    #[serde(flatten)]
+    report: Report,
+}
 
 pub async fn check(options: Check) -> Result<(), Ending> {
     let project = options.components.project()?;
-    let (mut diagnostics, mut all_read) = (Vec::new(), true);
+    let (mut checked, mut all_read) = (Vec::new(), true);
     for path in &options.documents {
         match input::text(path).await {
             Ok(text) => {
                 let report = project.check(&input::name(path), &text);
-                if options.actions {
+                if options.actions && !options.json {
                     print(actions::of_document(&input::name(path), &report, Look::of_stdout()))?;
                 }
-                diagnostics.extend(report.diagnostics);
+                checked.push(CheckedDocument { file: input::name(path), report });
             }
             Err(unreadable) => {
                 unreadable.report();
@@ -26,9 +37,10 @@ pub async fn check(options: Check) -> Result<(), Ending> {
             }
         }
     }
+    let diagnostics: Vec<_> = checked.iter().flat_map(|document| document.report.diagnostics.clone()).collect();
     let errors = diagnostics.iter().filter(|diagnostic| Diagnostic::is_error(diagnostic)).count();
     if options.json {
-        print(format!("{}\n", json!(diagnostics)))?;
+        print(format!("{}\n", if options.actions { json!(checked) } else { json!(diagnostics) }))?;
     } else if !diagnostics.is_empty() {
         say(&format!("{}\n{}", rendered(&diagnostics), counted(errors, "error")));
     }
@@ -60,7 +72,7 @@ pub fn agents(json: bool) -> Result<(), Ending> {
     let rows = statuses
         .iter()
         .map(|status| format!("{:<10} {:<width$}  {}\n", status.name, status.state.to_string(), status.next_step));
-    print(rows.collect::<String>())
+    print(format!("{}\n{}.\n", rows.collect::<String>(), advice::CHOOSING_AGENTS))
 }
 
 pub fn completions(shell: clap_complete::Shell) -> Result<(), Ending> {

@@ -14,11 +14,18 @@ mod undo;
 
 use xmd_actors::Project;
 
-use crate::args::{Command, Plan};
+use crate::args::{Command, Fix, Plan, Planning, Run};
 use crate::ending::{Ending, print};
+use crate::json;
 use crate::props::PropOption;
 
 pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result<(), Ending> {
+    if let Command::Plan(Plan { planning: Planning { json: true, .. }, .. })
+    | Command::Fix(Fix { planning: Planning { json: true, .. }, .. })
+    | Command::Run(Run { json: true, help: false, .. }) = command
+    {
+        json::switch_on();
+    }
     match command {
         Command::Workflow { .. } => {
             Err(Ending::usage("`xmd workflow` is not supported. `xmd run --history PATH` makes a run durable"))
@@ -42,6 +49,7 @@ pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result
         Command::Syntax(options) => inspect::syntax(&options),
         Command::Agents { json } => inspect::agents(json),
         Command::Completions { shell } => inspect::completions(shell),
+        Command::Schema => print(format!("{:#}\n", json::schema::whole())),
         Command::Man => inspect::man_page(),
     }
 }

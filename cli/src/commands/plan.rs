@@ -13,7 +13,7 @@ use crate::ending::{Ending, complain, say};
 use crate::follow::{Follower, Printing, Tally, write};
 use crate::setup::{Setup, small_host};
 use crate::terminal::{Tty, counted, is_attended};
-use crate::{delivery, input};
+use crate::{delivery, input, json};
 
 pub async fn plan(options: Plan) -> Result<(), Ending> {
     let Plan { prompt, prompt_file, from, planning, .. } = &options;
@@ -127,6 +127,7 @@ impl<'a> Planner<'a> {
                 complain(&format!("the Plan is saved. Run it with: xmd run {}", shell_words::quote(&path)));
                 Ok(())
             }
+            None if json::is_on() => Ok(()),
             None => self.print(&approved).await,
         }
     }

@@ -40,9 +40,7 @@ pub enum Failure {
     #[error("{0}")]
     Store(Arc<io::Error>),
     /// The run had to have a checkpoint, which could not be taken or kept up, for this reason.
-    #[error(
-        "the run was stopped, because its checkpoint cannot be written: {0}\nPass --no-checkpoint to run without one"
-    )]
+    #[error("the run was stopped, because its checkpoint cannot be written: {0}")]
     Checkpoint(String),
     /// The secret gate found a credential, which was neither recorded, shown nor sent.
     #[error(
@@ -160,7 +158,7 @@ pub enum HistoryError {
     #[error("the history is corrupt at line {0}: a record was altered or removed. Restore it, or start a new history")]
     Corrupt(usize),
     /// It is a journal, which is write-only.
-    #[error("that file is a journal, which is never replayed. Give --history a file of its own")]
+    #[error("that file is a journal, which is never replayed. Give the history a file of its own")]
     Journal,
     /// It has this later format version.
     #[error("the history has format {0}, which is newer than this xmd reads. Upgrade xmd")]
@@ -169,7 +167,7 @@ pub enum HistoryError {
     #[error(
         "the last run stopped while this command was running, so it may have done some or all of its work, or still be \
          at it:\n\n{0}\n\n\
-         Check what it did, then pass --retry-interrupted to run it again"
+         Check what it did, then retry it"
     )]
     Interrupted(String),
     /// The run stopped while a temporary directory was in use.
@@ -178,7 +176,7 @@ pub enum HistoryError {
     /// These files, which the earlier run wrote, have since been put back or removed.
     #[error(
         "the last run changed files that have since been put back or removed: {}. Going on would report work that is \
-         gone. Start a new history, or pass --force to go on without repeating it",
+         gone. Start a new history, or force this one to go on without repeating it",
         .0.join(", ")
     )]
     LostWrites(Vec<String>),
@@ -209,7 +207,7 @@ impl fmt::Display for Identity {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Source => "the source (the document, its components, its props or the Prompt)",
-            Self::SelectedAuthority => "the selected authority (what generated text may do, as with --search)",
+            Self::SelectedAuthority => "the selected authority (what generated text may do, such as searching)",
             Self::LexicalReference => "the lexical reference (the components in the vocabulary, or their props)",
             Self::FilesystemScope => "the filesystem scope (the working directory)",
             Self::CaptureFormat => "the capture format (the encoding of results)",

@@ -2,6 +2,7 @@
 
 mod diagnostic;
 mod digest;
+mod error_report;
 mod failure;
 pub mod json;
 mod meter;
@@ -15,6 +16,7 @@ mod workers;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use digest::digest;
+pub use error_report::{ErrorCode, ErrorReport};
 pub use failure::{AgentError, EffectError, Failure, HistoryError, Identity, NoPlan, failed_teardown, panicked};
 pub(crate) use meter::{Meter, encoded_len};
 pub use refusal::{Refusal, RefusalKind};

@@ -1,12 +1,13 @@
 //! The recoverable side of failure. The terminal side is `Failure`, a separate type.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Work that was declined or could not be done, after which an agent or a document may go on.
 ///
 /// The message says what to do instead. It may quote the request, but never file content, a partial result or an
 /// absolute host path, and a refused read never quotes the operating system.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, JsonSchema)]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Refusal {
@@ -17,7 +18,7 @@ pub struct Refusal {
 }
 
 /// The kinds of [`Refusal`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RefusalKind {

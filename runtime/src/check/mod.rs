@@ -7,6 +7,7 @@ mod graph;
 mod lints;
 mod outline;
 mod preview;
+mod questions;
 mod resolver;
 mod steps;
 mod walker;

@@ -61,7 +61,7 @@ impl RenderContext<'_> {
     async fn exec(self, block: &Block, directive: &Directive, timeout: Option<Duration>) -> Result<(), Stop> {
         let command = self.command(block, directive, timeout).await?;
         let (id, mode) = (command.id, command.mode);
-        self.run.world().await.start(Box::new(command)).await?;
+        self.world_at(block.span).await.start(Box::new(command)).await?;
         self.run.hold(id);
         if mode == CommandMode::Daemon {
             return Ok(());

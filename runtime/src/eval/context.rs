@@ -11,7 +11,7 @@ use super::run::Run;
 use super::stack::Deep;
 use super::{Scope, Stop};
 use crate::check::Unit;
-use crate::protocol::Directory;
+use crate::protocol::{Directory, World};
 use crate::syntax::template::{self, Piece};
 use crate::syntax::{Node, Source, Span};
 
@@ -54,6 +54,15 @@ pub enum Sink<'a> {
 impl<'a> RenderContext<'a> {
     pub fn source(self) -> &'a Source {
         &self.unit.document.source
+    }
+
+    /// The world, for a step that the node at `span` is about to take.
+    pub async fn world_at(self, span: Span) -> &'a dyn World {
+        let invocations = std::iter::successors(self.invocation, |invocation| invocation.caller.invocation);
+        let in_root = invocations.last().map_or(span, |outermost| outermost.element.span);
+        let world = self.run.world().await;
+        world.reach_line(self.run.program.document().source.position(in_root.start).0);
+        world
     }
 
     /// Sends the text elsewhere. An error then fails the whole, instead of being printed where nobody looks.

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use serde_json::Map;
+use serde_json::{Map, Value as Json};
 
 use super::run::Run;
 use super::{Props, RenderContext, Scope, ScopeKind, Sink, Stop, Value};
@@ -21,7 +21,7 @@ pub struct Invocation<'a> {
 }
 
 impl<'a> RenderContext<'a> {
-    pub(super) async fn run_root(run: &Run<'_>) -> Result<(), Stop> {
+    pub(super) async fn run_root(run: &Run<'_>) -> Result<Option<Json>, Stop> {
         let (unit, scope) = (&run.program.root, Scope::default());
         let context = RenderContext {
             run,
@@ -38,10 +38,9 @@ impl<'a> RenderContext<'a> {
             nesting: 0,
         };
         let returned = context.body().await.map_err(|stop| stop.placed(context.source(), Span::default()))?;
-        match returned.as_ref().and_then(Value::json) {
-            Some(value) => context.emit(&(crate::base::json::stringify(value, false) + "\n")).await,
-            None => Ok(()),
-        }
+        let Some(value) = returned.as_ref().and_then(Value::json) else { return Ok(None) };
+        context.emit(&(crate::base::json::stringify(value, false) + "\n")).await?;
+        Ok(Some(value.clone()))
     }
 
     pub(super) async fn invoke(

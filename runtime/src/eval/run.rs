@@ -35,7 +35,9 @@ pub trait LazyVocabulary {
     async fn get(&self) -> Result<Arc<Vocabulary>, Failure>;
 }
 
-/// Runs a program that passed its check. Dropping the future stops it; what it started is the actors' to end.
+/// Runs a program that passed its check, and gives the value that it returns, if it declares one.
+///
+/// Dropping the future stops it; what it started is the actors' to end.
 pub async fn run(
     program: &Arc<Program>,
     props: Json,
@@ -43,7 +45,7 @@ pub async fn run(
     world: &dyn World,
     vocabulary: &dyn LazyVocabulary,
     workers: &Workers,
-) -> Result<(), Failure> {
+) -> Result<Option<Json>, Failure> {
     let run = Run {
         program,
         props: &props,
@@ -60,7 +62,8 @@ pub async fn run(
         conversations: RefCell::default(),
     };
     let ending = match RenderContext::run_root(&run).await {
-        Ok(()) | Err(Stop::Break) => Ok(()),
+        Ok(returned) => Ok(returned),
+        Err(Stop::Break) => Ok(None),
         Err(Stop::Error(diagnostic)) => Err(Failure::Document(vec![*diagnostic])),
         Err(Stop::Raised { message, .. }) => Err(Failure::Unexpected(message)),
         Err(Stop::Terminal(failure)) => Err(failure),

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// One file before and after.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FileChange {
     /// The file's own path in the workspace, with no link on the way to it.
@@ -32,13 +33,14 @@ impl FileChange {
 }
 
 /// What a file holds at one time.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FileVersion {
     /// Whether it is executable, or a link.
     pub kind: FileKind,
     /// Its bytes, or a link's target. In JSON this is `text`, or `base64` for what is not UTF-8.
     #[serde(flatten, with = "text_or_base64")]
+    #[schemars(with = "text_or_base64::Members")]
     pub content: Arc<[u8]>,
 }
 
@@ -50,7 +52,7 @@ impl FileVersion {
 }
 
 /// As much of a file's mode as git knows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum FileKind {
@@ -76,6 +78,18 @@ mod text_or_base64 {
     enum Content<'a> {
         Text(Cow<'a, str>),
         Base64(String),
+    }
+
+    /// [`Content`] as a schema describes it. As alternatives, they would make two types of each version.
+    #[derive(schemars::JsonSchema)]
+    #[expect(dead_code, reason = "only its schema is used")]
+    pub struct Members {
+        /// The content, if it is UTF-8.
+        #[schemars(with = "String", default, skip_serializing_if = "Option::is_none")]
+        text: Option<String>,
+        /// The content otherwise.
+        #[schemars(with = "String", default, skip_serializing_if = "Option::is_none")]
+        base64: Option<String>,
     }
 
     pub fn serialize<S: Serializer>(bytes: &Arc<[u8]>, serializer: S) -> Result<S::Ok, S::Error> {

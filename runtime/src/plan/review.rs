@@ -23,5 +23,5 @@ impl<'a> From<&'a Json> for Decision<'a> {
 pub(super) fn question(review: Review) -> Question {
     let problems: String = review.diagnostics.iter().map(|diagnostic| format!("\n{diagnostic}")).collect();
     let message = format!("Review draft {} of the Plan.\n\n{}\n{problems}", review.number, review.draft);
-    Question { message, schema: review_schema(&review), review: Some(review) }
+    Question { message, schema: review_schema(&review), review: Some(review), name: None }
 }

@@ -1,5 +1,6 @@
 //! The result of evaluating generated text, and its one encoding.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::{Meter, Refusal};
@@ -9,10 +10,11 @@ use crate::files::{Excerpt, Match};
 pub const CAPTURE_FORMAT: u32 = 1;
 
 /// What generated text found and rendered. Its compact JSON is what an agent receives and what a bound counts.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Evaluation {
     /// One for each read, in order, captured or not.
+    #[schemars(with = "Vec<Encoded<serde_json::Value>>")]
     pub observations: Vec<Observation>,
     /// The rendered text.
     pub output: String,
@@ -112,14 +114,19 @@ impl Observation {
     }
 }
 
+/// What one read found.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Observation")]
+struct Encoded<T> {
+    /// `File`, `Glob`, `Grep` or `Syntax`.
+    name: &'static str,
+    /// What `as` would bind.
+    value: T,
+}
+
 /// Where an excerpt came from is for the gate, and is no part of a result.
 impl Serialize for Observation {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Encoded<T> {
-            name: &'static str,
-            value: T,
-        }
         match self {
             Self::File(excerpt) => Encoded { name: "File", value: &excerpt.text }.serialize(serializer),
             Self::MissingFile => Encoded { name: "File", value: () }.serialize(serializer),

@@ -3,10 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::{Budget, Evaluation, RunStep};
 use crate::base::{Diagnostic, Refusal};
 
-/// Something that happened in an invocation. Events arrive in order.
+/// Something that happened in an invocation. Events arrive in order. Each serialises to an object with a `type`.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum Event {
@@ -83,7 +86,7 @@ pub enum Detail {
 }
 
 /// Tokens used.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Usage {
     /// Tokens read by the model, cached ones included.

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::Diagnostic;
 use crate::files::FileChange;
 
 /// Every element that changes a file is in `changes` or in `unknown`. Commands are among a report's actions.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Preview {
     /// Each file before the run and after it, in the order in which they are first changed.
@@ -20,7 +21,7 @@ pub struct Preview {
 }
 
 /// An element that changes files in a way that is known only when it runs.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct UnknownChange {
     /// The line of the document that leads to it.
@@ -36,7 +37,7 @@ pub struct UnknownChange {
 }
 
 /// Why a change is not known. It displays as the end of a sentence about the element.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Uncertainty {

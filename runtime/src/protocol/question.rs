@@ -1,12 +1,13 @@
 //! What a run asks of a person: an `<Elicit>`, or the review of a draft.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Preview, review_schema};
 use crate::base::{Diagnostic, Schema};
 
 /// A question. Its text comes from documents and models, so pass it through `visible` before showing it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Question {
     /// What is asked. For a review it holds the draft.
@@ -15,12 +16,14 @@ pub struct Question {
     pub schema: serde_json::Value,
     /// Present when the question is the review of a draft.
     pub review: Option<Review>,
+    /// The `as` of its `<Elicit>`.
+    pub name: Option<String>,
 }
 
 impl Question {
     /// An ordinary question.
     pub fn new(message: impl Into<String>, schema: serde_json::Value) -> Self {
-        Self { message: message.into(), schema, review: None }
+        Self { message: message.into(), schema, review: None, name: None }
     }
 
     /// Checks an answer against the schema, and says in words what is wrong with it.
@@ -32,9 +35,18 @@ impl Question {
     }
 }
 
-/// A draft under review. The answer is `{"decision":"Approve"}`, `{"decision":"Stop"}`,
-/// `{"decision":"Request changes","feedback":"…"}`, or an [`Answer::Edited`].
-#[derive(Debug, Clone, Default)]
+/// A question that a document is sure to ask, as it is known before the run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Foreseen<'a> {
+    /// An `<Elicit>`, with its `as`.
+    Elicit(Option<&'a str>),
+    /// The review of a `<Plan>`.
+    Review,
+}
+
+/// A draft under review. Its answer is a [`Decision`].
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Review {
     /// The exact source.
@@ -61,7 +73,7 @@ impl Review {
 }
 
 /// One thing that a document does to the world outside it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Action {
     /// What sort of thing.
@@ -80,7 +92,7 @@ pub struct Action {
 }
 
 /// The sorts of [`Action`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ActionKind {
@@ -130,4 +142,35 @@ pub enum Answer {
     Value(serde_json::Value),
     /// For a review only: the person's own text, to be checked and reviewed in place of the draft.
     Edited(String),
+}
+
+/// What a reviewer decides. It converts into an [`Answer`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "decision")]
+#[non_exhaustive]
+pub enum Decision {
+    /// Allowed only for a draft with no error.
+    Approve,
+    /// Has the agent write another draft. Allowed only while the review can revise.
+    #[serde(rename = "Request changes")]
+    RequestChanges {
+        /// What should change. It may not be blank.
+        feedback: String,
+    },
+    /// Has this text checked and reviewed in place of the draft.
+    Edit {
+        /// The whole new text.
+        draft: String,
+    },
+    /// Ends planning with no Plan.
+    Stop,
+}
+
+impl From<Decision> for Answer {
+    fn from(decision: Decision) -> Self {
+        match decision {
+            Decision::Edit { draft } => Self::Edited(draft),
+            other => Self::Value(serde_json::json!(other)),
+        }
+    }
 }

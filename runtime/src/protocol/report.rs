@@ -1,12 +1,13 @@
 //! What the check says of a document.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Action;
 use crate::base::Diagnostic;
 
 /// What the check says of a document.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Report {
     /// Every problem, the document's own first, in order.

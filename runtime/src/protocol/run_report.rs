@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What a run did, failed or not. Lines of its text that hold a secret are blanked.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunReport {
     /// What was done, in order. Steps that a history replayed are not among them.
@@ -21,9 +22,15 @@ pub struct RunReport {
 }
 
 /// One thing that a run did to the world.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunStep {
+    /// Counts the steps of a run from 1.
+    #[serde(default)]
+    pub id: usize,
+    /// The line of the document that leads to it, as in its action.
+    #[serde(default)]
+    pub line: usize,
     /// What sort of thing.
     pub kind: StepKind,
     /// The path, command, URL or prompt. Pass it through `visible` before showing it.
@@ -41,12 +48,12 @@ pub struct RunStep {
 impl RunStep {
     /// A step that is starting.
     pub fn new(kind: StepKind, subject: impl Into<String>) -> Self {
-        Self { kind, subject: subject.into(), status: None, seconds: None, finished: false }
+        Self { id: 0, line: 0, kind, subject: subject.into(), status: None, seconds: None, finished: false }
     }
 }
 
 /// The sorts of [`RunStep`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum StepKind {
@@ -81,7 +88,7 @@ impl fmt::Display for StepKind {
 }
 
 /// A file, link or directory that a run changed, or that an undo will.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ChangedFile {
     /// From the working directory. A directory's ends in `/`.
@@ -98,7 +105,7 @@ impl ChangedFile {
 }
 
 /// What happened to a path.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ChangeKind {
@@ -121,7 +128,7 @@ impl fmt::Display for ChangeKind {
 }
 
 /// Why and where a run failed.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunFailure {
     /// The cause.

@@ -83,6 +83,9 @@ pub trait AskEffects {
 pub trait ControlEffects {
     async fn report(&self, event: Event);
 
+    /// Says which line of the root document leads to the next steps.
+    fn reach_line(&self, line: usize);
+
     async fn scope(&self, scope: Scope) -> EffectResult<Arc<Evaluation>>;
 
     async fn check(&self, draft: Arc<str>) -> EffectResult<Report>;

@@ -10,6 +10,7 @@ mod examples;
 mod execution;
 mod history;
 mod ignored;
+mod json_lines;
 mod language;
 mod layers;
 mod limits;

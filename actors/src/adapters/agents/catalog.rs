@@ -107,9 +107,9 @@ pub fn statuses() -> Vec<Status> {
 impl Options {
     fn check(&self) -> Result<(), AgentError> {
         if self.model.as_ref().is_some_and(|model| model.trim().is_empty()) {
-            return Err(AgentError::Unavailable("the model's name is blank. Give --model a name".to_owned()));
+            return Err(AgentError::Unavailable("the model's name is blank. Give a name, or none".to_owned()));
         }
-        self.base_url.iter().try_for_each(|url| super::api::parse_base_url(url, "--base-url").map(drop))
+        self.base_url.iter().try_for_each(|url| super::api::parse_base_url(url, "the base URL").map(drop))
     }
 }
 
@@ -122,7 +122,7 @@ fn nothing_installed() -> AgentError {
         Recipe::known().map(|recipe| format!("  {:<10}{}\n", recipe.name, recipe.install())).collect();
     AgentError::Unavailable(format!(
         "no coding agent is installed. Install one:\n{choices}\
-         or name a model API, with `--agent anthropic --model NAME` or `--agent openai --model NAME`"
+         or choose a model API, `anthropic` or `openai`, and a model"
     ))
 }
 
@@ -168,7 +168,7 @@ mod tests {
     fn bad_names_options_and_commands_are_refused() {
         let at = |url: &str| Options { model: None, base_url: Some(url.into()) };
         assert!(refusal(named("clod", &Options::default())).contains("claude, codex"));
-        assert!(refusal(named("opencode", &at("http://localhost"))).contains("--base-url"));
+        assert!(refusal(named("opencode", &at("http://localhost"))).contains("base URL"));
         assert!(refusal(named("openai", &at("localhost:8080"))).contains("http://"));
         assert!(refusal(named("claude", &Options { model: Some(" ".into()), base_url: None })).contains("blank"));
         assert!(refusal(command(" ")).contains("empty"));

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use rustix::fs::OFlags;
 use toml::de::{DeTable, DeValue};
+use xmd_runtime::base::{ErrorCode, ErrorReport};
 use xmd_runtime::files::decode;
 use xmd_runtime::syntax::parse_duration;
 
@@ -79,6 +80,14 @@ pub struct SettingsError {
     pub line: Option<usize>,
     /// What is wrong, and what to do.
     pub message: String,
+}
+
+impl From<&SettingsError> for ErrorReport {
+    fn from(error: &SettingsError) -> Self {
+        let mut report = Self::new(ErrorCode::Settings, error);
+        (report.file, report.line) = (Some(error.path.display().to_string()), error.line);
+        report
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

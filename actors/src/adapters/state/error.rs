@@ -4,6 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use xmd_runtime::base::{ErrorCode, ErrorReport};
+
 /// Why a checkpoint, an undo or a session could not be had.
 #[derive(Debug, Clone, thiserror::Error)]
 #[non_exhaustive]
@@ -42,19 +44,19 @@ pub enum StateError {
     #[error("cancelled")]
     Cancelled,
     /// No run here has a checkpoint.
-    #[error("nothing to undo: no run in this directory has a checkpoint. Away from a terminal, pass --checkpoint")]
+    #[error("nothing to undo: no run in this directory has a checkpoint")]
     NoCheckpoint,
     /// These files have changed since the run, or may hold another's work. Nothing was touched.
     #[error(
         "nothing was undone, because these files hold changes that may not be the run's:\n{}\n\
-         `xmd undo --force` undoes them all the same, and a second `xmd undo` brings them back",
+         A forced undo takes them back all the same, and a second undo brings them back",
         indented(.0)
     )]
     LaterWork(Vec<String>),
     /// The run was killed, so later work cannot be told from its own. Nothing was touched.
     #[error(
         "nothing was undone: the end of the last run was not recorded, so its changes cannot be told from later work. \
-         Check the list, then run `xmd undo --force`"
+         Check the list, then force the undo"
     )]
     NoEndState,
     /// An undo stopped part of the way, for this reason if it is known.
@@ -71,6 +73,26 @@ pub enum StateError {
     /// The Prompt seems to hold a secret, so it was not stored.
     #[error("the Prompt holds what looks like a secret, so no session is kept. Take it out")]
     Secret,
+}
+
+impl From<&StateError> for ErrorReport {
+    fn from(error: &StateError) -> Self {
+        let code = match error {
+            StateError::NoCheckpoint => ErrorCode::NothingToUndo,
+            StateError::LaterWork(_) | StateError::NoEndState => ErrorCode::LaterWork,
+            StateError::UndoUnfinished(_) => ErrorCode::UndoUnfinished,
+            StateError::Busy(_) => ErrorCode::Busy,
+            StateError::Cancelled => ErrorCode::Cancelled,
+            StateError::BadName(_) => ErrorCode::Usage,
+            StateError::Secret => ErrorCode::Secret,
+            StateError::NoHome
+            | StateError::Io { .. }
+            | StateError::OtherFormat { .. }
+            | StateError::Damaged(_)
+            | StateError::Git(_) => ErrorCode::State,
+        };
+        Self::new(code, error)
+    }
 }
 
 fn indented(paths: &[String]) -> String {

@@ -43,10 +43,13 @@ impl Root {
         let is_disclosed = recording != Recording::Off || matches!(task, Task::Evaluate { .. });
         let gating = if is_disclosed && !stores.ungated { Gating::Everything } else { Gating::AuthorshipOnly };
         let (lanes, log) = (self.resources.lanes.clone(), self.log.clone());
+        // With a history, a run may stop at a question on purpose, and be continued with its answer.
+        let must_answer = (recording != Recording::History).then(|| questions.clone());
         let prepare = move || -> Result<_, Failure> {
             let mut workspace = Workspace::find(project, files, lanes)?;
             workspace.log = log;
             let prepared = Prepared::new(task, target, props, &workspace)?;
+            must_answer.map_or(Ok(()), |questions| prepared.require_answers(questions.as_deref()))?;
             let identities = (recording != Recording::Off).then(|| prepared.identities(&workspace));
             Ok((Arc::new(workspace), prepared, identities))
         };
@@ -122,7 +125,7 @@ impl Root {
                 }
                 eval::run(&program, props, settings, world, vocabulary, &self.workers)
                     .await
-                    .map(|()| Finished::default())
+                    .map(|value| Finished { value, ..Finished::default() })
             }
             Prepared::Generated { text, allow, limits } => {
                 let profile = settings.profile.as_ref().ok_or(Failure::MissingProfile)?;

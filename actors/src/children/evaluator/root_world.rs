@@ -218,6 +218,10 @@ impl ControlEffects for RootWorld<'_> {
         }
     }
 
+    fn reach_line(&self, line: usize) {
+        self.workspace.log.iter().for_each(|log| log.reach_line(line));
+    }
+
     async fn scope(&self, scope: Scope) -> EffectResult<Arc<Evaluation>> {
         // The Supervisor hands the vocabulary to the request, and may not block to load it.
         LazyVocabulary::get(self).await?;

@@ -10,7 +10,8 @@ use crate::protocol::{Answer, Question};
 
 pub async fn run(call: &Call<'_>) -> Ran {
     let schema = schema(call).await?;
-    match ask(call.context, Question::new(call.content().await?, schema.json)).await? {
+    let name = call.element.quoted("as").map(str::to_owned);
+    match ask(call.context, Question { name, ..Question::new(call.content().await?, schema.json) }).await? {
         Answer::Value(value) => Ok(Some(crate::base::json::as_javascript_reads_it(value).into())),
         Answer::Edited(_) => Err(Stop::raise("failed", "only a review can be answered with an edit")),
     }

@@ -17,7 +17,7 @@ pub async fn run(call: &Call<'_>) -> Ran {
     let profile = run.settings.profile.as_ref().ok_or(Failure::MissingProfile)?;
     let selection = Selection::of(profile, &allow).map_err(|why| Stop::raise("invalid-prop", why))?;
     let text = Arc::<str>::from(call.text_or_content("text").await?);
-    let world = run.world().await;
+    let world = call.context.world_at(call.element.span).await;
     world.note_generated(text.clone(), &selection).await?;
     let context = Context {
         reads: world,

@@ -21,6 +21,6 @@ pub async fn run(call: &Call<'_>) -> Ran {
         headers: headers.map(|(name, value)| (name.clone(), crate::base::json::to_text(value))).collect(),
         timeout: call.props.duration("timeout").or(call.context.run.settings.fetch_timeout),
     };
-    let response = call.context.run.world().await.fetch(fetch).await?;
+    let response = call.context.world_at(call.element.span).await.fetch(fetch).await?;
     Ok(Some(if call.is_captured() { json!(response).into() } else { response.body.into() }))
 }

@@ -22,7 +22,7 @@ pub async fn run(builtin: &Builtin, call: &Call<'_>) -> Ran {
         Operation::Write(path) => Change::Write { path, source: text_source(call), text: call.content().await?.into() },
         Operation::Change(change) => change,
     };
-    run.world().await.change(ChangeRequest { change, access, directory }).await?;
+    call.context.world_at(call.element.span).await.change(ChangeRequest { change, access, directory }).await?;
     Ok(None)
 }
 

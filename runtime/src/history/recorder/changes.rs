@@ -69,7 +69,7 @@ impl Recorder<'_> {
         match states.iter().find(|(now, transition)| now.as_ref() != Some(&transition.after)) {
             Some((_, Transition { path, .. })) if !self.options.force => Err(Refusal::failed(format!(
                 "the last run stopped while it was changing `{path}`, which has been changed again since. See that it \
-                 holds this change, then pass --force to go on without repeating it"
+                 holds this change, then force the run to go on without repeating it"
             ))
             .into()),
             _ => Ok(true),

@@ -188,6 +188,10 @@ impl ControlEffects for Recorder<'_> {
         self.live.report(event).await;
     }
 
+    fn reach_line(&self, line: usize) {
+        self.live.reach_line(line);
+    }
+
     async fn scope(&self, scope: Scope) -> EffectResult<Arc<Evaluation>> {
         match scope.plan {
             Some(_) => self.step(format::PlanInformation::from(&scope), self.live.scope(scope)).await,

@@ -3,9 +3,11 @@
 mod fakes;
 mod project;
 mod scene;
+mod schema;
 
 use std::path::{Path, PathBuf};
 
+pub use self::schema::Schema;
 pub use project::{Project, Said};
 pub use scene::{Played, Scene, Surface, on_both_surfaces};
 

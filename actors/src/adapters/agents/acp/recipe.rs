@@ -106,8 +106,8 @@ impl Recipe {
 
     pub(super) fn check(&self, options: &Options) -> Result<(), AgentError> {
         let option = match (options, self) {
-            (Options { model: Some(_), .. }, Self { model: None, .. }) => "--model",
-            (Options { base_url: Some(_), .. }, Self { base_url: None, .. }) => "--base-url",
+            (Options { model: Some(_), .. }, Self { model: None, .. }) => "a model",
+            (Options { base_url: Some(_), .. }, Self { base_url: None, .. }) => "a base URL",
             _ => return Ok(()),
         };
         Err(AgentError::Unavailable(format!(
@@ -170,7 +170,7 @@ impl Recipe {
     pub fn status(&self) -> Status {
         let is_adaptable = || self.adapts.as_deref().and_then(find).is_some() && self.npx().is_some();
         let (state, next_step) = if self.installed().is_some() || is_adaptable() {
-            (State::Installed, format!("Use `--agent {}`. Not logged in? {}", self.name, self.login))
+            (State::Installed, format!("Not logged in? {}", self.login))
         } else {
             (State::NotInstalled, format!("Run `{}`", self.install()))
         };

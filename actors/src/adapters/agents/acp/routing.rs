@@ -33,7 +33,7 @@ impl SignIn {
         match self.files.iter().filter_map(|file| file.read(directory)).find(|(_, text)| is_hosted(text)) {
             None => Ok(()),
             Some((path, _)) => Err(AgentError::Unavailable(format!(
-                "{agent} would ignore --base-url and use its hosted model, because of the sign-in that {key} names \
+                "{agent} would ignore the base URL and use its hosted model, because of the sign-in that {key} names \
                  in {}. {}",
                 path.display(),
                 self.advice

@@ -87,7 +87,7 @@ impl ModelApi {
     pub fn status(&self) -> Status {
         let name = self.name().to_owned();
         let (state, next_step) = match self.0.is_configured() {
-            true => (State::Configured, format!("Use `--agent {name} --model NAME`")),
+            true => (State::Configured, "Choose it by name, with a model".to_owned()),
             false => (State::NoKey, self.0.how_to_configure()),
         };
         Status { name, state, next_step }
@@ -101,7 +101,7 @@ impl Settings {
     }
 
     fn how_to_configure(&self) -> String {
-        format!("Set {}, or give --base-url for a server that needs no key", self.vendor.keys[0].0)
+        format!("Set {}, or give a base URL for a server that needs no key", self.vendor.keys[0].0)
     }
 
     fn endpoint(&self) -> Result<Url, AgentError> {
@@ -111,9 +111,7 @@ impl Settings {
         }
         // A server of the user's own may have only one model.
         if self.model.is_none() && self.base_url.is_none() {
-            return Err(AgentError::Unavailable(format!(
-                "{name} needs a model. Give --model, or set {model_variable}"
-            )));
+            return Err(AgentError::Unavailable(format!("{name} needs a model. Name one, or set {model_variable}")));
         }
         let mut url = parse_base_url(self.base_url.as_deref().unwrap_or(default_base_url), base_url_variable)?;
         if let Ok(mut segments) = url.path_segments_mut() {

@@ -102,7 +102,7 @@ async fn refused(settings: &Settings, mut response: Response) -> Setback {
             AgentError::NotLoggedIn(format!("{answered}, so it has no valid key. Set {variable} to one"))
         }
         _ if status.is_redirection() => AgentError::Failed(format!(
-            "{answered}, and a key follows no redirect. Give the final address as --base-url"
+            "{answered}, and a key follows no redirect. Give the final address as the base URL"
         )),
         (_, Retry::After(wait)) => {
             AgentError::Failed(format!("{said}. Try again in {} seconds", wait.as_secs().max(1)))

@@ -1,0 +1,33 @@
+//! The options that get past an error. The library's messages name none, since its other hosts have none.
+
+use xmd_actors::agents::AgentError;
+use xmd_actors::state::StateError;
+use xmd_actors::{Failure, HistoryError, Identity};
+
+pub const CHOOSING_AGENTS: &str = "--agent NAME, --model NAME and --base-url URL choose the agent and its model";
+pub const ANSWERING: &str =
+    "there is no terminal to ask at. Pass --answer NAME=JSON or --answers FILE, or --yes for a review";
+
+pub fn after_failure(failure: &Failure) -> Option<&'static str> {
+    match failure {
+        Failure::Agent(AgentError::Unavailable(_) | AgentError::NotLoggedIn(_)) => Some(CHOOSING_AGENTS),
+        Failure::Checkpoint(_) => Some("pass --no-checkpoint to run without one"),
+        Failure::History(HistoryError::Interrupted(_)) => Some("pass --retry-interrupted to run it again"),
+        Failure::History(HistoryError::LostWrites(_)) => Some("pass --force to go on"),
+        Failure::History(HistoryError::Stale(Identity::SelectedAuthority)) => {
+            Some("--search and --no-search change the authority")
+        }
+        Failure::Document(problems) if problems.iter().any(|problem| problem.code == "changed-since-approval") => {
+            Some("plan again with --from, or pass --force to go on")
+        }
+        _ => None,
+    }
+}
+
+pub fn after_state_error(error: &StateError) -> Option<&'static str> {
+    match error {
+        StateError::NoCheckpoint => Some("away from a terminal, a run takes one with --checkpoint"),
+        StateError::LaterWork(_) | StateError::NoEndState => Some("`xmd undo --force` forces it"),
+        _ => None,
+    }
+}
