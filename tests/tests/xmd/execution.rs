@@ -200,7 +200,7 @@ fn a_base_url_holds_or_is_refused() {
     project.write("../home/.gemini/settings.json", sign_in("gemini-api-key"));
     assert_has(&plan("gemini").unwrap(), "GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:1");
     project.write("../home/.gemini/settings.json", sign_in("oauth-personal"));
-    assert_has(&plan("gemini").unwrap_err(), "would ignore --base-url");
+    assert_has(&plan("gemini").unwrap_err(), "would ignore the base URL");
     assert!(setup_of(&project, "xmd plan a --yes --agent gemini").is_ok());
 }
 
