@@ -1,5 +1,6 @@
 //! Seeded runs of the real actors on a paused clock, and the promises of the host. See `docs/simulation.md`.
 
+mod changes;
 mod host;
 mod rules;
 mod run;
@@ -17,8 +18,8 @@ use run::{Run, simulate};
 use trace::Step;
 
 const SEEDS: Range<u64> = 0..2_000;
-/// The endings but `Other`, and each fault at each site.
-const KINDS_OF_ENDING_AND_FAULT: usize = 14 + 3 * 5;
+/// The endings but `Other`, each fault at each site, and each kind of step on the disk.
+const KINDS_OF_ENDING_AND_FAULT: usize = 14 + 3 * 5 + 13;
 
 /// `XMD_SEEDS` is one seed, or a range such as `0..100000`.
 fn seeds() -> Range<u64> {
@@ -48,6 +49,7 @@ impl Summary {
             let kind = match &line.step {
                 Step::Outcome(ending, _) => format!("{ending:?}").split('(').take(1).collect(),
                 Step::Injected(fault, site) => format!("injected {fault:?} in {site:?}"),
+                Step::OnDisk(kind, _) => kind.clone(),
                 _ => continue,
             };
             *self.met.entry(kind).or_default() += 1;

@@ -1,4 +1,5 @@
-//! One seed: some jobs on one host, each attempted until its history has closed and been replayed.
+//! One seed: some jobs on one host, each attempted until its history has closed and been replayed. Some seeds go
+//! on to change a directory.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -8,6 +9,7 @@ use tokio::time::{Instant, sleep, timeout};
 use xmd_actors::stores::MemoryStore;
 use xmd_actors::{Event, Host, Invocation, Job};
 
+use crate::changes::Changes;
 use crate::rules::{self, Attempt, Violation};
 use crate::stage::{no_project, on_paused_clock};
 use crate::story::{Ending, Story};
@@ -32,6 +34,9 @@ pub fn simulate(seed: u64) -> Run {
         let mut violations = Vec::new();
         for job in (0..jobs).map(start).collect::<Vec<_>>() {
             violations.extend(job.await.unwrap());
+        }
+        if dice.u8(..4) == 0 {
+            violations.extend(Changes::new(dice.fork(), host, log.clone()).see_through().await.err());
         }
         Run { trace: std::mem::take(&mut log.lines.lock().unwrap()), violations }
     })

@@ -74,6 +74,8 @@ pub enum Step {
     Outcome(Ending, String),
     /// An hour later, this many references to what the host plugged in are still held.
     Settled(usize),
+    /// A kind of step in the directory that runs change, with its particulars.
+    OnDisk(String, String),
 }
 
 #[derive(Debug, Clone)]
@@ -87,7 +89,11 @@ pub struct Line {
 impl fmt::Display for Line {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let who = self.attempt.map_or("all".into(), |(job, attempt)| format!("{job}.{attempt}"));
-        write!(formatter, "{:>10.3} {who:>4} {:.200}", self.at.as_secs_f64(), format!("{:?}", self.step))
+        let step = match &self.step {
+            Step::OnDisk(kind, particulars) => format!("{kind}: {}", particulars.replace('\n', " ")),
+            other => format!("{other:?}"),
+        };
+        write!(formatter, "{:>10.3} {who:>4} {step:.200}", self.at.as_secs_f64())
     }
 }
 
