@@ -62,6 +62,12 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Run many jobs for another program, over JSON-RPC on standard input and output
+    Serve {
+        /// How many plans and runs go on at once. The others wait [default: 10000]
+        #[arg(long, value_name = "N")]
+        jobs: Option<NonZeroUsize>,
+    },
     /// Print the JSON Schema of what --json prints and what `xmd serve` speaks
     Schema,
     /// Print the completion script for a shell

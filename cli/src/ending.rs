@@ -33,6 +33,12 @@ pub enum Ending {
     Advised(Box<Ending>, String),
 }
 
+impl From<Failure> for Ending {
+    fn from(failure: Failure) -> Self {
+        Self::Job(failure)
+    }
+}
+
 impl From<StateError> for Ending {
     fn from(error: StateError) -> Self {
         Self::State(error)

@@ -23,17 +23,18 @@ pub fn name(path: &Path) -> String {
 
 /// The text of a file, or of standard input for `-`.
 pub async fn text(path: &Path) -> Result<String, Ending> {
-    let (name, path) = (name(path), path.to_owned());
-    let read = move || {
-        let bytes = bytes(&path).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => "there is no such file. Check the path".to_owned(),
-            io::ErrorKind::IsADirectory => "it is a directory. Name a file".to_owned(),
-            _ => error.to_string(),
-        })?;
-        decode(bytes).map_err(|error| error.to_string())
-    };
-    let text = tokio::task::spawn_blocking(read).await.unwrap_or_else(|error| Err(error.to_string()));
-    text.map_err(|why| Ending::Failed(format!("{name} cannot be read: {why}")))
+    let path = path.to_owned();
+    tokio::task::spawn_blocking(move || blocking_text(&path)).await.map_err(Ending::failed)?
+}
+
+pub fn blocking_text(path: &Path) -> Result<String, Ending> {
+    let bytes = bytes(path).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => "there is no such file. Check the path".to_owned(),
+        io::ErrorKind::IsADirectory => "it is a directory. Name a file".to_owned(),
+        _ => error.to_string(),
+    });
+    let text = bytes.and_then(|bytes| decode(bytes).map_err(|error| error.to_string()));
+    text.map_err(|why| Ending::Failed(format!("{} cannot be read: {why}", name(path))))
 }
 
 fn bytes(path: &Path) -> io::Result<Vec<u8>> {

@@ -1,6 +1,7 @@
 //! The `xmd` command: one host of `xmd-actors`, using its public API alone.
 
 mod advice;
+mod agents;
 mod args;
 mod asking;
 mod command_line;
@@ -12,7 +13,9 @@ mod input;
 mod interrupt;
 mod json;
 mod props;
+mod serve;
 mod setup;
+mod stdio;
 mod terminal;
 mod unix;
 

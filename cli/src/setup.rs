@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use xmd_actors::agents::{self, Agent, Options, Script};
 use xmd_actors::stores::FileStore;
 use xmd_actors::{Capability, Host, HostBuilder, Job, Profile, Project, Settings};
 
+use crate::agents::Agents;
 use crate::args::{AgentChoice, Common, Components, Execution, Records};
 use crate::asking::{Announcements, Approval, Asker, Desk, Supplied};
 use crate::ending::Ending;
@@ -23,8 +23,7 @@ pub struct Setup {
     pub verbose: bool,
     /// The files' settings, with the variables and flags over them.
     pub settings: Settings,
-    agent: Arc<dyn Agent>,
-    is_scripted: bool,
+    agents: Agents,
     tty: Option<Tty>,
 }
 
@@ -32,9 +31,9 @@ impl Setup {
     pub async fn new(common: &Common, tty: Option<Tty>) -> Result<Self, Ending> {
         let settings = common.settings(Path::new("."))?;
         let interrupts = Interrupts::listen(settings.timeout)?;
-        let agent = match &common.agent.agent_script {
-            Some(path) => interrupts.during(script(path)).await?,
-            None => choose_agent(&settings)?,
+        let agents = match &common.agent.agent_script {
+            Some(path) => Agents::scripted(path, &interrupts.during(input::text(path)).await?)?,
+            None => Agents::chosen_by(&settings)?,
         };
         let supplied = match &common.answers {
             Some(path) => Some(Arc::new(interrupts.during(Supplied::load(path)).await?.into())),
@@ -50,15 +49,14 @@ impl Setup {
             announcements,
             verbose: settings.verbose,
             settings,
-            agent,
-            is_scripted: common.agent.agent_script.is_some(),
+            agents,
             tty,
         })
     }
 
     /// What progress calls the agent.
     pub fn agent_name(&self) -> &str {
-        if self.is_scripted { "scripted replies" } else { self.agent.name() }
+        self.agents.name()
     }
 
     /// Running unconfined is never a fallback for a sandbox that was asked for.
@@ -72,29 +70,14 @@ impl Setup {
     }
 
     pub fn equip(&self, job: Job, records: &Records) -> Job {
-        self.equip_with(job, records, &self.settings, self.agent.clone())
+        equip(job, &self.settings, &self.agents, records).questions(Arc::new(self.asker.clone()))
     }
 
     /// The same for a job in a directory that has other settings.
     pub fn equip_elsewhere(&self, job: Job, records: &Records, settings: &Settings) -> Result<Job, Ending> {
-        let is_same = self.is_scripted || *settings == self.settings;
-        Ok(self.equip_with(job, records, settings, if is_same { self.agent.clone() } else { choose_agent(settings)? }))
-    }
-
-    fn equip_with(&self, job: Job, records: &Records, settings: &Settings, agent: Arc<dyn Agent>) -> Job {
-        let mut job = (settings.notes.iter().fold(job, Job::notes))
-            .profile(Self::profile(settings.search))
-            .agent(agent)
-            .questions(Arc::new(self.asker.clone()))
-            .verbose(self.verbose)
-            .force(records.force);
-        if let Some(path) = &records.journal {
-            job = job.journal(Arc::new(FileStore::journal(path)));
-        }
-        if let Some(path) = &records.history {
-            job = job.history(Arc::new(FileStore::history(path))).retry_interrupted(records.retry_interrupted);
-        }
-        job
+        let is_same = self.agents.is_scripted || *settings == self.settings;
+        let agents = if is_same { self.agents.clone() } else { Agents::chosen_by(settings)? };
+        Ok(equip(job, settings, &agents, records).questions(Arc::new(self.asker.clone())))
     }
 
     /// Adds what only a document needs.
@@ -106,45 +89,34 @@ impl Setup {
             Execution { approve_reads: false, .. } if self.settings.approve_all => Approval::All,
             _ => Approval::Reads(self.asker.clone()),
         };
-        // `--model` and `--base-url` are about the default agent, and would be wrong for any other.
-        let (default, options) = (self.agent.name().to_owned(), agent_options(&self.settings));
-        let script = self.is_scripted.then(|| self.agent.clone());
-        let find = move |name: &str| match &script {
-            // A rehearsal must not start the real agent that a document names.
-            Some(script) => Ok(script.clone()),
-            None => agents::named(name, &if name == default { options.clone() } else { Options::default() }),
-        };
-        let job = job.named_agents(find).permissions(Arc::new(approval));
+        let job = job.named_agents(self.agents.clone().by_name()).permissions(Arc::new(approval));
         let job = job.exec_timeout(execution.timeout_exec.or(self.settings.timeout_exec));
         let job = job.fetch_timeout(execution.timeout_fetch.or(self.settings.timeout_fetch));
         self.tty.iter().fold(job, |job, tty| job.terminal(Arc::new(tty.clone())))
     }
 }
 
-async fn script(path: &Path) -> Result<Arc<dyn Agent>, Ending> {
-    let script = Script::parse(&input::text(path).await?);
-    Ok(Arc::new(script.map_err(|error| Ending::Failed(format!("{}: {error}", input::name(path))))?))
-}
-
-fn choose_agent(settings: &Settings) -> Result<Arc<dyn Agent>, Ending> {
-    match (&settings.agent_command, &settings.agent) {
-        (Some(line), _) => agents::command(line).map_err(Ending::usage),
-        (None, Some(name)) => agents::named(name, &agent_options(settings)).map_err(Ending::usage),
-        (None, None) => Ok(agents::first_installed(&agent_options(settings))),
+/// What every job with an agent gets from the settings.
+pub fn equip(job: Job, settings: &Settings, agents: &Agents, records: &Records) -> Job {
+    let mut job = (settings.notes.iter().fold(job, Job::notes))
+        .profile(Setup::profile(settings.search))
+        .agent(agents.default.clone())
+        .verbose(settings.verbose)
+        .force(records.force);
+    if let Some(path) = &records.journal {
+        job = job.journal(Arc::new(FileStore::journal(path)));
     }
+    if let Some(path) = &records.history {
+        job = job.history(Arc::new(FileStore::history(path))).retry_interrupted(records.retry_interrupted);
+    }
+    job
 }
 
-fn agent_options(settings: &Settings) -> Options {
-    let mut options = Options::default();
-    (options.model, options.base_url) = (settings.model.clone(), settings.base_url.clone());
-    options
-}
-
-impl Common {
-    /// The settings for `directory`, with the variables and then the flags over those of its files.
+impl AgentChoice {
+    /// The settings for `directory`, with the variables and then this choice over those of its files.
     pub fn settings(&self, directory: &Path) -> Result<Settings, Ending> {
-        let (mut settings, AgentChoice { agent, model, base_url, agent_command, .. }) =
-            (Settings::load(directory).map_err(Ending::Settings)?, &self.agent);
+        let Self { agent, model, base_url, agent_command, .. } = self;
+        let mut settings = Settings::load(directory).map_err(Ending::Settings)?;
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         if let Some(name) = agent.clone().or_else(|| variable("XMD_AGENT")).or_else(|| variable("DEFAULT_AGENT_NAME")) {
             settings.choose_agent(&name);
@@ -157,6 +129,14 @@ impl Common {
         settings.agent_command = agent_command.clone().or(settings.agent_command);
         settings.model = model.clone().or(settings.model);
         settings.base_url = base_url.clone().or(settings.base_url);
+        Ok(settings)
+    }
+}
+
+impl Common {
+    /// The settings for `directory`, with the variables and then the flags over those of its files.
+    pub fn settings(&self, directory: &Path) -> Result<Settings, Ending> {
+        let mut settings = self.agent.settings(directory)?;
         settings.search = !self.no_search && (self.search || settings.search);
         settings.yes = self.yes || (settings.yes && self.answers.is_none());
         settings.verbose |= self.verbose;

@@ -14,10 +14,11 @@ mod undo;
 
 use xmd_actors::Project;
 
+pub use self::inspect::CheckedDocument;
 use crate::args::{Command, Fix, Plan, Planning, Run};
 use crate::ending::{Ending, print};
-use crate::json;
 use crate::props::PropOption;
+use crate::{json, serve};
 
 pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result<(), Ending> {
     if let Command::Plan(Plan { planning: Planning { json: true, .. }, .. })
@@ -49,6 +50,7 @@ pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result
         Command::Syntax(options) => inspect::syntax(&options),
         Command::Agents { json } => inspect::agents(json),
         Command::Completions { shell } => inspect::completions(shell),
+        Command::Serve { jobs } => serve::serve(jobs).await,
         Command::Schema => print(format!("{:#}\n", json::schema::whole())),
         Command::Man => inspect::man_page(),
     }

@@ -1,20 +1,24 @@
 //! `xmd schema`: the JSON Schema of `--json` and of `xmd serve`, generated from the types.
 
+use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
-use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value as Json, json};
 use xmd_actors::Event;
-use xmd_actors::questions::Decision;
 
 use super::lines::Line;
+use crate::commands::CheckedDocument;
+use crate::serve;
 
 pub fn whole() -> Json {
     // A member that may be left out of an input is always there in an output, so the two are generated apart.
     let mut outputs = SchemaSettings::draft2020_12().for_serialize().into_generator();
     let mut inputs = SchemaSettings::draft2020_12().for_deserialize().into_generator();
-    let lines = [outputs.subschema_for::<Event>(), outputs.subschema_for::<Line>()];
-    inputs.subschema_for::<Decision>();
-    let all: Vec<Schema> = lines.into();
+    let mut all = vec![
+        outputs.subschema_for::<Event>(),
+        outputs.subschema_for::<Line>(),
+        outputs.subschema_for::<Vec<CheckedDocument>>(),
+    ];
+    all.extend(serve::schema::messages(&mut inputs, &mut outputs));
     let mut definitions: Map<_, _> = [inputs, outputs].into_iter().flat_map(definitions).collect();
     definitions.sort_keys();
     json!({

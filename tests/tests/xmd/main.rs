@@ -20,6 +20,7 @@ mod preview;
 mod processes;
 mod recovery;
 mod requests;
+mod serve;
 mod sessions;
 mod support;
 mod teardown;

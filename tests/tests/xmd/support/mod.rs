@@ -8,7 +8,7 @@ mod schema;
 use std::path::{Path, PathBuf};
 
 pub use self::schema::Schema;
-pub use project::{Project, Said};
+pub use project::{PATIENCE, Project, Said};
 pub use scene::{Played, Scene, Surface, on_both_surfaces};
 
 pub const PROMPT: &str = "Note the tide table für morgen";

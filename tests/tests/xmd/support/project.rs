@@ -10,7 +10,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 /// A command that has not ended by then is taken to hang.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Project {
     root: TempDir,
@@ -97,8 +97,8 @@ impl Project {
         self.shell_until(&format!("exec {line}"), || self.path(file).exists().then_some(signal))
     }
 
-    fn shell_until(&self, line: &str, signal: impl Fn() -> Option<Signal>) -> Said {
-        let [stdout, stderr] = [(); 2].map(|()| tempfile::NamedTempFile::new_in(self.root.path()).unwrap());
+    /// A line of bash, ready to start.
+    pub fn command(&self, line: &str) -> Command {
         let path = format!("{}:{}", binaries().display(), std::env::var("PATH").unwrap());
         // A session of its own keeps the command from the terminal of whoever runs the tests.
         let mut command = Command::new("perl");
@@ -110,7 +110,13 @@ impl Project {
             .env("PATH", path)
             .env("HOME", self.root.path().join("home"))
             .env("TMPDIR", self.root.path().join("tmp"));
-        let mut child = command
+        command
+    }
+
+    fn shell_until(&self, line: &str, signal: impl Fn() -> Option<Signal>) -> Said {
+        let [stdout, stderr] = [(); 2].map(|()| tempfile::NamedTempFile::new_in(self.root.path()).unwrap());
+        let mut child = self
+            .command(line)
             .stdin(Stdio::null())
             .stdout(stdout.reopen().unwrap())
             .stderr(stderr.reopen().unwrap())

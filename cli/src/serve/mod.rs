@@ -1,0 +1,131 @@
+//! `xmd serve`: many jobs at once, over JSON-RPC 2.0 on standard input and output.
+
+mod client;
+mod jobs;
+mod methods;
+mod options;
+mod prepare;
+mod rpc;
+pub mod schema;
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::task::JoinSet;
+use xmd_actors::Host;
+use xmd_actors::files::CancellationToken;
+
+use self::client::Client;
+use self::jobs::{Jobs, Started};
+use self::methods::{CancelParams, Request};
+use self::rpc::{Id, Incoming, RpcError};
+use crate::ending::Ending;
+use crate::interrupt::Interrupts;
+use crate::setup::start_host;
+use crate::stdio::{self, Writer};
+
+/// Past this many requests whose responses are not yet written, no more is read until some are.
+const MAX_OPEN_REQUESTS: usize = 1 << 20;
+/// Once every job has been torn down, the client has this long to read what is left.
+const LAST_READ: Duration = Duration::from_secs(2);
+
+struct Server {
+    jobs: Arc<Jobs>,
+    client: Client,
+    /// The token that cancels each job that has yet to end.
+    running: HashMap<Id, CancellationToken>,
+    /// Each gives its job's id and response.
+    working: JoinSet<(Id, String)>,
+    /// The main loop never waits for the client to read, so that it always sees a cancellation or the end of input.
+    responding: JoinSet<()>,
+}
+
+pub async fn serve(max_running: Option<NonZeroUsize>) -> Result<(), Ending> {
+    let interrupts = Interrupts::listen(None)?;
+    let host = start_host(max_running.into_iter().fold(Host::builder(), |host, count| host.max_running(count.get())))?;
+    let (mut lines, (writer, output)) = (stdio::read_lines()?, Writer::start()?);
+    let client = Client::new(output);
+    let mut server = Server {
+        jobs: Arc::new(Jobs::new(host.clone(), client.clone())),
+        client,
+        running: HashMap::new(),
+        working: JoinSet::new(),
+        responding: JoinSet::new(),
+    };
+    let ended = loop {
+        tokio::select! {
+            biased;
+            interrupt = interrupts.first() => break Err(Ending::Interrupted(interrupt)),
+            () = writer.failed() => break Err(Ending::ClosedPipe),
+            Some(Ok(ended)) = server.working.join_next() => server.end_job(ended),
+            Some(_) = server.responding.join_next() => {}
+            line = lines.recv(), if server.working.len() + server.responding.len() < MAX_OPEN_REQUESTS => match line {
+                Some(line) => server.receive(rpc::parse(line)),
+                None => break Ok(()),
+            },
+        }
+    };
+    server.running.values().for_each(CancellationToken::cancel);
+    host.shutdown().await;
+    writer.give_up_after(LAST_READ, server.finish()).await;
+    ended
+}
+
+impl Server {
+    fn receive(&mut self, message: Result<Incoming, (Option<Id>, RpcError)>) {
+        let (id, error) = match message {
+            Ok(Incoming::Request(id, Request::Cancel(CancelParams { job }))) => match self.cancel(&job) {
+                true => return self.respond(rpc::response(&id, Ok(()))),
+                false => (Some(id), RpcError::invalid_params(format!("there is no job {job}. It may have ended"))),
+            },
+            Ok(Incoming::Request(id, Request::Job(job))) => match self.running.entry(id.clone()) {
+                Entry::Vacant(vacant) => {
+                    let started = Started { id, cancel: vacant.insert(CancellationToken::new()).clone() };
+                    self.working.spawn(self.jobs.clone().answer(started, job));
+                    return;
+                }
+                // An error under that id would pass for the end of the job that has it.
+                Entry::Occupied(_) => {
+                    (None, RpcError::invalid_request(format!("the id {id} is in use. Choose another")))
+                }
+            },
+            Ok(Incoming::Notification(Request::Cancel(CancelParams { job }))) => {
+                let _it_may_have_ended_meanwhile = self.cancel(&job);
+                return;
+            }
+            Ok(Incoming::Notification(_)) => (None, RpcError::invalid_request("a request for a job needs an `id`")),
+            Ok(Incoming::Response(id, answer)) => match self.client.settle(&id, answer) {
+                Ok(()) => return,
+                Err(error) => (None, error),
+            },
+            Err(refused) => refused,
+        };
+        self.respond(rpc::error_response(id.as_ref(), error));
+    }
+
+    fn cancel(&self, job: &Id) -> bool {
+        self.running.get(job).inspect(|token| token.cancel()).is_some()
+    }
+
+    /// The id is free again before the client can learn that the job has ended.
+    fn end_job(&mut self, (id, response): (Id, String)) {
+        self.running.remove(&id);
+        self.respond(response);
+    }
+
+    fn respond(&mut self, response: String) {
+        let client = self.client.clone();
+        self.responding.spawn(async move { client.send(response).await });
+    }
+
+    /// Waits for what cannot be cancelled, such as an undo that has begun.
+    async fn finish(mut self) {
+        while let Some(ended) = self.working.join_next().await {
+            ended.into_iter().for_each(|ended| self.end_job(ended));
+        }
+        while self.responding.join_next().await.is_some() {}
+    }
+}

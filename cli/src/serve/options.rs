@@ -1,0 +1,119 @@
+//! The options of each method. Most are the command line's options of the same name.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value as Json};
+
+/// A length of time, in seconds.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(try_from = "f64")]
+#[schemars(inline)]
+pub struct Seconds(pub Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        let duration = Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero());
+        duration.map(Self).ok_or("give a number of seconds above 0")
+    }
+}
+
+/// The options of `plan`. Relative paths start from `cwd`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PlanOptions {
+    #[serde(flatten)]
+    pub common: CommonOptions,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct CommonOptions {
+    /// Approve the first draft that passes its check, and ask for no review.
+    pub yes: Option<bool>,
+    /// Let information requests use `<Grep>`. The default is in the settings.
+    pub search: Option<bool>,
+    /// Report each request, draft and check as an event.
+    pub verbose: Option<bool>,
+    /// The limit for the whole job, in seconds.
+    pub timeout: Option<Seconds>,
+    /// Where to look for components, instead of in `components` and `.`.
+    pub include: Option<Vec<PathBuf>>,
+    /// The model to ask the agent for.
+    pub model: Option<String>,
+    /// The address of the model API.
+    pub base_url: Option<String>,
+    /// The command line of any Agent Client Protocol agent.
+    pub agent_command: Option<String>,
+    /// A file of scripted replies, in place of an agent.
+    pub agent_script: Option<PathBuf>,
+    /// A new file, to which every record is written.
+    pub journal: Option<PathBuf>,
+    /// A file whose records are replayed, and then continued.
+    pub history: Option<PathBuf>,
+}
+
+/// The options of `run`. Relative paths start from `cwd`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunOptions {
+    #[serde(flatten)]
+    pub common: CommonOptions,
+    /// What diagnostics call the document. The default is `plan.md`.
+    pub name: Option<String>,
+    /// The one section to run, as it is written after `#`.
+    pub target: Option<String>,
+    /// The root props.
+    pub props: Option<Map<String, Json>>,
+    /// The Prompt that the document was written for, which a failure's `fix_prompt` repeats.
+    pub task: Option<String>,
+    /// Take a checkpoint for `undo`, or do not run.
+    pub checkpoint: Option<bool>,
+    /// Take a checkpoint, and undo the run at once if it fails or is cancelled.
+    pub undo_on_failure: Option<bool>,
+    /// Go on although files have changed since the history or the approval.
+    pub force: Option<bool>,
+    /// Run the history's last command again, if it was interrupted or failed.
+    pub retry_interrupted: Option<bool>,
+    /// The limit for each command, in seconds.
+    pub timeout_exec: Option<Seconds>,
+    /// The limit for each `<Fetch>`, in seconds.
+    pub timeout_fetch: Option<Seconds>,
+}
+
+/// The options of `check` and `preview`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SourceOptions {
+    /// What diagnostics call the document. The default is `plan.md`.
+    pub name: Option<String>,
+    /// Where to look for components, instead of in `components` and `.`.
+    pub include: Option<Vec<PathBuf>>,
+}
+
+/// The options of `evaluate`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EvaluateOptions {
+    /// Let the text use `<Grep>`. The default is in the settings.
+    pub search: Option<bool>,
+    /// The deadline, in seconds. The default is 10.
+    pub timeout: Option<Seconds>,
+    /// The bound on the encoded result. The default is 65,536.
+    pub max_bytes: Option<usize>,
+}
+
+/// The options of `undo`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UndoOptions {
+    /// Undo nothing unless the last checkpoint is this one, as a run's report gave it.
+    pub checkpoint: Option<u64>,
+    /// Go on although files have changed since the run, or the run was killed.
+    pub force: Option<bool>,
+    /// Only say what would be done.
+    pub dry_run: Option<bool>,
+}
