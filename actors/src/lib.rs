@@ -33,11 +33,12 @@ mod ports;
 mod supervisor;
 mod sys;
 
+pub use adapters::sandbox::Sandbox;
 pub use adapters::settings::{Settings, SettingsError};
 pub use adapters::state::revision_prompt;
 pub use async_trait::async_trait;
 pub use host::{Host, HostBuilder};
-pub use job::{Canceller, Finished, Interface, Invocation, Job, Project};
+pub use job::{Canceller, Finished, Interface, Invocation, Job, Project, Rehearsal};
 pub use ports::Terminal;
 pub use xmd_runtime::base::{
     Diagnostic, ErrorCode, ErrorReport, Failure, HistoryError, Identity, NoPlan, Refusal, RefusalKind, Severity,

@@ -107,7 +107,12 @@ impl State {
             None => default()?,
         };
         let permissions = self.providers.permissions.clone().unwrap_or_else(|| Arc::new(ReadsOnly));
-        Ok(agent.converse(Role::Worker { directory: self.workspace.path(directory).to_owned(), permissions }))
+        let confined = self.workspace.confined(directory, true);
+        Ok(agent.converse(Role::Worker {
+            directory: self.workspace.location(directory).to_owned(),
+            permissions,
+            confined,
+        }))
     }
 }
 

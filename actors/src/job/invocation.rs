@@ -7,7 +7,8 @@ use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, panicked};
 use xmd_runtime::protocol::{Evaluation, Event, RunReport};
 
-use super::events;
+use super::keeping::Published;
+use super::{Rehearsal, events};
 
 /// A job that has been started. Dropping it cancels the job, which is still torn down.
 #[must_use = "dropping an invocation cancels it"]
@@ -15,7 +16,7 @@ pub struct Invocation {
     pub(crate) events: events::Receiver,
     pub(crate) outcome: oneshot::Receiver<Result<Finished, Failure>>,
     pub(crate) canceller: Canceller,
-    pub(crate) report: Arc<OnceLock<RunReport>>,
+    pub(crate) report: Arc<OnceLock<Published>>,
 }
 
 /// The result of a job that succeeded.
@@ -54,7 +55,13 @@ impl Invocation {
     /// What the run did, failed or not, once [`next_event`](Self::next_event) has given `None`. A job has one only if
     /// it asked for a [report](crate::Job::report) or a checkpoint, and was started.
     pub fn report(&self) -> Option<&RunReport> {
-        self.report.get()
+        self.report.get().map(|(report, _)| report)
+    }
+
+    /// What a [rehearsal](crate::Job::rehearse) changed, once [`next_event`](Self::next_event) has given `None`.
+    /// There is none if the job ended before its view was made, as when the document fails its check.
+    pub fn rehearsal(&self) -> Option<&Rehearsal> {
+        self.report.get()?.1.as_ref()
     }
 
     /// A handle that cancels this invocation.

@@ -6,7 +6,8 @@ use tokio::task::spawn_blocking;
 use xmd_runtime::base::{Failure, panicked};
 use xmd_runtime::protocol::{Event, RunReport};
 
-use super::{Checkpoint, Events, Finished, Job, RunLog, Task};
+use super::{Checkpoint, Events, Finished, Job, Rehearsal, RunLog, Sandboxing, Task};
+use crate::adapters::sandbox::Sandbox;
 use crate::adapters::state::{Session, State};
 
 /// What the host asked to have kept.
@@ -17,37 +18,55 @@ pub struct Keep {
     pub task: Option<String>,
     pub session: Option<Session>,
     pub approvals: Option<State>,
+    pub sandbox: Option<Sandbox>,
+    pub rehearses: bool,
     /// Where the invocation's handle finds the report.
-    pub published: Arc<OnceLock<RunReport>>,
+    pub published: Arc<OnceLock<Published>>,
 }
+
+pub type Published = (RunReport, Option<Rehearsal>);
 
 /// Does the keeping for one invocation.
 #[derive(Clone)]
 pub struct Keeper {
     pub log: Option<Arc<RunLog>>,
+    pub sandboxing: Option<Arc<Sandboxing>>,
     session: Option<Session>,
-    published: Arc<OnceLock<RunReport>>,
+    published: Arc<OnceLock<Published>>,
     events: Events,
 }
 
 impl Keeper {
     pub fn of(job: &Job, events: &Events) -> Self {
         let Keep { report, checkpoint, task, session, published, .. } = job.keep.clone();
-        let log = (report || checkpoint.is_some()).then(|| {
+        let sandboxing = Sandboxing::of(job);
+        let rehearses = sandboxing.as_ref().is_some_and(|sandboxing| sandboxing.rehearses());
+        let checkpoint = checkpoint.filter(|_| !rehearses);
+        let log = (report || rehearses || checkpoint.is_some()).then(|| {
             let source = match &job.task {
                 Task::Run { text, .. } if checkpoint.is_some() => text.clone(),
                 _ => String::new(),
             };
             Arc::new(RunLog::new(events.clone(), source, task, checkpoint))
         });
-        Self { log, session, published, events: events.clone() }
+        Self { log, sandboxing, session, published, events: events.clone() }
     }
 
     /// Comes after teardown, so that nothing is still changing files, and before the outcome is published.
-    pub async fn end(self, outcome: Result<Finished, Failure>) -> Result<Finished, Failure> {
+    pub async fn end(self, mut outcome: Result<Finished, Failure>) -> Result<Finished, Failure> {
+        let differences = match &self.sandboxing {
+            Some(sandboxing) => {
+                sandboxing.end(&mut outcome, self.log.iter().flat_map(|log| log.written()).collect()).await
+            }
+            None => None,
+        };
         if let Some(log) = &self.log {
-            let report = log.end(outcome.as_ref().err().cloned()).await?;
-            self.published.get_or_init(|| report);
+            let failure = outcome.as_ref().err();
+            let mut report = log.end(failure.cloned()).await?;
+            let rehearsal = self.sandboxing.zip(differences).map(|(sandboxing, differences)| {
+                sandboxing.rehearsal(differences, &mut report, log.task.get().cloned(), failure)
+            });
+            self.published.get_or_init(|| (report, rehearsal));
         }
         let plan = match &outcome {
             Ok(finished) => Some(finished.output.clone()).filter(|_| self.session.is_some()),

@@ -10,6 +10,7 @@ mod prepare;
 mod project;
 mod resources;
 mod run_log;
+mod sandboxing;
 mod search_path;
 mod workspace;
 
@@ -20,6 +21,7 @@ use serde_json::{Map, Value as Json};
 use xmd_runtime::eval::Settings;
 use xmd_runtime::protocol::{Limits, Profile};
 
+use crate::adapters::sandbox::Sandbox;
 use crate::adapters::state::{Session, State};
 use crate::adapters::stores::FileStore;
 use crate::ports::{Agent, AgentError, Files, Permissions, Questions, Store, Terminal};
@@ -33,6 +35,8 @@ pub(crate) use self::prepare::Prepared;
 pub use self::project::{Interface, Project};
 pub(crate) use self::resources::HostResources;
 pub(crate) use self::run_log::RunLog;
+pub use self::sandboxing::Rehearsal;
+pub(crate) use self::sandboxing::Sandboxing;
 pub(crate) use self::workspace::Workspace;
 
 pub(crate) type NamedAgents = Arc<dyn Fn(&str) -> Result<Arc<dyn Agent>, AgentError> + Send + Sync>;
@@ -193,7 +197,23 @@ impl Job {
         self
     }
 
-    /// The Prompt that the document was written for, which the checkpoint keeps for a fix.
+    /// Confines the run's commands. If this machine cannot, the job ends as [`Failure::Sandbox`](crate::Failure::Sandbox)
+    /// before anything runs. A plan ends so before its first turn, and its drafts are held to what the sandbox allows.
+    pub fn sandbox(mut self, sandbox: impl Into<Option<Sandbox>>) -> Self {
+        self.keep.sandbox = sandbox.into();
+        self
+    }
+
+    /// Whether to run on a throwaway view of the project, in the job's [sandbox](Self::sandbox) or else the default one.
+    ///
+    /// The run then has an [`Invocation::rehearsal`] and a [report](Self::report), and takes no checkpoint. It can have
+    /// neither a history nor [files](Self::files) of the host's own. Planning itself is never rehearsed.
+    pub fn rehearse(mut self, rehearses: bool) -> Self {
+        self.keep.rehearses = rehearses;
+        self
+    }
+
+    /// The Prompt that the document was written for, which a checkpoint or a rehearsal keeps for a fix.
     pub fn task(mut self, prompt: impl Into<String>) -> Self {
         self.keep.task = Some(prompt.into());
         self

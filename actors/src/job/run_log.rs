@@ -127,6 +127,11 @@ impl RunLog {
         self.events.send(Event::Step(Box::new(step))).await;
     }
 
+    /// The paths that components have changed.
+    pub fn written(&self) -> Vec<String> {
+        lock(&self.so_far).files.keys().cloned().collect()
+    }
+
     pub fn note_output(&self, text: &str) {
         let output = &mut lock(&self.so_far).output;
         output.push_str(text);

@@ -10,13 +10,16 @@ use xmd_runtime::protocol::Directory;
 
 use super::search_path::SearchPath;
 use super::{Project, RunLog};
-use crate::adapters::disk::{Disk, Lanes};
+use crate::adapters::disk::{Disk, Lanes, Sandboxed};
+use crate::adapters::sandbox::OpenSandbox;
 use crate::ports::{FileError, Files, TempDir};
+use crate::sys::Confined;
 
 pub struct Workspace {
     pub project: Project,
     directory: PathBuf,
     pub files: Arc<dyn Files>,
+    has_provider: bool,
     /// Serves whatever a host's own provider leaves to the default.
     disk: Disk,
     temporary: Mutex<HashMap<PathBuf, Arc<dyn Files>>>,
@@ -24,6 +27,7 @@ pub struct Workspace {
     pub vocabulary: OnceLock<Arc<Vocabulary>>,
     /// Told of every step, if the job has a report or a checkpoint.
     pub log: Option<Arc<RunLog>>,
+    pub open_sandbox: Option<Arc<OpenSandbox>>,
 }
 
 impl Workspace {
@@ -40,16 +44,46 @@ impl Workspace {
             }
         };
         let disk = Disk::new(directory.clone(), lanes);
+        let has_provider = provider.is_some();
         let files = provider.unwrap_or_else(|| Arc::new(disk.clone()));
         Ok(Self {
             project,
             directory,
             files,
+            has_provider,
             disk,
             temporary: Mutex::default(),
             vocabulary: OnceLock::new(),
             log: None,
+            open_sandbox: None,
         })
+    }
+
+    /// From now on, commands and files are those of the sandbox.
+    pub fn enter(&mut self, sandbox: Arc<OpenSandbox>) {
+        self.disk = self.disk.in_sandbox(Sandboxed {
+            location: sandbox.location.clone(),
+            protected: sandbox.protected_paths(),
+            temporary: sandbox.confinement.policy.workplaces.clone(),
+        });
+        if !self.has_provider {
+            self.files = Arc::new(self.disk.clone());
+        }
+        self.open_sandbox = Some(sandbox);
+    }
+
+    /// In a sandbox, the place of a process that works in `directory`.
+    pub fn confined(&self, directory: &Directory, is_agent: bool) -> Option<Confined> {
+        let sandbox = self.open_sandbox.as_ref()?;
+        Some(sandbox.place(self.path(directory), self.temporary().keys().cloned().collect(), is_agent))
+    }
+
+    /// Where this process finds the files that commands have at [`path`](Self::path).
+    pub fn location<'a>(&'a self, directory: &'a Directory) -> &'a Path {
+        match (directory, &self.open_sandbox) {
+            (None, Some(sandbox)) => &sandbox.location,
+            _ => self.path(directory),
+        }
     }
 
     pub fn files_in(&self, directory: &Directory) -> Result<Arc<dyn Files>, FileError> {

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tokio::sync::Notify;
 
+use crate::sys::Confined;
+
 pub use xmd_runtime::base::AgentError;
 pub use xmd_runtime::protocol::Usage;
 
@@ -49,10 +51,13 @@ pub enum Role {
     /// Answers `<Prompt>` with its own tools.
     #[non_exhaustive]
     Worker {
-        /// Where it works.
+        /// Where it works. In a rehearsal this leads to the throwaway view.
         directory: PathBuf,
         /// Decides its permission requests.
         permissions: Arc<dyn Permissions>,
+        /// Set in a sandbox, in which only the agents of this crate can start their processes.
+        #[doc(hidden)]
+        confined: Option<Confined>,
     },
 }
 
@@ -64,7 +69,7 @@ impl Role {
 
     /// A [`Role::Worker`], for trying an agent outside a job.
     pub fn worker(directory: impl Into<PathBuf>, permissions: Arc<dyn Permissions>) -> Self {
-        Self::Worker { directory: directory.into(), permissions }
+        Self::Worker { directory: directory.into(), permissions, confined: None }
     }
 }
 

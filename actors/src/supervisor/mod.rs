@@ -66,7 +66,8 @@ impl Supervisor {
         let (evaluator, evaluated) = Evaluator::start(resources.slow_work.clone(), |workers| {
             let (journal, events, resources) = (journal.clone(), events.clone(), resources.clone());
             let (recipients, log) = (routing::recipients(&context.address()), keeper.log.clone());
-            Root { recipients, journal, events, resources, workers, log }.run(job)
+            Root { recipients, journal, events, resources, workers, log, sandboxing: keeper.sandboxing.clone() }
+                .run(job)
         });
         let supervisor = Self {
             resources,

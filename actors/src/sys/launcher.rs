@@ -1,8 +1,8 @@
 //! The one place where a process is started, be it a command, a daemon or an agent.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::Path;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::{env, io};
 
@@ -11,6 +11,8 @@ use tokio::process::Command;
 use super::ProcessGroup;
 use super::family::new_mark;
 use super::watchdog::{self, Watch};
+
+const LOADER_VARIABLES: &[&str] = &["LD_", "DYLD_", "GCONV_PATH"];
 
 pub type Environment = BTreeMap<OsString, OsString>;
 
@@ -23,17 +25,32 @@ pub struct Launch<'a> {
     pub environment: Option<&'a Environment>,
     /// Added to the environment, whichever that is.
     pub variables: &'a [(String, String)],
+    pub wrapper: Option<&'a Wrapper>,
     pub stdin: Stdio,
     pub stdout: Stdio,
 }
 
+/// A program that confines the one whose command line follows its own.
+pub struct Wrapper {
+    pub program: PathBuf,
+    pub arguments: Vec<OsString>,
+    pub variables: Vec<(OsString, OsString)>,
+}
+
 /// Starts it as the leader of a new process group.
 pub fn launch(launch: Launch<'_>) -> io::Result<ProcessGroup> {
-    let mut command = Command::new(launch.program);
+    let mut command = match (launch.wrapper, launch.environment) {
+        (Some(wrapper), Some(environment)) => wrapped(wrapper, launch.program, environment.clone())?,
+        (Some(wrapper), None) => wrapped(wrapper, launch.program, env::vars_os().collect())?,
+        (None, environment) => {
+            let mut command = Command::new(launch.program);
+            if let Some(environment) = environment {
+                command.env_clear().envs(environment);
+            }
+            command
+        }
+    };
     command.args(launch.arguments).current_dir(launch.directory);
-    if let Some(environment) = launch.environment {
-        command.env_clear().envs(environment);
-    }
     command.env("PWD", launch.directory).envs(launch.variables.iter().cloned());
     command.stdin(launch.stdin).stdout(launch.stdout).stderr(Stdio::piped());
     let mark = new_mark();
@@ -41,6 +58,23 @@ pub fn launch(launch: Launch<'_>) -> io::Result<ProcessGroup> {
     let watch = Watch::marked(&mark);
     watchdog::start();
     ProcessGroup::led_by(command.env(&mark, "1").process_group(0).spawn()?, mark, watch)
+}
+
+fn wrapped(wrapper: &Wrapper, program: &str, mut environment: Environment) -> io::Result<Command> {
+    // The wrapper would report a missing program as a status, like any other.
+    which::which_in(program, environment.get(OsStr::new("PATH")), "/").map_err(|_| io::ErrorKind::NotFound)?;
+    let mut command = Command::new(&wrapper.program);
+    command.args(&wrapper.arguments);
+    // The wrapper is not confined yet, so it must load no library from where a confined process may have put one.
+    let loads_code = |name: &OsString| LOADER_VARIABLES.iter().any(|start| name.to_string_lossy().starts_with(start));
+    let held_back: Vec<_> = environment.extract_if(.., |name, _| loads_code(name)).collect();
+    if !held_back.is_empty() {
+        command
+            .arg("/usr/bin/env")
+            .args(held_back.into_iter().map(|(name, value)| [name, value].join(OsStr::new("="))));
+    }
+    command.arg(program).env_clear().envs(environment).envs(wrapper.variables.iter().cloned());
+    Ok(command)
 }
 
 /// A standard program that xmd runs for its own ends. It gets none of the user's variables or keys.

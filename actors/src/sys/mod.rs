@@ -1,5 +1,6 @@
 //! Plumbing with no rules of xmd in it: processes, HTTP and queues.
 
+mod confinement;
 mod family;
 pub mod http;
 mod launcher;
@@ -9,7 +10,8 @@ mod process_table;
 mod queue;
 pub mod watchdog;
 
-pub use launcher::{Environment, Launch, launch};
+pub use confinement::{Confined, Confinement, Entry, Policy, View};
+pub use launcher::{Environment, Launch, Wrapper, launch};
 pub use pacer::Pacer;
 pub use process::ProcessGroup;
 pub use queue::{Queue, Unfinished, blocking_pool};

@@ -46,6 +46,15 @@ impl ProcessGroup {
         self.id
     }
 
+    pub(super) fn is_leader_running(&mut self) -> bool {
+        matches!(self.leader.try_wait(), Ok(None))
+    }
+
+    pub(super) async fn child_of_leader(&mut self) -> Option<i32> {
+        self.find_members(Reach::All).await;
+        self.family.members.iter().find(|member| member.parent == self.id.as_raw_pid()).map(|member| member.id)
+    }
+
     /// After the leader's exit, lets filters such as `tee` finish, and spares what has detached itself.
     ///
     /// Time does not count against a filter while `is_held_up` says that its output is waiting for a reader.

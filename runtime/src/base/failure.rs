@@ -42,6 +42,9 @@ pub enum Failure {
     /// The run had to have a checkpoint, which could not be taken or kept up, for this reason.
     #[error("the run was stopped, because its checkpoint cannot be written: {0}")]
     Checkpoint(String),
+    /// The run had to be confined and could not be, or a command changed what the sandbox protects.
+    #[error("{0}")]
+    Sandbox(String),
     /// The secret gate found a credential, which was neither recorded, shown nor sent.
     #[error(
         "stopped: {place} holds what looks like a secret ({rule}). It was not recorded, shown or sent.\n{}",

@@ -5,6 +5,7 @@ mod bindings;
 mod component;
 mod graph;
 mod lints;
+mod offline;
 mod outline;
 mod preview;
 mod questions;

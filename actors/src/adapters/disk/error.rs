@@ -14,6 +14,8 @@ pub(super) enum DiskError {
     Hidden,
     /// A generated change to the list of hidden files.
     Protected,
+    /// A change to what a sandbox protects.
+    Sandboxed,
     /// The list of hidden files is unusable, for this reason.
     BadHiddenList(String),
     /// A FIFO, a socket or a device.
@@ -93,6 +95,9 @@ impl DiskError {
             Self::Outside => unauthorized("a link leads outside the working directory. Choose a file inside it"),
             Self::Hidden => unauthorized("`.xmdignore` hides it. Go on without it"),
             Self::Protected => unauthorized("generated text may not alter `.xmdignore`. Ask the user to edit it"),
+            Self::Sandboxed => unauthorized(
+                "the sandbox protects git's own files and hooks, `xmd.toml` and `.xmdignore`. Change it outside the sandbox",
+            ),
             Self::BadHiddenList(why) => unauthorized(&format!(
                 "`.xmdignore` {why}, so every file under it counts as hidden. Ask the user to fix it"
             )),

@@ -87,16 +87,16 @@ impl GitView {
     }
 }
 
-struct Repository {
+pub(super) struct Repository {
     top: PathBuf,
     /// Holds the index. A worktree and a submodule have it elsewhere than in `.git`.
-    own: PathBuf,
+    pub own: PathBuf,
     /// Holds what all the worktrees share.
-    common: PathBuf,
+    pub common: PathBuf,
 }
 
 impl Repository {
-    fn at(top: &Path) -> Option<Self> {
+    pub fn at(top: &Path) -> Option<Self> {
         let text = |path: PathBuf| Some(String::from_utf8_lossy(&ignore_file::read_outside(&path).ok()?).into_owned());
         let own = match top.join(".git") {
             directory if directory.is_dir() => directory,

@@ -1,4 +1,4 @@
-//! The few of git's settings that decide what it ignores.
+//! The few of git's settings that decide what it ignores and what it runs.
 
 use std::collections::HashMap;
 use std::env;
@@ -13,7 +13,8 @@ const MAX_FILES: usize = 16;
 #[derive(Default)]
 pub(super) struct GitConfig {
     values: HashMap<String, String>,
-    files_read: usize,
+    /// Those that were looked for, whether or not they exist.
+    files: Vec<PathBuf>,
 }
 
 impl GitConfig {
@@ -48,9 +49,19 @@ impl GitConfig {
         self.values.get("core.excludesfile").map_or_else(|| in_user_directory("ignore"), |path| expand(path, top))
     }
 
+    pub fn hooks(&self, top: &Path) -> Option<PathBuf> {
+        expand(self.values.get("core.hookspath")?, top)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter()
+    }
+
     fn read(&mut self, file: &Path) {
-        self.files_read += 1;
-        let Some(bytes) = ignore_file::read_outside(file).ok().filter(|_| self.files_read <= MAX_FILES) else { return };
+        self.files.push(file.to_owned());
+        let Some(bytes) = ignore_file::read_outside(file).ok().filter(|_| self.files.len() <= MAX_FILES) else {
+            return;
+        };
         let mut section = String::new();
         for mut line in encoding_rs::UTF_8.decode(&bytes).0.lines().map(str::trim) {
             if let Some((name, rest)) = line.strip_prefix('[').and_then(|header| header.split_once(']')) {

@@ -83,8 +83,7 @@ impl Root<'_> {
                 return Ok(None);
             }
             Err(error) if error.errno() == Some(Errno::LOOP) => {
-                let plain =
-                    Root { directory: self.directory, handle: self.handle.try_clone()?, hidden: Hidden::default() };
+                let plain = Root { handle: self.handle.try_clone()?, hidden: Hidden::default(), ..*self };
                 let resolved = resolve(&plain, &format!("{prefix}{LIST}"), handles::open_file).map_err(unreadable)?;
                 if resolved.found.is_none() && !resolved.links.iter().any(|link| link.ends_with(LIST)) {
                     return Ok(None);

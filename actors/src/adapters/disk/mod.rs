@@ -8,6 +8,7 @@ mod error;
 mod git;
 mod git_config;
 mod git_index;
+mod guard;
 mod handles;
 mod hidden;
 mod ignore_file;
@@ -15,6 +16,7 @@ mod inspect;
 mod lanes;
 mod names;
 mod read;
+mod repository;
 mod resolve;
 mod temporary;
 mod walk;
@@ -37,7 +39,10 @@ use self::temporary::TemporaryDirectory;
 use crate::ports::{ComponentFiles, FileError, FileReader, Files, TempDir};
 
 pub(crate) use components::DiskComponents;
+pub(crate) use guard::SETTINGS_FILES;
 pub(crate) use lanes::Lanes;
+pub(crate) use repository::{GitControls, IgnoredPaths, walk_unignored};
+pub(crate) use temporary::remove_tree;
 
 /// The files under one directory.
 #[derive(Debug, Clone)]
@@ -50,6 +55,18 @@ pub(crate) struct Disk {
 struct Workspace {
     directory: PathBuf,
     hidden: HiddenCache,
+    sandboxed: Option<Sandboxed>,
+}
+
+/// What a sandbox changes about a workspace.
+#[derive(Debug)]
+pub(crate) struct Sandboxed {
+    /// Where the files are. In a rehearsal that is not the workspace's own directory.
+    pub location: PathBuf,
+    /// From the workspace's directory.
+    pub protected: Vec<PathBuf>,
+    /// Where a `<TempDir>` is made.
+    pub temporary: PathBuf,
 }
 
 /// The workspace, open for the length of one blocking call.
@@ -57,6 +74,7 @@ struct Root<'a> {
     directory: &'a Path,
     handle: Dir,
     hidden: Hidden,
+    protected: Option<&'a [PathBuf]>,
 }
 
 impl Disk {
@@ -64,12 +82,18 @@ impl Disk {
         Self { workspace: Arc::new(Workspace::new(canonical_directory)), lanes }
     }
 
+    pub(crate) fn in_sandbox(&self, sandboxed: Sandboxed) -> Self {
+        let workspace = Workspace { sandboxed: Some(sandboxed), ..Workspace::new(self.workspace.directory.clone()) };
+        Self { workspace: Arc::new(workspace), lanes: self.lanes.clone() }
+    }
+
     pub(crate) fn component_files(&self) -> Arc<dyn ComponentFiles> {
         Arc::new(DiskComponents(self.workspace.directory.clone()))
     }
 
     pub(crate) async fn make_temp_dir(&self) -> Result<Box<dyn TempDir>, FileError> {
-        Ok(Box::new(TemporaryDirectory::create(self.lanes.clone()).await?))
+        let parent = self.workspace.sandboxed.as_ref().map_or_else(std::env::temp_dir, |it| it.temporary.clone());
+        Ok(Box::new(TemporaryDirectory::create(parent, self.lanes.clone()).await?))
     }
 
     /// Runs a write or a delete. Neither can be cancelled, so that its outcome is always known.
@@ -102,12 +126,14 @@ pub(crate) fn inspect_directory(
 
 impl Workspace {
     fn new(canonical_directory: PathBuf) -> Self {
-        Self { directory: canonical_directory, hidden: HiddenCache::default() }
+        Self { directory: canonical_directory, hidden: HiddenCache::default(), sandboxed: None }
     }
 
     fn open(&self, generated: bool) -> Result<Root<'_>, DiskError> {
-        let handle = Dir::open_ambient_dir(&self.directory, cap_std::ambient_authority())?;
-        let mut root = Root { directory: &self.directory, handle, hidden: Hidden::default() };
+        let location = self.sandboxed.as_ref().map_or(&self.directory, |sandboxed| &sandboxed.location);
+        let handle = Dir::open_ambient_dir(location, cap_std::ambient_authority())?;
+        let protected = self.sandboxed.as_ref().map(|sandboxed| &*sandboxed.protected);
+        let mut root = Root { directory: &self.directory, handle, hidden: Hidden::default(), protected };
         if generated {
             root.hidden = self.hidden.load(&root)?;
         }

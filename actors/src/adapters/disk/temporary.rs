@@ -3,7 +3,7 @@
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,10 +29,10 @@ pub(super) struct TemporaryDirectory {
 }
 
 impl TemporaryDirectory {
-    pub async fn create(lanes: Lanes) -> Result<Self, FileError> {
-        let create = || {
+    pub async fn create(parent: PathBuf, lanes: Lanes) -> Result<Self, FileError> {
+        let create = move || {
             // Containment compares against the real path, and the system's temporary directory may be a link.
-            let parent = std::env::temp_dir().canonicalize()?;
+            let parent = parent.canonicalize()?;
             let directory = tempfile::Builder::new()
                 .prefix("xmd-tempdir-")
                 .permissions(Permissions::from_mode(PRIVATE))
@@ -65,21 +65,26 @@ impl TempDir for TemporaryDirectory {
 
     async fn remove(&self) -> Result<(), FileError> {
         let path = self.path.clone();
-        let remove = move || match fs::remove_dir_all(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            // Some tools leave their caches read-only.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                make_writable(Path::new(&path));
-                fs::remove_dir_all(&path)
-            }
-            removed => removed,
-        };
+        let remove = move || remove_tree(Path::new(&path));
         blocking(remove).await.map_err(|error| FileError::Broken(format!("{} cannot be removed: {error}", self.path)))
     }
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
     spawn_blocking(work).await?
+}
+
+/// This blocks.
+pub(crate) fn remove_tree(path: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        // Some tools leave their caches read-only.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            make_writable(path);
+            fs::remove_dir_all(path)
+        }
+        removed => removed,
+    }
 }
 
 fn make_writable(root: &Path) {

@@ -24,7 +24,7 @@ pub(super) fn apply(root: &Root, path: &str, change: &FileChange) -> Result<(), 
 /// A file that exists keeps its mode, but for gaining the execute bits if `executable` is set.
 pub(super) fn write(root: &Root, path: &str, content: &[u8], executable: bool) -> Result<(), DiskError> {
     let mut resolved = resolve(root, path, handles::inspect)?;
-    root.hidden.guard(&resolved.path)?;
+    root.guard(&resolved.path)?;
     resolved.create_parents(root)?;
     let (directory, name) = (resolved.directory(root), &resolved.name);
     let Some(mut old) = resolved.found else {
@@ -87,7 +87,7 @@ fn rewrite(directory: &Dir, name: &OsStr, content: &[u8], old: &Stat) -> Result<
 /// Like `mv`, moves a link and not the file behind it.
 fn rename(root: &Root, path: &str, to: &str) -> Result<(), DiskError> {
     let (source, mut destination) = (resolve(root, path, any_entry)?, resolve(root, to, any_entry)?);
-    root.hidden.guard(&source.path).and(root.hidden.guard(&destination.path))?;
+    root.guard(&source.path).and(root.guard(&destination.path))?;
     if destination.found.is_some() {
         return Err(Errno::EXIST.into());
     }
@@ -102,9 +102,9 @@ fn any_entry(directory: &Dir, name: &OsStr) -> Result<(), DiskError> {
 /// Like `rm`, removes a link and not the file behind it. The link must still lead somewhere that may be touched.
 pub(super) fn delete(root: &Root, path: &str) -> Result<(), DiskError> {
     let remove = || {
-        root.hidden.guard(&resolve(root, path, handles::inspect)?.path)?;
+        root.guard(&resolve(root, path, handles::inspect)?.path)?;
         let entry = resolve(root, path, any_entry)?;
-        root.hidden.guard(&entry.path)?;
+        root.guard(&entry.path)?;
         match entry.found {
             Some(()) => Ok(entry.directory(root).remove_file(&entry.name)?),
             None => Ok(()),

@@ -32,12 +32,23 @@ impl FailedRun {
 
     /// The Prompt for a Plan that finishes the task from the files as they are now, with the user's own `note`.
     pub fn prompt(&self, note: Option<&str>) -> String {
-        let RunReport { steps, changes, failure, undone, .. } = &self.report;
-        let files = match (self.has_later_runs, undone) {
+        let files = match (self.has_later_runs, self.report.undone) {
             (true, _) => "Other runs have changed the files since, so read them before you edit them.",
             (_, true) => "Its changes have been undone, so the new Plan must do the whole task.",
             _ => "Its changes are still in place, so do not make them again. Read a file before you edit it.",
         };
+        self.prompt_with(files, note)
+    }
+
+    pub(crate) fn prompt_after_rehearsal(&self, note: Option<&str>) -> String {
+        let files = "That was a rehearsal on a throwaway view of the files. None of its changes was kept, so the new \
+                     Plan must do the whole task.";
+        self.prompt_with(files, note)
+    }
+
+    /// `files` says what has become of the run's changes.
+    fn prompt_with(&self, files: &str, note: Option<&str>) -> String {
+        let RunReport { steps, changes, failure, .. } = &self.report;
         let mut prompt = format!(
             "A Plan was run and failed. Write a new Plan that removes the cause and finishes the task, starting from \
              the files as they are now. {files}\n"

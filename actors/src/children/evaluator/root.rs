@@ -13,7 +13,9 @@ use xmd_runtime::protocol::{Event, Scope, Selection, World};
 use super::root_world::RootWorld;
 use crate::adapters::state::State;
 use crate::children::{ControlMessage, JournalHandle, Recipients};
-use crate::job::{Events, Finished, HostResources, Job, Prepared, RunLog, Task, Workspace, require_as_approved};
+use crate::job::{
+    Events, Finished, HostResources, Job, Prepared, RunLog, Sandboxing, Task, Workspace, require_as_approved,
+};
 
 /// How the root ended, and the record that closes it once teardown has succeeded.
 pub type Closing = (Result<Finished, Failure>, Option<Box<Entry>>);
@@ -25,6 +27,7 @@ pub struct Root {
     pub resources: Arc<HostResources>,
     pub workers: Workers,
     pub log: Option<Arc<RunLog>>,
+    pub sandboxing: Option<Arc<Sandboxing>>,
 }
 
 impl Root {
@@ -33,7 +36,8 @@ impl Root {
     }
 
     async fn try_run(self, job: Job) -> Result<Closing, Failure> {
-        let Job { task, project, settings, target, props, files, questions, stores, keep, .. } = job;
+        self.sandboxing.iter().try_for_each(|sandboxing| sandboxing.require_fit(&job))?;
+        let Job { task, project, mut settings, target, props, files, questions, stores, keep, .. } = job;
         let recording = match (&stores.history, &stores.journal) {
             (Some(_), _) => Recording::History,
             (None, Some(_)) => Recording::Journal,
@@ -51,9 +55,14 @@ impl Root {
             let prepared = Prepared::new(task, target, props, &workspace)?;
             must_answer.map_or(Ok(()), |questions| prepared.require_answers(questions.as_deref()))?;
             let identities = (recording != Recording::Off).then(|| prepared.identities(&workspace));
-            Ok((Arc::new(workspace), prepared, identities))
+            Ok((workspace, prepared, identities))
         };
-        let (workspace, prepared, identities) = self.look_up(prepare).await??;
+        let (mut workspace, prepared, identities) = self.look_up(prepare).await??;
+        if let Some(sandboxing) = &self.sandboxing {
+            self.confine(sandboxing, &prepared, &mut workspace).await?;
+            settings.notes = Some(sandboxing.with_notes(settings.notes.as_deref()).into());
+        }
+        let workspace = Arc::new(workspace);
         self.recipients.control.do_send(ControlMessage::Located(workspace.clone()));
         let replay = match identities {
             Some(identities) => self.journal.open(identities, settings.profile.clone()).await?,
@@ -85,6 +94,23 @@ impl Root {
         let closing = recorder.closing(&finished).await?.map(Box::new);
         let output = world.approved.as_ref().map(RefCell::take).unwrap_or_default();
         Ok((finished.map(|finished| Finished { output, ..finished }), closing))
+    }
+
+    async fn confine(
+        &self,
+        sandboxing: &Arc<Sandboxing>,
+        prepared: &Prepared,
+        workspace: &mut Workspace,
+    ) -> Result<(), Failure> {
+        if let Prepared::Document { program, is_plan: false, .. } = prepared {
+            let (sandboxing, program) = (sandboxing.clone(), program.clone());
+            let refused = self.look_up(move || sandboxing.check(&program)).await?;
+            if !refused.is_empty() {
+                return Err(Failure::Document(refused));
+            }
+        }
+        sandboxing.open(workspace.path(&None)).await?.into_iter().for_each(|sandbox| workspace.enter(sandbox));
+        Ok(())
     }
 
     /// Learns the task of a Plan that a session approved, and if it `compares`, holds the run to that approval's files.

@@ -79,12 +79,15 @@ impl RootWorld<'_> {
 
     async fn check_draft(&self, draft: Arc<str>) -> Result<(Report, Outline), Failure> {
         let (workspace, profile) = (self.workspace.clone(), self.profile.clone());
+        let sandboxing = self.root.sandboxing.clone();
         let check = move || {
             let program = Program::check(
                 Document::parse(Source::new("plan.md", draft.to_string())),
                 &WithoutHidden(&workspace.library()),
             );
-            (program.report(profile.as_deref()), Outline::of(&program, profile.as_deref(), None, None))
+            let mut report = program.report(profile.as_deref());
+            report.diagnostics.extend(sandboxing.iter().flat_map(|sandboxing| sandboxing.check(&program)));
+            (report, Outline::of(&program, profile.as_deref(), None, None))
         };
         self.root.look_up(check).await
     }

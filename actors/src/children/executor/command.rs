@@ -4,7 +4,6 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -20,9 +19,10 @@ use xmd_runtime::protocol::{Command, CommandMode, CommandOutput, Id};
 use super::pipe;
 use super::terminal::Loan;
 use crate::children::Work;
+use crate::job::Workspace;
 use crate::ports::Terminal;
 use crate::sys::watchdog::Watch;
-use crate::sys::{Launch, ProcessGroup, launch};
+use crate::sys::{Confined, Launch, ProcessGroup, launch};
 
 /// A daemon gets this long before it is stopped, so that one that cannot start is not taken for one that ran.
 const DAEMON_START: Duration = Duration::from_millis(100);
@@ -61,8 +61,8 @@ impl Commands {
         Self { work, terminal, running: RefCell::default(), problems: Rc::default(), has_started_any: Cell::new(false) }
     }
 
-    pub fn start(&self, command: &Command, directory: &Path) -> Result<(), Refusal> {
-        let group = spawn(command, directory)?;
+    pub fn start(&self, command: &Command, workspace: &Workspace) -> Result<(), Refusal> {
+        let group = spawn(command, workspace)?;
         self.keep_watchdog();
         let (id, timeout, is_daemon) = (command.id, command.timeout, command.mode == CommandMode::Daemon);
         let (sender, output) = mpsc::channel(2);
@@ -143,13 +143,21 @@ impl Commands {
     }
 }
 
-fn spawn(Command { invocation, mode, .. }: &Command, directory: &Path) -> Result<ProcessGroup, Refusal> {
+fn spawn(
+    Command { invocation, mode, directory, .. }: &Command,
+    workspace: &Workspace,
+) -> Result<ProcessGroup, Refusal> {
+    let confined = workspace.confined(directory, false);
+    let wrapper =
+        confined.as_ref().map(Confined::wrapper).transpose().map_err(|why| Refusal::failed(why.to_string()))?;
+    let directory = confined.as_ref().map_or(workspace.path(directory), |confined| &confined.entry.directory);
     let started = launch(Launch {
         program: &invocation.program,
         arguments: &invocation.arguments,
         directory,
-        environment: None,
+        environment: workspace.open_sandbox.as_ref().map(|sandbox| &sandbox.environment),
         variables: &invocation.environment,
+        wrapper: wrapper.as_ref(),
         stdin: Stdio::null(),
         stdout: if *mode == CommandMode::Silent { Stdio::null() } else { Stdio::piped() },
     });

@@ -106,7 +106,7 @@ impl State {
     }
 
     fn start(&self, command: &Command) -> EffectResult<()> {
-        Ok(self.commands.start(command, self.workspace.path(&command.directory))?)
+        Ok(self.commands.start(command, &self.workspace)?)
     }
 
     async fn temp_dir(&self, id: Id) -> EffectResult<Arc<str>> {

@@ -21,7 +21,7 @@ use super::setup::{Setup, as_text};
 use crate::adapters::agents::{Options, WRITER_SYSTEM_PROMPT};
 use crate::ports::{AgentError, Role};
 use crate::sys::watchdog::Watch;
-use crate::sys::{Environment, Launch, launch};
+use crate::sys::{Confined, Environment, Launch, Wrapper, launch};
 
 const WRAPPER: &str = "wrapper";
 
@@ -45,6 +45,8 @@ struct Prepared {
     directory: PathBuf,
     program: Vec<String>,
     environment: Environment,
+    /// What confines it.
+    confinement: Option<Wrapper>,
     /// Makes a worker ignore the settings of a project that is not trusted.
     distrust: Option<Setup>,
 }
@@ -133,6 +135,7 @@ impl AgentProcess {
             directory: &prepared.directory,
             environment: Some(&prepared.environment),
             variables: &variables,
+            wrapper: prepared.confinement.as_ref(),
             stdin: Stdio::piped(),
             stdout: Stdio::piped(),
         });
@@ -153,8 +156,11 @@ impl Prepared {
         let (Role::PlanWriter { checkout: project } | Role::Worker { directory: project, .. }) = role;
         let checkout = Checkout::around(project);
         let private = fs::Permissions::from_mode(0o700);
-        let scratch =
-            tempfile::Builder::new().prefix("xmd-").permissions(private).tempdir_in(checkout.temporary_directory());
+        let parent = match role {
+            Role::Worker { confined: Some(confined), .. } => confined.confinement.policy.workplaces.clone(),
+            _ => checkout.temporary_directory(),
+        };
+        let scratch = tempfile::Builder::new().prefix("xmd-").permissions(private).tempdir_in(parent);
         let scratch = scratch.map_err(no_scratch)?;
         let watch = Watch::directory(scratch.path());
         let subdirectory = |name| {
@@ -168,6 +174,9 @@ impl Prepared {
                 recipe.dotenv.iter().for_each(|file| file.add_variables(scratch.path(), &mut environment));
                 checkout.hide_from(&mut environment, which::which("node").ok().as_deref());
                 (subdirectory("plan")?, None)
+            }
+            Role::Worker { confined: Some(Confined { entry, .. }), .. } => {
+                (entry.directory.clone(), distrust(recipe, &entry.directory)?)
             }
             Role::Worker { directory, .. } => {
                 (std::path::absolute(directory).unwrap_or_else(|_| directory.clone()), distrust(recipe, directory)?)
@@ -187,7 +196,14 @@ impl Prepared {
             [vec![npx, "--yes".into(), "--prefer-offline".into()], packages, vec!["--".into(), recipe.program.clone()]]
                 .concat()
         };
-        Ok(Self { scratch, _watch: watch, files, directory, program, environment, distrust })
+        let confinement = match role.clone() {
+            Role::Worker { confined: Some(mut confined), .. } => {
+                confined.entry.workplaces.push(scratch.path().to_owned());
+                Some(confined.wrapper().map_err(|error| AgentError::Unavailable(error.to_string()))?)
+            }
+            _ => None,
+        };
+        Ok(Self { scratch, _watch: watch, files, directory, program, environment, confinement, distrust })
     }
 
     fn remove(self) -> io::Result<()> {

@@ -43,6 +43,7 @@ async fn list(root: &Path) -> io::Result<Vec<u8>> {
         directory: root,
         environment: Some(&environment(root)),
         variables: &[],
+        wrapper: None,
         stdin: Stdio::null(),
         stdout: Stdio::piped(),
     })?;
