@@ -1,6 +1,7 @@
 //! The options that get past an error. The library's messages name none, since its other hosts have none.
 
 use xmd_actors::agents::AgentError;
+use xmd_actors::report::{RunReport, StepKind};
 use xmd_actors::state::StateError;
 use xmd_actors::{Failure, HistoryError, Identity};
 
@@ -20,6 +21,29 @@ pub fn after_failure(failure: &Failure) -> Option<&'static str> {
         Failure::Document(problems) if problems.iter().any(|problem| problem.code == "changed-since-approval") => {
             Some("plan again with --from, or pass --force to go on")
         }
+        Failure::Document(problems) if problems.iter().any(|problem| problem.code == "sandbox-network") => {
+            Some("pass --allow-net to give the sandbox the network")
+        }
+        _ => None,
+    }
+}
+
+/// A process cannot tell xmd that it was the sandbox that stopped it, so the failure of any confined one gets this.
+pub fn after_confined_run(failure: &Failure, report: &RunReport, has_net: bool) -> Option<&'static str> {
+    let last = report.steps.last()?;
+    let has_daemon = report.steps.iter().any(|step| step.kind == StepKind::Daemon);
+    let may_be_a_command = has_daemon || last.kind == StepKind::Command && last.status != Some(0);
+    match failure {
+        Failure::Agent(_) if last.kind == StepKind::Prompt => Some(
+            "the agent ran in the sandbox. If it must write its own state, name that directory with --allow-write DIR",
+        ),
+        Failure::Document(_) if may_be_a_command && has_net => {
+            Some("commands ran in the sandbox. If it denied a write outside the project, --allow-write DIR allows that")
+        }
+        Failure::Document(_) if may_be_a_command => Some(
+            "commands ran in the sandbox. If it denied a write outside the project or a connection, --allow-write DIR or \
+             --allow-net allows that",
+        ),
         _ => None,
     }
 }

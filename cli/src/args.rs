@@ -129,7 +129,7 @@ pub struct Fix {
 #[derive(Args)]
 #[command(group = ArgGroup::new("of_a_run").multiple(true).requires("run").args([
     "report", "checkpoint", "no_checkpoint", "undo_on_failure", "raw", "timeout_exec", "timeout_fetch",
-    "approve_all", "approve_reads", "deny_all",
+    "approve_all", "approve_reads", "deny_all", "sandbox", "allow_write", "allow_net", "rehearse",
 ]))]
 pub struct Planning {
     /// Run the Plan once it is approved, instead of printing it. At a terminal a failure offers Fix, Undo or Leave
@@ -155,6 +155,11 @@ pub struct Planning {
     pub recovery: Recovery,
     #[command(flatten, next_help_heading = "With --run")]
     pub execution: Execution,
+    #[command(flatten)]
+    pub rehearsing: Rehearsing,
+    /// With --rehearse, how many Plans may be rehearsed before a failure ends the command or is put to you [default: 1]
+    #[arg(long, value_name = "N", requires = "rehearse", help_heading = "Sandbox")]
+    pub attempts: Option<NonZeroUsize>,
 }
 
 #[derive(Args)]
@@ -225,6 +230,19 @@ pub struct Run {
     pub no_secret_detection: bool,
     #[command(flatten)]
     pub recovery: Recovery,
+    #[command(flatten)]
+    pub rehearsing: Rehearsing,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Sandbox")]
+pub struct Rehearsing {
+    /// Run in the sandbox on a throwaway view of the project, and show the real diff. Under --run the real run follows
+    #[arg(long)]
+    pub rehearse: bool,
+    /// Rehearse on a copy. It takes longer to make, but a program can rename the project's directories in it
+    #[arg(long, requires = "rehearse")]
+    pub no_overlay: bool,
 }
 
 /// The options for what comes after a run.
@@ -397,6 +415,15 @@ pub struct Execution {
     /// Deny whatever it asks to do
     #[arg(long, group = "permissions", help_heading = "Agent")]
     pub deny_all: bool,
+    /// Confine commands: no writes outside the working directory, no network and no credentials
+    #[arg(long, help_heading = "Sandbox")]
+    pub sandbox: bool,
+    /// Let confined commands write in this directory too; repeatable
+    #[arg(long, value_name = "DIR", help_heading = "Sandbox")]
+    pub allow_write: Vec<PathBuf>,
+    /// Give confined commands the network, and allow <Fetch> and <Prompt>
+    #[arg(long, help_heading = "Sandbox")]
+    pub allow_net: bool,
     /// Accepted for the command lines of the TypeScript xmd
     #[arg(long, value_parser = ["acpx"], hide = true)]
     pub agent_provider: Option<String>,

@@ -6,7 +6,7 @@ use serde_json::json;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use xmd_actors::agents::Usage;
 use xmd_actors::report::{RunReport, StepKind};
-use xmd_actors::{Detail, Event, Failure, Finished, Invocation, Phase, TestReport, visible};
+use xmd_actors::{Detail, Event, Failure, Finished, Invocation, Phase, Rehearsal, TestReport, visible};
 
 use crate::ending::{Ending, rendered};
 use crate::json;
@@ -48,6 +48,7 @@ impl Tally {
 pub enum Printing {
     Plain,
     Styled(Styler),
+    OnStderr,
     Not,
 }
 
@@ -64,6 +65,7 @@ impl Printing {
 pub struct Follower {
     pub tally: Tally,
     pub report: Option<RunReport>,
+    pub rehearsal: Option<Rehearsal>,
     printing: Printing,
     /// Set if steps are named, to keep their lines apart from the output.
     spacing: Option<Spacing>,
@@ -78,6 +80,7 @@ impl Follower {
         Self {
             tally: Tally::default(),
             report: None,
+            rehearsal: None,
             printing,
             spacing: None,
             is_tidied: false,
@@ -123,11 +126,12 @@ impl Follower {
         self.status.clear();
         setup.desk.close();
         self.report = invocation.report().cloned();
+        self.rehearsal = invocation.rehearsal().cloned();
         if self.report.as_ref().is_some_and(|report| report.failure.is_some() || !report.changes.is_empty()) {
             self.start_own_line().await;
         }
         if let Some(report) = self.report.clone().filter(|_| json::is_on())
-            && let Err(ending) = interrupts.during(json::report(report)).await
+            && let Err(ending) = interrupts.during(json::report(report, self.rehearsal.clone())).await
         {
             cut_short.get_or_insert(ending);
         }
@@ -157,7 +161,9 @@ impl Follower {
             (Event::Notice(notice), _) => self.notice(&notice).await?,
             (Event::Output(text), Printing::Plain) => write(tokio::io::stdout(), &text).await?,
             (Event::Output(text), Printing::Styled(styler)) => write(tokio::io::stdout(), &styler.push(&text)).await?,
-            (Event::Stderr(text), _) => drop(write(tokio::io::stderr(), &text).await),
+            (Event::Stderr(text), _) | (Event::Output(text), Printing::OnStderr) => {
+                drop(write(tokio::io::stderr(), &text).await)
+            }
             (Event::Warning(warning), _) => self.note(rendered(&[*warning]).trim_end()).await,
             (Event::Replaying, _) => {
                 self.note("xmd: replaying the history: what it recorded is not done or asked again").await

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use xmd_actors::stores::FileStore;
-use xmd_actors::{Capability, Host, HostBuilder, Job, Profile, Project, Settings};
+use xmd_actors::{Capability, Host, HostBuilder, Job, Profile, Project, Sandbox, Settings};
 
 use crate::agents::Agents;
-use crate::args::{AgentChoice, Common, Components, Execution, Records};
+use crate::args::{AgentChoice, Common, Components, Execution, Records, Rehearsing};
 use crate::asking::{Announcements, Approval, Asker, Desk, Supplied};
 use crate::ending::Ending;
 use crate::input;
@@ -59,10 +59,16 @@ impl Setup {
         self.agents.name()
     }
 
-    /// Running unconfined is never a fallback for a sandbox that was asked for.
-    pub fn require_no_sandbox(&self) -> Result<(), Ending> {
-        let refusal = "the settings ask for `sandbox = true`, and this xmd cannot confine commands, so nothing was run";
-        if self.settings.sandbox { Err(Ending::failed(refusal)) } else { Ok(()) }
+    /// The sandbox that the settings and these options ask for, if any. What is rehearsed runs in the same one.
+    pub fn sandbox(&self, execution: &Execution, rehearsing: Option<&Rehearsing>) -> Result<Option<Sandbox>, Ending> {
+        let Execution { sandbox, allow_write, allow_net, .. } = execution;
+        if !(*sandbox || self.settings.sandbox || rehearsing.is_some_and(|rehearsing| rehearsing.rehearse)) {
+            let unconfined = "--allow-write and --allow-net widen the sandbox, and there is none. Add --sandbox";
+            return if *allow_net || !allow_write.is_empty() { Err(Ending::usage(unconfined)) } else { Ok(None) };
+        }
+        let policy = self.settings.sandbox_policy().allow_net(*allow_net || self.settings.allow_net);
+        let policy = policy.overlay(!rehearsing.is_some_and(|rehearsing| rehearsing.no_overlay));
+        Ok(Some(allow_write.iter().fold(policy, Sandbox::allow_write)))
     }
 
     pub fn profile(searches: bool) -> Profile {

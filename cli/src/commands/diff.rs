@@ -44,7 +44,7 @@ fn git_patch(preview: &Preview) -> String {
 }
 
 /// In a subdirectory, `git apply` silently passes over paths that do not start from the top of the repository.
-fn directory_in_repository() -> Option<String> {
+pub(super) fn directory_in_repository() -> Option<String> {
     let here = std::env::current_dir().ok()?;
     let top = here.ancestors().find(|directory| directory.join(".git").exists())?;
     here.strip_prefix(top).ok()?.iter().map(|name| Some(format!("{}/", name.to_str()?))).collect()

@@ -36,7 +36,7 @@ pub enum Next {
     Leave,
 }
 
-pub async fn ask_what_next(setup: &mut Setup, can_undo: bool) -> Result<Next, Ending> {
+pub async fn ask_what_next(setup: &mut Setup, failure: &str, can_undo: bool) -> Result<Next, Ending> {
     let choices = [
         Some(("Fix", "plan again from this failure")),
         can_undo.then_some(("Undo", "put the files back as they were")),
@@ -46,8 +46,7 @@ pub async fn ask_what_next(setup: &mut Setup, can_undo: bool) -> Result<Next, En
         .into_iter()
         .flatten()
         .map(|(name, effect)| json!({"const": name, "title": format!("{name:<6} {effect}")}));
-    let question =
-        Question::new("The run failed.", json!({"title": "What next?", "oneOf": choices.collect::<Vec<_>>()}));
+    let question = Question::new(failure, json!({"title": "What next?", "oneOf": choices.collect::<Vec<_>>()}));
     Ok(match setup.desk.ask(question, &setup.interrupts).await?.as_str() {
         Some("Fix") => Next::Fix,
         Some("Undo") => Next::Undo,

@@ -7,6 +7,7 @@ mod fix;
 mod init;
 mod inspect;
 mod plan;
+mod rehearse;
 mod run;
 mod sessions;
 mod test;

@@ -1,6 +1,7 @@
 //! `xmd plan`: planning, delivery, and with `--run` the loop of running and fixing.
 
 use std::io::{self, IsTerminal};
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use xmd_actors::state::{FailedRun, Session, SessionPrompt, State, StateError};
@@ -8,6 +9,7 @@ use xmd_actors::{Failure, Host, Job, Project, revision_prompt};
 
 use super::execute::{Executed, Executing};
 use super::fix::{self, Next};
+use super::rehearse;
 use crate::args::{AgentChoice, Common, Plan, Planning, Records};
 use crate::ending::{Ending, complain, say};
 use crate::follow::{Follower, Printing, Tally, write};
@@ -89,6 +91,21 @@ struct Approved {
     is_new: bool,
 }
 
+impl Approved {
+    fn job(&self, project: &Project) -> Job {
+        let job = Job::run(project.clone(), "plan.md", &self.plan).task(&self.task);
+        State::of_user().into_iter().filter(|_| self.session.is_some()).fold(job, Job::approvals)
+    }
+
+    /// Says where the Plan is kept, for an ending that comes before its real run.
+    fn left_after(&self, ending: Ending) -> Ending {
+        ending.and_then_say(match &self.session {
+            Some(session) => format!("the Plan is kept. Print it with: xmd sessions show {}", session.name),
+            None => delivery::rescue(&self.plan),
+        })
+    }
+}
+
 impl<'a> Planner<'a> {
     pub async fn new(options: &'a Planning) -> Result<Self, Ending> {
         let Planning { common, records, .. } = options;
@@ -113,6 +130,7 @@ impl<'a> Planner<'a> {
     pub async fn plan(mut self, subject: Subject) -> Result<(), Ending> {
         let options = self.options;
         let approved = self.author(subject, options.session.as_deref(), &options.records).await?;
+        let approved = if approved.is_new { self.rehearse(approved).await? } else { approved };
         if let Some(path) = options.output() {
             delivery::to_file(&approved.plan, path).map_err(Ending::Failed)?;
         }
@@ -146,7 +164,10 @@ impl<'a> Planner<'a> {
         // A session goes on with the authority that it had. A flag that says otherwise makes its history stale.
         let Common { search, no_search, .. } = self.options.common;
         let job = job.profile(Setup::profile(search || (prompt.searches && !no_search)));
-        let job = session.iter().fold(job, Job::session);
+        let mut job = session.iter().fold(job, Job::session);
+        if self.options.run {
+            job = job.sandbox(self.setup.sandbox(&self.options.execution, Some(&self.options.rehearsing))?);
+        }
         let mut follower = Follower::new(Printing::Not);
         let outcome = follower.follow(self.host.start(job), &mut self.setup).await;
         if follower.tally.turns > 0 || follower.tally.earlier_turns > 0 && session.is_some() {
@@ -202,16 +223,47 @@ impl<'a> Planner<'a> {
         ending.and_then_say(format!("the planning so far is kept. Continue it with: {line}"))
     }
 
-    async fn run_and_fix(&mut self, mut approved: Approved) -> Result<(), Ending> {
-        // A journal or history is planning's, and has served its one invocation.
-        let (no_records, mut checkpoint) = (Records { force: self.options.records.force, ..Records::default() }, None);
+    /// Under `--rehearse`, gives the first Plan that passes. Each one that fails is replaced whole.
+    async fn rehearse(&mut self, mut approved: Approved) -> Result<Approved, Ending> {
+        if !self.options.rehearsing.rehearse {
+            return Ok(approved);
+        }
+        let (records, mut attempts) = (self.later_records(), self.options.attempts.map_or(1, NonZeroUsize::get));
         loop {
+            complain("rehearsing the Plan on a throwaway view of the project");
+            let executing = Executing { rehearses: true, ..executing(self.options, &records, None) };
+            let ran = executing.run(approved.job(&self.project), &self.host, &mut self.setup).await;
+            let Executed { outcome, rehearsal, .. } = ran.map_err(|ending| approved.left_after(ending))?;
+            let Err(ending) = outcome else { return Ok(approved) };
+            attempts = attempts.saturating_sub(1);
+            let fix = rehearsal.and_then(|rehearsal| rehearsal.fix_prompt(None));
+            let Some(text) = fix else { return Err(approved.left_after(ending)) };
+            if attempts == 0 && !rehearse::wants_fix(&mut self.setup).await.map_err(|it| approved.left_after(it))? {
+                return Err(approved.left_after(ending));
+            }
+            let mut prompt = SessionPrompt::default();
+            (prompt.text, prompt.task) = (text, Some(approved.task));
+            approved = self.author(Subject::Prompt(prompt), None, &records).await?;
+        }
+    }
+
+    /// A journal or history is planning's, and has served its one invocation.
+    fn later_records(&self) -> Records {
+        Records { force: self.options.records.force, ..Records::default() }
+    }
+
+    async fn run_and_fix(&mut self, mut approved: Approved) -> Result<(), Ending> {
+        let (no_records, mut checkpoint) = (self.later_records(), None);
+        loop {
+            if self.options.rehearsing.rehearse {
+                rehearse::confirm(&mut self.setup).await.map_err(|ending| approved.left_after(ending))?;
+            }
+            let job = approved.job(&self.project);
             let Approved { plan, task, session, .. } = approved;
-            let job = Job::run(self.project.clone(), "plan.md", &plan).task(&task);
-            let job = State::of_user().into_iter().filter(|_| session.is_some()).fold(job, Job::approvals);
             let executing = executing(self.options, &no_records, checkpoint);
             let ran = executing.run(job, &self.host, &mut self.setup).await;
-            let Executed { outcome, can_be_fixed, report } = ran.inspect_err(|_| complain(&delivery::rescue(&plan)))?;
+            let Executed { outcome, can_be_fixed, report, .. } =
+                ran.inspect_err(|_| complain(&delivery::rescue(&plan)))?;
             let Err(ending) = outcome else { return Ok(()) };
             checkpoint = report.checkpoint.or(checkpoint).filter(|_| !report.undone);
             let is_saved = session.is_some() || self.options.output().is_some();
@@ -223,12 +275,13 @@ impl<'a> Planner<'a> {
             if !(can_be_fixed && is_attended() && self.setup.asker.is_a_person()) {
                 return Err(left(ending));
             }
-            match fix::ask_what_next(&mut self.setup, checkpoint.is_some()).await.map_err(left)? {
+            match fix::ask_what_next(&mut self.setup, "The run failed.", checkpoint.is_some()).await.map_err(left)? {
                 Next::Leave => return Err(left(ending)),
                 Next::Undo => return fix::undo_run(checkpoint).and(Err(ending)),
                 Next::Fix => {
                     let prompt = fix::prompt(&FailedRun::new(Some(task), &plan, report.clone()), None);
                     approved = self.author(Subject::Prompt(prompt), None, &no_records).await?;
+                    approved = self.rehearse(approved).await?;
                 }
             }
         }
@@ -253,7 +306,8 @@ impl<'a> Planner<'a> {
 }
 
 fn executing<'a>(options: &'a Planning, records: &'a Records, continues: Option<u64>) -> Executing<'a> {
-    Executing { execution: &options.execution, recovery: &options.recovery, records, is_fresh_plan: true, continues }
+    let Planning { execution, recovery, rehearsing, .. } = options;
+    Executing { execution, recovery, records, rehearsing, rehearses: false, is_fresh_plan: true, continues }
 }
 
 impl Planning {
@@ -272,8 +326,17 @@ impl Planning {
         ];
         let included = self.common.components.include.iter().map(|directory| ("--include", Some(text(directory))));
         let given = |(name, value): (&str, Option<String>)| Some(format!(" {name} {}", shell_words::quote(&value?)));
-        let options: String = options.into_iter().chain(included).filter_map(given).collect();
-        format!("xmd plan --resume{options}{}", if self.run { " --run" } else { "" })
+        let writable = self.execution.allow_write.iter().map(|directory| ("--allow-write", Some(text(directory))));
+        let options: String = options.into_iter().chain(included).chain(writable).filter_map(given).collect();
+        let switches = [
+            (self.run, " --run"),
+            (self.execution.sandbox, " --sandbox"),
+            (self.execution.allow_net, " --allow-net"),
+            (self.rehearsing.rehearse, " --rehearse"),
+            (self.rehearsing.no_overlay, " --no-overlay"),
+        ];
+        let switches: String = switches.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect();
+        format!("xmd plan --resume{options}{switches}")
     }
 
     fn output(&self) -> Option<&Path> {

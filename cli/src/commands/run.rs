@@ -41,8 +41,16 @@ pub async fn run(mut options: Run, mut prop_options: Vec<PropOption>) -> Result<
     let job = Job::run(options.common.components.project()?, name, text)
         .props(props)
         .secret_detection(!options.no_secret_detection);
-    let Run { execution, recovery, records, .. } = &options;
-    let executing = Executing { execution, recovery, records, is_fresh_plan: false, continues: None };
+    let Run { execution, recovery, records, rehearsing, .. } = &options;
+    let executing = Executing {
+        execution,
+        recovery,
+        records,
+        rehearsing,
+        rehearses: rehearsing.rehearse,
+        is_fresh_plan: false,
+        continues: None,
+    };
     executing.validate(&setup, options.document.clone().map(|written| split_target(written).0).as_deref())?;
     executing.run(target.into_iter().fold(job, Job::target), &small_host()?, &mut setup).await?.outcome
 }

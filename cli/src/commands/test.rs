@@ -18,14 +18,14 @@ const FIND: &str = "---\nprops: { include: {} }\nreturns: { type: array }\n---\n
 pub async fn test(options: Test) -> Result<(), Ending> {
     // With no terminal, no person is asked anything.
     let (host, mut setup) = (small_host()?, Setup::new(&options.common, None).await?);
-    setup.require_no_sandbox()?;
+    let sandbox = setup.sandbox(&options.execution, None)?;
     let (mut passed, mut failed) = (0, 0);
     for path in setup.interrupts.during(documents(&host, &options)).await? {
         print(format!("{}\n", visible(&input::name(&path))))?;
         let mut follower =
             Follower::new(if setup.verbose { Printing::unless_raw(options.execution.raw) } else { Printing::Not });
         let outcome = match job(&path, &options, &setup).await {
-            Ok(job) => follower.follow(host.start(job), &mut setup).await.map(drop),
+            Ok(job) => follower.follow(host.start(job.sandbox(sandbox.clone())), &mut setup).await.map(drop),
             Err(unreadable) => Err(unreadable),
         };
         for test in &follower.tally.tests {
@@ -37,7 +37,11 @@ pub async fn test(options: Test) -> Result<(), Ending> {
         }
         match outcome {
             Ok(()) => {}
-            Err(ending @ (Ending::Interrupted(_) | Ending::ClosedPipe | Ending::Job(Failure::Teardown { .. }))) => {
+            Err(
+                ending @ (Ending::Interrupted(_)
+                | Ending::ClosedPipe
+                | Ending::Job(Failure::Teardown { .. } | Failure::Sandbox(_))),
+            ) => {
                 return Err(ending);
             }
             Err(ending) => {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 use xmd_actors::ErrorReport;
+use xmd_actors::files::FileChange;
 use xmd_actors::questions::Review;
 use xmd_actors::report::{ChangedFile, RunReport};
 
@@ -17,6 +18,9 @@ pub enum Line {
     Review { review: Review, schema: Json },
     /// A run has ended, and changed these files.
     Changed { files: Vec<ChangedFile> },
+    /// A rehearsal has ended, and left the project untouched. `changes` is the real diff. `not_compared` has the files that
+    /// are too large for it, and `ignored` the changed paths that git ignores.
+    Rehearsed { passed: bool, changes: Vec<FileChange>, not_compared: Vec<ChangedFile>, ignored: Vec<String> },
     /// The last line. `status` is the exit status, and `error` is null only if that is 0.
     Finished {
         status: i32,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::Serialize;
 use xmd_actors::questions::Question;
 use xmd_actors::report::RunReport;
-use xmd_actors::{Event, Finished};
+use xmd_actors::{Event, Finished, Rehearsal};
 
 use self::lines::{Line, Results};
 use crate::delivery;
@@ -44,9 +44,12 @@ pub async fn question(Question { message, schema, review, name, .. }: Question) 
 }
 
 /// Prints what a run changed, and keeps its report for the last line.
-pub async fn report(report: RunReport) -> Result<(), Ending> {
-    let files = report.changes.clone();
+pub async fn report(report: RunReport, rehearsal: Option<Rehearsal>) -> Result<(), Ending> {
+    let (files, passed) = (report.changes.clone(), report.failure.is_none());
     results().iter_mut().for_each(|results| results.report = Some(report.clone()));
+    if let Some(Rehearsal { changes, not_compared, ignored, .. }) = rehearsal {
+        return write(tokio::io::stdout(), &line(&Line::Rehearsed { passed, changes, not_compared, ignored })).await;
+    }
     if files.is_empty() { Ok(()) } else { write(tokio::io::stdout(), &line(&Line::Changed { files })).await }
 }
 

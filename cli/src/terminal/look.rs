@@ -49,6 +49,10 @@ impl Look {
         }
     }
 
+    pub fn of_stderr() -> Self {
+        Self { colour: colour_on_stderr(), width: console::Term::stderr().size().1.into() }
+    }
+
     pub fn paint(self, style: &Style, text: &str) -> String {
         style.apply_to(text).force_styling(self.colour && !text.is_empty()).to_string()
     }

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use xmd_actors::report::{ChangeKind, ChangedFile, RunReport, RunStep, StepKind};
 
-use super::look::{ACCENT, BAD, GOOD, Look, WARY, colour_on_stderr, counted, one_line};
+use super::look::{ACCENT, BAD, GOOD, Look, WARY, counted, one_line};
 use super::styled_markdown::{Kind, Lines};
 
 /// The start of a line settles whether it is a fence, so no more of it is kept.
@@ -15,12 +15,8 @@ pub fn is_attended() -> bool {
     io::stderr().is_terminal() || io::stdout().is_terminal()
 }
 
-fn look() -> Look {
-    Look { colour: colour_on_stderr(), width: console::Term::stderr().size().1.into() }
-}
-
 pub fn line(step: &RunStep) -> String {
-    let (look, mut lines) = (look(), step.subject.trim().lines());
+    let (look, mut lines) = (Look::of_stderr(), step.subject.trim().lines());
     let (first, more) = (one_line(lines.next().unwrap_or_default()), if lines.next().is_some() { " …" } else { "" });
     let line = format!("{} {first}{more}", look.paint(&ACCENT, &format!("▸ {}", step.kind)));
     console::truncate_str(&line, look.width.max(20) - 1, "…").into_owned()
@@ -28,7 +24,7 @@ pub fn line(step: &RunStep) -> String {
 
 /// `None` for a run that did nothing to any file.
 pub fn summary(report: &RunReport) -> Option<String> {
-    let look = look();
+    let look = Look::of_stderr();
     let row = |file: &ChangedFile| {
         let style = match file.change {
             ChangeKind::Created => GOOD,

@@ -111,6 +111,8 @@ pub enum ErrorCode {
     Store,
     /// A checkpoint was required, and could not be written.
     Checkpoint,
+    /// The run could not be confined, or a command changed what the sandbox protects.
+    Sandbox,
     /// The secret gate found a credential.
     Secret,
     /// The job was cancelled.
@@ -177,6 +179,7 @@ impl Failure {
             },
             Self::Store(_) => ErrorCode::Store,
             Self::Checkpoint(_) => ErrorCode::Checkpoint,
+            Self::Sandbox(_) => ErrorCode::Sandbox,
             Self::Secret { .. } => ErrorCode::Secret,
             Self::Cancelled => ErrorCode::Cancelled,
             Self::TimedOut => ErrorCode::TimedOut,

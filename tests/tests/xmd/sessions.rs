@@ -173,7 +173,10 @@ fn a_projects_file_that_oversteps_is_an_error_with_its_line() {
         .write("xmd.toml", format!("notes = '{}'", token()))
         .shell(&format!("{PLAN_IT} Tides --yes"))
         .fails(1, "notes");
-    project.write("xmd.toml", "sandbox = true").shell("xmd -e '<File path=\"ran\">x</File>'").fails(1, "sandbox");
+    project
+        .write("xmd.toml", "sandbox = true")
+        .shell("xmd -e '<File path=\"ran\">x</File><Fetch url=\"http://localhost\" />'")
+        .fails(1, "sandbox");
     project.shell("rm xmd.toml; mkfifo xmd.toml; xmd -e Hi").fails(2, "not a regular file");
     assert!(!project.path("ran").exists());
 }

@@ -14,13 +14,16 @@ use xmd_runtime::syntax::parse_duration;
 
 use super::agents::{self, Options};
 use super::places::{base_directory, repository_root};
+use super::sandbox::Sandbox;
 
 const MAX_BYTES: u64 = 256 << 10;
 const STARTERS: [(&str, &str); 2] =
     [("xmd.toml", include_str!("starter.toml")), (".xmdignore", include_str!("starter.xmdignore"))];
 /// A clone is not trusted, so these are all that its file may set.
 const PROJECT_KEYS: [&str; 5] = ["search", "sandbox", "agent", "model", "notes"];
-const USER_KEYS: [&str; 10] = [
+const USER_KEYS: [&str; 12] = [
+    "allow-write",
+    "allow-net",
     "agent-command",
     "base-url",
     "yes",
@@ -41,6 +44,10 @@ pub struct Settings {
     pub search: bool,
     /// Whether commands must be confined.
     pub sandbox: bool,
+    /// The other directories in which confined commands may write.
+    pub allow_write: Vec<PathBuf>,
+    /// Whether confined commands have the network.
+    pub allow_net: bool,
     /// A known agent or model API.
     pub agent: Option<String>,
     /// The command line of any other agent. Never set together with `agent`.
@@ -130,6 +137,11 @@ impl Settings {
         Ok(written)
     }
 
+    /// The sandbox that these settings describe, for a rehearsal or for a run that [`sandbox`](Self::sandbox) confines.
+    pub fn sandbox_policy(&self) -> Sandbox {
+        self.allow_write.iter().fold(Sandbox::new().allow_net(self.allow_net), Sandbox::allow_write)
+    }
+
     /// Chooses a known agent. A model or an address that was set for another would be wrong for it, and is dropped.
     pub fn choose_agent(&mut self, name: &str) {
         if self.agent_command.take().is_some() || self.agent.as_ref().is_some_and(|earlier| earlier != name) {
@@ -183,6 +195,8 @@ impl Settings {
             }
             "search" => self.search = flag()?,
             "sandbox" => self.sandbox = flag()?,
+            "allow-write" => self.allow_write = directories(value)?,
+            "allow-net" => self.allow_net = flag()?,
             "agent" => {
                 agents::named(&text()?, &Options::default()).map_err(|error| error.to_string())?;
                 self.choose_agent(&text()?);
@@ -209,6 +223,16 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+/// The file serves every project, so a relative path would mean another directory in each.
+fn directories(value: &DeValue<'_>) -> Result<Vec<PathBuf>, String> {
+    let directory = |written: &str| match written.strip_prefix("~/") {
+        Some(in_home) => Some(std::env::home_dir()?.join(in_home)),
+        None => Some(PathBuf::from(written)).filter(|path| path.is_absolute()),
+    };
+    let all = value.as_array().and_then(|list| list.iter().map(|item| directory(item.get_ref().as_str()?)).collect());
+    all.ok_or_else(|| "`allow-write` must be a list of paths that start with / or ~/, such as [\"~/.cache\"]".into())
 }
 
 /// The name reaches an agent's command line or settings, where it must not pass for an option or an address.

@@ -203,7 +203,10 @@ impl Changes {
             Err(StateError::NoEndState) if !force && undoable.was_killed => "an undo refused after a kill",
             Err(StateError::LaterWork(named)) if !force && *named == later_work => "an undo refused for later work",
             _ => {
-                return Err(Violation { rule: "undo", what: format!("{applied:?}, with later work in {later_work:?}") });
+                return Err(Violation {
+                    rule: "undo",
+                    what: format!("{applied:?}, with later work in {later_work:?}"),
+                });
             }
         };
         self.trace(kind, format!("{to_change:?}"));
