@@ -65,14 +65,8 @@ impl Library for SearchPath {
     fn find(&self, name: &str) -> Option<ComponentFile> {
         let (searched, file) = self.locate(name, "md")?;
         let among_ordinary_files = is_project_root(searched);
-        let is_hidden = self.files.is_hidden(searched, &file);
         let path = if among_ordinary_files { file.into() } else { searched.join(file) };
-        Some(ComponentFile {
-            text: self.read(&path),
-            path: path.display().to_string(),
-            among_ordinary_files,
-            is_hidden,
-        })
+        Some(ComponentFile { text: self.read(&path), path: path.display().to_string(), among_ordinary_files })
     }
 
     fn list(&self) -> Vec<String> {
@@ -82,6 +76,10 @@ impl Library for SearchPath {
             self.list_below(searched, "", depth, &mut names);
         }
         names
+    }
+
+    fn is_hidden(&self, name: &str) -> bool {
+        self.locate(name, "md").is_none_or(|(searched, file)| self.files.is_hidden(searched, &file))
     }
 
     fn has_typescript(&self, name: &str) -> bool {

@@ -8,6 +8,9 @@ pub trait Library: Send + Sync {
     /// The names of the files that could be components.
     fn list(&self) -> Vec<String>;
 
+    /// Whether no request could read the file of that name, in which case nothing of it may reach an agent.
+    fn is_hidden(&self, name: &str) -> bool;
+
     /// Whether the name is that of a TypeScript component, which cannot run here.
     fn has_typescript(&self, _name: &str) -> bool {
         false
@@ -21,8 +24,6 @@ pub struct ComponentFile {
     pub text: Result<String, String>,
     /// Whether it was found in `.`, where most Markdown files are not components.
     pub among_ordinary_files: bool,
-    /// Whether no request could read it, in which case nothing of it may reach an agent.
-    pub is_hidden: bool,
 }
 
 /// A library as an agent's draft may use it. A diagnostic would quote a hidden file, so there is none to use.
@@ -32,7 +33,7 @@ impl Library for WithoutHidden<'_> {
     fn find(&self, name: &str) -> Option<ComponentFile> {
         match self.0.find(name)? {
             // The run would use this file, so the draft must not be reviewed as if it used the built-in.
-            file if file.is_hidden => super::find(name).map(|_| ComponentFile {
+            file if self.is_hidden(name) => super::find(name).map(|_| ComponentFile {
                 text: Err(format!(
                     "a hidden file of the project takes the place of `<{name}>`, so a Plan cannot use that"
                 )),
@@ -44,6 +45,10 @@ impl Library for WithoutHidden<'_> {
 
     fn list(&self) -> Vec<String> {
         self.0.list()
+    }
+
+    fn is_hidden(&self, name: &str) -> bool {
+        self.0.is_hidden(name)
     }
 
     fn has_typescript(&self, name: &str) -> bool {
@@ -61,5 +66,9 @@ impl Library for NoComponents {
 
     fn list(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    fn is_hidden(&self, _: &str) -> bool {
+        false
     }
 }

@@ -60,7 +60,7 @@ impl Vocabulary {
             let declarations = Declarations::read(&text, &mut Vec::new());
             let is_listed = declarations.is_declared() || !file.among_ordinary_files;
             is_listed.then(|| Component {
-                is_hidden: file.is_hidden,
+                is_hidden: library.is_hidden(&name),
                 ..Component::of_project(name, file.path, &declarations, &text)
             })
         };

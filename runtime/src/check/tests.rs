@@ -23,12 +23,11 @@ impl Library for Project {
             Some(number) => format!("<Link{} />", number - 1),
             None => COMPONENTS.iter().find(|(known, _)| *known == name)?.1.to_owned(),
         };
-        Some(ComponentFile {
-            path: format!("{name}.md"),
-            text: Ok(text),
-            among_ordinary_files: false,
-            is_hidden: false,
-        })
+        Some(ComponentFile { path: format!("{name}.md"), text: Ok(text), among_ordinary_files: false })
+    }
+
+    fn is_hidden(&self, _: &str) -> bool {
+        false
     }
 
     fn list(&self) -> Vec<String> {

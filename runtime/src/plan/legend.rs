@@ -39,7 +39,7 @@ fn remark(element: &Element, observation: &Observation) -> Option<String> {
     match observation {
         Observation::File(excerpt) => {
             // A replayed result has only its text.
-            let counted_here = || element.attribute("lines").is_none().then(|| excerpt.text.lines().count());
+            let counted_here = || element.attribute("lines").is_none().then(|| count_lines(&excerpt.text));
             let lines = excerpt.origin.total_lines.or_else(counted_here)?;
             Some(format!("the whole file has {lines} {}", if lines == 1 { "line" } else { "lines" }))
         }
@@ -49,4 +49,8 @@ fn remark(element: &Element, observation: &Observation) -> Option<String> {
         }
         Observation::Glob(_) | Observation::Sizes(_) | Observation::Grep(_) | Observation::Syntax(_) => None,
     }
+}
+
+fn count_lines(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count() + usize::from(!text.is_empty() && !text.ends_with('\n'))
 }

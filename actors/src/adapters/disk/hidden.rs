@@ -14,21 +14,22 @@ use super::ignore_file::{self, Base, Rules};
 use super::resolve::resolve;
 use super::{Root, handles};
 
-const LIST: &str = ".xmdignore";
+pub(super) const LIST: &str = ".xmdignore";
 
 /// What one call may not touch. The default, for authored text, is nothing.
 #[derive(Debug, Default)]
 pub(super) struct Hidden {
-    applies: bool,
-    /// The rules in each directory that has been asked about, by its path. The workspace's are there from the start.
-    rules: RefCell<HashMap<PathBuf, Rules>>,
+    /// The rules at the top of the workspace, if any can apply.
+    top: Option<Rules>,
+    /// The rules in each directory below that has been asked about, by its path.
+    below: RefCell<HashMap<PathBuf, Rules>>,
     /// The files of the lists that are links, and the links that lead to them.
     linked: RefCell<Vec<PathBuf>>,
 }
 
 impl Hidden {
     pub fn applies(&self) -> bool {
-        self.applies
+        self.top.is_some()
     }
 
     /// Refuses a change that would alter or add a list, also by making a directory in its place or on a case-blind disk.
@@ -37,14 +38,14 @@ impl Hidden {
             path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(LIST))
                 || self.linked.borrow().iter().any(|linked| linked.as_os_str().eq_ignore_ascii_case(path))
         };
-        if self.applies && changed.ancestors().any(is_list) { Err(DiskError::Protected) } else { Ok(()) }
+        if self.applies() && changed.ancestors().any(is_list) { Err(DiskError::Protected) } else { Ok(()) }
     }
 }
 
 impl Root<'_> {
     /// Judges this path alone. Callers ask about each parent on their way down, as git does.
     pub fn hides(&self, path: &Path, is_directory: bool) -> Result<bool, DiskError> {
-        if !self.hidden.applies {
+        if !self.hidden.applies() {
             return Ok(false);
         }
         Ok(self.rules_in(path.parent().unwrap_or(path))?.ignore(&path.to_string_lossy(), is_directory))
@@ -52,21 +53,22 @@ impl Root<'_> {
 
     /// The lists in force in a directory of the workspace.
     pub fn rules_in(&self, directory: &Path) -> Result<Rules, DiskError> {
-        let known = |directory: &Path| self.hidden.rules.borrow().get(directory).cloned();
-        let unknown: Vec<_> =
-            directory.ancestors().take_while(|parent| self.hidden.applies && known(parent).is_none()).collect();
-        let mut rules = directory.ancestors().nth(unknown.len()).and_then(known).unwrap_or_default();
+        let Some(top) = &self.hidden.top else { return Ok(Rules::default()) };
+        let known = |directory: &Path| self.hidden.below.borrow().get(directory).cloned();
+        let is_unknown = |directory: &&Path| !directory.as_os_str().is_empty() && known(directory).is_none();
+        let unknown: Vec<_> = directory.ancestors().take_while(is_unknown).collect();
+        let mut rules = directory.ancestors().nth(unknown.len()).and_then(known).unwrap_or_else(|| top.clone());
         for directory in unknown.into_iter().rev() {
             let prefix = format!("{}/", directory.display());
             self.add_list(&mut rules, &self.handle, &format!("{prefix}{LIST}"), &prefix)?;
-            self.hidden.rules.borrow_mut().insert(directory.to_owned(), rules.clone());
+            self.hidden.below.borrow_mut().insert(directory.to_owned(), rules.clone());
         }
         Ok(rules)
     }
 
     /// Adds the list of a directory below the workspace, whose path with a final slash is `prefix`.
     pub fn add_own_list(&self, rules: &mut Rules, directory: &Dir, prefix: &str) -> Result<(), DiskError> {
-        if self.hidden.applies { self.add_list(rules, directory, LIST, prefix) } else { Ok(()) }
+        if self.hidden.applies() { self.add_list(rules, directory, LIST, prefix) } else { Ok(()) }
     }
 
     fn add_list(&self, rules: &mut Rules, from: &Dir, list: &str, prefix: &str) -> Result<(), DiskError> {
@@ -119,8 +121,7 @@ impl HiddenCache {
         if let Some(bytes) = root.read_list(&root.handle, LIST, "")? {
             rules.push(Base::Inside(0), self.compiled(bytes)?);
         }
-        let rules = RefCell::new([(PathBuf::new(), rules)].into());
-        Ok(Hidden { applies: true, rules, linked: root.hidden.linked.take().into() })
+        Ok(Hidden { top: Some(rules), below: RefCell::default(), linked: root.hidden.linked.take().into() })
     }
 
     fn compiled(&self, bytes: Vec<u8>) -> Result<Arc<Gitignore>, DiskError> {
