@@ -135,6 +135,9 @@ fn validate(form: &Form, element: &str, props: &Props) -> Result<(), String> {
     for (name, value) in &props.0 {
         let prop =
             form.prop(name).filter(|_| name != "as").ok_or_else(|| format!("`<{element}>` has no prop `{name}`"))?;
+        if prop.kind == Kind::List && value.length().is_some() {
+            continue;
+        }
         // Whoever takes a schema compiles it anyway, and elsewhere.
         value.json().filter(|_| prop.kind != Kind::Schema).map_or(Ok(()), |json| prop.accepts(json))?;
     }

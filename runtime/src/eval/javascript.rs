@@ -30,10 +30,12 @@ impl RenderContext<'_> {
         let mut value = self.scope.get(root)?;
         while let Some(member) = members.next() {
             let is_last = members.clone().next().is_none();
+            if let Some(length) = value.length() {
+                return (is_last && member == "length").then(|| length.into());
+            }
             value = match value.json()? {
                 Json::Object(object) if object.contains_key(member) => value.member(member)?,
                 Json::Object(_) if is_last && !is_inherited(member) => Value::Undefined,
-                Json::Array(items) if is_last && member == "length" => items.len().into(),
                 Json::String(text) if is_last && member == "length" => text.encode_utf16().count().into(),
                 _ => return None,
             };
@@ -79,6 +81,9 @@ impl RenderContext<'_> {
         reference: Reference<'_>,
     ) -> Result<Option<Cow<'v, str>>, Stop> {
         let Some(root) = root else { return Ok(None) };
+        if let Some(length) = root.length().filter(|_| reference.members().eq(["length"])) {
+            return Ok(Some(length.to_string().into()));
+        }
         Ok(match (root, root.json()) {
             (Value::Undefined, _) => reference.members().next().is_none().then(|| "undefined".into()),
             (_, Some(json)) => template::bound_text(json, reference),

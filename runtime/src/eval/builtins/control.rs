@@ -1,7 +1,5 @@
 //! `<If>`, `<Each>` and `<Loop>`.
 
-use serde_json::Value as Json;
-
 use super::Ran;
 use crate::catalog::PropValues;
 use crate::catalog::builtins::control::branches;
@@ -19,9 +17,9 @@ pub async fn if_else(call: &Call<'_>) -> Ran {
 
 pub async fn each(call: &Call<'_>) -> Ran {
     let list = call.props.value("in").cloned().unwrap_or_default();
-    let items = match list.json() {
-        Some(Json::Array(items)) => (0..items.len()).filter_map(|index| list.member(&index.to_string())).collect(),
-        _ => call.context.script(Helper::Items, "", vec![list], None).await?,
+    let items: Box<dyn Iterator<Item = Value>> = match list.items() {
+        Some(items) => Box::new(items),
+        None => Box::new(call.context.script(Helper::Items, "", vec![list], None).await?.into_iter()),
     };
     for item in items {
         let _entered = call.context.enter(ScopeKind::Round);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Ran;
 use crate::catalog::{Builtin, Operation};
 use crate::check::fixed_content;
-use crate::eval::Call;
+use crate::eval::{Call, Value};
 use crate::files::{AccessPolicy, Change, TextSource};
 use crate::protocol::{ChangeRequest, Observation, ReadRequest, SyntaxRequest};
 
@@ -37,5 +37,8 @@ fn text_source(call: &Call<'_>) -> TextSource {
 }
 
 fn value(observation: Arc<Observation>) -> Ran {
-    Ok(Some(Arc::unwrap_or_clone(observation).into_value().into()))
+    Ok(Some(match Arc::unwrap_or_clone(observation) {
+        Observation::Grep(matches) => Value::of_matches(matches),
+        other => other.into_value().into(),
+    }))
 }
