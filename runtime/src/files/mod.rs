@@ -8,8 +8,10 @@ mod decode;
 mod diff;
 mod edit;
 mod encoding;
+mod file_search;
 mod git_patch;
 mod glob;
+mod line_reader;
 mod lines;
 mod lookup;
 mod match_collector;
@@ -38,7 +40,17 @@ pub use search::Search;
 pub use text_collector::{Excerpt, TextCollector};
 pub use tree::{Change, Obstacle, TextSource, Tree};
 
-use crate::base::Meter;
+use crate::base::{Meter, Refusal};
+
+/// A collector that several threads can fill, each with a fork of its own.
+pub trait Fork {
+    /// An empty collector for the same request.
+    #[must_use]
+    fn fork(&self) -> Self;
+
+    /// Takes all that a fork holds, and leaves it ready for more. On an overflow the walk should stop.
+    fn join(&mut self, fork: &mut Self) -> Result<(), Refusal>;
+}
 
 /// What one read or change may reach, and how large its result may be.
 #[derive(Debug, Clone, Default)]
@@ -72,5 +84,7 @@ fn quoted(written: &str) -> String {
     format!("`{}`", crate::base::abridged(written))
 }
 
+#[cfg(test)]
+mod search_tests;
 #[cfg(test)]
 mod tests;

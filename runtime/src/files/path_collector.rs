@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::selector::Selector;
-use super::{AccessPolicy, Patterns};
-use crate::base::Refusal;
+use super::{AccessPolicy, Fork, Patterns};
+use crate::base::{Meter, Refusal};
 
 /// Steers a provider's walk and keeps the paths that match.
 ///
@@ -15,12 +15,15 @@ pub struct PathCollector {
     gitignore: bool,
     access: AccessPolicy,
     paths: BTreeSet<String>,
+    /// That of `access`, charged for `paths`.
+    meter: Meter,
 }
 
 impl PathCollector {
     /// A collector with nothing in it yet.
     pub fn new(patterns: Patterns, access: AccessPolicy) -> Self {
-        Self { selector: Selector::new(&patterns), gitignore: patterns.gitignore, access, paths: BTreeSet::new() }
+        let (selector, gitignore) = (Selector::new(&patterns), patterns.gitignore);
+        Self { selector, gitignore, meter: access.meter, access, paths: BTreeSet::new() }
     }
 
     /// Whether generated text asks, in which case the provider leaves hidden files out.
@@ -45,18 +48,35 @@ impl PathCollector {
 
     /// Offers a regular file, which is kept if it matches and is new. On an overflow the walk should stop.
     pub fn push(&mut self, path: &str) -> Result<(), Refusal> {
-        if self.wants_file(path) && !self.paths.contains(path) {
-            let comma = usize::from(!self.paths.is_empty());
-            self.access.meter.charge(comma + r#""""#.len())?;
-            self.access.meter.charge_text(path)?;
-            self.paths.insert(path.to_owned());
-        }
-        Ok(())
+        if self.wants_file(path) { self.keep(path.to_owned()) } else { Ok(()) }
     }
 
     /// The matches, sorted by code point, or the overflow if there was one.
     pub fn finish(mut self) -> Result<Vec<String>, Refusal> {
-        self.access.meter.charge(0)?;
+        self.meter.charge(0)?;
         Ok(self.paths.into_iter().collect())
+    }
+
+    fn keep(&mut self, path: String) -> Result<(), Refusal> {
+        if !self.paths.contains(&path) {
+            let comma = usize::from(!self.paths.is_empty());
+            self.meter.charge(comma + r#""""#.len())?;
+            self.meter.charge_text(&path)?;
+            self.paths.insert(path);
+        }
+        Ok(())
+    }
+}
+
+#[doc(hidden)]
+impl Fork for PathCollector {
+    fn fork(&self) -> Self {
+        let (selector, access) = (self.selector.clone(), self.access.clone());
+        Self { selector, gitignore: self.gitignore, meter: access.meter, access, paths: BTreeSet::new() }
+    }
+
+    fn join(&mut self, fork: &mut Self) -> Result<(), Refusal> {
+        fork.meter = fork.access.meter;
+        std::mem::take(&mut fork.paths).into_iter().try_for_each(|path| self.keep(path))
     }
 }

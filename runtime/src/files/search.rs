@@ -1,7 +1,8 @@
 //! What a Grep asks for.
 
-use grep_matcher::{Match, Matcher, NoCaptures, NoError};
+use grep_matcher::{LineMatchKind, Matcher};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use memchr::{memchr, memrchr};
 use regex_syntax::hir::{Hir, HirKind};
 use serde::Serialize;
 
@@ -49,7 +50,8 @@ impl Search {
         if pattern.len() > MAX_BYTES {
             return Err(malformed(&format!("it is longer than {MAX_BYTES} bytes")));
         }
-        let matcher = RegexMatcherBuilder::new()
+        let regex = RegexMatcherBuilder::new()
+            .multi_line(true)
             .line_terminator(Some(b'\n'))
             .size_limit(MAX_COMPILED_BYTES)
             .dfa_size_limit(MAX_COMPILED_BYTES)
@@ -60,7 +62,8 @@ impl Search {
                 malformed(report.lines().last().unwrap_or_default().trim_start_matches("error: "))
             })?;
         let parsed = regex_syntax::ParserBuilder::new().utf8(false).build().parse(pattern);
-        let positions = positions(&parsed.map_err(|_| malformed("its brackets do not pair up"))?);
+        let parsed = parsed.map_err(|_| malformed("its brackets do not pair up"))?;
+        let positions = positions(&parsed);
         if positions > MAX_POSITIONS {
             return Err(malformed(&format!("with its repeats written out it passes {MAX_POSITIONS} characters")));
         }
@@ -70,7 +73,7 @@ impl Search {
             files,
             context: None,
             limit: None,
-            matcher: LineMatcher(matcher),
+            matcher: LineMatcher { regex, has_anchors: parsed.properties().look_set().contains_anchor() },
             quick_line_bytes,
         })
     }
@@ -91,20 +94,32 @@ fn positions(expression: &Hir) -> usize {
     }
 }
 
-/// Matches one line, less the CR of a CRLF. The searcher's own CRLF mode lets `^$` match after a plain LF.
+/// Matches lines, less the CR of a CRLF. The engine's own CRLF mode lets `^$` match after a plain LF.
 #[derive(Debug, Clone)]
-pub(super) struct LineMatcher(RegexMatcher);
+pub(super) struct LineMatcher {
+    regex: RegexMatcher,
+    has_anchors: bool,
+}
 
-impl Matcher for LineMatcher {
-    type Captures = NoCaptures;
-    type Error = NoError;
-
-    fn find_at(&self, line: &[u8], at: usize) -> Result<Option<Match>, NoError> {
-        let line = line.strip_suffix(b"\r").unwrap_or(line);
-        self.0.find_at(line, at.min(line.len()))
+impl LineMatcher {
+    pub fn matches(&self, line: &[u8]) -> bool {
+        self.regex.is_match(line.strip_suffix(b"\r").unwrap_or(line)).unwrap_or(false)
     }
 
-    fn new_captures(&self) -> Result<NoCaptures, NoError> {
-        Ok(NoCaptures::new())
+    /// Whether [`first_candidate`](Self::first_candidate) misses nothing in these lines. Among several, `\A` and `\z` hold
+    /// only for the first and the last, and `$` does not hold before a CR.
+    pub fn can_scan(&self, lines: &[u8]) -> bool {
+        let has_text_anchors = self.regex.line_terminator().is_none();
+        !has_text_anchors && (!self.has_anchors || memchr(b'\r', lines).is_none())
+    }
+
+    /// The start of the first line that may match, or the end of them all.
+    pub fn first_candidate(&self, lines: &[u8]) -> usize {
+        match self.regex.find_candidate_line(lines) {
+            Ok(Some(LineMatchKind::Candidate(at) | LineMatchKind::Confirmed(at))) => {
+                memrchr(b'\n', &lines[..at]).map_or(0, |newline| newline + 1)
+            }
+            _ => lines.len(),
+        }
     }
 }

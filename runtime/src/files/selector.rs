@@ -4,7 +4,7 @@ use super::Patterns;
 use super::glob::{Glob, Token};
 
 /// Judges `/`-separated paths. It is quickest when the paths of one directory come together.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Selector {
     include: Automaton,
     exclude: Automaton,
@@ -33,7 +33,7 @@ impl Selector {
 
     /// Moves to the directory that holds `path`, and gives the name that it has there.
     fn stand_beside<'a>(&mut self, path: &'a str) -> &'a str {
-        let (directory, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+        let (directory, name) = path.split_at(memchr::memrchr(b'/', path.as_bytes()).map_or(0, |slash| slash + 1));
         if directory != self.directory {
             let way_down = directory.strip_prefix(&self.directory);
             for automaton in [&mut self.include, &mut self.exclude] {
@@ -51,7 +51,7 @@ impl Selector {
 }
 
 /// The segments of all patterns, end to end. A state is a sorted list of the segments that may match next.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 struct Automaton {
     segments: Vec<Segment>,
     start: Vec<usize>,
@@ -59,7 +59,7 @@ struct Automaton {
 }
 
 /// Every pattern ends in a `File`, and no `AnyDepth` follows another.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 enum Segment {
     AnyDepth,
     Directory(Name),
@@ -130,7 +130,7 @@ impl Automaton {
 }
 
 /// The pattern of one segment.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Name(Vec<Token>);
 
 impl Name {
