@@ -13,6 +13,7 @@ mod text;
 mod visible;
 pub(crate) mod wildcard;
 mod workers;
+mod yielder;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use digest::digest;
@@ -25,3 +26,4 @@ pub(crate) use text::abridged;
 pub use text::fence_around;
 pub use visible::visible;
 pub use workers::{SMALL_INPUT, Spawner, Workers};
+pub use yielder::{RunningInvocation, Yielder};

@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 
 use super::isolation::{Isolation, Scopes};
 use super::value::{Data, Value, is_small};
-use crate::base::{Failure, Workers};
+use crate::base::{Failure, Workers, Yielder};
 
 const MEMORY_LIMIT: usize = 512 << 20;
 /// The engine checks its own depth against this, and must be given that much and some to spare.
@@ -197,7 +197,11 @@ impl Machine {
             Some(context) => context,
             empty => empty.insert(start().map_err(|error| format!("the JavaScript engine did not start: {error}"))?),
         };
-        context.runtime().set_interrupt_handler(Some(Box::new(move || interrupted.load(Ordering::Relaxed))));
+        let mut yielder = Yielder::default();
+        context.runtime().set_interrupt_handler(Some(Box::new(move || {
+            yielder.give_way();
+            interrupted.load(Ordering::Relaxed)
+        })));
         let reply = context.with(|context| {
             context.globals().get::<_, Function<'_>>(BRIDGE)?.call::<_, Promise<'_>>((request,))?.finish()
         });

@@ -1,6 +1,8 @@
 //! Bounds the blocking file calls of a whole Host, and shares them fairly.
 
-use std::sync::Arc;
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -12,9 +14,13 @@ use crate::sys::{Queue, Unfinished, blocking_pool};
 /// How long work keeps a lane before it goes to the back of the queue.
 pub(super) const SLICE: Duration = Duration::from_millis(5);
 
-/// A call holds four descriptors at most, so with these limits all file work fits in about 550.
+/// A call holds four descriptors at most, so with these limits the lanes fit in about 550, and the spare cores in 256.
 const MAX_THREADS: usize = 64;
 const MAX_LARGE_FILES: usize = 32;
+
+/// Counting them reads several files, which only a long walk needs to have done.
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS));
 
 /// First-come, first-served queues for the blocking pool. Clones share them.
 ///
@@ -26,7 +32,15 @@ pub(crate) struct Lanes {
     long: Arc<Queue>,
     changes: Arc<Queue>,
     large_files: Arc<Semaphore>,
+    /// How many calls are waiting or running, in the lanes and on spare cores.
+    calls: Arc<AtomicUsize>,
 }
+
+/// Counts a call until it is dropped.
+struct Call(Arc<AtomicUsize>);
+
+/// A core that no other file call wants. Work on it needs no turn in a lane.
+pub(super) struct SpareCore(Call);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Lane {
@@ -45,6 +59,7 @@ impl Lanes {
             long: Queue::new(threads.div_ceil(2), blocking_pool()),
             changes: Queue::new(threads.div_ceil(2), blocking_pool()),
             large_files: Arc::new(Semaphore::new(MAX_LARGE_FILES)),
+            calls: Arc::default(),
         }
     }
 
@@ -63,10 +78,15 @@ impl Lanes {
         if cancel.is_cancelled() {
             return Err(FileError::Cancelled);
         }
+        let _call = Call::new(&self.calls);
         queue.run(cancel.cancelled(), work).await.map_err(|unfinished| match unfinished {
             Unfinished::Withdrawn => FileError::Cancelled,
-            Unfinished::Lost => FileError::Broken("a file call panicked".into()),
+            Unfinished::Lost => panicked(),
         })?
+    }
+
+    pub(super) fn spare_core(&self) -> Option<SpareCore> {
+        Some(SpareCore(Call::new(&self.calls))).filter(|core| !core.is_wanted())
     }
 
     /// Waits for the right to keep a file open between slices.
@@ -75,4 +95,36 @@ impl Lanes {
         let resolved = cancel.run_until_cancelled(self.large_files.clone().acquire_owned()).await;
         resolved.and_then(Result::ok).ok_or(FileError::Cancelled)
     }
+}
+
+impl SpareCore {
+    /// Starts `work` at once. It is always awaited, and should end soon after the core is wanted.
+    pub async fn run<T: Send + 'static>(
+        self,
+        work: impl FnOnce(Self) -> Result<T, FileError> + Send + 'static,
+    ) -> Result<T, FileError> {
+        tokio::task::spawn_blocking(move || work(self)).await.map_err(|_| panicked())?
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        let Self(Call(calls)) = self;
+        calls.load(Ordering::Relaxed) > *CORES
+    }
+}
+
+impl Call {
+    fn new(calls: &Arc<AtomicUsize>) -> Self {
+        calls.fetch_add(1, Ordering::Relaxed);
+        Self(calls.clone())
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+fn panicked() -> FileError {
+    FileError::Broken("a file call panicked".into())
 }

@@ -196,7 +196,7 @@ impl FileReader for Disk {
     }
 
     async fn glob(&self, paths: PathCollector, cancel: &CancellationToken) -> Result<Vec<String>, FileError> {
-        Ok(walk::glob(self, paths, cancel).await?.finish()?)
+        walk::walk(self, paths, cancel).await
     }
 
     async fn inspect(
@@ -213,7 +213,7 @@ impl FileReader for Disk {
     }
 
     async fn grep(&self, matches: MatchCollector, cancel: &CancellationToken) -> Result<Vec<Match>, FileError> {
-        Ok(walk::grep(self, matches, cancel).await?.finish()?)
+        walk::walk(self, matches, cancel).await
     }
 }
 

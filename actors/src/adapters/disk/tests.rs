@@ -304,6 +304,32 @@ async fn a_walk_of_many_slices_finds_and_charges_each_file_once() {
 }
 
 #[tokio::test]
+async fn a_list_holds_wherever_it_comes_in_a_listing_and_on_every_thread() {
+    let rig = Rig::new(&[]).generated();
+    let mut shown = Vec::new();
+    for (directory, files) in (0..150).map(|number| (format!("{number:03}"), number % 5 + 300 * (number / 147))) {
+        for number in 0..files {
+            let paths = ["open", "secret", "sub/secret"].map(|name| format!("{directory}/{name}{number:03}"));
+            paths.iter().for_each(|path| rig.put(path, "hit"));
+            shown.push(paths[0].clone());
+        }
+        rig.put(&format!("{directory}/.xmdignore"), "secret*\n.*\n");
+    }
+    assert!(rig.glob("**", false).await.unwrap() == shown);
+    assert!(rig.grep("hit").await.unwrap() == Vec::from_iter(shown.iter().map(|path| format!("{path}:1"))));
+}
+
+#[tokio::test]
+async fn a_spare_core_is_wanted_back_by_any_other_call() {
+    let (lanes, cancel) = (Lanes::new(1), CancellationToken::new());
+    let cores: Vec<_> = std::iter::from_fn(|| lanes.spare_core()).collect();
+    assert_eq!(cores.len(), std::thread::available_parallelism().unwrap().get().min(64));
+    assert!(!cores[0].is_wanted());
+    assert_eq!(lanes.run(Lane::Short, &cancel, move || Ok(cores[0].is_wanted())).await, Ok(true));
+    assert!(lanes.spare_core().is_some());
+}
+
+#[tokio::test]
 async fn generated_text_cannot_reach_hidden_files_by_any_way() {
     let list = ".env\nvault/\n!vault/open\nnamed/f\n*.{pem,key}\n*.txt\n!open.txt\n";
     let hidden = [".env", "d/.env", "vault/open", "vault/sub/f", "a.pem", "a.txt"];
