@@ -42,8 +42,8 @@ pub fn glob(xmd: &Path) -> Result {
     fd.args(["--unrestricted", "--type", "file", "--case-sensitive", "--glob", "*.md"]);
     let (tree, document) = (fixtures::large_tree()?, fixtures::document("glob.md", LIST_MARKDOWN)?);
     let [ours, fd] = race(21, [run(xmd, &document).current_dir(&tree), fd.current_dir(&tree)])?;
-    report::ratio("CPU time", ours.cpu, fd.cpu, seconds, 1.0);
-    report::ratio("wall time", ours.wall, fd.wall, seconds, 1.25);
+    report::ratio("CPU time", ours.cpu, fd.cpu, seconds, 0.66);
+    report::ratio("wall time", ours.wall, fd.wall, seconds, 0.65);
     Ok(())
 }
 
@@ -61,14 +61,14 @@ pub fn peak_of_run(xmd: &Path, document: &Path) -> Result<f64> {
     usage::peak_bytes_of_children()
 }
 
-fn run(xmd: &Path, document: &Path) -> Command {
+pub fn run(xmd: &Path, document: &Path) -> Command {
     let mut command = Command::new(xmd);
     command.arg("run").arg(document);
     command
 }
 
 /// The two must print the same lines, in any order.
-fn race(rounds: usize, commands: [&mut Command; 2]) -> Result<[Time; 2]> {
+pub fn race(rounds: usize, commands: [&mut Command; 2]) -> Result<[Time; 2]> {
     let printed = [printed_by(commands[0])?, printed_by(commands[1])?];
     let [ours, theirs] = printed.each_ref().map(|text| text.lines().collect::<std::collections::BTreeSet<_>>());
     ensure(!ours.is_empty() && ours == theirs, "xmd and its baseline printed different lines")?;

@@ -5,6 +5,7 @@ mod commands;
 mod faults;
 mod fixtures;
 mod gate;
+mod grep;
 mod load;
 mod neighbours;
 mod plans;
@@ -59,6 +60,8 @@ enum Row {
     Start,
     /// A Glob over 100,000 files
     Glob,
+    /// A Grep over the sources that Cargo has unpacked
+    Grep,
     /// A request with a Glob, a File and a Syntax
     Request,
     /// A request for one small file, from 1,000 plans at once
@@ -107,14 +110,16 @@ async fn run(Options { mut rows, load, plot, minutes, xmd, probe, .. }: Options)
     if rows.is_empty() {
         rows.extend(Row::value_variants().iter().filter(|row| **row != Row::Soak));
     }
-    let needs_binary =
-        rows.iter().any(|row| matches!(row, Row::Start | Row::Glob | Row::Prose | Row::Preview | Row::Checkpoint));
+    let needs_binary = rows
+        .iter()
+        .any(|row| matches!(row, Row::Start | Row::Glob | Row::Grep | Row::Prose | Row::Preview | Row::Checkpoint));
     let xmd = if needs_binary && xmd.is_none() { commands::build_xmd()? } else { xmd.unwrap_or_default() };
     let plot = plot.unwrap_or_else(|| fixtures::directory().join("latency.svg"));
     for row in rows {
         match row {
             Row::Start => commands::start(&xmd),
             Row::Glob => commands::glob(&xmd),
+            Row::Grep => grep::grep(&xmd),
             Row::Request => requests::example().await,
             Row::Small => requests::small().await,
             Row::Load => load::load(load),

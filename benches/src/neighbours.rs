@@ -27,7 +27,7 @@ pub async fn neighbours() -> Result {
             ensure(matches!(invocation.outcome().await, Err(Failure::Cancelled)), "a greedy neighbour ended early")?;
         }
     }
-    for (percent, goal) in [(50, None), (99, Some(3.0))] {
+    for (percent, goal) in [(50, None), (99, Some(2.0))] {
         let [beside, alone] = [&beside, &alone].map(|times| percentile(times.iter().copied(), percent));
         report::ratio(&format!("whole plan, p{percent}"), beside, alone, seconds, goal);
     }

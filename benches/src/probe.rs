@@ -1,6 +1,6 @@
 //! Measurements that need a process of their own, because memory peaks and limits last as long as the process.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde::de::DeserializeOwned;
@@ -22,7 +22,12 @@ pub enum Probe {
 
 impl Probe {
     pub fn in_child<T: DeserializeOwned>(&self) -> Result<T> {
+        self.in_child_at(Path::new("."))
+    }
+
+    pub fn in_child_at<T: DeserializeOwned>(&self, directory: &Path) -> Result<T> {
         let mut child = Command::new(std::env::current_exe()?);
+        child.current_dir(directory);
         let output = child.args(["--bench", "--probe", &json!(self).to_string()]).stderr(Stdio::inherit()).output()?;
         ensure(output.status.success(), "a measurement failed in its child process")?;
         Ok(serde_json::from_slice(&output.stdout)?)

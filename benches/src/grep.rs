@@ -1,0 +1,65 @@
+//! A Grep over real source code, against ripgrep.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::commands::{printed_by, race, run};
+use crate::probe::Probe;
+use crate::report::{self, bytes, count, seconds};
+use crate::{Result, ensure, fixtures};
+
+/// A search as people make them, with a few thousand matches.
+const RARE: &str = r"(TODO|FIXME)\b.*\w";
+/// Enough matches for their memory to stand out.
+const COMMON: &str = r"\bimpl\b";
+const ABSENT: &str = "no crate has this line";
+
+pub fn grep(xmd: &Path) -> Result {
+    report::heading("grep: the Rust files that Cargo has unpacked, against `rg`");
+    let tree = unpacked_crates()?;
+    let rg = which::which("rg").map_err(|_| "`rg` is not installed. On Debian it is the package ripgrep")?;
+    let rg = |arguments: &[&str]| {
+        let mut rg = Command::new(&rg);
+        rg.args(["--no-config", "--no-ignore", "--hidden", "--line-number", "--glob", "*.rs"]).args(arguments);
+        rg.current_dir(&tree);
+        rg
+    };
+    let files = printed_by(&mut rg(&["--files"]))?;
+    let sizes = files.lines().map(|path| Ok(tree.join(path).metadata()?.len())).collect::<Result<Vec<_>>>()?;
+    report::figure("files", sizes.len() as f64, count);
+    report::figure("their size", sizes.iter().sum::<u64>() as f64, bytes);
+
+    for (pattern, goal) in [(RARE, Some(1.1)), (COMMON, None)] {
+        let [ours, theirs] = race(21, [run(xmd, &document(pattern)?).current_dir(&tree), &mut rg(&[pattern])])?;
+        report::figure(
+            &format!("matches of {pattern}"),
+            printed_by(&mut rg(&[pattern]))?.lines().count() as f64,
+            count,
+        );
+        report::ratio("  CPU time", ours.cpu, theirs.cpu, seconds, None);
+        report::ratio("  wall time", ours.wall, theirs.wall, seconds, goal);
+    }
+
+    let peak =
+        |pattern| -> Result<f64> { Probe::Run { xmd: xmd.into(), document: document(pattern)? }.in_child_at(&tree) };
+    let (mut matches, mut text) = (0, 0);
+    for found in printed_by(&mut rg(&["--null", COMMON]))?.lines() {
+        let (path, numbered) = found.split_once('\0').ok_or("rg printed a line with no path")?;
+        (matches, text) = (matches + 1, text + path.len() + numbered.split_once(':').unwrap_or_default().1.len());
+    }
+    ensure(matches >= 10_000, "there are too few crates to measure memory. Run `cargo fetch` first")?;
+    let beyond_text = (peak(COMMON)? - peak(ABSENT)? - text as f64) / f64::from(matches);
+    report::at_most("bytes a match beyond its text", beyond_text, count, 150.0);
+    Ok(())
+}
+
+fn document(pattern: &str) -> Result<PathBuf> {
+    let grep = format!(r#"<Grep pattern={{{pattern:?}}} include={{["**/*.rs"]}} gitignore={{false}} as="hits" />"#);
+    fixtures::document("grep.md", &(grep + "<Each in={hits} let=\"hit\">{hit.path}:{hit.line}:{hit.text}\n</Each>"))
+}
+
+fn unpacked_crates() -> Result<PathBuf> {
+    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let tree = home.map(|home| home.join("registry/src")).filter(|tree| tree.is_dir());
+    Ok(tree.ok_or("Cargo has unpacked no crates. Run `cargo fetch` first")?)
+}
