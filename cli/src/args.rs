@@ -54,6 +54,8 @@ pub enum Command {
     Test(Test),
     /// List the planning that is kept for this directory, print an approved Plan again, or remove some
     Sessions(Sessions),
+    /// Be an Agent Client Protocol agent, so that an editor can plan, review, run and undo
+    Acp(Acp),
     /// Write a starter xmd.toml and .xmdignore
     Init,
     /// List the agents and model APIs, each with its state and next step
@@ -160,6 +162,25 @@ pub struct Planning {
     /// With --rehearse, how many Plans may be rehearsed before a failure ends the command or is put to you [default: 1]
     #[arg(long, value_name = "N", requires = "rehearse", help_heading = "Sandbox")]
     pub attempts: Option<NonZeroUsize>,
+}
+
+// The editor answers and shows, so it has no use for some of these options.
+#[derive(Args)]
+#[command(mut_args(|arg| match arg.get_id().as_str() {
+    "yes" | "answer" | "answers" | "report" | "raw" => arg.hide(true),
+    "timeout" => arg.help("Stop the work on one prompt after this long, such as 90s or 10m"),
+    "rehearse" => arg.help("Rehearse every Plan that is approved, as /rehearse does"),
+    _ => arg,
+}))]
+pub struct Acp {
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub recovery: Recovery,
+    #[command(flatten, next_help_heading = "Runs")]
+    pub execution: Execution,
+    #[command(flatten)]
+    pub rehearsing: Rehearsing,
 }
 
 #[derive(Args)]

@@ -1,5 +1,6 @@
 //! The `xmd` command: one host of `xmd-actors`, using its public API alone.
 
+mod acp;
 mod advice;
 mod agents;
 mod args;

@@ -31,6 +31,16 @@ impl Setup {
     pub async fn new(common: &Common, tty: Option<Tty>) -> Result<Self, Ending> {
         let settings = common.settings(Path::new("."))?;
         let interrupts = Interrupts::listen(settings.timeout)?;
+        Self::with_settings(common, settings, interrupts, tty).await
+    }
+
+    /// For a command that works in several directories, each with settings of its own.
+    pub async fn with_settings(
+        common: &Common,
+        settings: Settings,
+        interrupts: Interrupts,
+        tty: Option<Tty>,
+    ) -> Result<Self, Ending> {
         let agents = match &common.agent.agent_script {
             Some(path) => Agents::scripted(path, &interrupts.during(input::text(path)).await?)?,
             None => Agents::chosen_by(&settings)?,

@@ -10,12 +10,16 @@ use xmd_actors::files::CancellationToken;
 use crate::ending::Ending;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
+pub const HEAD_BYTES: usize = 1024;
 /// How many lines may wait in either direction. After that, whoever makes them waits.
 const WAITING_LINES: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the message is longer than {} MiB, and was not read. Send less at a time", MAX_LINE_BYTES >> 20)]
-pub struct TooLong;
+pub struct TooLong {
+    /// Its start, which may say whose it was.
+    pub head: Vec<u8>,
+}
 
 pub type Line = Result<Vec<u8>, TooLong>;
 
@@ -39,7 +43,7 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
     match input.take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut line)? as u64 {
         0 => Ok(None),
         length if length <= MAX_LINE_BYTES || line.ends_with(b"\n") => Ok(Some(Ok(line))),
-        _ => input.skip_until(b'\n').map(|_| Some(Err(TooLong))),
+        _ => input.skip_until(b'\n').map(|_| Some(Err(TooLong { head: line[..HEAD_BYTES].to_vec() }))),
     }
 }
 

@@ -54,18 +54,21 @@ impl Executing<'_> {
         delivery::require_directory(report).map_err(Ending::Failed)
     }
 
+    /// Gives the job its agents, its sandbox and its checkpoint.
+    pub fn equip(&self, job: Job, setup: &Setup) -> Result<Job, Ending> {
+        let job = setup.equip_to_execute(setup.equip(job, self.records), self.execution);
+        let job = job.sandbox(setup.sandbox(self.execution, Some(self.rehearsing))?).rehearse(self.rehearses);
+        Ok(self.checkpoint(setup)?.into_iter().fold(job, Job::checkpoint))
+    }
+
     pub async fn run(&self, job: Job, host: &Host, setup: &mut Setup) -> Result<Executed, Ending> {
         let is_watched = io::stderr().is_terminal();
-        let sandbox = setup.sandbox(self.execution, Some(self.rehearsing))?;
-        let is_confined = sandbox.is_some();
-        let mut job = setup.equip_to_execute(setup.equip(job, self.records), self.execution);
-        job = job.sandbox(sandbox).rehearse(self.rehearses);
+        let is_confined = setup.sandbox(self.execution, Some(self.rehearsing))?.is_some();
         let is_reported = is_watched || is_confined || json::is_on() || self.is_fresh_plan;
-        job = job.report(is_reported || self.recovery.report.is_some());
+        let mut job = self.equip(job, setup)?.report(is_reported || self.recovery.report.is_some());
         if !self.is_fresh_plan {
             job = State::of_user().into_iter().fold(job, Job::approvals);
         }
-        job = self.checkpoint(setup)?.into_iter().fold(job, Job::checkpoint);
 
         let (printing, shown) = match self.rehearses && self.is_fresh_plan {
             true => (Printing::OnStderr, Shown::OnStderr),

@@ -15,12 +15,16 @@ pub async fn fix(Fix { note, planning }: Fix) -> Result<(), Ending> {
         Ending::failed("nothing to fix: no run in this directory failed with a checkpoint. Away from a terminal, pass --checkpoint")
     })?;
     let planner = Planner::new(&planning).await?;
-    // Progress names no content, but it must be plain which failure this is, since later runs may have come.
+    complain(&format!("planning again from {}", subject(&failed)));
+    planner.plan(Subject::Prompt(prompt(&failed, note.as_deref()))).await
+}
+
+/// Progress names no content, but it must be plain which failure this is, since later runs may have come.
+pub fn subject(failed: &FailedRun) -> String {
     let place = failed.report.failure.as_ref().and_then(|failure| failure.file.as_ref().zip(failure.line));
     let place = place.map(|(file, line)| format!(" at {file}:{line}")).unwrap_or_default();
     let age = if failed.has_later_runs { ", which was not the last run here" } else { "" };
-    complain(&format!("planning again from the run that failed{place}{age}"));
-    planner.plan(Subject::Prompt(prompt(&failed, note.as_deref()))).await
+    format!("the run that failed{place}{age}")
 }
 
 pub fn prompt(failed: &FailedRun, note: Option<&str>) -> SessionPrompt {

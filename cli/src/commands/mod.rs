@@ -2,8 +2,8 @@
 
 mod batch;
 mod diff;
-mod execute;
-mod fix;
+pub mod execute;
+pub mod fix;
 mod init;
 mod inspect;
 mod plan;
@@ -11,7 +11,7 @@ mod rehearse;
 mod run;
 mod sessions;
 mod test;
-mod undo;
+pub mod undo;
 
 use xmd_actors::Project;
 
@@ -42,6 +42,7 @@ pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result
         Command::Fix(options) => fix::fix(options).await,
         Command::Undo(options) => undo::undo(options).await,
         Command::Sessions(options) => sessions::sessions(options).await,
+        Command::Acp(options) => Box::pin(crate::acp::serve(options)).await,
         Command::Init => init::init(),
         Command::Run(options) => run::run(options, prop_options).await,
         Command::Test(options) => test::test(options).await,

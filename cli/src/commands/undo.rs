@@ -36,8 +36,13 @@ pub async fn undo(args::Undo { yes, force, dry_run }: args::Undo) -> Result<(), 
     apply(undo, force)
 }
 
-/// Lists what the undo will do, and what it cannot.
 pub fn show(undo: &Undo) -> Result<(), Ending> {
+    describe(undo).lines().for_each(say);
+    require_changes(undo)
+}
+
+/// Lists what the undo will do, and what it cannot.
+pub fn describe(undo: &Undo) -> String {
     let line = |file: &ChangedFile| {
         let verb = match file.change {
             ChangeKind::Created => "bring back",
@@ -46,13 +51,18 @@ pub fn show(undo: &Undo) -> Result<(), Ending> {
         };
         format!("\n  {verb:<11}{}", one_line(&file.path))
     };
+    let mut text = String::new();
     if !undo.is_empty() {
-        say(&format!("To undo {}:{}", undo.subject(), undo.changes().iter().map(line).collect::<String>()));
+        text += &format!("To undo {}:{}\n", undo.subject(), undo.changes().iter().map(line).collect::<String>());
     }
     let limits: String = undo.limits().iter().map(|limit| format!("\n  {}", one_line(limit))).collect();
     if !limits.is_empty() {
-        say(&format!("This cannot be taken back:{limits}"));
+        text += &format!("This cannot be taken back:{limits}\n");
     }
+    text
+}
+
+pub fn require_changes(undo: &Undo) -> Result<(), Ending> {
     match undo.is_empty() {
         true => {
             Err(Ending::Failed(format!("nothing to undo: {} left no change that can be taken back", undo.subject())))

@@ -3,7 +3,7 @@
 mod comments;
 mod editor;
 mod entry;
-mod form;
+pub mod form;
 mod frame;
 mod keys;
 mod list;
@@ -21,6 +21,7 @@ mod tty;
 
 pub use look::{Look, colour_on_stderr, colour_wanted, counted, one_line};
 pub use progress::{BatchBar, StatusLine};
+pub use prompts::Dialogue;
 pub use screen::actions;
 pub use steps::is_attended;
 pub use tty::Tty;

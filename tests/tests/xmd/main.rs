@@ -5,6 +5,7 @@ mod batch;
 mod command_line;
 mod disclosure;
 mod documents;
+mod editors;
 mod edits;
 mod examples;
 mod execution;

@@ -1,6 +1,6 @@
 //! Asks for an answer field by field, as its JSON Schema describes it.
 
-mod shape;
+pub mod shape;
 #[cfg(test)]
 mod tests;
 

@@ -76,7 +76,7 @@ fn entry(action: &Action, digits: usize, max_rows: usize, look: Look) -> String 
     entry
 }
 
-pub(super) fn verb(kind: ActionKind) -> (&'static str, Style) {
+pub fn verb(kind: ActionKind) -> (&'static str, Style) {
     match kind {
         ActionKind::Write => ("write", WARY),
         ActionKind::Edit => ("edit", WARY),

@@ -1,0 +1,88 @@
+//! Changes to files as the content of a tool call.
+
+use std::path::Path;
+
+use agent_client_protocol::v1::schema::{Diff, ToolCallContent};
+use xmd_actors::files::{FileChange, FileKind, FileVersion, decode};
+
+use super::markdown::code;
+
+/// A diff holds both texts whole, and editors drop the connection at a message of some tens of MiB.
+const TEXT_BYTES: usize = 4 << 20;
+
+/// The diffs of one call.
+pub struct Diffs<'a> {
+    directory: &'a Path,
+    bytes_left: usize,
+}
+
+impl<'a> Diffs<'a> {
+    pub fn new(directory: &'a Path) -> Self {
+        Self { directory, bytes_left: TEXT_BYTES }
+    }
+
+    pub fn of<'c>(&mut self, changes: impl IntoIterator<Item = &'c FileChange>) -> Vec<ToolCallContent> {
+        changes.into_iter().flat_map(|change| self.of_one(change)).collect()
+    }
+
+    /// The file's name comes first, since Zed shows none, with whatever two texts cannot show.
+    fn of_one(&mut self, change: &FileChange) -> Vec<ToolCallContent> {
+        let FileChange { path, moved_from, before, after, .. } = change;
+        let moved = moved_from.iter().map(|source| format!("is moved here from {}", code(source)));
+        let mut notes: Vec<_> = moved.chain(change_of_kind(change).map(String::from)).collect();
+        let [old_size, new_size] = [before, after].map(|version| version.as_ref().map_or(0, |it| it.content.len()));
+        let diff = match [before, after].map(|version| version.as_ref().map(text)) {
+            [Some(None), _] | [_, Some(None)] => {
+                notes.push(format!("is not text, and goes from {old_size} to {new_size} bytes"));
+                None
+            }
+            _ if old_size + new_size > self.bytes_left => {
+                notes.push(format!("is too long to show here, and goes from {old_size} to {new_size} bytes"));
+                None
+            }
+            [old, new] => {
+                self.bytes_left -= old_size + new_size;
+                Some(Diff::new(self.directory.join(path), new.flatten().unwrap_or_default()).old_text(old.flatten()))
+            }
+        };
+        let heading = format!("{} {}", code(path), notes.join(", and "));
+        [heading.trim_end().into()].into_iter().chain(diff.map(Into::into)).collect()
+    }
+}
+
+fn change_of_kind(FileChange { before, after, .. }: &FileChange) -> Option<&'static str> {
+    Some(match [before, after].map(|version| version.as_ref().map(|version| version.kind)) {
+        [Some(FileKind::Link), None] => "is a link that is deleted",
+        [_, None] => "is deleted",
+        [_, Some(FileKind::Link)] => "is a link",
+        [before, after] if before == after => return None,
+        [None, Some(FileKind::Executable)] => "is new and executable",
+        [None, _] => "is new",
+        [_, Some(FileKind::Executable)] => "becomes executable",
+        _ => "becomes a plain file that is not executable",
+    })
+}
+
+fn text(version: &FileVersion) -> Option<String> {
+    let text = String::from_utf8(version.content.to_vec()).or_else(|error| decode(error.into_bytes()));
+    text.ok().filter(|text| !text.contains('\0'))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_file_past_the_bound_is_named_and_a_small_one_after_it_is_still_shown() {
+        let new = |path, size| FileChange::new(path, None, Some(FileVersion::new(FileKind::Regular, vec![b'a'; size])));
+        let changes = [new("a", TEXT_BYTES - 1), new("b", 2), new("c", 1)];
+        let content = json!(Diffs::new(Path::new("/")).of(&changes));
+        assert_eq!(
+            content[2]["content"]["text"],
+            "`b` is new, and is too long to show here, and goes from 0 to 2 bytes"
+        );
+        assert_eq!([&content[1]["path"], &content[4]["path"]], ["/a", "/c"]);
+    }
+}

@@ -1,0 +1,229 @@
+//! One session's side of the conversation: prompts in, and updates, questions and responses out.
+
+use std::time::Duration;
+
+use agent_client_protocol::v1::ConnectionTo;
+use agent_client_protocol::v1::schema::{
+    ClientCapabilities, ContentChunk, PermissionOption, RequestPermissionOutcome, RequestPermissionRequest, SessionId,
+    SessionNotification, SessionUpdate, StopReason, ToolCall, ToolCallId, ToolCallStatus, ToolCallUpdate,
+    ToolCallUpdateFields, ToolKind,
+};
+use agent_client_protocol::{Client, Error, ErrorCode, JsonRpcRequest};
+use serde_json::json;
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+use xmd_actors::{Failure, visible};
+
+use super::markdown;
+use super::prompt::Prompt;
+use super::transport::Output;
+use crate::ending::Ending;
+
+pub const CANCELLED: Ending = Ending::Job(Failure::Cancelled);
+
+/// A prompt that has yet to be answered.
+pub struct Turn {
+    pub prompt: Prompt,
+    pub response: oneshot::Sender<Result<StopReason, Error>>,
+    pub cancel: CancellationToken,
+}
+
+/// What the editor can show, beyond what every one must.
+#[derive(Clone, Copy, Default)]
+pub struct Shows {
+    pub forms: bool,
+    pub terminals: bool,
+}
+
+impl From<&ClientCapabilities> for Shows {
+    fn from(editor: &ClientCapabilities) -> Self {
+        Self {
+            forms: editor.elicitation.as_ref().is_some_and(|elicitation| elicitation.form.is_some()),
+            terminals: editor.meta.as_ref().and_then(|meta| meta.get("terminal_output")).is_some_and(|it| it == true),
+        }
+    }
+}
+
+pub struct Editor {
+    pub id: SessionId,
+    pub shows: Shows,
+    connection: ConnectionTo<Client>,
+    output: Output,
+    inbox: mpsc::Receiver<Turn>,
+    close: CancellationToken,
+    turn: Option<Turn>,
+    /// A command that came in place of a reply. Its turn begins once the work that asked has been torn down.
+    deferred: Option<Turn>,
+    time_limit: Option<Duration>,
+    turn_began: Instant,
+}
+
+impl Editor {
+    pub fn new(
+        id: SessionId,
+        connection: ConnectionTo<Client>,
+        output: Output,
+        inbox: mpsc::Receiver<Turn>,
+        close: CancellationToken,
+        shows: Shows,
+    ) -> Self {
+        let (turn, deferred, time_limit, turn_began) = (None, None, None, Instant::now());
+        Self { id, shows, connection, output, inbox, close, turn, deferred, time_limit, turn_began }
+    }
+
+    /// Waits for the next prompt. `None` once the session is closed.
+    pub async fn begin_turn(&mut self) -> Option<Prompt> {
+        let turn = match self.deferred.take() {
+            Some(turn) => turn,
+            None => tokio::select! {
+                // One that is waiting is still owed its response.
+                biased;
+                turn = self.inbox.recv() => turn?,
+                () = self.close.cancelled() => return None,
+            },
+        };
+        self.turn_began = Instant::now();
+        Some(self.turn.insert(turn).prompt.clone())
+    }
+
+    pub async fn end_turn(&mut self, outcome: Result<(), Ending>) {
+        let has_leftovers =
+            outcome.as_ref().is_err_and(|ending| matches!(ending, Ending::Job(Failure::Teardown { .. })));
+        let response = match &outcome {
+            Err(ending) if has_leftovers => Err(error_of(ending)),
+            _ if self.is_cancelled() => Ok(StopReason::Cancelled),
+            Err(Ending::Job(Failure::Cancelled)) => Ok(StopReason::Cancelled),
+            Err(ending) => Err(error_of(ending)),
+            Ok(()) => Ok(StopReason::EndTurn),
+        };
+        match (self.turn.take(), response) {
+            (Some(turn), response) => {
+                turn.cancel.cancel();
+                let _the_editor_may_be_gone = turn.response.send(response);
+            }
+            (None, Err(error)) => self.say(&markdown::text(&error.message)).await,
+            (None, Ok(_)) => {}
+        }
+    }
+
+    /// Says that, ends the turn, and gives the text of the next prompt. A command cancels the work that asked.
+    pub async fn reply_to(&mut self, markdown: &str) -> Result<String, Ending> {
+        self.say(markdown).await;
+        self.require_not_cancelled()?;
+        self.end_turn(Ok(())).await;
+        match self.begin_turn().await {
+            Some(Prompt::Text(text)) => Ok(text),
+            _ => {
+                self.deferred = self.turn.take();
+                Err(CANCELLED)
+            }
+        }
+    }
+
+    /// Limits each turn, so that the time between two prompts does not count.
+    pub fn limit_turns(&mut self, limit: Option<Duration>) {
+        self.time_limit = limit;
+    }
+
+    pub fn require_not_cancelled(&self) -> Result<(), Ending> {
+        if self.is_cancelled() { Err(CANCELLED) } else { Ok(()) }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.cancel.is_cancelled())
+    }
+
+    /// Waits until the work of this turn has to stop, and says why.
+    pub fn stopped(&self) -> impl Future<Output = Ending> + use<> {
+        let cancel = self.turn.as_ref().map_or(&self.close, |turn| &turn.cancel).clone();
+
+        let deadline = self.turn.as_ref().and(self.time_limit).and_then(|limit| self.turn_began.checked_add(limit));
+        async move {
+            tokio::select! {
+                () = cancel.cancelled() => CANCELLED,
+
+                () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => Ending::Job(Failure::TimedOut),
+            }
+        }
+    }
+
+    /// Waits while the editor is not reading, unless the work has to stop: teardown must not wait for a reader.
+    pub async fn update(&self, update: SessionUpdate) {
+        let _the_editor_may_be_gone =
+            self.connection.send_notification(SessionNotification::new(self.id.clone(), update));
+        tokio::select! {
+            () = self.output.room() => {}
+            _ = self.stopped() => {}
+        }
+    }
+
+    /// Adds to the agent's message.
+    pub async fn write(&self, markdown: String) {
+        self.update(SessionUpdate::AgentMessageChunk(ContentChunk::new(markdown.into()))).await;
+    }
+
+    /// Adds a block of its own to the agent's message.
+    pub async fn say(&self, markdown: &str) {
+        self.write(format!("\n\n{}\n\n", markdown.trim_end())).await;
+    }
+
+    pub async fn end_call(&self, id: &ToolCallId, has_succeeded: bool) {
+        let status = if has_succeeded { ToolCallStatus::Completed } else { ToolCallStatus::Failed };
+        let update = ToolCallUpdate::new(id.clone(), ToolCallUpdateFields::new().status(status));
+        self.update(SessionUpdate::ToolCallUpdate(update)).await;
+    }
+
+    pub async fn request<R: JsonRpcRequest>(&self, request: R) -> Result<R::Response, Ending> {
+        self.require_not_cancelled()?;
+        let answer = tokio::select! {
+            biased;
+            ending = self.stopped() => return Err(ending),
+            answer = self.connection.send_request(request).block_task() => answer,
+        };
+        answer.map_err(|error| match self.connection.is_incoming_closed() {
+            true => CANCELLED,
+            false => unanswered(format!("the editor gave no answer that can be used: {}", error.message)),
+        })
+    }
+
+    /// Asks permission for a call, and gives the value beside the chosen option. The caller ends a call that got an answer.
+    pub async fn choose<T>(&self, call: ToolCall, choices: Vec<(PermissionOption, T)>) -> Result<T, Ending> {
+        let id = call.tool_call_id.clone();
+        self.update(SessionUpdate::ToolCall(call.clone())).await;
+        let options = choices.iter().map(|(option, _)| option.clone()).collect();
+        let answer = self.request(RequestPermissionRequest::new(self.id.clone(), call.into(), options)).await;
+        let chosen = answer.and_then(|answer| match answer.outcome {
+            RequestPermissionOutcome::Selected(selected) => {
+                let choice = choices.into_iter().find(|(option, _)| option.option_id == selected.option_id);
+                let not_offered =
+                    || unanswered(format!("the editor chose `{}`, which was not offered", selected.option_id));
+                choice.map(|(_, value)| value).ok_or_else(not_offered)
+            }
+            _ => Err(CANCELLED),
+        });
+        if chosen.is_err() {
+            self.end_call(&id, false).await;
+        }
+        chosen
+    }
+}
+
+/// A tool call whose id is new even in a session that was loaded.
+pub fn tool_call(kind: ToolKind, title: impl Into<String>) -> ToolCall {
+    ToolCall::new(format!("call-{:016x}", fastrand::u64(..)), title).kind(kind)
+}
+
+pub fn unanswered(why: impl Into<String>) -> Ending {
+    Ending::Job(Failure::Unanswered(why.into()))
+}
+
+/// The error's `data` is what `--json` has as its `error`.
+pub fn error_of(ending: &Ending) -> Error {
+    let report = ending.error();
+    let code = match report.code {
+        xmd_actors::ErrorCode::Usage => ErrorCode::INVALID_PARAMS,
+        _ => ErrorCode::INTERNAL_ERROR,
+    };
+    Error::new(code, visible(&report.message)).data(json!(report))
+}

@@ -1,0 +1,65 @@
+//! A Plan's actions as the protocol's plan entries, and how far a run has come through them.
+
+use agent_client_protocol::v1::schema::{Plan, PlanEntry, PlanEntryPriority, PlanEntryStatus, SessionUpdate};
+use xmd_actors::questions::{Action, ActionKind};
+use xmd_actors::report::RunStep;
+
+use super::editor::Editor;
+use super::markdown;
+use crate::terminal::actions;
+
+pub struct Entries(Vec<(Action, PlanEntryStatus)>);
+
+impl Entries {
+    pub fn of(actions: &[Action]) -> Self {
+        Self(actions.iter().map(|action| (action.clone(), PlanEntryStatus::Pending)).collect())
+    }
+
+    pub async fn send(&self, editor: &Editor) {
+        let entry = |(action, status): &(Action, PlanEntryStatus)| {
+            let subject = markdown::code(&markdown::first_line(&action.subject));
+            let content = format!("{} {subject}", actions::verb(action.kind).0);
+            PlanEntry::new(content, PlanEntryPriority::Medium, status.clone())
+        };
+        editor.update(SessionUpdate::Plan(Plan::new(self.0.iter().map(entry).collect()))).await;
+    }
+
+    /// A line that uses a component has all of that component's actions, which run in their order.
+    pub async fn begin(&mut self, step: &RunStep, editor: &Editor) {
+        let on_its_line =
+            self.pending().filter(|(action, _)| action.line == step.line && action.kind != ActionKind::Question);
+        if let Some((_, status)) = on_its_line.min_by_key(|(action, _)| action.subject.trim() != step.subject.trim()) {
+            *status = PlanEntryStatus::InProgress;
+            self.send(editor).await;
+        }
+    }
+
+    /// An entry cannot fail, so it goes back to what has yet to be done.
+    pub async fn end(&mut self, has_succeeded: bool, editor: &Editor) {
+        if let Some((_, status)) = self.0.iter_mut().find(|(_, status)| *status == PlanEntryStatus::InProgress) {
+            *status = if has_succeeded { PlanEntryStatus::Completed } else { PlanEntryStatus::Pending };
+            self.send(editor).await;
+        }
+    }
+
+    /// A question is no step, and does not say which line it comes from.
+    pub async fn note_answer(&mut self, editor: &Editor) {
+        let asked = self.pending().find(|(action, _)| action.kind == ActionKind::Question);
+        if let Some((_, status)) = asked {
+            *status = PlanEntryStatus::Completed;
+            self.send(editor).await;
+        }
+    }
+
+    /// After a run that succeeded, what is left was not needed, such as a branch that was not taken.
+    pub async fn drop_pending(&mut self, editor: &Editor) {
+        if self.pending().next().is_some() {
+            self.0.retain(|(_, status)| *status != PlanEntryStatus::Pending);
+            self.send(editor).await;
+        }
+    }
+
+    fn pending(&mut self) -> impl Iterator<Item = &mut (Action, PlanEntryStatus)> {
+        self.0.iter_mut().filter(|(_, status)| *status == PlanEntryStatus::Pending)
+    }
+}

@@ -1,0 +1,64 @@
+//! Keeps text from documents, models and commands as text in the Markdown that an editor renders.
+
+use xmd_actors::visible;
+
+use crate::terminal::one_line;
+
+/// A fence that nothing in `text` can close.
+pub fn fenced(language: &str, text: &str) -> String {
+    let fence = "`".repeat(longest_backticks(text).max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}\n", text.strip_suffix('\n').unwrap_or(text))
+}
+
+/// A fence for a person to read, with whatever is invisible spelled out.
+pub fn block(language: &str, text: &str) -> String {
+    fenced(language, &visible(text))
+}
+
+/// What a program wrote for a terminal, without its colours.
+pub fn output(text: &str) -> String {
+    block("text", &console::strip_ansi_codes(text).replace("\r\n", "\n"))
+}
+
+/// A code span.
+pub fn code(text: &str) -> String {
+    let (text, ticks) = (one_line(text), "`".repeat(longest_backticks(text) + 1));
+    let padding = if text.is_empty() || text.contains('`') { " " } else { "" };
+    format!("{ticks}{padding}{text}{padding}{ticks}")
+}
+
+/// Prose in which nothing becomes a tag, a link, an image or code.
+pub fn text(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in visible(text).chars() {
+        if "\\`*_[]<>&~#".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+/// The start of `text`, for a title.
+pub fn first_line(text: &str) -> String {
+    let mut lines = text.trim().lines();
+    let first = one_line(lines.next().unwrap_or_default()) + if lines.next().is_some() { " …" } else { "" };
+    console::truncate_str(&first, 120, "…").into_owned()
+}
+
+fn longest_backticks(text: &str) -> usize {
+    text.split(|character| character != '`').map(str::len).max().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_text_cannot_leave_its_quotes() {
+        assert_eq!(block("md", "a\n````\n\u{202e}b\n"), "`````md\na\n````\n\\u{202e}b\n`````\n");
+        assert_eq!(code("a`\n# b"), "`` a`\\n# b ``");
+        assert_eq!(text("![x](y) <b>"), "!\\[x\\](y) \\<b\\>");
+        assert_eq!(output("\x1b[31mred\x1b[0m\r\n"), "```text\nred\n```\n");
+    }
+}

@@ -1,0 +1,134 @@
+//! `xmd acp`: xmd as an Agent Client Protocol agent, so that a person plans, reviews, runs and undoes in an editor.
+//!
+//! Each session is a task that carries out one prompt after another. The handlers here only pass messages on to it.
+
+mod activity;
+mod call;
+mod chat;
+mod diffs;
+mod editor;
+mod entries;
+mod follow;
+mod form;
+mod kept;
+mod loading;
+mod markdown;
+mod planning;
+mod prompt;
+mod review;
+mod running;
+mod server;
+mod session;
+mod transport;
+mod undo;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use agent_client_protocol::schema::ProtocolVersion;
+use agent_client_protocol::v1::schema::{
+    AgentCapabilities, CancelNotification, CloseSessionRequest, Implementation, InitializeRequest, InitializeResponse,
+    ListSessionsRequest, LoadSessionRequest, NewSessionRequest, PromptCapabilities, PromptRequest,
+    ResumeSessionRequest, SessionCapabilities, SessionCloseCapabilities, SessionListCapabilities,
+    SessionResumeCapabilities,
+};
+use agent_client_protocol::{Agent, on_receive_notification, on_receive_request};
+use xmd_actors::Host;
+
+use self::server::Server;
+use self::transport::Output;
+use crate::args::Acp;
+use crate::ending::Ending;
+use crate::input;
+use crate::interrupt::Interrupts;
+use crate::setup::start_host;
+
+/// Once every session is torn down, an editor that has stopped reading gets this long for the last messages.
+const LAST_CHANCE: Duration = Duration::from_secs(2);
+
+/// Serves until the input ends, the output breaks or a signal comes, and then tears every session down.
+pub async fn serve(options: Acp) -> Result<(), Ending> {
+    validate(&options)?;
+    let (interrupts, host, output) = (Interrupts::listen(None)?, start_host(Host::builder())?, Output::to_stdout());
+    let server = Arc::new(Server::new(options, host, interrupts.clone(), output.clone()));
+    let served = Agent
+        .v1()
+        .on_receive_request(
+            async |request: InitializeRequest, responder, _| {
+                server.meet(&request.client_capabilities);
+                responder.respond(introduction())
+            },
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: NewSessionRequest, responder, connection| server.create(request, responder, connection),
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: LoadSessionRequest, responder, connection| server.load(request, responder, connection),
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: ResumeSessionRequest, responder, connection| server.resume(request, responder, connection),
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: ListSessionsRequest, responder, _| server.list(request, responder),
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: CloseSessionRequest, responder, _| server.close(&request.session_id, responder),
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: PromptRequest, responder, _| server.prompt(request, responder),
+            on_receive_request!(),
+        )
+        .on_receive_notification(
+            async |notification: CancelNotification, _| {
+                server.cancel(&notification.session_id);
+                Ok(())
+            },
+            on_receive_notification!(),
+        )
+        .connect_with(transport::over_stdio(&output)?, async |connection| {
+            let ended = tokio::select! {
+                () = connection.incoming_closed() => Ok(()),
+                error = output.broken() => Err(Ending::of_output(error)),
+                interrupt = interrupts.first() => Err(Ending::Interrupted(interrupt)),
+            };
+            server.shut_down().await;
+            Ok(ended)
+        })
+        .await;
+    // A connection that failed has dropped the work above.
+    server.shut_down().await;
+    let _nobody_may_be_reading = tokio::time::timeout(LAST_CHANCE, output.flushed()).await;
+    served.map_err(|error| Ending::Failed(format!("the connection to the editor failed: {error}")))?
+}
+
+fn validate(Acp { common, recovery, .. }: &Acp) -> Result<(), Ending> {
+    if common.yes || common.answers.is_some() || !common.answer.is_empty() || recovery.report.is_some() {
+        Err(Ending::usage(
+            "the editor answers each question and shows each run. Leave out --yes, --answer, --answers and --report",
+        ))
+    } else if common.agent.agent_script.as_deref().is_some_and(input::is_stdin) {
+        Err(Ending::usage("standard input carries the protocol. Put the --agent-script in a file"))
+    } else {
+        Ok(())
+    }
+}
+
+fn introduction() -> InitializeResponse {
+    let sessions = SessionCapabilities::new()
+        .list(SessionListCapabilities::new())
+        .resume(SessionResumeCapabilities::new())
+        .close(SessionCloseCapabilities::new());
+    let capabilities = AgentCapabilities::new()
+        .load_session(true)
+        .prompt_capabilities(PromptCapabilities::new().embedded_context(true))
+        .session_capabilities(sessions);
+    InitializeResponse::new(ProtocolVersion::V1)
+        .agent_info(Implementation::new("xmd", env!("CARGO_PKG_VERSION")))
+        .agent_capabilities(capabilities)
+}

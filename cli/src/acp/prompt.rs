@@ -1,0 +1,153 @@
+//! What a prompt asks for: plain words with their attachments, or a command.
+
+use std::path::{Path, PathBuf};
+
+use agent_client_protocol::v1::schema::{
+    AvailableCommand, AvailableCommandInput, ContentBlock, EmbeddedResourceResource, UnstructuredCommandInput,
+};
+use percent_encoding::percent_decode_str;
+
+use super::markdown;
+
+/// Each command's name, what it does, and what may follow it.
+const COMMANDS: [(&str, &str, Option<&str>); 6] = [
+    ("undo", "Put back what the last run changed", Some("force, to undo later work on those files too")),
+    ("fix", "Plan again from the last failed run", Some("what else the agent should know")),
+    ("rehearse", "Try a Plan on a throwaway copy first", Some("a task, or nothing for the last approved Plan")),
+    ("run", "Run the last approved Plan", Some("force, to replace files that have changed since")),
+    ("plan", "Begin a new Plan, leaving a rejected draft", Some("what the Plan should do")),
+    ("continue", "Go on with planning that was interrupted", None),
+];
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Prompt {
+    /// A task, or the reply to what the last turn asked.
+    Text(String),
+    Undo {
+        force: bool,
+    },
+    Fix {
+        note: Option<String>,
+    },
+    Rehearse {
+        task: Option<String>,
+    },
+    Run {
+        force: bool,
+    },
+    Plan {
+        task: String,
+    },
+    Continue,
+}
+
+impl Prompt {
+    pub fn read(blocks: Vec<ContentBlock>, directory: &Path) -> Result<Self, String> {
+        let text = with_attachments(blocks, directory)?;
+        let (first, rest) = text.split_once(char::is_whitespace).unwrap_or((&text, ""));
+        let rest = Some(rest.trim().to_owned()).filter(|rest| !rest.is_empty());
+        let force = match rest.as_deref() {
+            None => Ok(false),
+            Some("force" | "--force") => Ok(true),
+            Some(_) => Err(format!("write {first} by itself, or {first} force")),
+        };
+        Ok(match first {
+            "" => return Err("the prompt is blank: say what the Plan should do".into()),
+            "/undo" => Self::Undo { force: force? },
+            "/fix" => Self::Fix { note: rest },
+            "/rehearse" => Self::Rehearse { task: rest },
+            "/run" => Self::Run { force: force? },
+            "/plan" => Self::Plan { task: rest.ok_or("say what the Plan should do, after /plan")? },
+            "/continue" if rest.is_some() => return Err("write /continue by itself".into()),
+            "/continue" => Self::Continue,
+            _ => Self::Text(text),
+        })
+    }
+}
+
+pub fn commands() -> Vec<AvailableCommand> {
+    let input = |hint| AvailableCommandInput::Unstructured(UnstructuredCommandInput::new(hint));
+    COMMANDS.map(|(name, effect, hint)| AvailableCommand::new(name, effect).input(hint.map(input))).into()
+}
+
+/// A task that is one word after a slash is a misspelt command, and not worth an agent's turn.
+pub fn require_task(text: &str) -> Result<(), String> {
+    match text.strip_prefix('/').is_some_and(|word| word.chars().all(char::is_alphabetic)) {
+        true => Err(format!("{text} is no command. They are /{}", COMMANDS.map(|(name, ..)| name).join(", /"))),
+        false => Ok(()),
+    }
+}
+
+/// A file is named where it was attached. Its text follows the words if the editor sent it, and is never read here.
+fn with_attachments(blocks: Vec<ContentBlock>, directory: &Path) -> Result<String, String> {
+    let (mut words, mut attached) = (String::new(), String::new());
+    for block in blocks {
+        let piece = match block {
+            ContentBlock::Text(content) => content.text,
+            ContentBlock::ResourceLink(link) => name(&link.uri, directory),
+            ContentBlock::Resource(embedded) => {
+                let EmbeddedResourceResource::TextResourceContents(resource) = embedded.resource else {
+                    return Err("only text can be attached. Take the binary file out of the prompt".into());
+                };
+                let name = name(&resource.uri, directory);
+                attached += &format!("\n\nThe attached text of {name}:\n\n{}", markdown::fenced("", &resource.text));
+                name
+            }
+            _ => return Err("only text and files can be attached. Take the image or sound out of the prompt".into()),
+        };
+        if !words.ends_with(char::is_whitespace) && !piece.starts_with(char::is_whitespace) {
+            words.push(' ');
+        }
+        words += &piece;
+    }
+    Ok(words.trim().to_owned() + &attached)
+}
+
+/// A file of the project goes by the path that a request would use, with the lines that were selected in it.
+fn name(uri: &str, directory: &Path) -> String {
+    let Some(location) = uri.strip_prefix("file://") else { return markdown::code(uri) };
+    let (location, lines) = location.split_at(location.rfind("#L").unwrap_or(location.len()));
+    let location = location.strip_prefix("localhost").unwrap_or(location);
+    let path = PathBuf::from(&*percent_decode_str(location).decode_utf8_lossy());
+    let within = |directory: &Path| path.strip_prefix(directory).ok().map(|path| Path::new(".").join(path));
+    let shown = within(directory).or_else(|| within(&directory.canonicalize().ok()?)).unwrap_or_else(|| path.clone());
+    let shown = shown.to_string_lossy();
+    let name = markdown::code(shown.strip_prefix("./").filter(|inside| !inside.is_empty()).unwrap_or(&shown));
+    lines.strip_prefix("#L").map_or(name.clone(), |lines| format!("{name} (lines {lines})"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read(blocks: serde_json::Value) -> Result<Prompt, String> {
+        Prompt::read(serde_json::from_value(blocks).unwrap(), Path::new("/harbour"))
+    }
+
+    #[test]
+    fn attachments_are_named_in_place_and_their_text_follows() {
+        let prompt = read(json!([
+            {"type": "text", "text": "Compare"},
+            {"type": "resource_link", "name": "", "uri": "file:///harbour/tide%20table.md"},
+            {"type": "resource_link", "name": "", "uri": "file:///harbours/a.md"},
+            {"type": "text", "text": " with "},
+            {"type": "resource", "resource": {"uri": "file:///harbour/b.md#L2:3", "text": "```\nlow"}},
+        ]));
+        let expected = "Compare `tide table.md` `/harbours/a.md` with `b.md` (lines 2:3)\n\n\
+                        The attached text of `b.md` (lines 2:3):\n\n````\n```\nlow\n````\n";
+        assert_eq!(prompt, Ok(Prompt::Text(expected.into())));
+    }
+
+    #[test]
+    fn every_listed_command_is_read_as_one_and_a_path_is_not() {
+        let words = |text: &str| read(json!([{"type": "text", "text": text}]));
+        for (name, _, hint) in COMMANDS {
+            let prompt = words(&format!(" /{name}{}", hint.map_or("", |_| " force"))).unwrap();
+            assert!(!matches!(prompt, Prompt::Text(_)), "{name}");
+        }
+        assert_eq!(words("/undo.md is old"), Ok(Prompt::Text("/undo.md is old".into())));
+        assert!(words("/undo the second one").is_err() && words(" \n").is_err());
+    }
+}
