@@ -39,7 +39,7 @@ pub use adapters::state::revision_prompt;
 pub use async_trait::async_trait;
 pub use host::{Host, HostBuilder};
 pub use job::{Canceller, Finished, Interface, Invocation, Job, Project, Rehearsal};
-pub use ports::Terminal;
+pub use ports::{Terminal, TokenCap};
 pub use xmd_runtime::base::{
     Diagnostic, ErrorCode, ErrorReport, Failure, HistoryError, Identity, NoPlan, Refusal, RefusalKind, Severity,
     visible,

@@ -144,7 +144,7 @@ pub async fn deadlines() -> Result {
     approved((0..PLANS).map(|_| host.start(job())).collect()).await?;
     let waits = asker.take_waits().timeouts;
     ensure(waits.len() == PLANS, "a stalled request did not time out")?;
-    for (what, percent, goal) in [("p50", 50, None), ("p99", 99, Some(1.02)), ("slowest", 100, None)] {
+    for (what, percent, goal) in [("p50", 50, None), ("p99", 99, Some(1.01)), ("slowest", 100, None)] {
         let wait = percentile(waits.iter().copied(), percent);
         report::ratio(&format!("request to refusal, {what}"), wait, DEADLINE_SECONDS, seconds, goal);
     }

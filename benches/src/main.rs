@@ -1,5 +1,6 @@
 //! Measures xmd beside its baselines. `docs/performance.md` has the method and the last figures.
 
+mod batch;
 mod checkpoints;
 mod commands;
 mod faults;
@@ -12,6 +13,7 @@ mod plans;
 mod plot;
 mod preview;
 mod probe;
+mod provider;
 mod report;
 mod requests;
 mod scaling;
@@ -39,6 +41,9 @@ struct Options {
     rows: Vec<Row>,
     #[command(flatten)]
     load: load::Load,
+    /// How many plans the batch runs at once
+    #[arg(long, default_value_t = 100_000)]
+    batch_plans: usize,
     /// Where the sweep writes its plot [default: target/tmp/latency.svg]
     #[arg(long)]
     plot: Option<PathBuf>,
@@ -68,6 +73,10 @@ enum Row {
     Small,
     /// Many plans at once, with a slow agent
     Load,
+    /// 100,000 plans at once in `xmd plan --batch`
+    Batch,
+    /// 2,000 plans against a provider that serves 50 turns at once
+    Provider,
     /// 5,000 requests that time out together
     Deadlines,
     /// Short plans beside an endless script and a huge Glob
@@ -103,16 +112,16 @@ fn main() -> ExitCode {
     }
 }
 
-async fn run(Options { mut rows, load, plot, minutes, xmd, probe, .. }: Options) -> Result {
+async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .. }: Options) -> Result {
     if let Some(probe) = probe {
         return probe::serve(&probe).await;
     }
     if rows.is_empty() {
         rows.extend(Row::value_variants().iter().filter(|row| **row != Row::Soak));
     }
-    let needs_binary = rows
-        .iter()
-        .any(|row| matches!(row, Row::Start | Row::Glob | Row::Grep | Row::Prose | Row::Preview | Row::Checkpoint));
+    let needs_binary = rows.iter().any(|row| {
+        matches!(row, Row::Start | Row::Glob | Row::Grep | Row::Batch | Row::Prose | Row::Preview | Row::Checkpoint)
+    });
     let xmd = if needs_binary && xmd.is_none() { commands::build_xmd()? } else { xmd.unwrap_or_default() };
     let plot = plot.unwrap_or_else(|| fixtures::directory().join("latency.svg"));
     for row in rows {
@@ -123,6 +132,8 @@ async fn run(Options { mut rows, load, plot, minutes, xmd, probe, .. }: Options)
             Row::Request => requests::example().await,
             Row::Small => requests::small().await,
             Row::Load => load::load(load),
+            Row::Batch => batch::batch(&xmd, batch_plans),
+            Row::Provider => provider::provider().await,
             Row::Deadlines => load::deadlines().await,
             Row::Neighbours => neighbours::neighbours().await,
             Row::Scaling => scaling::scaling().await,

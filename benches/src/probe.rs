@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Result, commands, ensure, load, scaling};
+use crate::{Result, batch, commands, ensure, load, scaling};
 
 #[derive(Serialize, Deserialize)]
 pub enum Probe {
@@ -15,6 +15,10 @@ pub enum Probe {
     Run {
         xmd: PathBuf,
         document: PathBuf,
+    },
+    Batch {
+        xmd: PathBuf,
+        plans: usize,
     },
     Load(load::Load),
     Scale(scaling::Dimension, usize),
@@ -38,6 +42,7 @@ impl Probe {
 pub async fn serve(probe: &str) -> Result {
     let measured = match serde_json::from_str(probe)? {
         Probe::Run { xmd, document } => json!(commands::peak_of_run(&xmd, &document)?),
+        Probe::Batch { xmd, plans } => json!(batch::measure(&xmd, plans)?),
         Probe::Load(load) => json!(load.measure().await?),
         Probe::Scale(dimension, size) => json!(dimension.measure(size).await?),
     };

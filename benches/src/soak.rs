@@ -80,7 +80,7 @@ pub async fn soak(length: Duration) -> Result {
 
     // The first period fills the process up.
     let (after, second, last) = (Sample::at_rest().await?, periods[1], periods[periods.len() - 1]);
-    report::ratio("memory, last to second period", last.bytes, second.bytes, bytes, 1.1);
+    report::ratio("memory, last to second period", last.bytes, second.bytes, bytes, 1.05);
     report::ratio("threads at rest, to before", after.threads, before.threads, count, 1.0);
     report::ratio("descriptors at rest, to before", after.descriptors, before.descriptors, count, 1.0);
     host.shutdown().await;

@@ -2,7 +2,7 @@
 #![allow(rustdoc::invalid_html_tags, reason = "the comments here are help text, which is not Markdown")]
 
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -115,6 +115,9 @@ pub struct Plan {
     /// How many plans of a batch run at once [default: 4]
     #[arg(long, value_name = "N", conflicts_with = "prompt")]
     pub jobs: Option<NonZeroUsize>,
+    /// Begin no further turn once the plans of a batch have used this many tokens together
+    #[arg(long, value_name = "N", requires = "batch", conflicts_with_all = ["prompt", "prompt_file", "resume", "session"])]
+    pub max_batch_tokens: Option<NonZeroU64>,
     #[command(flatten)]
     pub planning: Planning,
 }
@@ -149,6 +152,9 @@ pub struct Planning {
     /// Print events as JSON Lines, and nothing else. The last line has the Plan
     #[arg(long)]
     pub json: bool,
+    /// Begin no further turn of a plan that has used this many tokens, in and out
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<NonZeroU64>,
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]

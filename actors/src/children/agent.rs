@@ -1,5 +1,6 @@
 //! The Agent actor: one conversation, its time limits, and its ending.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,15 +10,18 @@ use async_trait::async_trait;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use xmd_runtime::base::{Failure, Refusal, RefusalKind};
+use xmd_runtime::base::{Failure, NoPlan, Refusal, RefusalKind};
 use xmd_runtime::protocol::{EffectResult, Event, Speaker, Turn, Usage};
 
 use super::{Cancel, TurnMessage, Work};
 use crate::job::{Events, Providers, Workspace};
-use crate::ports::{AgentError, Conversation, Permission, Permissions, Pulse, Role, limit_reply};
+use crate::ports::{AgentError, Conversation, Permission, Permissions, Pulse, Reply, Role, TokenCap, limit_reply};
 use crate::sys::Pacer;
+use crate::sys::limiter::Limiters;
 
 const SILENCE: Duration = Duration::from_secs(600);
+/// For an agent that does not report its usage.
+const BYTES_A_TOKEN: usize = 4;
 
 pub struct AgentActor {
     work: Work,
@@ -29,13 +33,24 @@ struct State {
     workspace: Arc<Workspace>,
     events: Events,
     pacer: Pacer,
+    limiters: Arc<Limiters>,
+    /// Of all prompts and replies so far.
+    bytes_said: Cell<usize>,
     /// Begun by the first turn, so that a replay that needs none never touches the agent.
     conversation: Mutex<Option<Box<dyn Conversation>>>,
 }
 
 impl AgentActor {
-    pub fn new(work: Work, providers: Providers, workspace: Arc<Workspace>, events: Events, pacer: Pacer) -> Self {
-        Self { work, state: Rc::new(State { providers, workspace, events, pacer, conversation: Mutex::default() }) }
+    pub fn new(
+        work: Work,
+        providers: Providers,
+        workspace: Arc<Workspace>,
+        events: Events,
+        pacer: Pacer,
+        limiters: Arc<Limiters>,
+    ) -> Self {
+        let (bytes_said, conversation) = Default::default();
+        Self { work, state: Rc::new(State { providers, workspace, events, pacer, limiters, bytes_said, conversation }) }
     }
 }
 
@@ -71,27 +86,43 @@ impl State {
         Turn { speaker, prompt, .. }: Turn,
         cancel: &CancellationToken,
     ) -> EffectResult<(Arc<str>, Option<Usage>)> {
+        let caps = if matches!(speaker, Speaker::PlanWriter) { &self.providers.token_caps[..] } else { &[] };
+        require_tokens(caps)?;
         let mut conversation = self.conversation.lock().await;
         let conversation = match &mut *conversation {
             Some(conversation) => conversation,
             none => none.insert(self.converse(&speaker).map_err(Failure::Agent)?),
         };
         let limit = if let Speaker::Worker { timeout, .. } = speaker { timeout } else { None };
-        let pulse = Pulse::default();
+        let pulse = Pulse::new(self.limiters.clone(), caps.to_vec());
         let reply = tokio::select! {
             biased;
             () = cancel.cancelled() => return Err(Failure::Cancelled.into()),
-            reply = conversation.turn(&prompt, &pulse) => reply.map_err(Failure::Agent)?,
+            reply = conversation.turn(&prompt, &pulse) => reply,
             () = silence(&pulse) => return Err(Failure::Agent(AgentError::Silent).into()),
             () = sleep(limit.unwrap_or_default()), if limit.is_some() => {
                 let message = format!("the agent did not reply within {:?}", limit.unwrap_or_default());
                 return Err(Refusal::new(RefusalKind::Timeout, message).into());
             }
         };
+        if matches!(reply, Err(AgentError::Unavailable(_))) {
+            require_tokens(caps)?;
+        }
+        let reply = reply.map_err(Failure::Agent)?;
+        let cost = self.cost_of(&prompt, &reply);
+        caps.iter().for_each(|cap| cap.spend(cost));
         limit_reply(reply.text.len()).map_err(Failure::Agent)?;
         self.pacer.pass().await;
         self.events.send(Event::Turn(reply.usage)).await;
         Ok((reply.text.into(), reply.usage))
+    }
+
+    /// A model reads the whole conversation for each reply.
+    fn cost_of(&self, prompt: &str, reply: &Reply) -> Usage {
+        let read = self.bytes_said.get() + prompt.len();
+        self.bytes_said.set(read + reply.text.len());
+        let tokens = |bytes: usize| bytes.div_ceil(BYTES_A_TOKEN) as u64;
+        reply.usage.unwrap_or(Usage::new(tokens(read), tokens(reply.text.len())))
     }
 
     fn converse(&self, speaker: &Speaker) -> Result<Box<dyn Conversation>, AgentError> {
@@ -114,6 +145,10 @@ impl State {
             confined,
         }))
     }
+}
+
+fn require_tokens(caps: &[TokenCap]) -> Result<(), Failure> {
+    TokenCap::reached_among(caps).map_or(Ok(()), |limit| Err(NoPlan::TokenCap(limit).into()))
 }
 
 async fn silence(pulse: &Pulse) {

@@ -35,6 +35,7 @@ pub struct HostBuilder {
     /// Counting the cores reads several files, so it is left until nobody has named a number.
     arbiters: Option<usize>,
     max_running: usize,
+    max_queued: usize,
     runtime: RuntimeFactory,
     slow_work: Spawner,
 }
@@ -43,6 +44,8 @@ struct Inner {
     arbiters: Vec<(ArbiterHandle, Pacer)>,
     started: AtomicUsize,
     slots: Arc<Semaphore>,
+    /// For running and queued jobs together.
+    room: Arc<Semaphore>,
     /// The parent of every invocation since the last `cancel_all`.
     current: Mutex<CancellationToken>,
     lifetime: Lifetime,
@@ -67,6 +70,11 @@ impl HostBuilder {
         Self { max_running: count.clamp(1, Semaphore::MAX_PERMITS), ..self }
     }
 
+    /// How many invocations may wait. One more ends at once as [`Failure::QueueFull`]. By default there is no bound.
+    pub fn max_queued(self, count: usize) -> Self {
+        Self { max_queued: count, ..self }
+    }
+
     /// Builds each arbiter's current-thread runtime, with its timers and I/O enabled. A paused clock needs one arbiter.
     pub fn runtime(self, factory: impl Fn() -> io::Result<Runtime> + Send + Sync + 'static) -> Self {
         Self { runtime: Arc::new(factory), ..self }
@@ -82,6 +90,7 @@ impl HostBuilder {
         let resources = Arc::new(HostResources {
             lanes: Lanes::new(DISK_THREADS),
             lookups: Queue::new(DISK_THREADS, self.slow_work.clone()),
+            limiters: Arc::default(),
             slow_work: self.slow_work,
             may_be_stuck: AtomicBool::new(false),
         });
@@ -99,10 +108,12 @@ impl HostBuilder {
             }
         };
         std::thread::Builder::new().name("xmd-host".into()).spawn(serve)?;
+        let room = self.max_running.saturating_add(self.max_queued).min(Semaphore::MAX_PERMITS);
         Ok(Host(Arc::new(Inner {
             arbiters: arbiters.recv().map_err(io::Error::other)??,
             started: AtomicUsize::new(0),
             slots: Arc::new(Semaphore::new(self.max_running)),
+            room: Arc::new(Semaphore::new(room)),
             current: Mutex::default(),
             lifetime,
             resources,
@@ -150,6 +161,7 @@ impl Host {
         HostBuilder {
             arbiters: None,
             max_running: 10_000,
+            max_queued: usize::MAX,
             runtime: Arc::new(|| {
                 tokio::runtime::Builder::new_current_thread()
                     .enable_all()
@@ -172,6 +184,10 @@ impl Host {
             let _ = publish.send(Err(Failure::Cancelled));
             return invocation;
         }
+        let Ok(room) = host.room.clone().try_acquire_owned() else {
+            let _ = publish.send(Err(Failure::QueueFull));
+            return invocation;
+        };
 
         let number = host.started.fetch_add(1, Ordering::Relaxed);
         let (arbiter, pacer) = host.arbiters[number % host.arbiters.len()].clone();
@@ -180,9 +196,10 @@ impl Host {
         // Every job joins the queue from the same thread, which keeps it in the order of these calls.
         host.arbiters[0].0.spawn(async move {
             let Some(Ok(slot)) = cancel.run_until_cancelled(slots.acquire_owned()).await else {
+                drop(room);
                 return drop(publish.send(Err(Failure::Cancelled)));
             };
-            let permit = InvocationPermit { publish, slot, alive };
+            let permit = InvocationPermit { publish, slot, room, alive };
             arbiter.spawn(async move {
                 pacer.pass().await;
                 let _invocation = span.entered();

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use tokio::task::spawn_blocking;
-use xmd_runtime::base::{Failure, panicked};
+use xmd_runtime::base::{Failure, NoPlan, panicked};
 use xmd_runtime::protocol::{Event, RunReport};
 
 use super::{Checkpoint, Events, Finished, Job, Rehearsal, RunLog, Sandboxing, Task};
@@ -70,6 +70,7 @@ impl Keeper {
         }
         let plan = match &outcome {
             Ok(finished) => Some(finished.output.clone()).filter(|_| self.session.is_some()),
+            Err(Failure::NoPlan(NoPlan::TokenCap(_))) => return outcome,
             Err(Failure::NoPlan(_)) => None,
             Err(_) => return outcome,
         };

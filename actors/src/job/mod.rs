@@ -24,7 +24,7 @@ use xmd_runtime::protocol::{Limits, Profile};
 use crate::adapters::sandbox::Sandbox;
 use crate::adapters::state::{Session, State};
 use crate::adapters::stores::FileStore;
-use crate::ports::{Agent, AgentError, Files, Permissions, Questions, Store, Terminal};
+use crate::ports::{Agent, AgentError, Files, Permissions, Questions, Store, Terminal, TokenCap};
 
 pub(crate) use self::approval::require_as_approved;
 pub use self::checkpoint::Checkpoint;
@@ -70,6 +70,7 @@ pub(crate) struct Providers {
     pub named_agents: Option<NamedAgents>,
     pub permissions: Option<Arc<dyn Permissions>>,
     pub terminal: Option<Arc<dyn Terminal>>,
+    pub token_caps: Vec<TokenCap>,
 }
 
 #[derive(Clone, Default)]
@@ -253,6 +254,12 @@ impl Job {
     /// A deadline for the whole job, counted from when it starts to run.
     pub fn timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
         self.timeout = limit.into();
+        self
+    }
+
+    /// Counts the tokens of the job's Plan writers against `cap`. A job can have several: its own, and its batch's.
+    pub fn token_cap(mut self, cap: TokenCap) -> Self {
+        self.providers.token_caps.push(cap);
         self
     }
 

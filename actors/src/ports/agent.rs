@@ -11,6 +11,9 @@ use crate::sys::Confined;
 pub use xmd_runtime::base::AgentError;
 pub use xmd_runtime::protocol::Usage;
 
+use super::TokenCap;
+use crate::sys::limiter::Limiters;
+
 /// The longest reply that an agent may give.
 pub(crate) const MAX_REPLY_BYTES: usize = 4 << 20;
 
@@ -99,16 +102,26 @@ impl Permission {
 
 /// Lets a long turn show that it is alive.
 #[derive(Debug, Default)]
-pub struct Pulse(Notify);
+pub struct Pulse {
+    beats: Notify,
+    /// The host's. They come with the turn, so that an agent that wraps a model API passes them on unawares.
+    pub(crate) limiters: Arc<Limiters>,
+    /// A turn that waited in a limiter must not begin if one of these was reached meanwhile.
+    pub(crate) token_caps: Vec<TokenCap>,
+}
 
 impl Pulse {
+    pub(crate) fn new(limiters: Arc<Limiters>, token_caps: Vec<TokenCap>) -> Self {
+        Self { beats: Notify::new(), limiters, token_caps }
+    }
+
     /// Call whenever the agent is heard from.
     pub fn beat(&self) {
-        self.0.notify_one();
+        self.beats.notify_one();
     }
 
     pub(crate) async fn next_beat(&self) {
-        self.0.notified().await;
+        self.beats.notified().await;
     }
 }
 

@@ -99,7 +99,9 @@ impl Supervisor {
             if matches!(outcome, Err(Failure::Teardown { .. })) {
                 supervisor.resources.may_be_stuck.store(true, Ordering::Relaxed);
             }
-            let InvocationPermit { publish, slot, alive } = permit;
+            let InvocationPermit { publish, slot, room, alive } = permit;
+            // Whoever sees the outcome can start another job at once.
+            drop(room);
             let _the_handle_may_be_gone = publish.send(outcome);
             supervisor.events.finish();
             drop((slot, alive));

@@ -25,6 +25,8 @@ use crate::sys::Pacer;
 pub struct InvocationPermit {
     pub publish: oneshot::Sender<Result<Finished, Failure>>,
     pub slot: OwnedSemaphorePermit,
+    /// Its share of the bound on running and queued jobs together.
+    pub room: OwnedSemaphorePermit,
     pub alive: TaskTrackerToken,
 }
 
@@ -110,8 +112,10 @@ impl Supervisor {
     }
 
     fn agent(&mut self, conversation: Id, workspace: Arc<Workspace>) -> &Addr<AgentActor> {
-        let start =
-            |work| AgentActor::new(work, self.providers.clone(), workspace, self.events.clone(), self.pacer.clone());
+        let start = |work| {
+            let (events, pacer, limiters) = (self.events.clone(), self.pacer.clone(), self.resources.limiters.clone());
+            AgentActor::new(work, self.providers.clone(), workspace, events, pacer, limiters)
+        };
         self.agents
             .entry(conversation)
             .or_insert_with(|| adopt(&mut self.children, Some(conversation), Child::start("Agent", start)))

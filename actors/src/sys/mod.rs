@@ -4,6 +4,7 @@ mod confinement;
 mod family;
 pub mod http;
 mod launcher;
+pub mod limiter;
 mod pacer;
 mod process;
 mod process_table;

@@ -3,17 +3,17 @@
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::io::IsTerminal;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use xmd_actors::{Event, Failure, Host, Invocation, Job, visible};
+use xmd_actors::{Event, Failure, Host, Invocation, Job, TokenCap, visible};
 
 use super::plan::{require_prompt, set_up_to_review};
-use crate::args::{Common, Records};
+use crate::args::{Planning, Records};
 use crate::asking::Asker;
 use crate::ending::{Ending, complain};
 use crate::follow::{Tally, describe, write};
@@ -55,7 +55,13 @@ struct Row {
     details: Vec<String>,
 }
 
-pub async fn plan_all(file: &Path, jobs: Option<NonZeroUsize>, common: &Common) -> Result<(), Ending> {
+pub async fn plan_all(
+    file: &Path,
+    jobs: Option<NonZeroUsize>,
+    max_tokens: Option<NonZeroU64>,
+    planning: &Planning,
+) -> Result<(), Ending> {
+    let (common, shared_cap) = (&planning.common, max_tokens.map(|limit| TokenCap::new(limit.get())));
     let mut setup = set_up_to_review(common).await?;
     let lines = validate(&input::name(file), &setup.interrupts.during(input::text(file)).await?)?;
     let host = start_host(Host::builder().max_running(jobs.map_or(DEFAULT_JOBS, NonZeroUsize::get)))?;
@@ -72,6 +78,7 @@ pub async fn plan_all(file: &Path, jobs: Option<NonZeroUsize>, common: &Common) 
         let label = format!("Plan {}{place}: {}", line.id, line.prompt.lines().next().unwrap_or_default());
         let records = Records { journal: line.journal, history: line.history, ..Records::default() };
         let job = setup.equip_elsewhere(Job::plan(project.clone(), line.prompt), &records, settings)?;
+        let job = planning.token_cap().into_iter().chain(shared_cap.clone()).fold(job, Job::token_cap);
         let asker = Asker { label: Some(label), ..setup.asker.clone() };
         Ok((job.questions(Arc::new(asker)), line.id, line.output))
     };

@@ -35,8 +35,8 @@ pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result
         Command::Plan(Plan { more_words, .. }) if !more_words.is_empty() => {
             Err(Ending::usage("put the Prompt in quotes, as in: xmd plan \"add a changelog\""))
         }
-        Command::Plan(Plan { batch: Some(file), jobs, planning, .. }) => {
-            batch::plan_all(&file, jobs, &planning.common).await
+        Command::Plan(Plan { batch: Some(file), jobs, max_batch_tokens, planning, .. }) => {
+            batch::plan_all(&file, jobs, max_batch_tokens, &planning).await
         }
         Command::Plan(options) => plan::plan(options).await,
         Command::Fix(options) => fix::fix(options).await,

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use xmd_actors::state::{FailedRun, Session, SessionPrompt, State, StateError};
-use xmd_actors::{Failure, Host, Job, Project, revision_prompt};
+use xmd_actors::{Failure, Host, Job, NoPlan, Project, TokenCap, revision_prompt};
 
 use super::execute::{Executed, Executing};
 use super::fix::{self, Next};
@@ -164,6 +164,7 @@ impl<'a> Planner<'a> {
         // A session goes on with the authority that it had. A flag that says otherwise makes its history stale.
         let Common { search, no_search, .. } = self.options.common;
         let job = job.profile(Setup::profile(search || (prompt.searches && !no_search)));
+        let job = self.options.token_cap().into_iter().fold(job, Job::token_cap);
         let mut job = session.iter().fold(job, Job::session);
         if self.options.run {
             job = job.sandbox(self.setup.sandbox(&self.options.execution, Some(&self.options.rehearsing))?);
@@ -217,6 +218,7 @@ impl<'a> Planner<'a> {
             ending,
             Ending::Interrupted(_)
                 | Ending::Job(Failure::Agent(_) | Failure::Unanswered(_) | Failure::Secret { .. } | Failure::Cancelled)
+                | Ending::Job(Failure::NoPlan(NoPlan::TokenCap(_)))
         );
         let Some(session) = session.filter(|_| can_go_on) else { return ending };
         let line = self.options.resuming(self.options.session.as_ref().filter(|name| **name == session.name));
@@ -318,6 +320,7 @@ impl Planning {
         let options = [
             ("--session", session.cloned()),
             ("--output", self.output().map(text)),
+            ("--max-tokens", self.max_tokens.map(|limit| limit.to_string())),
             ("--agent", agent.clone()),
             ("--model", model.clone()),
             ("--base-url", base_url.clone()),
@@ -337,6 +340,11 @@ impl Planning {
         ];
         let switches: String = switches.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect();
         format!("xmd plan --resume{options}{switches}")
+    }
+
+    /// A fresh cap, for one plan.
+    pub(super) fn token_cap(&self) -> Option<TokenCap> {
+        self.max_tokens.map(|limit| TokenCap::new(limit.get()))
     }
 
     fn output(&self) -> Option<&Path> {

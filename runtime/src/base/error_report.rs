@@ -67,6 +67,8 @@ pub enum ErrorCode {
     DraftProblems,
     /// No Plan: the agent sent a ninth information request.
     TooManyRequests,
+    /// No Plan: a cap on tokens was reached.
+    TokenCap,
     /// Generated text has bad syntax or props.
     RefusedMalformed,
     /// Generated text asked for more than it may have.
@@ -117,6 +119,8 @@ pub enum ErrorCode {
     Secret,
     /// The job was cancelled.
     Cancelled,
+    /// The host's queue had no room for the job.
+    QueueFull,
     /// The job's time limit passed.
     TimedOut,
     /// Cleanup failed, so something of the job may still be running.
@@ -147,6 +151,7 @@ impl Failure {
                 NoPlan::Stopped => ErrorCode::Stopped,
                 NoPlan::Problems(_) | NoPlan::Explained(_) => ErrorCode::DraftProblems,
                 NoPlan::TooManyRequests => ErrorCode::TooManyRequests,
+                NoPlan::TokenCap(_) => ErrorCode::TokenCap,
             },
             Self::Refused(refusal) => match refusal.kind {
                 RefusalKind::Malformed => ErrorCode::RefusedMalformed,
@@ -156,6 +161,7 @@ impl Failure {
                 RefusalKind::Overflow => ErrorCode::RefusedOverflow,
                 RefusalKind::Failed => ErrorCode::RefusedFailed,
             },
+            Self::QueueFull => ErrorCode::QueueFull,
             Self::MissingProfile => ErrorCode::MissingProfile,
             Self::Agent(error) => match error {
                 AgentError::Unavailable(_) => ErrorCode::AgentUnavailable,

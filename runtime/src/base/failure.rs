@@ -77,6 +77,9 @@ pub enum Failure {
     /// A panic, or another fault in xmd or in something that the host plugged in.
     #[error("unexpected failure: {0}")]
     Unexpected(String),
+    /// The host's queue had no room for the job, which never started.
+    #[error("the host's queue is full. Start the job again once another has ended")]
+    QueueFull,
 }
 
 /// A [`Failure::Teardown`]. It is no method, so that it stays out of the hosts' API.
@@ -124,6 +127,9 @@ pub enum NoPlan {
     /// The tenth draft still had problems. This is the agent's explanation, as inert text.
     #[error("no Plan: the tenth draft still has problems. The agent explains:\n\n{0}")]
     Explained(String),
+    /// Another turn was needed, and a cap of this many tokens had been reached. A history stays open, to be continued.
+    #[error("no Plan: the cap of {0} tokens has been reached. Raise it, or ask for less")]
+    TokenCap(u64),
 }
 
 /// Why an agent gave no reply. Each message says what to do next, and none holds a key.

@@ -11,7 +11,7 @@ use super::format::{Close, Retry, RootEnding};
 use super::ledger::Ledger;
 use super::record::{Recorded, Step};
 use super::{Entry, Journal, Publish, Replay};
-use crate::base::{EffectError, Failure, Refusal, Workers};
+use crate::base::{EffectError, Failure, NoPlan, Refusal, Workers};
 use crate::protocol::{EffectResult, Id, LiveWorld};
 
 /// Where records are written.
@@ -85,6 +85,8 @@ impl<'a> Recorder<'a> {
         let close = match ending {
             _ if self.options.recording == Recording::Off => return Ok(None),
             Ok(_) => Close { ending: RootEnding::Done },
+            // With more tokens it can go on.
+            Err(Failure::NoPlan(NoPlan::TokenCap(_))) => return Ok(None),
             Err(Failure::NoPlan(_)) => Close { ending: RootEnding::NoPlan },
             Err(_) => return Ok(None),
         };

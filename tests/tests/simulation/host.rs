@@ -88,6 +88,7 @@ async fn outcomes(invocations: impl IntoIterator<Item = Invocation>) -> Vec<Stri
         Ok(finished) => finished.output,
         Err(Failure::Cancelled) => "cancelled".into(),
         Err(Failure::Unexpected(_)) => "unexpected".into(),
+        Err(Failure::QueueFull) => "queue full".into(),
         Err(other) => panic!("{other}"),
     };
     outcomes.into_iter().map(describe).collect()
@@ -107,6 +108,21 @@ fn jobs_past_the_cap_start_in_order_as_others_finish_their_teardown() {
         // Two that have their places at once may reach their agents in either order.
         begun[..2].sort();
         assert_eq!(begun, ["0 a begins", "0 b begins", "3 c begins", "5 d begins", "7 e begins"]);
+    });
+}
+
+#[test]
+fn a_full_queue_turns_a_job_away_and_has_room_again_once_one_has_ended() {
+    on_paused_clock(Host::builder().max_running(1).max_queued(1), |host| async move {
+        let diary = Diary::new();
+        let start = |name| host.start(diary.plan(name, 1));
+        let [a, b, c] = ["a", "b", "c"].map(start);
+        b.canceller().cancel();
+        assert_eq!(outcomes([b, c]).await, ["cancelled", "queue full"]);
+        let [d, e] = ["d", "e"].map(start);
+        assert_eq!(outcomes([a]).await, ["# a\n"]);
+        let [f, g] = ["f", "g"].map(start);
+        assert_eq!(outcomes([d, e, f, g]).await, ["# d\n", "queue full", "# f\n", "queue full"]);
     });
 }
 

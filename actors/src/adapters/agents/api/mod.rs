@@ -11,13 +11,16 @@ mod tests;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use reqwest::Url;
 use serde::Serialize;
 use serde_json::{Value, json};
+use xmd_runtime::base::digest;
 
 use self::events::Progress;
 use super::{Options, State, Status, WRITER_SYSTEM_PROMPT, quote};
 use crate::ports::{Agent, AgentError, Conversation, Pulse, Reply, Role};
+use crate::sys::limiter::Limiter;
 
 pub(super) static VENDORS: [Vendor; 2] = [anthropic::VENDOR, openai::VENDOR];
 
@@ -120,6 +123,12 @@ impl Settings {
         Ok(url)
     }
 
+    /// Tells apart what a provider limits apart: each model of each account.
+    fn provider(&self) -> Result<String, AgentError> {
+        let key = self.key.as_ref().map_or("", |key| &key.secret);
+        Ok(digest([self.endpoint()?.as_str(), self.model.as_deref().unwrap_or_default(), key, &self.extra_headers]))
+    }
+
     /// Quotes the server, which may repeat the key, or one that travels in an extra header.
     fn quote(&self, said: &str) -> String {
         let keys = self.key.iter().map(|key| key.secret.as_str()).chain(headers::possible_keys(&self.extra_headers));
@@ -141,7 +150,7 @@ impl Agent for ModelApi {
 
     fn converse(&self, role: Role) -> Box<dyn Conversation> {
         let system = matches!(role, Role::PlanWriter { .. }).then_some(WRITER_SYSTEM_PROMPT);
-        Box::new(Chat { settings: Arc::clone(&self.0), system, messages: Vec::new() })
+        Box::new(Chat { settings: Arc::clone(&self.0), system, messages: Vec::new(), limiter: None })
     }
 }
 
@@ -150,6 +159,19 @@ struct Chat {
     settings: Arc<Settings>,
     system: Option<&'static str>,
     messages: Vec<Message>,
+    /// Held between turns, so that what it has learnt is kept.
+    limiter: Option<Arc<Limiter>>,
+}
+
+impl Chat {
+    fn body(&self) -> Bytes {
+        let Settings { vendor, model, .. } = &*self.settings;
+        let mut body = (vendor.body)(model.as_deref(), self.system, &self.messages);
+        if let Some(model) = model {
+            body["model"] = model.as_str().into();
+        }
+        body.to_string().into()
+    }
 }
 
 #[async_trait]
@@ -157,11 +179,12 @@ impl Conversation for Chat {
     async fn turn(&mut self, prompt: &str, pulse: &Pulse) -> Result<Reply, AgentError> {
         let settings = &*self.settings;
         self.messages.push(Message { role: "user", content: prompt.to_owned() });
-        let mut body = (settings.vendor.body)(settings.model.as_deref(), self.system, &self.messages);
-        if let Some(model) = &settings.model {
-            body["model"] = model.as_str().into();
-        }
-        let response = request::send(settings, body.to_string().into(), pulse).await?;
+        let limiter = match &self.limiter {
+            Some(limiter) => limiter.clone(),
+            None => self.limiter.insert(pulse.limiters.of(&settings.provider()?)).clone(),
+        };
+        let mut ticket = limiter.ticket();
+        let response = request::send(settings, || self.body(), &mut ticket, pulse).await?;
         let reply = events::read(settings, response, pulse).await?;
         // The APIs refuse a conversation with a blank message in it.
         let content = if reply.text.trim().is_empty() { "(no reply)" } else { &reply.text };

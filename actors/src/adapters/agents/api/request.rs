@@ -1,5 +1,6 @@
-//! Sends a request until it is accepted, within a bounded number of attempts.
+//! Sends a request through its provider's limiter until it is accepted, within a bounded number of attempts.
 
+use std::pin::pin;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
@@ -10,12 +11,16 @@ use tokio::time::{sleep, timeout};
 
 use super::{Settings, headers};
 use crate::adapters::agents::quote;
-use crate::ports::{AgentError, Pulse};
+use crate::ports::{AgentError, Pulse, TokenCap};
 use crate::sys::http::{self, root_cause};
+use crate::sys::limiter::{Backoff, LONGEST_OUTAGE, Outage, Ticket};
 
 /// How long a server may take to begin. A local model reads a long prompt slowly.
 pub(super) const PATIENCE: Duration = Duration::from_secs(600);
 pub(super) const ATTEMPTS: u32 = 4;
+/// A refusal while the server is serving other turns of this host is seldom about the request itself.
+const ATTEMPTS_IN_A_CROWD: u32 = 20;
+const BEAT_INTERVAL: Duration = Duration::from_secs(300);
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// A server that asks for a longer wait ends the turn instead.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -24,6 +29,8 @@ const ERROR_BODY_WAIT: Duration = Duration::from_secs(10);
 struct Setback {
     error: AgentError,
     retry: Retry,
+    /// Whether the server said that it has too much to do.
+    is_busy: bool,
 }
 
 enum Retry {
@@ -32,28 +39,68 @@ enum Retry {
     After(Duration),
 }
 
-pub(super) async fn send(settings: &Settings, body: Bytes, pulse: &Pulse) -> Result<Response, AgentError> {
+/// `body` is made anew for each attempt, so that a turn that waits for its place holds none.
+pub(super) async fn send(
+    settings: &Settings,
+    body: impl Fn() -> Bytes,
+    ticket: &mut Ticket<'_>,
+    pulse: &Pulse,
+) -> Result<Response, AgentError> {
     let (url, headers) = (settings.endpoint()?, headers::all(settings)?);
     let client = http::client_for(&url).await;
     let client = client.map_err(|error| AgentError::Unavailable(format!("HTTP cannot be set up: {error}")))?;
-    let mut attempt = 1;
+    let (mut failures, mut crowded_out) = (0, 0);
     loop {
-        let request = client.post(url.clone()).headers(headers.clone()).body(body.clone());
-        let Setback { error, retry } = match timeout(PATIENCE, request.send()).await.map_err(|_| AgentError::Silent)? {
-            Ok(response) if response.status().is_success() => return Ok(response),
+        wait_for_place(settings, ticket, pulse).await?;
+        let request = client.post(url.clone()).headers(headers.clone()).body(body());
+        let sent = timeout(PATIENCE, request.send()).await.map_err(|_| AgentError::Silent)?;
+        let Setback { error, retry, is_busy } = match sent {
+            Ok(response) if response.status().is_success() => {
+                ticket.accepted();
+                return Ok(response);
+            }
             Ok(response) => refused(settings, response).await,
             Err(error) => unreachable(settings, &url, error),
         };
         pulse.beat();
-        match retry {
+        let wait = match retry {
             // The jitter keeps many conversations from coming back together.
-            Retry::Soon if attempt < ATTEMPTS => {
-                sleep((FIRST_BACKOFF * (1 << (attempt - 1))).mul_f64(1.0 - fastrand::f64() / 4.0)).await;
-            }
-            Retry::After(wait) if attempt < ATTEMPTS && wait <= LONGEST_WAIT => sleep(wait).await,
-            _ => return Err(error),
+            Retry::Soon => (FIRST_BACKOFF * (1 << failures)).mul_f64(1.0 - fastrand::f64() / 4.0),
+            Retry::After(wait) if wait <= LONGEST_WAIT => wait,
+            Retry::After(_) | Retry::Never => return Err(error),
+        };
+        let backoff = is_busy.then(|| ticket.refused(wait));
+        match backoff {
+            Some(Backoff::Caller) => crowded_out += 1,
+            Some(Backoff::Everybody) | None => failures += 1,
         }
-        attempt += 1;
+        if failures == ATTEMPTS || crowded_out == ATTEMPTS_IN_A_CROWD {
+            return Err(error);
+        }
+        if backoff != Some(Backoff::Everybody) {
+            ticket.step_aside();
+            sleep(wait).await;
+        }
+    }
+}
+
+/// This wait is the host's own doing, and so no silence of the agent's.
+async fn wait_for_place(settings: &Settings, ticket: &mut Ticket<'_>, pulse: &Pulse) -> Result<(), AgentError> {
+    let mut admission = pin!(ticket.admission());
+    let admitted = loop {
+        let waited = timeout(BEAT_INTERVAL, &mut admission).await;
+        pulse.beat();
+        if let Ok(admitted) = waited {
+            break admitted;
+        }
+    };
+    let (name, minutes) = (settings.vendor.name, LONGEST_OUTAGE.as_secs() / 60);
+    admitted.map_err(|Outage| {
+        AgentError::Failed(format!("{name} has refused every request for {minutes} minutes. Try again later"))
+    })?;
+    match TokenCap::reached_among(&pulse.token_caps) {
+        Some(limit) => Err(AgentError::Unavailable(format!("the cap of {limit} tokens has been reached"))),
+        None => Ok(()),
     }
 }
 
@@ -62,7 +109,7 @@ fn unreachable(settings: &Settings, url: &Url, error: reqwest::Error) -> Setback
         (settings.vendor.name, url.origin().ascii_serialization(), settings.quote(&root_cause(error)));
     let advice = http::proxy_advice(url).unwrap_or_else(|| "Check the base URL and the connection".to_owned());
     let message = format!("{name} cannot be reached at {origin}: {cause}. {advice}");
-    Setback { error: AgentError::Failed(message), retry: Retry::Soon }
+    Setback { error: AgentError::Failed(message), retry: Retry::Soon, is_busy: false }
 }
 
 async fn refused(settings: &Settings, mut response: Response) -> Setback {
@@ -110,7 +157,7 @@ async fn refused(settings: &Settings, mut response: Response) -> Setback {
         (_, Retry::Soon) => AgentError::Failed(format!("{said}. Try again later")),
         (_, Retry::Never) => AgentError::Failed(format!("{said}. Check the model, the base URL and the account")),
     };
-    Setback { error, retry }
+    Setback { error, retry, is_busy: matches!(status.as_u16(), 429 | 503 | 529) }
 }
 
 fn wait_in_headers(headers: &HeaderMap) -> Option<Duration> {

@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
@@ -213,6 +214,30 @@ async fn a_529_is_retried_a_bounded_number_of_times() {
         assert!(outcome.unwrap_err().to_string().contains("529: not with [key]"));
         assert_eq!(requests, request::ATTEMPTS as usize);
     }
+}
+
+#[tokio::test]
+async fn waiting_for_a_place_is_not_silence() {
+    let server = Server::giving(vec![complete(&VENDORS[0], "a")]).await;
+    let options = Options { model: None, base_url: Some(server.url.clone()) };
+    let (api, pulse) = (ModelApi::new(&VENDORS[0], &options, |_| None), Pulse::default());
+    let limiter = pulse.limiters.of(&api.0.provider().unwrap());
+    let mut others: Vec<_> = (0..100).map(|_| limiter.ticket()).collect();
+    others.retain_mut(|other| other.admission().now_or_never().is_some());
+    crate::sys::http::client_for(&server.url.parse().unwrap()).await.unwrap();
+
+    let mut conversation = api.converse(Role::plan_writer("."));
+    let wait_for_hours = async {
+        tokio::time::pause();
+        for _ in 0..100 {
+            tokio::time::timeout(Duration::from_secs(599), pulse.next_beat()).await.unwrap();
+        }
+        tokio::time::resume();
+        assert!(server.requests.lock().unwrap().is_empty());
+        others.clear();
+    };
+    let ((), reply) = tokio::join!(wait_for_hours, conversation.turn("hello", &pulse));
+    assert_eq!(reply.unwrap().text, "a");
 }
 
 #[tokio::test]
