@@ -94,11 +94,12 @@ impl State {
             none => none.insert(self.converse(&speaker).map_err(Failure::Agent)?),
         };
         let limit = if let Speaker::Worker { timeout, .. } = speaker { timeout } else { None };
+        self.bytes_said.update(|bytes| bytes + prompt.len());
         let pulse = Pulse::new(self.limiters.clone(), caps.to_vec());
         let reply = tokio::select! {
             biased;
             () = cancel.cancelled() => return Err(Failure::Cancelled.into()),
-            reply = conversation.turn(&prompt, &pulse) => reply,
+            reply = conversation.turn_owned(prompt, &pulse) => reply,
             () = silence(&pulse) => return Err(Failure::Agent(AgentError::Silent).into()),
             () = sleep(limit.unwrap_or_default()), if limit.is_some() => {
                 let message = format!("the agent did not reply within {:?}", limit.unwrap_or_default());
@@ -109,17 +110,17 @@ impl State {
             require_tokens(caps)?;
         }
         let reply = reply.map_err(Failure::Agent)?;
-        let cost = self.cost_of(&prompt, &reply);
+        let cost = self.cost_of(&reply);
         caps.iter().for_each(|cap| cap.spend(cost));
         limit_reply(reply.text.len()).map_err(Failure::Agent)?;
-        self.pacer.pass().await;
+        cancel.run_until_cancelled(self.pacer.pass()).await;
         self.events.send(Event::Turn(reply.usage)).await;
         Ok((reply.text.into(), reply.usage))
     }
 
     /// A model reads the whole conversation for each reply.
-    fn cost_of(&self, prompt: &str, reply: &Reply) -> Usage {
-        let read = self.bytes_said.get() + prompt.len();
+    fn cost_of(&self, reply: &Reply) -> Usage {
+        let read = self.bytes_said.get();
         self.bytes_said.set(read + reply.text.len());
         let tokens = |bytes: usize| bytes.div_ceil(BYTES_A_TOKEN) as u64;
         reply.usage.unwrap_or(Usage::new(tokens(read), tokens(reply.text.len())))

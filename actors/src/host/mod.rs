@@ -4,6 +4,7 @@ use std::io;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use actix::Actor;
 use actix_rt::{Arbiter, ArbiterHandle, System};
@@ -22,6 +23,8 @@ use crate::sys::{Pacer, Queue, blocking_pool};
 const DISK_THREADS: usize = 8;
 /// Endless scripts each hold a thread. There must be more than there can be of those, or they would starve file calls.
 const BLOCKING_THREADS: usize = 1 << 15;
+/// tokio wakes its idle threads in turn, so under steady load none would be idle for long, and the pool never shrink.
+const IDLE_THREAD_LIFE: Duration = Duration::from_millis(25);
 
 type RuntimeFactory = Arc<dyn Fn() -> io::Result<Runtime> + Send + Sync>;
 
@@ -166,6 +169,7 @@ impl Host {
                 tokio::runtime::Builder::new_current_thread()
                     .enable_all()
                     .max_blocking_threads(BLOCKING_THREADS)
+                    .thread_keep_alive(IDLE_THREAD_LIFE)
                     .build()
             }),
             slow_work: blocking_pool(),
@@ -193,6 +197,8 @@ impl Host {
         let (arbiter, pacer) = host.arbiters[number % host.arbiters.len()].clone();
         let (slots, shared, span) =
             (host.slots.clone(), host.resources.clone(), tracing::info_span!("invocation", number));
+        // Each future that passes the job on would otherwise keep room for it.
+        let job = Box::new(job);
         // Every job joins the queue from the same thread, which keeps it in the order of these calls.
         host.arbiters[0].0.spawn(async move {
             let Some(Ok(slot)) = cancel.run_until_cancelled(slots.acquire_owned()).await else {
@@ -201,7 +207,7 @@ impl Host {
             };
             let permit = InvocationPermit { publish, slot, room, alive };
             arbiter.spawn(async move {
-                pacer.pass().await;
+                cancel.run_until_cancelled(pacer.pass()).await;
                 let _invocation = span.entered();
                 Supervisor::create(|context| Supervisor::begin(job, shared, pacer, events, cancel, permit, context));
             });

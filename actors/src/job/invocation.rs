@@ -49,7 +49,7 @@ impl Invocation {
         if event.is_none() {
             self.events.close();
         }
-        event.map(|(event, _room)| event)
+        event.map(|event_and_room| event_and_room.0)
     }
 
     /// What the run did, failed or not, once [`next_event`](Self::next_event) has given `None`. A job has one only if

@@ -14,7 +14,7 @@ mod sandboxing;
 mod search_path;
 mod workspace;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use serde_json::{Map, Value as Json};
@@ -38,6 +38,8 @@ pub(crate) use self::run_log::RunLog;
 pub use self::sandboxing::Rehearsal;
 pub(crate) use self::sandboxing::Sandboxing;
 pub(crate) use self::workspace::Workspace;
+
+static STANDARD_PROFILE: LazyLock<Arc<Profile>> = LazyLock::new(|| Arc::new(Profile::standard()));
 
 pub(crate) type NamedAgents = Arc<dyn Fn(&str) -> Result<Arc<dyn Agent>, AgentError> + Send + Sync>;
 
@@ -110,7 +112,7 @@ impl Job {
         Self {
             task,
             project,
-            settings: Settings { profile: Some(Arc::new(Profile::standard())), ..Settings::default() },
+            settings: Settings { profile: Some(STANDARD_PROFILE.clone()), ..Settings::default() },
             target: None,
             props: Map::new(),
             files: None,
@@ -157,7 +159,8 @@ impl Job {
 
     /// What generated text may do. With `None`, `<Evaluate>` and `<Plan>` fail.
     pub fn profile(mut self, profile: impl Into<Option<Profile>>) -> Self {
-        self.settings.profile = profile.into().map(Arc::new);
+        let share = |profile| if profile == **STANDARD_PROFILE { STANDARD_PROFILE.clone() } else { Arc::new(profile) };
+        self.settings.profile = profile.into().map(share);
         self
     }
 

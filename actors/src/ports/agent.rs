@@ -35,6 +35,11 @@ pub trait Conversation: Send {
     /// that, or after an error, only [`close`](Self::close) is called.
     async fn turn(&mut self, prompt: &str, pulse: &Pulse) -> Result<Reply, AgentError>;
 
+    /// What xmd calls. Implement it too if the prompt need not be held, or copied, for the length of the turn.
+    async fn turn_owned(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
+        self.turn(&prompt, pulse).await
+    }
+
     /// Ends all that the conversation started, and waits until it is gone. An error is a teardown failure.
     async fn close(&mut self) -> Result<(), AgentError> {
         Ok(())

@@ -53,7 +53,7 @@ impl Actor for Supervisor {
 
 impl Supervisor {
     pub fn begin(
-        job: Job,
+        job: Box<Job>,
         resources: Arc<HostResources>,
         pacer: Pacer,
         events: Events,

@@ -5,25 +5,47 @@
 //! under way at once, and they finish in the order in which they came.
 
 use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::Poll;
 use std::time::Duration;
 
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::timeout;
 
-/// Busy documents make the rounds long, and must not be able to starve a queue or delay a teardown by that.
-const MAX_WAIT: Duration = Duration::from_secs(1);
+/// Busy documents make the rounds long, and must not be able to starve a queue by that. So a caller waits only for as
+/// long as this many pass in each period.
+const FEWEST_PASSES: u64 = 100;
+const PERIOD: Duration = Duration::from_secs(1);
 
 /// One for each arbiter. Nobody holds it while waiting for anything else.
 #[derive(Clone, Default)]
-pub struct Pacer(Arc<Mutex<()>>);
+pub struct Pacer(Arc<State>);
+
+#[derive(Default)]
+struct State {
+    place: Mutex<()>,
+    passes: AtomicU64,
+}
 
 impl Pacer {
     /// One caller passes for each round of the arbiter's ready tasks, first come first served.
     pub async fn pass(&self) {
-        let _place = timeout(MAX_WAIT, self.0.lock()).await;
+        let place = self.place().await;
+        self.0.passes.fetch_add(place.is_some().into(), Ordering::Relaxed);
         one_round().await;
+    }
+
+    async fn place(&self) -> Option<MutexGuard<'_, ()>> {
+        let (mut place, passes) = (pin!(self.0.place.lock()), || self.0.passes.load(Ordering::Relaxed));
+        loop {
+            let before = passes();
+            let place = timeout(PERIOD, &mut place).await.ok();
+            if place.is_some() || passes() - before < FEWEST_PASSES {
+                return place;
+            }
+        }
     }
 }
 
@@ -75,10 +97,24 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn nobody_waits_longer_than_the_limit() {
+    async fn nobody_waits_in_a_queue_that_hardly_moves() {
         let (pacer, start) = (Pacer::default(), Instant::now());
-        let _a_round_that_never_ends = pacer.0.lock().await;
+        let _a_round_that_never_ends = pacer.0.place.lock().await;
         pacer.pass().await;
-        assert_eq!(start.elapsed(), MAX_WAIT);
+        assert_eq!(start.elapsed(), PERIOD);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_long_queue_that_moves_keeps_its_order() {
+        let (pacer, start) = (Pacer::default(), Instant::now());
+        let others = async {
+            let _place = pacer.0.place.lock().await;
+            for _ in 0..10 {
+                pacer.0.passes.fetch_add(FEWEST_PASSES, Ordering::Relaxed);
+                tokio::time::sleep(PERIOD / 2).await;
+            }
+        };
+        let ((), waited) = tokio::join!(biased; others, async { (pacer.pass().await, start.elapsed()).1 });
+        assert_eq!(waited, 5 * PERIOD);
     }
 }

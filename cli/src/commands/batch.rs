@@ -23,6 +23,8 @@ use crate::{delivery, input};
 
 /// Each plan may start an agent process of several hundred megabytes, and model APIs limit their rates.
 const DEFAULT_JOBS: usize = 4;
+/// A write crosses to another thread and back, so rows that are ready together share one.
+const ROWS_A_WRITE: usize = 64;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -158,14 +160,15 @@ async fn finish(mut invocation: Invocation, id: Json, output: Option<PathBuf>) -
 
 /// Prints each row as it comes, opens each review in turn, and gives the worst status.
 async fn report(
-    mut plans: FuturesUnordered<impl Future<Output = Row>>,
+    plans: FuturesUnordered<impl Future<Output = Row>>,
     host: &Host,
     setup: &mut Setup,
 ) -> Result<Status, Ending> {
     let (bar, interrupts, shares_screen) =
         (BatchBar::new(plans.len()), setup.interrupts.clone(), std::io::stdout().is_terminal());
     let (mut worst, mut unprinted, mut cut_short) = (Status::Approved, Vec::new(), None);
-    while !plans.is_empty() {
+    let mut plans = plans.ready_chunks(ROWS_A_WRITE);
+    while !plans.get_ref().is_empty() {
         tokio::select! {
             biased;
             interrupt = interrupts.first(), if cut_short.is_none() => cut_short = Some(Ending::Interrupted(interrupt)),
@@ -177,23 +180,25 @@ async fn report(
                 }
                 None => bar.show(),
             },
-            Some(row) = plans.next() => {
+            Some(rows) = plans.next() => for row in rows {
                 bar.advance(row.status == Status::Approved);
                 worst = worst.max(row.status);
                 unprinted.push(row);
             }
         }
         // Nothing may be written over an open review.
-        if plans.is_empty() || !(setup.desk.is_asking() && (shares_screen || setup.verbose)) {
-            for row in unprinted.drain(..) {
-                row.details.iter().for_each(|detail| bar.print(detail));
-                let line = format!("{}\n", json!(row));
+        if plans.get_ref().is_empty() || !(setup.desk.is_asking() && (shares_screen || setup.verbose)) {
+            // Details stand next to their row.
+            let together = if shares_screen || setup.verbose { 1 } else { ROWS_A_WRITE };
+            for rows in std::mem::take(&mut unprinted).chunks(together) {
+                rows.iter().flat_map(|row| &row.details).for_each(|detail| bar.print(detail));
+                let lines: String = rows.iter().map(|row| format!("{}\n", json!(row))).collect();
                 if shares_screen {
-                    bar.print(visible(&line).trim_end());
-                } else if let Err(ending) = interrupts.during(write(tokio::io::stdout(), &line)).await {
-                    row.plan.iter().for_each(|plan| {
-                        complain(&format!("plan {} was not printed. {}", row.id, delivery::rescue(plan)))
-                    });
+                    bar.print(visible(&lines).trim_end());
+                } else if let Err(ending) = interrupts.during(write(tokio::io::stdout(), &lines)).await {
+                    for (id, plan) in rows.iter().filter_map(|row| Some((&row.id, row.plan.as_ref()?))) {
+                        complain(&format!("plan {id} was not printed. {}", delivery::rescue(plan)));
+                    }
                     cut_short.get_or_insert(ending);
                 }
             }

@@ -82,6 +82,17 @@ struct Recital {
 #[async_trait]
 impl Conversation for Recital {
     async fn turn(&mut self, _prompt: &str, pulse: &Pulse) -> Result<Reply, AgentError> {
+        self.next_reply(pulse).await
+    }
+
+    async fn turn_owned(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
+        drop(prompt);
+        self.next_reply(pulse).await
+    }
+}
+
+impl Recital {
+    async fn next_reply(&mut self, pulse: &Pulse) -> Result<Reply, AgentError> {
         let number = self.given + 1;
         let turn = self.turns.get(self.given).ok_or_else(|| {
             AgentError::Failed(format!("the script has no reply for turn {number}. Add a line to it"))

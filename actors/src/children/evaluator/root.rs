@@ -14,7 +14,7 @@ use super::root_world::RootWorld;
 use crate::adapters::state::State;
 use crate::children::{ControlMessage, JournalHandle, Recipients};
 use crate::job::{
-    Events, Finished, HostResources, Job, Prepared, RunLog, Sandboxing, Task, Workspace, require_as_approved,
+    Events, Finished, HostResources, Job, Keep, Prepared, RunLog, Sandboxing, Task, Workspace, require_as_approved,
 };
 
 /// How the root ended, and the record that closes it once teardown has succeeded.
@@ -31,14 +31,16 @@ pub struct Root {
 }
 
 impl Root {
-    pub async fn run(self, job: Job) -> Closing {
+    pub async fn run(self, job: Box<Job>) -> Closing {
         let _running = RunningInvocation::begin();
         self.try_run(job).await.unwrap_or_else(|failure| (Err(failure), None))
     }
 
-    async fn try_run(self, job: Job) -> Result<Closing, Failure> {
+    async fn try_run(&self, job: Box<Job>) -> Result<Closing, Failure> {
         self.sandboxing.iter().try_for_each(|sandboxing| sandboxing.require_fit(&job))?;
-        let Job { task, project, mut settings, target, props, files, questions, stores, keep, .. } = job;
+        // The braces free what is not taken, which would otherwise be held for the whole invocation.
+        let Job { task, project, mut settings, target, props, files, questions, stores, keep, .. } = *{ job };
+        let Keep { approvals, session, .. } = { keep };
         let recording = match (&stores.history, &stores.journal) {
             (Some(_), _) => Recording::History,
             (None, Some(_)) => Recording::Journal,
@@ -60,7 +62,7 @@ impl Root {
         };
         let (mut workspace, prepared, identities) = self.look_up(prepare).await??;
         if let Some(sandboxing) = &self.sandboxing {
-            self.confine(sandboxing, &prepared, &mut workspace).await?;
+            Box::pin(self.confine(sandboxing, &prepared, &mut workspace)).await?;
             settings.notes = Some(sandboxing.with_notes(settings.notes.as_deref()).into());
         }
         let workspace = Arc::new(workspace);
@@ -72,27 +74,27 @@ impl Root {
         if !replay.is_over() {
             self.events.send(Event::Replaying).await;
         }
-        if let (Prepared::Document { program, is_plan: false, .. }, Some(state)) = (&prepared, keep.approvals) {
+        if let (Prepared::Document { program, is_plan: false, .. }, Some(state)) = (&prepared, approvals) {
             // A continued history has changed files itself.
             self.recall_approval(state, program, &workspace, replay.is_over() && !stores.force).await?;
         }
 
         let is_plan = matches!(prepared, Prepared::Document { is_plan: true, .. });
         let world = RootWorld {
-            root: &self,
+            root: self,
             workspace,
             questions,
             approved: is_plan.then(RefCell::default),
             profile: settings.profile.clone(),
             last_checked: None.into(),
             last_usage: None.into(),
-            session: keep.session,
+            session,
         };
         let changes_files = matches!(&prepared, Prepared::Document { program, .. } if program.changes_files);
         let options = RecorderOptions { recording, gating, changes_files, force: stores.force };
         let recorder = Recorder::new(&world, &self.journal, &self.workers, options, replay);
         let finished = self.evaluate(prepared, &settings, &recorder, &world).await;
-        let closing = recorder.closing(&finished).await?.map(Box::new);
+        let closing = Box::pin(recorder.closing(&finished)).await?.map(Box::new);
         let output = world.approved.as_ref().map(RefCell::take).unwrap_or_default();
         Ok((finished.map(|finished| Finished { output, ..finished }), closing))
     }

@@ -165,7 +165,7 @@ impl ProcessEffects for RootWorld<'_> {
 impl AgentEffects for RootWorld<'_> {
     async fn turn(&self, turn: Turn) -> EffectResult<Arc<str>> {
         if let Speaker::Worker { .. } = turn.speaker {
-            self.begin_step(StepKind::Prompt, &turn.prompt).await?;
+            Box::pin(self.begin_step(StepKind::Prompt, &turn.prompt)).await?;
         }
         let (reply, usage) =
             self.end_step(ask(&self.root.recipients.turn, |reply| TurnMessage(turn, reply)).await).await?;

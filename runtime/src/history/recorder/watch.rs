@@ -49,7 +49,7 @@ impl Recorder<'_> {
             Some(changed) => changed.ok(),
             None if was_replayed || !(1..=MAX_FILES_AFTER_STEP).contains(&watched) => None,
             None => {
-                let changed = self.changes_by_the_run().await?;
+                let changed = Box::pin(self.changes_by_the_run()).await?;
                 self.commit(FilesSeen {}, Ok(changed.clone())).await?;
                 Some(changed)
             }
@@ -87,7 +87,7 @@ impl Recorder<'_> {
             self.ledger.borrow_mut().note_step();
         }
         voided_command.flatten().inspect(|changed| self.ledger.borrow_mut().note_seen(changed));
-        let lost = self.changes_by_others().await?;
+        let lost = Box::pin(self.changes_by_others()).await?;
         if lost.is_empty() || self.options.force { Ok(()) } else { Err(HistoryError::LostWrites(lost).into()) }
     }
 

@@ -177,8 +177,12 @@ impl Chat {
 #[async_trait]
 impl Conversation for Chat {
     async fn turn(&mut self, prompt: &str, pulse: &Pulse) -> Result<Reply, AgentError> {
+        self.turn_owned(prompt.to_owned(), pulse).await
+    }
+
+    async fn turn_owned(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
         let settings = &*self.settings;
-        self.messages.push(Message { role: "user", content: prompt.to_owned() });
+        self.messages.push(Message { role: "user", content: prompt });
         let limiter = match &self.limiter {
             Some(limiter) => limiter.clone(),
             None => self.limiter.insert(pulse.limiters.of(&settings.provider()?)).clone(),
