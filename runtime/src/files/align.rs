@@ -41,14 +41,34 @@ pub(super) fn differences(before: &[&[u8]], after: &[&[u8]]) -> Vec<Replaced> {
 }
 
 fn compare(before: &[&[u8]], after: &[&[u8]]) -> Vec<Replaced> {
-    let mut input = InternedInput::default();
-    input.reserve(before.len() as u32, after.len() as u32);
-    input.update_before(before.iter().copied());
-    input.update_after(after.iter().copied());
+    let input = interned(before, after);
     let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_lines(&input);
     let widen = |lines: Range<u32>| lines.start as usize..lines.end as usize;
     diff.hunks().map(|hunk| (widen(hunk.before), widen(hunk.after))).collect()
+}
+
+/// Gives equal lines the same token. Most new lines follow on from the last one in the old file, which spares their hash.
+fn interned<'a>(before: &[&'a [u8]], after: &[&'a [u8]]) -> InternedInput<&'a [u8]> {
+    let mut input = InternedInput::default();
+    input.reserve(before.len() as u32, after.len() as u32);
+    input.update_before(before.iter().copied());
+    let mut line_of_token = vec![0; input.interner.num_tokens() as usize];
+    for (line, token) in input.before.iter().enumerate() {
+        line_of_token[token.0 as usize] = line;
+    }
+    let mut expected = 0;
+    for line in after {
+        if before.get(expected) == Some(line) {
+            input.after.push(input.before[expected]);
+            expected += 1;
+        } else {
+            let token = input.interner.intern(line);
+            input.after.push(token);
+            expected = line_of_token.get(token.0 as usize).map_or(expected, |line| line + 1);
+        }
+    }
+    input
 }
 
 /// Where the last long run of equal lines ends, in a window of that many old and new lines.

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use imara_diff::sources::byte_lines;
+use memchr::memchr_iter;
 
+use super::align::{self, Replaced};
 use super::encoding::Encoding;
-use super::{FileChange, FileVersion, align};
+use super::{FileChange, FileVersion};
 
 /// A run of changed lines, with the unchanged ones around it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,43 +37,90 @@ impl FileChange {
     ///
     /// UTF-16 is decoded, a byte order mark is left out, and bytes that are not UTF-8 become U+FFFD.
     pub fn hunks(&self, context: usize) -> Option<Vec<DiffHunk>> {
-        fn text(version: &Option<FileVersion>) -> Option<Cow<'_, [u8]>> {
-            Some(Encoding::take_off(version.as_ref().map_or(&[], |version| &version.content))?.1)
-        }
-        Some(hunks(&text(&self.before)?, &text(&self.after)?, context))
+        let (before, after) = (text(&self.before)?, text(&self.after)?);
+        let owned = |Hunk { before, after, lines }| {
+            let lines = lines.into_iter().map(|(role, line)| (role, String::from_utf8_lossy(line).into_owned()));
+            DiffHunk { before, after, lines: lines.collect() }
+        };
+        Some(Comparison::of(&before, &after).hunks(context).map(owned).collect())
     }
 
     /// How many lines are added and removed, or `None` for binary data.
     pub fn line_counts(&self) -> Option<(usize, usize)> {
-        let hunks = self.hunks(0)?;
-        Some((hunks.iter().map(|hunk| hunk.after.len()).sum(), hunks.iter().map(|hunk| hunk.before.len()).sum()))
+        let changes = Comparison::of(&text(&self.before)?, &text(&self.after)?).changes;
+        Some((
+            changes.iter().map(|(_, added)| added.len()).sum(),
+            changes.iter().map(|(removed, _)| removed.len()).sum(),
+        ))
     }
 }
 
-pub(super) fn hunks(before: &[u8], after: &[u8], context: usize) -> Vec<DiffHunk> {
-    let (before, after): (Vec<_>, Vec<_>) = (byte_lines(before).collect(), byte_lines(after).collect());
-    let lines = |role, lines: &[&[u8]]| -> Vec<_> {
-        lines.iter().map(|line| (role, String::from_utf8_lossy(line).into_owned())).collect()
-    };
-    let mut changes = align::differences(&before, &after).into_iter().peekable();
+fn text(version: &Option<FileVersion>) -> Option<Cow<'_, [u8]>> {
+    Some(Encoding::take_off(version.as_ref().map_or(&[], |version| &version.content))?.1)
+}
 
-    let (mut hunks, mut open) = (Vec::new(), None::<DiffHunk>);
-    while let Some((removed, added)) = changes.next() {
+/// A [`DiffHunk`] that borrows its lines.
+pub(super) struct Hunk<'a> {
+    pub before: Range<usize>,
+    pub after: Range<usize>,
+    pub lines: Vec<(DiffLine, &'a [u8])>,
+}
+
+pub(super) struct Comparison<'a> {
+    before: Vec<&'a [u8]>,
+    after: Vec<&'a [u8]>,
+    changes: Vec<Replaced>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn of(before: &'a [u8], after: &'a [u8]) -> Self {
+        let (before, after) = (lines(before), lines(after));
+        Self { changes: align::differences(&before, &after), before, after }
+    }
+
+    /// Changes whose context would touch share a hunk.
+    pub fn hunks(&self, context: usize) -> impl Iterator<Item = Hunk<'a>> {
+        let are_close = move |(earlier, _): &Replaced, (later, _): &Replaced| {
+            later.start - earlier.end <= context.saturating_mul(2)
+        };
+        self.changes.chunk_by(are_close).map(move |changes| self.hunk(changes, context))
+    }
+
+    fn hunk(&self, changes: &[Replaced], context: usize) -> Hunk<'a> {
+        let (removed, added) = &changes[0];
         let lead = context.min(removed.start);
         let (old, new) = (removed.start - lead, added.start.saturating_sub(lead));
-        let mut hunk = open.take().unwrap_or(DiffHunk { before: old..old, after: new..new, lines: Vec::new() });
-        hunk.lines.extend(lines(DiffLine::Context, &before[hunk.before.end..removed.start]));
-        hunk.lines.extend(lines(DiffLine::Removed, &before[removed.clone()]));
-        hunk.lines.extend(lines(DiffLine::Added, &after[added.clone()]));
-        (hunk.before.end, hunk.after.end) = (removed.end, added.end);
-        if changes.peek().is_some_and(|(next, _)| next.start - removed.end <= context.saturating_mul(2)) {
-            open = Some(hunk);
-            continue;
+        let mut hunk = Hunk { before: old..old, after: new..new, lines: Vec::new() };
+        for (removed, added) in changes {
+            hunk.push(DiffLine::Context, &self.before[hunk.before.end..removed.start]);
+            hunk.push(DiffLine::Removed, &self.before[removed.clone()]);
+            hunk.push(DiffLine::Added, &self.after[added.clone()]);
         }
-        let trail = context.min(before.len() - removed.end);
-        hunk.lines.extend(lines(DiffLine::Context, &before[removed.end..removed.end + trail]));
-        (hunk.before.end, hunk.after.end) = (removed.end + trail, added.end + trail);
-        hunks.push(hunk);
+        let rest = &self.before[hunk.before.end..];
+        hunk.push(DiffLine::Context, &rest[..context.min(rest.len())]);
+        hunk
     }
-    hunks
+}
+
+impl<'a> Hunk<'a> {
+    fn push(&mut self, role: DiffLine, lines: &[&'a [u8]]) {
+        self.lines.extend(lines.iter().map(|line| (role, *line)));
+        if role != DiffLine::Added {
+            self.before.end += lines.len();
+        }
+        if role != DiffLine::Removed {
+            self.after.end += lines.len();
+        }
+    }
+}
+
+/// Each with its ending.
+fn lines(text: &[u8]) -> Vec<&[u8]> {
+    let (mut lines, mut start) = (Vec::with_capacity(memchr_iter(b'\n', text).count() + 1), 0);
+    for end in memchr_iter(b'\n', text) {
+        lines.push(&text[start..=end]);
+        start = end + 1;
+    }
+    lines.extend((start < text.len()).then(|| &text[start..]));
+    lines
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use super::diff::{self, DiffLine};
+use super::diff::{Comparison, DiffLine};
 use super::{FileChange, FileKind, FileVersion, name_bytes};
 
 const CONTEXT_LINES: usize = 3;
@@ -41,7 +41,7 @@ fn patch(old_path: &str, new_path: &str, before: Option<&FileVersion>, after: Op
     if old == new {
         return patch;
     }
-    if [old, new].iter().any(|bytes| bytes.contains(&0) || std::str::from_utf8(bytes).is_err()) {
+    if [old, new].iter().any(|bytes| memchr::memchr(0, bytes).is_some() || std::str::from_utf8(bytes).is_err()) {
         let _ = writeln!(patch, "index {}..{}\nGIT binary patch", blob_id(before), blob_id(after));
         return patch + &binary(new) + &binary(old);
     }
@@ -51,7 +51,7 @@ fn patch(old_path: &str, new_path: &str, before: Option<&FileVersion>, after: Op
         Some(_) => name,
     };
     let _ = writeln!(patch, "--- {}\n+++ {}", label(old_name, before), label(new_name, after));
-    for hunk in diff::hunks(old, new, CONTEXT_LINES) {
+    for hunk in Comparison::of(old, new).hunks(CONTEXT_LINES) {
         let _ = writeln!(patch, "@@ -{} +{} @@", range(hunk.before), range(hunk.after));
         for (role, line) in hunk.lines {
             let mark = match role {
@@ -59,7 +59,8 @@ fn patch(old_path: &str, new_path: &str, before: Option<&FileVersion>, after: Op
                 DiffLine::Removed => "-",
                 DiffLine::Added => "+",
             };
-            patch.extend([mark, &line, if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" }]);
+            let note = if line.ends_with(b"\n") { "" } else { "\n\\ No newline at end of file\n" };
+            patch.extend([mark, &String::from_utf8_lossy(line), note]);
         }
     }
     patch

@@ -1,20 +1,15 @@
 //! Applies hunks, all or none.
 
+use std::ops::Range;
+
 use super::Conflict;
 use super::hunks::{Patch, Role};
 use super::locate::Locator;
 
-/// A line of the file. Only the last can have an empty ending.
-#[derive(Clone, Copy)]
-struct Line<'a> {
-    content: &'a [u8],
-    ending: &'a [u8],
-}
-
 pub(super) fn apply(patch: &Patch, before: &[u8]) -> Result<Vec<u8>, Conflict> {
-    let lines = split(before);
+    let lines = Lines::split(before);
     let sought = patch.hunks.iter().flat_map(|hunk| &hunk.lines).map(|line| patch.content(line).as_bytes());
-    let locator = Locator::new(lines.iter().map(|line| line.content), sought);
+    let locator = Locator::new(lines.contents(), sought);
     let (mut after, mut next) = (Output::for_file(before), 0);
     for (hunk, number) in patch.hunks.iter().zip(1..) {
         let start = locator.locate(patch, hunk, next).map_err(|conflict| Conflict {
@@ -22,13 +17,13 @@ pub(super) fn apply(patch: &Patch, before: &[u8]) -> Result<Vec<u8>, Conflict> {
             fence_line: conflict.fence_line.or(Some(hunk.fence_line)),
             ..conflict
         })?;
-        lines[next..start].iter().for_each(|line| after.keep(*line));
+        after.keep(&lines, next..start);
         next = start;
         for line in &hunk.lines {
             match line.role {
-                Role::Context => after.keep(lines[next]),
+                Role::Context => after.keep(&lines, next..next + 1),
                 Role::Removed => {}
-                Role::Added => after.add(patch.content(line).as_bytes(), neighbour_ending(&lines, next)),
+                Role::Added => after.add(patch.content(line).as_bytes(), lines.neighbour_ending(next)),
             }
             next += usize::from(line.role != Role::Added);
         }
@@ -36,28 +31,51 @@ pub(super) fn apply(patch: &Patch, before: &[u8]) -> Result<Vec<u8>, Conflict> {
             after.final_newline = !hunk.new_ends_bare;
         }
     }
-    lines[next..].iter().for_each(|line| after.keep(*line));
+    after.keep(&lines, next..lines.count());
     let says_how_it_ends = patch.hunks.iter().any(|hunk| hunk.ends_the_file());
-    Ok(after.finish(says_how_it_ends, neighbour_ending(&lines, lines.len())))
+    Ok(after.finish(says_how_it_ends, lines.neighbour_ending(lines.count())))
 }
 
-/// A file with no LF at all may end its lines with CR alone.
-fn split(text: &[u8]) -> Vec<Line<'_>> {
-    let separator = if memchr::memchr(b'\n', text).is_some() { b'\n' } else { b'\r' };
-    let (mut lines, mut start) = (Vec::new(), 0);
-    for at in memchr::memchr_iter(separator, text) {
-        let end = if separator == b'\n' && text[start..at].ends_with(b"\r") { at - 1 } else { at };
-        lines.push(Line { content: &text[start..end], ending: &text[end..=at] });
-        start = at + 1;
+/// A file's lines. Only the last can have an empty ending.
+struct Lines<'a> {
+    text: &'a [u8],
+    /// Where each is in the text, without its ending.
+    spans: Vec<Range<usize>>,
+}
+
+impl<'a> Lines<'a> {
+    /// A file with no LF at all may end its lines with CR alone.
+    fn split(text: &'a [u8]) -> Self {
+        let separator = if memchr::memchr(b'\n', text).is_some() { b'\n' } else { b'\r' };
+        let separators = memchr::memchr_iter(separator, text);
+        let (mut spans, mut start) = (Vec::with_capacity(separators.clone().count() + 1), 0);
+        for at in separators {
+            let end = if separator == b'\n' && text[start..at].ends_with(b"\r") { at - 1 } else { at };
+            spans.push(start..end);
+            start = at + 1;
+        }
+        spans.extend((start < text.len()).then_some(start..text.len()));
+        Self { text, spans }
     }
-    lines.extend((start < text.len()).then(|| Line { content: &text[start..], ending: b"" }));
-    lines
-}
 
-/// The ending for a line that goes in before `lines[next]`: that of the line above it, or else of one nearby.
-fn neighbour_ending<'a>(lines: &[Line<'a>], next: usize) -> &'a [u8] {
-    let nearby = [next.checked_sub(1), Some(next), next.checked_sub(2)].into_iter().flatten();
-    nearby.filter_map(|at| lines.get(at)).map(|line| line.ending).find(|ending| !ending.is_empty()).unwrap_or(b"\n")
+    fn count(&self) -> usize {
+        self.spans.len()
+    }
+
+    fn contents(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.spans.iter().map(|span| &self.text[span.clone()])
+    }
+
+    fn ending(&self, line: usize) -> Option<&'a [u8]> {
+        let next_start = self.spans.get(line + 1).map_or(self.text.len(), |next| next.start);
+        Some(&self.text[self.spans.get(line)?.end..next_start])
+    }
+
+    /// The ending for a line that goes in before line `next`: that of the line above it, or else of one nearby.
+    fn neighbour_ending(&self, next: usize) -> &'a [u8] {
+        let nearby = [next.checked_sub(1), Some(next), next.checked_sub(2)].into_iter().flatten();
+        nearby.filter_map(|line| self.ending(line)).find(|ending| !ending.is_empty()).unwrap_or(b"\n")
+    }
 }
 
 /// The new file. The last line's ending is held back, since what it should be depends on what follows.
@@ -81,8 +99,11 @@ impl<'a> Output<'a> {
         Self { bytes: Vec::with_capacity(before.len() + 1024), last: None, final_newline }
     }
 
-    fn keep(&mut self, line: Line<'a>) {
-        self.push(line.content, Last::Kept(line.ending), line.ending);
+    /// Copies a run of lines in one piece.
+    fn keep(&mut self, lines: &Lines<'a>, run: Range<usize>) {
+        let Some(last) = run.clone().next_back() else { return };
+        let ending = lines.ending(last).unwrap_or_default();
+        self.push(&lines.text[lines.spans[run.start].start..lines.spans[last].end], Last::Kept(ending), ending);
     }
 
     fn add(&mut self, content: &[u8], ending: &'a [u8]) {
