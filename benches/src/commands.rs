@@ -30,7 +30,7 @@ pub fn start(xmd: &Path) -> Result {
     report::heading("start: `xmd run` on a one-line document, against `cat`");
     let document = fixtures::document("line.md", "Hello, world.\n")?;
     let [ours, cat] = race(300, [&mut run(xmd, &document), Command::new(which::which("cat")?).arg(&document)])?;
-    report::ratio("wall time", ours.wall, cat.wall, seconds, 8.0);
+    report::ratio("wall time", ours.wall, cat.wall, seconds, 2.5);
     report::at_most("peak memory", Probe::Run { xmd: xmd.into(), document }.in_child()?, bytes, 15.0 * MIB);
     Ok(())
 }

@@ -1,10 +1,10 @@
 //! The agents of a job: its default, and those that its document names.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use xmd_actors::Settings;
-use xmd_actors::agents::{self, Agent, AgentError, Options, Script};
+use xmd_actors::agents::{self, Agent, AgentError, Conversation, Options, Role, Script};
 
 use crate::ending::Ending;
 use crate::input;
@@ -35,7 +35,7 @@ impl Agents {
         let default = match (&settings.agent_command, &settings.agent) {
             (Some(line), _) => agents::command(line).map_err(Ending::usage)?,
             (None, Some(name)) => agents::named(name, &options).map_err(Ending::usage)?,
-            (None, None) => agents::first_installed(&options),
+            (None, None) => Arc::new(FirstInstalled { options: options.clone(), found: OnceLock::new() }),
         };
         Ok(Self { options, ..Self::with_default(default) })
     }
@@ -52,5 +52,27 @@ impl Agents {
             _ if name == self.default.name() => agents::named(name, &self.options),
             _ => agents::named(name, &Options::default()),
         }
+    }
+}
+
+/// Looked for only once it is needed: most documents need no agent, and the search costs more than their whole run.
+struct FirstInstalled {
+    options: Options,
+    found: OnceLock<Arc<dyn Agent>>,
+}
+
+impl FirstInstalled {
+    fn agent(&self) -> &dyn Agent {
+        self.found.get_or_init(|| agents::first_installed(&self.options)).as_ref()
+    }
+}
+
+impl Agent for FirstInstalled {
+    fn name(&self) -> &str {
+        self.agent().name()
+    }
+
+    fn converse(&self, role: Role) -> Box<dyn Conversation> {
+        self.agent().converse(role)
     }
 }

@@ -33,7 +33,10 @@ pub struct Cli {
     version: (),
 }
 
+// Only the command that is named has its options built. A doc comment on a struct of options would then replace the
+// command's description, so those structs have plain comments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Have an agent write a Plan, review it, and print it. Nothing is run without --run
     Plan(Plan),
@@ -130,7 +133,7 @@ pub struct Fix {
     pub planning: Planning,
 }
 
-/// The options of the commands that plan.
+// The options of the commands that plan.
 #[derive(Args)]
 #[command(group = ArgGroup::new("of_a_run").multiple(true).requires("run").args([
     "report", "checkpoint", "no_checkpoint", "undo_on_failure", "raw", "timeout_exec", "timeout_fetch",
@@ -272,7 +275,7 @@ pub struct Rehearsing {
     pub no_overlay: bool,
 }
 
-/// The options for what comes after a run.
+// The options for what comes after a run.
 #[derive(Args)]
 #[command(next_help_heading = "Report and undo")]
 pub struct Recovery {
@@ -353,7 +356,7 @@ pub struct Components {
     pub include: Vec<PathBuf>,
 }
 
-/// The options of every command that runs something.
+// The options of every command that runs something.
 #[derive(Args)]
 pub struct Common {
     /// Approve the first draft that passes its check
@@ -421,7 +424,7 @@ pub struct Records {
     pub force: bool,
 }
 
-/// The options of the commands that run documents.
+// The options of the commands that run documents.
 #[derive(Args)]
 pub struct Execution {
     /// Print without terminal styling
@@ -466,4 +469,18 @@ pub fn definition() -> clap::Command {
     let mut definition = Cli::command();
     definition.build();
     definition
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn building_a_commands_options_leaves_its_description_alone() {
+        let built = definition();
+        for listed in Cli::command().get_subcommands() {
+            let built = built.find_subcommand(listed.get_name()).unwrap();
+            assert_eq!((built.get_about(), built.get_long_about()), (listed.get_about(), listed.get_long_about()));
+        }
+    }
 }

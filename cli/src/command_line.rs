@@ -77,8 +77,8 @@ fn extract_directories(words: &mut Vec<OsString>) -> Vec<OsString> {
 /// Several words that name no document.
 fn reads_as_prompt(first: &str) -> bool {
     let path = first.rsplit_once('#').map_or(first, |(path, _)| path);
-    let is_document = path.ends_with(".md") || [first, path].iter().any(|path| Path::new(path).exists());
-    path.contains(' ') && !first.starts_with('-') && !is_document
+    let is_document = || path.ends_with(".md") || [first, path].iter().any(|path| Path::new(path).exists());
+    path.contains(' ') && !first.starts_with('-') && !is_document()
 }
 
 /// A bare word that names no file is left to clap, which will suggest the command that was meant.

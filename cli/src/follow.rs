@@ -1,6 +1,7 @@
 //! Follows one invocation to its end: shows its events, asks its questions, and passes on an interrupt.
 
 use std::io::IsTerminal;
+use std::os::fd::AsFd;
 
 use serde_json::json;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
@@ -14,6 +15,7 @@ use crate::setup::Setup;
 use crate::terminal::steps::{self, Spacing};
 use crate::terminal::styled_markdown::Styler;
 use crate::terminal::{StatusLine, colour_wanted};
+use crate::unix::write_without_waiting;
 
 /// What an invocation has come to, event by event.
 #[derive(Default)]
@@ -106,7 +108,7 @@ impl Follower {
                 event = invocation.next_event() => match event {
                     Some(Event::Notice(notice)) if cut_short.is_some() => interrupts.during(self.notice(&notice)).await,
                     Some(_) if cut_short.is_some() => Ok(()),
-                    Some(event) => interrupts.during(self.show(event, setup.agent_name())).await,
+                    Some(event) => interrupts.during(self.show(event, setup)).await,
                     None => break,
                 },
                 Some((question, _printing)) = setup.announcements.next(), if cut_short.is_none() => {
@@ -143,7 +145,7 @@ impl Follower {
         }
     }
 
-    async fn show(&mut self, event: Event, agent: &str) -> Result<(), Ending> {
+    async fn show(&mut self, event: Event, setup: &Setup) -> Result<(), Ending> {
         self.tally.count(&event);
         if json::is_on() {
             return json::event(&event).await;
@@ -172,7 +174,7 @@ impl Follower {
             (Event::Phase(phase), _) if std::mem::replace(&mut self.has_named_agent, true) => {
                 self.status.phase(&phase.to_string())
             }
-            (Event::Phase(phase), _) => self.status.phase(&format!("{phase} with {}", visible(agent))),
+            (Event::Phase(phase), _) => self.status.phase(&format!("{phase} with {}", visible(setup.agent_name()))),
             _ => {}
         }
         Ok(())
@@ -213,8 +215,13 @@ impl Follower {
     }
 }
 
-pub async fn write(mut stream: impl AsyncWrite + Unpin, text: &str) -> Result<(), Ending> {
-    stream.write_all(text.as_bytes()).await.map_err(Ending::of_output)?;
+pub async fn write(mut stream: impl AsyncWrite + AsFd + Unpin, text: &str) -> Result<(), Ending> {
+    // The stream hands every write to a thread, which only one that has to wait needs.
+    let rest = &text.as_bytes()[write_without_waiting(stream.as_fd(), text.as_bytes())..];
+    if rest.is_empty() {
+        return Ok(());
+    }
+    stream.write_all(rest).await.map_err(Ending::of_output)?;
     stream.flush().await.map_err(Ending::of_output)
 }
 

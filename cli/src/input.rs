@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -11,6 +12,8 @@ use crate::ending::Ending;
 
 /// A document of 64 MiB may take twice that as UTF-16. Past this, nothing more is read.
 const MAX_BYTES: u64 = (128 << 20) + 2;
+/// A file of this size is not worth a thread. The endless files of /proc have a size of 0.
+const QUICK_BYTES: Range<u64> = 1..1 << 20;
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
@@ -23,6 +26,10 @@ pub fn name(path: &Path) -> String {
 
 /// The text of a file, or of standard input for `-`.
 pub async fn text(path: &Path) -> Result<String, Ending> {
+    // A pipe or a device can keep a read waiting for good, and interrupts must be seen meanwhile.
+    if !is_stdin(path) && path.metadata().is_ok_and(|found| found.is_file() && QUICK_BYTES.contains(&found.len())) {
+        return blocking_text(path);
+    }
     let path = path.to_owned();
     tokio::task::spawn_blocking(move || blocking_text(&path)).await.map_err(Ending::failed)?
 }

@@ -1,9 +1,9 @@
-//! The system calls for which rustix has no safe form.
+//! The system calls for which rustix has no safe form, or none on every system.
 #![allow(unsafe_code, reason = "signal masks, signal dispositions and `select` have no safe wrapper")]
 
 use std::fs::File;
 use std::mem::MaybeUninit;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, BorrowedFd};
 use std::time::Duration;
 use std::{io, ptr};
 
@@ -46,4 +46,18 @@ pub fn is_readable_within(device: &File, wait: Duration) -> io::Result<bool> {
         Err(Errno::INTR) => Ok(false),
         ready => Ok(ready? > 0),
     }
+}
+
+/// Writes what `stream` takes at once, and gives its length. Any error is left for an ordinary write to meet.
+#[cfg(target_os = "linux")]
+pub fn write_without_waiting(stream: BorrowedFd, bytes: &[u8]) -> usize {
+    const AT_CURRENT_OFFSET: u64 = u64::MAX;
+    rustix::io::pwritev2(stream, &[io::IoSlice::new(bytes)], AT_CURRENT_OFFSET, rustix::io::ReadWriteFlags::NOWAIT)
+        .unwrap_or(0)
+}
+
+/// Elsewhere it would take `O_NONBLOCK`, which the other programs that share the stream do not expect.
+#[cfg(not(target_os = "linux"))]
+pub fn write_without_waiting(_stream: BorrowedFd, _bytes: &[u8]) -> usize {
+    0
 }
