@@ -46,6 +46,7 @@ jobs:
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./cli/npm/package.json").version')"
       - run: scripts/dist
       - run: scripts/test-installs
+      - run: scripts/test-clients
       - name: Keep one copy of what is the same on every platform
         if: matrix.runner != 'ubuntu-24.04'
         run: rm dist/*.crate dist/xmd-[0-9]*.tgz

@@ -17,6 +17,7 @@ mod provider;
 mod report;
 mod requests;
 mod scaling;
+mod serve;
 mod soak;
 mod usage;
 
@@ -89,6 +90,8 @@ enum Row {
     Preview,
     /// A checkpoint in a repository of 50,000 files
     Checkpoint,
+    /// 5,000 plans at once through `xmd serve`, from Python
+    Serve,
     /// The speed of the secret gate
     Gate,
     /// Latency against load, with a plot
@@ -120,7 +123,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .
         rows.extend(Row::value_variants().iter().filter(|row| **row != Row::Soak));
     }
     let needs_binary = rows.iter().any(|row| {
-        matches!(row, Row::Start | Row::Glob | Row::Grep | Row::Batch | Row::Prose | Row::Preview | Row::Checkpoint)
+        matches!(row, Row::Start | Row::Glob | Row::Grep | Row::Batch | Row::Prose | Row::Preview | Row::Checkpoint | Row::Serve)
     });
     let xmd = if needs_binary && xmd.is_none() { commands::build_xmd()? } else { xmd.unwrap_or_default() };
     let plot = plot.unwrap_or_else(|| fixtures::directory().join("latency.svg"));
@@ -140,6 +143,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .
             Row::Prose => commands::prose(&xmd),
             Row::Preview => preview::preview(&xmd),
             Row::Checkpoint => checkpoints::checkpoint(&xmd),
+            Row::Serve => serve::serve(&xmd),
             Row::Gate => gate::gate(),
             Row::Sweep => load::sweep(load, &plot),
             Row::Soak => soak::soak(Duration::from_secs(60 * minutes)).await,

@@ -1,7 +1,8 @@
 //! `xmd schema`: the JSON Schema of `--json` and of `xmd serve`, generated from the types.
 
-use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value as Json, json};
 use xmd_actors::Event;
 
@@ -11,8 +12,9 @@ use crate::serve;
 
 pub fn whole() -> Json {
     // A member that may be left out of an input is always there in an output, so the two are generated apart.
-    let mut outputs = SchemaSettings::draft2020_12().for_serialize().into_generator();
-    let mut inputs = SchemaSettings::draft2020_12().for_deserialize().into_generator();
+    let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(without_rust));
+    let mut outputs = settings.clone().for_serialize().into_generator();
+    let mut inputs = settings.for_deserialize().into_generator();
     let mut all = vec![
         outputs.subschema_for::<Event>(),
         outputs.subschema_for::<Line>(),
@@ -37,6 +39,14 @@ fn definitions(mut generator: SchemaGenerator) -> Map<String, Json> {
         alternatives.into_iter().flatten().for_each(|alternative| give_title(alternative, name));
     }
     definitions
+}
+
+/// Drops Rust's integer formats, which strict validators refuse, and the brackets of rustdoc's links.
+fn without_rust(schema: &mut Schema) {
+    schema.remove("format");
+    if let Some(Json::String(description)) = schema.get_mut("description") {
+        *description = description.replace("[`", "`").replace("`]", "`");
+    }
 }
 
 /// Names the `step_started` alternative of `Event` `StepStartedEvent`, for the tools that make types of a schema.

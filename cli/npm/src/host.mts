@@ -1,0 +1,115 @@
+// The host: one xmd process, and a method for each sort of job.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { resolve } from "node:path";
+
+import { type Agent, conversationsWith } from "./agent.mjs";
+import { Connection, type Handlers } from "./connection.mjs";
+import { locate } from "./locate.mjs";
+import type * as schema from "./schema.mjs";
+
+/** The signal fires once the job no longer needs the answer. */
+type Callback<Given, Answer> = (given: Given, signal: AbortSignal) => Answer | Promise<Answer>;
+
+export interface HostOptions {
+  /** How many plans and runs go on at once. */
+  jobs?: number;
+  /** An xmd to use in place of this package's. */
+  binary?: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface JobOptions {
+  /** The project's directory. */
+  cwd: string;
+  /** Cancels the job. The call then rejects with the signal's reason, once the job has been torn down. */
+  signal?: AbortSignal;
+}
+
+export interface PlanCallbacks {
+  /** A function, or a known agent's name. Without it the settings choose. */
+  agent?: Agent | string;
+  review?: Callback<schema.Review, schema.Decision>;
+  /** It holds the runs up, and must not await another call of the host. */
+  on_event?: Callback<schema.Event, unknown>;
+}
+
+export interface RunCallbacks extends PlanCallbacks {
+  /** Answers each `<Elicit>`. */
+  ask?: Callback<schema.Question, unknown>;
+  /** Decides what the agent of a `<Prompt>` may do beyond reading. */
+  permit?: Callback<string, boolean>;
+}
+
+/** Runs any number of jobs at once in one xmd process. An exception in a callback cancels its job, and is rethrown. */
+export class Host {
+  readonly #connection: Connection;
+
+  private constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  static async open({ jobs, binary, env }: HostOptions = {}): Promise<Host> {
+    const words = jobs === undefined ? ["serve"] : ["serve", `--jobs=${String(jobs)}`];
+    // Ctrl-C is this program's to handle. If it dies, xmd sees its input end.
+    const server = spawn(binary ?? locate(), words, { env, stdio: ["pipe", "pipe", "inherit"], detached: true });
+    await once(server, "spawn");
+    return new Host(new Connection(server));
+  }
+
+  /** Tears every job down, and waits for xmd to exit. */
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** Has an agent write a Plan, and gives its source once it is approved. Nothing is run. */
+  async plan(prompt: string, options: JobOptions & PlanCallbacks & schema.PlanOptions): Promise<string> {
+    return ((await this.#callWithAgent("plan", { prompt }, options)) as schema.PlanResult).plan;
+  }
+
+  /** Runs a document's text, which is trusted. Its output comes as events. */
+  run(document: string, options: JobOptions & RunCallbacks & schema.RunOptions): Promise<schema.RunResult> {
+    return this.#callWithAgent("run", { document }, options) as Promise<schema.RunResult>;
+  }
+
+  /** Gives a document's problems and actions. */
+  check(document: string, options: JobOptions & schema.SourceOptions): Promise<schema.Report> {
+    return this.#call("check", { document }, options) as Promise<schema.Report>;
+  }
+
+  /** Gives what a document would do to the files as they are now. */
+  preview(document: string, options: JobOptions & schema.SourceOptions): Promise<schema.PreviewResult> {
+    return this.#call("preview", { document }, options) as Promise<schema.PreviewResult>;
+  }
+
+  /** Evaluates text that nobody has reviewed. It can only read. */
+  evaluate(text: string, options: JobOptions & schema.EvaluateOptions): Promise<schema.Evaluation> {
+    return this.#call("evaluate", { text }, options) as Promise<schema.Evaluation>;
+  }
+
+  /** Puts back what the last run with a checkpoint changed. */
+  undo(options: JobOptions & schema.UndoOptions): Promise<schema.UndoResult> {
+    return this.#call("undo", {}, options) as Promise<schema.UndoResult>;
+  }
+
+  #callWithAgent(method: string, subject: object, given: JobOptions & RunCallbacks): Promise<unknown> {
+    const { agent, review, ask, permit, on_event, ...options } = given;
+    const handlers: Handlers = {};
+    if (on_event) handlers.event = ({ event }, signal) => on_event(event, signal);
+    if (review) handlers.review = (params, signal) => review(params.review, signal);
+    if (ask) handlers.question = ({ question }, signal) => ask(question, signal);
+    if (permit) handlers.permission = ({ title }, signal) => permit(title, signal);
+    if (typeof agent === "function") handlers.turn = conversationsWith(agent);
+    const params = { ...subject, agent: typeof agent === "string" ? agent : undefined, handles: Object.keys(handlers) };
+    return this.#call(method, params, options, handlers);
+  }
+
+  #call(method: string, params: object, { cwd, signal, ...options }: JobOptions, handlers: Handlers = {}): Promise<unknown> {
+    return this.#connection.call(method, { ...params, cwd: resolve(cwd), options }, handlers, signal);
+  }
+}

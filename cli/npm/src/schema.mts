@@ -1,0 +1,1342 @@
+// Generated from `xmd schema` by scripts/client-types. Do not edit.
+
+/**
+ * One line that xmd reads or prints.
+ */
+export type Message =
+  | Event
+  | Line
+  | CheckedDocument[]
+  | PlanRequest
+  | PlanResponse
+  | RunRequest
+  | RunResponse
+  | CheckRequest
+  | CheckResponse
+  | PreviewRequest
+  | PreviewResponse
+  | EvaluateRequest
+  | EvaluateResponse
+  | UndoRequest
+  | UndoResponse
+  | CancelRequest
+  | CancelResponse
+  | ReviewRequest
+  | ReviewResponse
+  | QuestionRequest
+  | QuestionResponse
+  | PermissionRequest
+  | PermissionResponse
+  | TurnRequest
+  | TurnResponse
+  | EventNotification
+  | CancelNotification
+  | ErrorResponse;
+/**
+ * Something that happened in a job. A later release may add types and members.
+ */
+export type Event =
+  | OutputEvent
+  | StderrEvent
+  | WarningEvent
+  | ReplayingEvent
+  | PhaseEvent
+  | RequestEvent
+  | DraftEvent
+  | CheckedEvent
+  | TurnEvent
+  | TestEvent
+  | CheckpointingEvent
+  | StepStartedEvent
+  | StepEndedEvent
+  | NoticeEvent;
+/**
+ * How much a `Diagnostic` matters.
+ */
+export type Severity = "error" | "warning";
+/**
+ * A stage of planning.
+ */
+export type PhaseName = "drafting" | "request" | "checking" | "repairing" | "reviewing" | "explaining";
+/**
+ * The kinds of `Refusal`.
+ */
+export type RefusalKind = "malformed" | "unauthorized" | "read_failed" | "timeout" | "overflow" | "failed";
+/**
+ * The sorts of `RunStep`.
+ */
+export type StepKind = "write" | "move" | "delete" | "command" | "daemon" | "fetch" | "prompt";
+/**
+ * A line that `xmd plan` and `xmd run` print beside the events.
+ */
+export type Line = QuestionLine | ReviewLine | ChangedLine | FinishedLine;
+/**
+ * The sorts of `Action`.
+ */
+export type ActionKind =
+  "write" | "delete" | "command" | "fetch" | "question" | "prompt" | "generated_write" | "edit" | "move";
+/**
+ * As much of a file's mode as git knows.
+ */
+export type FileKind = "regular" | "executable" | "link";
+/**
+ * Why a change is not known. It displays as the end of a sentence about the element.
+ */
+export type Uncertainty =
+  | "computed_path"
+  | "computed_text"
+  | "conditional"
+  | "repeated"
+  | "generated"
+  | "after_unknown"
+  | "not_compared"
+  | "conflict"
+  | "too_many_steps";
+/**
+ * What happened to a path.
+ */
+export type ChangeKind = "created" | "modified" | "deleted";
+/**
+ * What went wrong. A code keeps its name and its meaning in every later release, which may add others.
+ */
+export type ErrorCode =
+  | "document"
+  | "usage"
+  | "settings"
+  | "stopped"
+  | "draft_problems"
+  | "too_many_requests"
+  | "refused_malformed"
+  | "refused_unauthorized"
+  | "refused_read_failed"
+  | "refused_timeout"
+  | "refused_overflow"
+  | "refused_failed"
+  | "missing_profile"
+  | "agent_unavailable"
+  | "agent_not_logged_in"
+  | "agent_cut_off"
+  | "agent_used_tool"
+  | "agent_silent"
+  | "agent_failed"
+  | "unanswered"
+  | "provider"
+  | "history_stale"
+  | "history_corrupt"
+  | "history_interrupted"
+  | "history_lost_writes"
+  | "history_unusable"
+  | "store"
+  | "checkpoint"
+  | "secret"
+  | "cancelled"
+  | "timed_out"
+  | "teardown"
+  | "nothing_to_undo"
+  | "later_work"
+  | "undo_unfinished"
+  | "busy"
+  | "state"
+  | "failed"
+  | "unexpected";
+/**
+ * Names a request. The id of a request that starts a job is that job's id.
+ */
+export type Id = number | string;
+/**
+ * A method that xmd calls on the client. With `turn`, the client is the agent.
+ */
+export type Handled = "event" | "review" | "question" | "permission" | "turn";
+/**
+ * What a reviewer decides. It converts into an `Answer`.
+ */
+export type Decision = ApproveDecision | RequestChangesDecision | EditDecision | StopDecision;
+
+/**
+ * The next piece of the rendered document.
+ */
+export interface OutputEvent {
+  type: "output";
+  text: string;
+}
+/**
+ * The next piece of a command's standard error.
+ */
+export interface StderrEvent {
+  type: "stderr";
+  text: string;
+}
+/**
+ * The check found something that does not stop the run.
+ */
+export interface WarningEvent {
+  type: "warning";
+  diagnostic: Diagnostic;
+}
+/**
+ * One problem that the check or a run found.
+ */
+export interface Diagnostic {
+  /**
+   * Whether it stops a run.
+   */
+  severity: Severity;
+  /**
+   * A stable name for the kind of problem, such as `unknown-component`.
+   */
+  code: string;
+  /**
+   * What is wrong.
+   */
+  message: string;
+  /**
+   * The document, as it was named.
+   */
+  file: string;
+  /**
+   * Counted from 1.
+   */
+  line: number;
+  /**
+   * In characters, counted from 1.
+   */
+  column: number;
+  /**
+   * The source line. A very long one is cut to the part around the column, and `…` marks each cut.
+   */
+  source: string;
+  /**
+   * Where the problem starts and ends in `source`, in bytes.
+   *
+   * @minItems 2
+   * @maxItems 2
+   */
+  highlight: [unknown, unknown];
+  /**
+   * What to do about it.
+   */
+  hint?: string | null;
+}
+/**
+ * The history holds earlier work. The events that follow repeat it, but it is not done again.
+ */
+export interface ReplayingEvent {
+  type: "replaying";
+}
+/**
+ * Planning is about to do this. `count` starts at 1, and `text` says both in words.
+ */
+export interface PhaseEvent {
+  type: "phase";
+  phase: PhaseName;
+  count: number;
+  text: string;
+}
+/**
+ * An information request, with its result or its refusal. Only a verbose job reports it.
+ */
+export interface RequestEvent {
+  type: "request";
+  request: string;
+  result: Evaluation | null;
+  refusal: Refusal | null;
+}
+/**
+ * What generated text found and rendered. Its compact JSON is what an agent receives and what a bound counts.
+ */
+export interface Evaluation {
+  /**
+   * One for each read, in order, captured or not.
+   */
+  observations: Observation[];
+  /**
+   * The rendered text.
+   */
+  output: string;
+}
+/**
+ * What one read found.
+ */
+export interface Observation {
+  /**
+   * `File`, `Glob`, `Grep` or `Syntax`.
+   */
+  name: string;
+  /**
+   * What `as` would bind.
+   */
+  value: unknown;
+}
+/**
+ * Work that was declined or could not be done, after which an agent or a document may go on.
+ *
+ * The message says what to do instead. It may quote the request, but never file content, a partial result or an
+ * absolute host path, and a refused read never quotes the operating system.
+ */
+export interface Refusal {
+  /**
+   * What went wrong. Decide by this, never by the message.
+   */
+  kind: RefusalKind;
+  /**
+   * The cause and the next step, for a person or a model.
+   */
+  message: string;
+}
+/**
+ * A draft. Only a verbose job reports it.
+ */
+export interface DraftEvent {
+  type: "draft";
+  draft: string;
+}
+/**
+ * What the check of the last draft found. Only a verbose job reports it.
+ */
+export interface CheckedEvent {
+  type: "checked";
+  diagnostics: Diagnostic[];
+}
+/**
+ * An agent finished a turn, or a history replayed one.
+ */
+export interface TurnEvent {
+  type: "turn";
+  usage: Usage | null;
+  replayed: boolean;
+}
+/**
+ * Tokens used.
+ */
+export interface Usage {
+  /**
+   * Tokens read by the model, cached ones included.
+   */
+  input_tokens: number;
+  /**
+   * Tokens written by the model.
+   */
+  output_tokens: number;
+}
+/**
+ * A `<Test>` ended.
+ */
+export interface TestEvent {
+  type: "test";
+  name: string;
+  failure: Diagnostic | null;
+}
+/**
+ * The run is taking its checkpoint.
+ */
+export interface CheckpointingEvent {
+  type: "checkpointing";
+}
+/**
+ * The run is about to do this.
+ */
+export interface StepStartedEvent {
+  type: "step_started";
+  step: RunStep;
+}
+/**
+ * One thing that a run did to the world.
+ */
+export interface RunStep {
+  /**
+   * Counts the steps of a run from 1.
+   */
+  id: number;
+  /**
+   * The line of the document that leads to it, as in its action.
+   */
+  line: number;
+  /**
+   * What sort of thing.
+   */
+  kind: StepKind;
+  /**
+   * The path, command, URL or prompt. Pass it through `visible` before showing it.
+   */
+  subject: string;
+  /**
+   * A command's exit status, if it came to one.
+   */
+  status?: number | null;
+  /**
+   * How long a command ran.
+   */
+  seconds?: number | null;
+  /**
+   * Whether it was carried out to its end, whatever a command's status.
+   */
+  finished: boolean;
+}
+/**
+ * That step has ended.
+ */
+export interface StepEndedEvent {
+  type: "step_ended";
+  step: RunStep;
+}
+/**
+ * Something that the user should be told. The job goes on.
+ */
+export interface NoticeEvent {
+  type: "notice";
+  message: string;
+}
+/**
+ * An `<Elicit>` is about to be answered, with a value that passes `schema`. `name` is its `as`.
+ */
+export interface QuestionLine {
+  type: "question";
+  message: string;
+  schema: unknown;
+  name: string | null;
+}
+/**
+ * A draft is about to be decided on. `schema` has the decisions that are allowed.
+ */
+export interface ReviewLine {
+  type: "review";
+  review: Review;
+  schema: unknown;
+}
+/**
+ * A draft under review. Its answer is a `Decision`.
+ */
+export interface Review {
+  /**
+   * The exact source.
+   */
+  draft: string;
+  /**
+   * Which draft this is, counted from 1.
+   */
+  number: number;
+  /**
+   * The text that the last review of this Plan showed.
+   */
+  previous: string | null;
+  /**
+   * What the check found. Any error rules out approval.
+   */
+  diagnostics: Diagnostic[];
+  /**
+   * What the draft will do when it runs, in document order.
+   */
+  actions: Action[];
+  /**
+   * What it will do to each file. Its conflicts are among the diagnostics too.
+   */
+  preview: Preview;
+  /**
+   * False for the last draft that the budget allows.
+   */
+  can_revise: boolean;
+}
+/**
+ * One thing that a document does to the world outside it.
+ */
+export interface Action {
+  /**
+   * What sort of thing.
+   */
+  kind: ActionKind;
+  /**
+   * The path, URL, command or message as it is written. It may span lines.
+   */
+  subject: string;
+  /**
+   * Whether some of the subject is known only at run time.
+   */
+  computed: boolean;
+  /**
+   * The line of the document that leads to it.
+   */
+  line: number;
+  /**
+   * The project's component in which it stands, if not in the document itself.
+   */
+  through: string | null;
+  /**
+   * What else a reviewer should know, in words, such as that it is repeated.
+   */
+  notes?: string[];
+}
+/**
+ * Every element that changes a file is in `changes` or in `unknown`. Commands are among a report's actions.
+ */
+export interface Preview {
+  /**
+   * Each file before the run and after it, in the order in which they are first changed.
+   */
+  changes: FileChange[];
+  /**
+   * The elements whose effect `changes` does not hold, in document order.
+   */
+  unknown: UnknownChange[];
+  /**
+   * The changes that cannot be made. One is a warning if an earlier step may prepare its file, or if it may not run.
+   */
+  conflicts: Diagnostic[];
+}
+/**
+ * One file before and after.
+ */
+export interface FileChange {
+  /**
+   * The file's own path in the workspace, with no link on the way to it.
+   */
+  path: string;
+  /**
+   * Where `before` was, if the file is renamed.
+   */
+  moved_from?: string | null;
+  /**
+   * `None` for a new file.
+   */
+  before: FileVersion | null;
+  /**
+   * `None` for a file that is removed.
+   */
+  after: FileVersion | null;
+}
+/**
+ * What a file holds at one time.
+ */
+export interface FileVersion {
+  /**
+   * Whether it is executable, or a link.
+   */
+  kind: FileKind;
+  /**
+   * The content, if it is UTF-8.
+   */
+  text?: string;
+  /**
+   * The content otherwise.
+   */
+  base64?: string;
+}
+/**
+ * An element that changes files in a way that is known only when it runs.
+ */
+export interface UnknownChange {
+  /**
+   * The line of the document that leads to it.
+   */
+  line: number;
+  /**
+   * The project's component in which it stands, if not in the document itself.
+   */
+  through: string | null;
+  /**
+   * Its path, unless that is computed.
+   */
+  path: string | null;
+  /**
+   * Why it is not known.
+   */
+  reason: Uncertainty;
+  /**
+   * What it would do if it ran once, where that can be said.
+   */
+  change: FileChange | null;
+}
+/**
+ * A run has ended, and changed these files.
+ */
+export interface ChangedLine {
+  type: "changed";
+  files: ChangedFile[];
+}
+/**
+ * A file, link or directory that a run changed, or that an undo will.
+ */
+export interface ChangedFile {
+  /**
+   * From the working directory. A directory's ends in `/`.
+   */
+  path: string;
+  /**
+   * What happened to it.
+   */
+  change: ChangeKind;
+}
+/**
+ * The last line. `status` is the exit status, and `error` is null only if that is 0.
+ */
+export interface FinishedLine {
+  type: "finished";
+  status: number;
+  error: ErrorReport | null;
+  /**
+   * The last Plan that was approved.
+   */
+  plan: string | null;
+  /**
+   * What the document returned, if it declares `returns`.
+   */
+  value: unknown;
+  /**
+   * What the last run did.
+   */
+  report: RunReport | null;
+}
+/**
+ * An error as data. It is also what a `Failure` serialises to.
+ */
+export interface ErrorReport {
+  /**
+   * What went wrong. Decide by this, never by the message.
+   */
+  code: ErrorCode;
+  /**
+   * The cause and the next step, for a person.
+   */
+  message: string;
+  /**
+   * The file, if the error has a place.
+   */
+  file: string | null;
+  /**
+   * Counted from 1.
+   */
+  line: number | null;
+  /**
+   * Every problem of a document or a draft. The first error among them gives the place.
+   */
+  diagnostics: Diagnostic[];
+}
+/**
+ * What a run did, failed or not. Lines of its text that hold a secret are blanked.
+ */
+export interface RunReport {
+  /**
+   * What was done, in order. Steps that a history replayed are not among them.
+   */
+  steps: RunStep[];
+  /**
+   * In order of path. What commands changed is known only with a checkpoint, in a git repository.
+   */
+  changes: ChangedFile[];
+  /**
+   * Why the run failed, if it did.
+   */
+  failure: RunFailure | null;
+  /**
+   * The number of the run's checkpoint, if it took one.
+   */
+  checkpoint: number | null;
+  /**
+   * Whether the changes were undone as soon as the run had failed.
+   */
+  undone: boolean;
+}
+/**
+ * Why and where a run failed.
+ */
+export interface RunFailure {
+  /**
+   * The cause.
+   */
+  message: string;
+  /**
+   * The document or component, if the failure has a place.
+   */
+  file: string | null;
+  /**
+   * Counted from 1.
+   */
+  line: number | null;
+  /**
+   * In characters, counted from 1.
+   */
+  column: number | null;
+  /**
+   * The end of the last command's output, both streams together, if that command did not succeed.
+   */
+  output: string | null;
+}
+/**
+ * What the check says of one document.
+ */
+export interface CheckedDocument {
+  /**
+   * The document, as it was named.
+   */
+  file: string;
+  /**
+   * Every problem, the document's own first, in order.
+   */
+  diagnostics: Diagnostic[];
+  /**
+   * What the document will do when it runs.
+   */
+  actions: Action[];
+}
+export interface PlanRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "plan";
+  params: PlanParams;
+}
+/**
+ * Has an agent write a Plan. Nothing is run.
+ */
+export interface PlanParams {
+  /**
+   * The project's directory.
+   */
+  cwd: string;
+  /**
+   * What the Plan should do.
+   */
+  prompt: string;
+  /**
+   * A known agent or model API, in place of the one that the settings choose.
+   */
+  agent?: string | null;
+  /**
+   * What the client takes for this job. The default is all but `turn`.
+   */
+  handles?: Handled[] | null;
+  options?: PlanOptions;
+}
+/**
+ * The options of `plan`. Relative paths start from `cwd`.
+ */
+export interface PlanOptions {
+  /**
+   * Approve the first draft that passes its check, and ask for no review.
+   */
+  yes?: boolean | null;
+  /**
+   * Let information requests use `<Grep>`. The default is in the settings.
+   */
+  search?: boolean | null;
+  /**
+   * Report each request, draft and check as an event.
+   */
+  verbose?: boolean | null;
+  /**
+   * The limit for the whole job, in seconds.
+   */
+  timeout?: number | null;
+  /**
+   * Where to look for components, instead of in `components` and `.`.
+   */
+  include?: string[] | null;
+  /**
+   * The model to ask the agent for.
+   */
+  model?: string | null;
+  /**
+   * The address of the model API.
+   */
+  base_url?: string | null;
+  /**
+   * The command line of any Agent Client Protocol agent.
+   */
+  agent_command?: string | null;
+  /**
+   * A file of scripted replies, in place of an agent.
+   */
+  agent_script?: string | null;
+  /**
+   * A new file, to which every record is written.
+   */
+  journal?: string | null;
+  /**
+   * A file whose records are replayed, and then continued.
+   */
+  history?: string | null;
+}
+export interface PlanResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: PlanResult;
+}
+/**
+ * An approved Plan.
+ */
+export interface PlanResult {
+  /**
+   * Its exact source.
+   */
+  plan: string;
+}
+export interface RunRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "run";
+  params: RunParams;
+}
+/**
+ * Checks and runs a document, which is trusted.
+ */
+export interface RunParams {
+  /**
+   * The project's directory.
+   */
+  cwd: string;
+  /**
+   * The document's text.
+   */
+  document: string;
+  /**
+   * A known agent or model API, in place of the one that the settings choose.
+   */
+  agent?: string | null;
+  /**
+   * What the client takes for this job. The default is all but `turn`.
+   */
+  handles?: Handled[] | null;
+  options?: RunOptions;
+}
+/**
+ * The options of `run`. Relative paths start from `cwd`.
+ */
+export interface RunOptions {
+  /**
+   * Approve the first draft that passes its check, and ask for no review.
+   */
+  yes?: boolean | null;
+  /**
+   * Let information requests use `<Grep>`. The default is in the settings.
+   */
+  search?: boolean | null;
+  /**
+   * Report each request, draft and check as an event.
+   */
+  verbose?: boolean | null;
+  /**
+   * The limit for the whole job, in seconds.
+   */
+  timeout?: number | null;
+  /**
+   * Where to look for components, instead of in `components` and `.`.
+   */
+  include?: string[] | null;
+  /**
+   * The model to ask the agent for.
+   */
+  model?: string | null;
+  /**
+   * The address of the model API.
+   */
+  base_url?: string | null;
+  /**
+   * The command line of any Agent Client Protocol agent.
+   */
+  agent_command?: string | null;
+  /**
+   * A file of scripted replies, in place of an agent.
+   */
+  agent_script?: string | null;
+  /**
+   * A new file, to which every record is written.
+   */
+  journal?: string | null;
+  /**
+   * A file whose records are replayed, and then continued.
+   */
+  history?: string | null;
+  /**
+   * What diagnostics call the document. The default is `plan.md`.
+   */
+  name?: string | null;
+  /**
+   * The one section to run, as it is written after `#`.
+   */
+  target?: string | null;
+  /**
+   * The root props.
+   */
+  props?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * The Prompt that the document was written for, which a failure's `fix_prompt` repeats.
+   */
+  task?: string | null;
+  /**
+   * Take a checkpoint for `undo`, or do not run.
+   */
+  checkpoint?: boolean | null;
+  /**
+   * Take a checkpoint, and undo the run at once if it fails or is cancelled.
+   */
+  undo_on_failure?: boolean | null;
+  /**
+   * Go on although files have changed since the history or the approval.
+   */
+  force?: boolean | null;
+  /**
+   * Run the history's last command again, if it was interrupted or failed.
+   */
+  retry_interrupted?: boolean | null;
+  /**
+   * The limit for each command, in seconds.
+   */
+  timeout_exec?: number | null;
+  /**
+   * The limit for each `<Fetch>`, in seconds.
+   */
+  timeout_fetch?: number | null;
+}
+export interface RunResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: RunResult;
+}
+/**
+ * What a run that succeeded did.
+ */
+export interface RunResult {
+  /**
+   * What was done, in order. Steps that a history replayed are not among them.
+   */
+  steps: RunStep[];
+  /**
+   * In order of path. What commands changed is known only with a checkpoint, in a git repository.
+   */
+  changes: ChangedFile[];
+  /**
+   * Why the run failed, if it did.
+   */
+  failure: RunFailure | null;
+  /**
+   * The number of the run's checkpoint, if it took one.
+   */
+  checkpoint: number | null;
+  /**
+   * Whether the changes were undone as soon as the run had failed.
+   */
+  undone: boolean;
+  /**
+   * What the document returned, if it declares `returns`.
+   */
+  value: unknown;
+}
+export interface CheckRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "check";
+  params: SourceParams;
+}
+/**
+ * A document to check or to preview. Nothing is run or changed.
+ */
+export interface SourceParams {
+  /**
+   * The project's directory.
+   */
+  cwd: string;
+  /**
+   * The document's text.
+   */
+  document: string;
+  options?: SourceOptions;
+}
+/**
+ * The options of `check` and `preview`.
+ */
+export interface SourceOptions {
+  /**
+   * What diagnostics call the document. The default is `plan.md`.
+   */
+  name?: string | null;
+  /**
+   * Where to look for components, instead of in `components` and `.`.
+   */
+  include?: string[] | null;
+}
+export interface CheckResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: Report;
+}
+/**
+ * What the check says of a document.
+ */
+export interface Report {
+  /**
+   * Every problem, the document's own first, in order.
+   */
+  diagnostics: Diagnostic[];
+  /**
+   * What the document will do when it runs.
+   */
+  actions: Action[];
+}
+export interface PreviewRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "preview";
+  params: SourceParams;
+}
+export interface PreviewResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: PreviewResult;
+}
+/**
+ * What a document would do. With an error among its diagnostics or conflicts, it would not run.
+ */
+export interface PreviewResult {
+  /**
+   * Every problem, the document's own first, in order.
+   */
+  diagnostics: Diagnostic[];
+  /**
+   * What the document will do when it runs.
+   */
+  actions: Action[];
+  /**
+   * Each file before the run and after it, in the order in which they are first changed.
+   */
+  changes: FileChange[];
+  /**
+   * The elements whose effect `changes` does not hold, in document order.
+   */
+  unknown: UnknownChange[];
+  /**
+   * The changes that cannot be made. One is a warning if an earlier step may prepare its file, or if it may not run.
+   */
+  conflicts: Diagnostic[];
+  /**
+   * The changes as a unified diff, with paths from `cwd`.
+   */
+  patch: string;
+}
+export interface EvaluateRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "evaluate";
+  params: EvaluateParams;
+}
+/**
+ * Evaluates text that nobody has reviewed. It can only read.
+ */
+export interface EvaluateParams {
+  /**
+   * The project's directory.
+   */
+  cwd: string;
+  /**
+   * The generated text.
+   */
+  text: string;
+  options?: EvaluateOptions;
+}
+/**
+ * The options of `evaluate`.
+ */
+export interface EvaluateOptions {
+  /**
+   * Let the text use `<Grep>`. The default is in the settings.
+   */
+  search?: boolean | null;
+  /**
+   * The deadline, in seconds. The default is 10.
+   */
+  timeout?: number | null;
+  /**
+   * The bound on the encoded result. The default is 65,536.
+   */
+  max_bytes?: number | null;
+}
+export interface EvaluateResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: Evaluation;
+}
+export interface UndoRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "undo";
+  params: UndoParams;
+}
+/**
+ * Puts back what the last run with a checkpoint changed.
+ */
+export interface UndoParams {
+  /**
+   * The directory of that run.
+   */
+  cwd: string;
+  options?: UndoOptions;
+}
+/**
+ * The options of `undo`.
+ */
+export interface UndoOptions {
+  /**
+   * Undo nothing unless the last checkpoint is this one, as a run's report gave it.
+   */
+  checkpoint?: number | null;
+  /**
+   * Go on although files have changed since the run, or the run was killed.
+   */
+  force?: boolean | null;
+  /**
+   * Only say what would be done.
+   */
+  dry_run?: boolean | null;
+}
+export interface UndoResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: UndoResult;
+}
+/**
+ * What an undo did, or in a dry run would do.
+ */
+export interface UndoResult {
+  /**
+   * What happens to each path.
+   */
+  changes: ChangedFile[];
+  /**
+   * What cannot be taken back, in words.
+   */
+  limits: string[];
+}
+export interface CancelRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "cancel";
+  params: CancelParams;
+}
+/**
+ * Starts a job's teardown. The job's own response says when that is over.
+ */
+export interface CancelParams {
+  job: Id;
+}
+export interface CancelResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: null;
+}
+export interface ReviewRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "review";
+  params: ReviewParams;
+}
+/**
+ * Asks for the decision on a draft.
+ */
+export interface ReviewParams {
+  job: Id;
+  review: Review;
+}
+export interface ReviewResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: Decision;
+}
+/**
+ * Allowed only for a draft with no error.
+ */
+export interface ApproveDecision {
+  decision: "Approve";
+}
+/**
+ * Has the agent write another draft. Allowed only while the review can revise.
+ */
+export interface RequestChangesDecision {
+  decision: "Request changes";
+  /**
+   * What should change. It may not be blank.
+   */
+  feedback: string;
+}
+/**
+ * Has this text checked and reviewed in place of the draft.
+ */
+export interface EditDecision {
+  decision: "Edit";
+  /**
+   * The whole new text.
+   */
+  draft: string;
+}
+/**
+ * Ends planning with no Plan.
+ */
+export interface StopDecision {
+  decision: "Stop";
+}
+export interface QuestionRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "question";
+  params: QuestionParams;
+}
+/**
+ * Asks for the answer to an `<Elicit>`.
+ */
+export interface QuestionParams {
+  job: Id;
+  question: Question;
+}
+/**
+ * A question. Its text comes from documents and models, so pass it through `visible` before showing it.
+ */
+export interface Question {
+  /**
+   * What is asked. For a review it holds the draft.
+   */
+  message: string;
+  /**
+   * The JSON Schema (draft-07) that the answer must pass.
+   */
+  schema: unknown;
+  /**
+   * Present when the question is the review of a draft.
+   */
+  review: Review | null;
+  /**
+   * The `as` of its `<Elicit>`.
+   */
+  name: string | null;
+}
+export interface QuestionResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: unknown;
+}
+export interface PermissionRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "permission";
+  params: PermissionParams;
+}
+/**
+ * Asks whether the agent of a `<Prompt>` may do something other than read.
+ */
+export interface PermissionParams {
+  job: Id;
+  /**
+   * The agent's description of it.
+   */
+  title: string;
+}
+export interface PermissionResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: boolean;
+}
+export interface TurnRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "turn";
+  params: TurnParams;
+}
+/**
+ * Asks the client, as the agent, for its next reply.
+ */
+export interface TurnParams {
+  job: Id;
+  /**
+   * The prompt follows the earlier turns of this conversation, which the client keeps until the job ends.
+   */
+  conversation: number;
+  prompt: string;
+  /**
+   * Where the agent of a `<Prompt>` works. It is null for a Plan's writer, which must have no tools.
+   */
+  directory: string | null;
+}
+export interface TurnResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: TurnResult;
+}
+/**
+ * The agent's whole reply.
+ */
+export interface TurnResult {
+  text: string;
+  /**
+   * What the turn cost, if that is known.
+   */
+  usage?: Usage | null;
+}
+export interface EventNotification {
+  jsonrpc: "2.0";
+  method: "event";
+  params: EventParams;
+}
+/**
+ * Something happened in a job. This is a notification.
+ */
+export interface EventParams {
+  job: Id;
+  event: Event;
+}
+export interface CancelNotification {
+  jsonrpc: "2.0";
+  method: "cancel";
+  params: CancelParams;
+}
+export interface ErrorResponse {
+  jsonrpc: "2.0";
+  id: Id | null;
+  error: RpcError;
+}
+/**
+ * Why a request has no result.
+ */
+export interface RpcError {
+  /**
+   * 1 for a job that failed. The codes of JSON-RPC itself mean that nothing was started.
+   */
+  code: number;
+  /**
+   * The cause and the next step.
+   */
+  message: string;
+  /**
+   * Present if the code is 1.
+   */
+  data?: JobFailure | null;
+}
+/**
+ * Why a job failed. It has been torn down.
+ */
+export interface JobFailure {
+  /**
+   * What went wrong. Decide by this, never by the message.
+   */
+  code: ErrorCode;
+  /**
+   * The cause and the next step, for a person.
+   */
+  message: string;
+  /**
+   * The file, if the error has a place.
+   */
+  file: string | null;
+  /**
+   * Counted from 1.
+   */
+  line: number | null;
+  /**
+   * Every problem of a document or a draft. The first error among them gives the place.
+   */
+  diagnostics: Diagnostic[];
+  /**
+   * What a run did before it failed.
+   */
+  report: RunReport | null;
+  /**
+   * For a document that failed: the Prompt for a Plan that finishes its task.
+   */
+  fix_prompt: string | null;
+}

@@ -1,0 +1,866 @@
+# Generated from `xmd schema` by scripts/client-types. Do not edit.
+# ruff: noqa: E501
+
+from __future__ import annotations
+
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+ActionKind: TypeAlias = Literal[
+    "write",
+    "delete",
+    "command",
+    "fetch",
+    "question",
+    "prompt",
+    "generated_write",
+    "edit",
+    "move",
+]
+"""The sorts of `Action`."""
+
+
+ChangeKind: TypeAlias = Literal["created", "modified", "deleted"]
+"""What happened to a path."""
+
+
+class ChangedFile(TypedDict):
+    """A file, link or directory that a run changed, or that an undo will."""
+
+    path: str
+    """From the working directory. A directory's ends in `/`."""
+    change: ChangeKind
+    """What happened to it."""
+
+
+class ApproveDecision(TypedDict):
+    """Allowed only for a draft with no error."""
+
+    decision: Literal["Approve"]
+
+
+class RequestChangesDecision(TypedDict):
+    """Has the agent write another draft. Allowed only while the review can revise."""
+
+    decision: Literal["Request changes"]
+    feedback: str
+    """What should change. It may not be blank."""
+
+
+class EditDecision(TypedDict):
+    """Has this text checked and reviewed in place of the draft."""
+
+    decision: Literal["Edit"]
+    draft: str
+    """The whole new text."""
+
+
+class StopDecision(TypedDict):
+    """Ends planning with no Plan."""
+
+    decision: Literal["Stop"]
+
+
+Decision: TypeAlias = (
+    ApproveDecision | RequestChangesDecision | EditDecision | StopDecision
+)
+"""What a reviewer decides. It converts into an `Answer`."""
+
+
+HighlightItem: TypeAlias = int
+
+
+ErrorCode: TypeAlias = Literal[
+    "document",
+    "usage",
+    "settings",
+    "stopped",
+    "draft_problems",
+    "too_many_requests",
+    "refused_malformed",
+    "refused_unauthorized",
+    "refused_read_failed",
+    "refused_timeout",
+    "refused_overflow",
+    "refused_failed",
+    "missing_profile",
+    "agent_unavailable",
+    "agent_not_logged_in",
+    "agent_cut_off",
+    "agent_used_tool",
+    "agent_silent",
+    "agent_failed",
+    "unanswered",
+    "provider",
+    "history_stale",
+    "history_corrupt",
+    "history_interrupted",
+    "history_lost_writes",
+    "history_unusable",
+    "store",
+    "checkpoint",
+    "secret",
+    "cancelled",
+    "timed_out",
+    "teardown",
+    "nothing_to_undo",
+    "later_work",
+    "undo_unfinished",
+    "busy",
+    "state",
+    "failed",
+    "unexpected",
+]
+"""What went wrong. A code keeps its name and its meaning in every later release, which may add others."""
+
+
+class EvaluateOptions(TypedDict):
+    """The options of `evaluate`."""
+
+    search: NotRequired[bool | None]
+    """Let the text use `<Grep>`. The default is in the settings."""
+    timeout: NotRequired[float | None]
+    """The deadline, in seconds. The default is 10."""
+    max_bytes: NotRequired[int | None]
+    """The bound on the encoded result. The default is 65,536."""
+
+
+class EvaluateParams(TypedDict):
+    """Evaluates text that nobody has reviewed. It can only read."""
+
+    cwd: str
+    """The project's directory."""
+    text: str
+    """The generated text."""
+    options: NotRequired[EvaluateOptions]
+
+
+class OutputEvent(TypedDict):
+    """The next piece of the rendered document."""
+
+    type: Literal["output"]
+    text: str
+
+
+class StderrEvent(TypedDict):
+    """The next piece of a command's standard error."""
+
+    type: Literal["stderr"]
+    text: str
+
+
+class ReplayingEvent(TypedDict):
+    """The history holds earlier work. The events that follow repeat it, but it is not done again."""
+
+    type: Literal["replaying"]
+
+
+class DraftEvent(TypedDict):
+    """A draft. Only a verbose job reports it."""
+
+    type: Literal["draft"]
+    draft: str
+
+
+class CheckpointingEvent(TypedDict):
+    """The run is taking its checkpoint."""
+
+    type: Literal["checkpointing"]
+
+
+class NoticeEvent(TypedDict):
+    """Something that the user should be told. The job goes on."""
+
+    type: Literal["notice"]
+    message: str
+
+
+FileKind: TypeAlias = Literal["regular", "executable", "link"]
+"""As much of a file's mode as git knows."""
+
+
+class FileVersion(TypedDict):
+    """What a file holds at one time."""
+
+    kind: FileKind
+    """Whether it is executable, or a link."""
+    text: NotRequired[str]
+    """The content, if it is UTF-8."""
+    base64: NotRequired[str]
+    """The content otherwise."""
+
+
+Handled: TypeAlias = Literal["event", "review", "question", "permission", "turn"]
+"""A method that xmd calls on the client. With `turn`, the client is the agent."""
+
+
+Id: TypeAlias = int | str
+"""Names a request. The id of a request that starts a job is that job's id."""
+
+
+class QuestionLine(TypedDict):
+    """An `<Elicit>` is about to be answered, with a value that passes `schema`. `name` is its `as`."""
+
+    type: Literal["question"]
+    message: str
+    schema: Any
+    name: str | None
+
+
+class ChangedLine(TypedDict):
+    """A run has ended, and changed these files."""
+
+    type: Literal["changed"]
+    files: list[ChangedFile]
+
+
+class Observation(TypedDict):
+    """What one read found."""
+
+    name: str
+    """`File`, `Glob`, `Grep` or `Syntax`."""
+    value: Any
+    """What `as` would bind."""
+
+
+class PermissionParams(TypedDict):
+    """Asks whether the agent of a `<Prompt>` may do something other than read."""
+
+    job: Id
+    title: str
+    """The agent's description of it."""
+
+
+PhaseName: TypeAlias = Literal[
+    "drafting", "request", "checking", "repairing", "reviewing", "explaining"
+]
+"""A stage of planning."""
+
+
+class PlanOptions(TypedDict):
+    """The options of `plan`. Relative paths start from `cwd`."""
+
+    yes: NotRequired[bool | None]
+    """Approve the first draft that passes its check, and ask for no review."""
+    search: NotRequired[bool | None]
+    """Let information requests use `<Grep>`. The default is in the settings."""
+    verbose: NotRequired[bool | None]
+    """Report each request, draft and check as an event."""
+    timeout: NotRequired[float | None]
+    """The limit for the whole job, in seconds."""
+    include: NotRequired[list[str] | None]
+    """Where to look for components, instead of in `components` and `.`."""
+    model: NotRequired[str | None]
+    """The model to ask the agent for."""
+    base_url: NotRequired[str | None]
+    """The address of the model API."""
+    agent_command: NotRequired[str | None]
+    """The command line of any Agent Client Protocol agent."""
+    agent_script: NotRequired[str | None]
+    """A file of scripted replies, in place of an agent."""
+    journal: NotRequired[str | None]
+    """A new file, to which every record is written."""
+    history: NotRequired[str | None]
+    """A file whose records are replayed, and then continued."""
+
+
+class PlanParams(TypedDict):
+    """Has an agent write a Plan. Nothing is run."""
+
+    cwd: str
+    """The project's directory."""
+    prompt: str
+    """What the Plan should do."""
+    agent: NotRequired[str | None]
+    """A known agent or model API, in place of the one that the settings choose."""
+    handles: NotRequired[list[Handled] | None]
+    """What the client takes for this job. The default is all but `turn`."""
+    options: NotRequired[PlanOptions]
+
+
+class PlanResult(TypedDict):
+    """An approved Plan."""
+
+    plan: str
+    """Its exact source."""
+
+
+RefusalKind: TypeAlias = Literal[
+    "malformed", "unauthorized", "read_failed", "timeout", "overflow", "failed"
+]
+"""The kinds of `Refusal`."""
+
+
+class RunFailure(TypedDict):
+    """Why and where a run failed."""
+
+    message: str
+    """The cause."""
+    file: str | None
+    """The document or component, if the failure has a place."""
+    line: int | None
+    """Counted from 1."""
+    column: int | None
+    """In characters, counted from 1."""
+    output: str | None
+    """The end of the last command's output, both streams together, if that command did not succeed."""
+
+
+class RunOptions(TypedDict):
+    """The options of `run`. Relative paths start from `cwd`."""
+
+    yes: NotRequired[bool | None]
+    """Approve the first draft that passes its check, and ask for no review."""
+    search: NotRequired[bool | None]
+    """Let information requests use `<Grep>`. The default is in the settings."""
+    verbose: NotRequired[bool | None]
+    """Report each request, draft and check as an event."""
+    timeout: NotRequired[float | None]
+    """The limit for the whole job, in seconds."""
+    include: NotRequired[list[str] | None]
+    """Where to look for components, instead of in `components` and `.`."""
+    model: NotRequired[str | None]
+    """The model to ask the agent for."""
+    base_url: NotRequired[str | None]
+    """The address of the model API."""
+    agent_command: NotRequired[str | None]
+    """The command line of any Agent Client Protocol agent."""
+    agent_script: NotRequired[str | None]
+    """A file of scripted replies, in place of an agent."""
+    journal: NotRequired[str | None]
+    """A new file, to which every record is written."""
+    history: NotRequired[str | None]
+    """A file whose records are replayed, and then continued."""
+    name: NotRequired[str | None]
+    """What diagnostics call the document. The default is `plan.md`."""
+    target: NotRequired[str | None]
+    """The one section to run, as it is written after `#`."""
+    props: NotRequired[dict[str, Any] | None]
+    """The root props."""
+    task: NotRequired[str | None]
+    """The Prompt that the document was written for, which a failure's `fix_prompt` repeats."""
+    checkpoint: NotRequired[bool | None]
+    """Take a checkpoint for `undo`, or do not run."""
+    undo_on_failure: NotRequired[bool | None]
+    """Take a checkpoint, and undo the run at once if it fails or is cancelled."""
+    force: NotRequired[bool | None]
+    """Go on although files have changed since the history or the approval."""
+    retry_interrupted: NotRequired[bool | None]
+    """Run the history's last command again, if it was interrupted or failed."""
+    timeout_exec: NotRequired[float | None]
+    """The limit for each command, in seconds."""
+    timeout_fetch: NotRequired[float | None]
+    """The limit for each `<Fetch>`, in seconds."""
+
+
+class RunParams(TypedDict):
+    """Checks and runs a document, which is trusted."""
+
+    cwd: str
+    """The project's directory."""
+    document: str
+    """The document's text."""
+    agent: NotRequired[str | None]
+    """A known agent or model API, in place of the one that the settings choose."""
+    handles: NotRequired[list[Handled] | None]
+    """What the client takes for this job. The default is all but `turn`."""
+    options: NotRequired[RunOptions]
+
+
+Severity: TypeAlias = Literal["error", "warning"]
+"""How much a `Diagnostic` matters."""
+
+
+class SourceOptions(TypedDict):
+    """The options of `check` and `preview`."""
+
+    name: NotRequired[str | None]
+    """What diagnostics call the document. The default is `plan.md`."""
+    include: NotRequired[list[str] | None]
+    """Where to look for components, instead of in `components` and `.`."""
+
+
+class SourceParams(TypedDict):
+    """A document to check or to preview. Nothing is run or changed."""
+
+    cwd: str
+    """The project's directory."""
+    document: str
+    """The document's text."""
+    options: NotRequired[SourceOptions]
+
+
+StepKind: TypeAlias = Literal[
+    "write", "move", "delete", "command", "daemon", "fetch", "prompt"
+]
+"""The sorts of `RunStep`."""
+
+
+class TurnParams(TypedDict):
+    """Asks the client, as the agent, for its next reply."""
+
+    job: Id
+    conversation: int
+    """The prompt follows the earlier turns of this conversation, which the client keeps until the job ends."""
+    prompt: str
+    directory: str | None
+    """Where the agent of a `<Prompt>` works. It is null for a Plan's writer, which must have no tools."""
+
+
+Uncertainty: TypeAlias = Literal[
+    "computed_path",
+    "computed_text",
+    "conditional",
+    "repeated",
+    "generated",
+    "after_unknown",
+    "not_compared",
+    "conflict",
+    "too_many_steps",
+]
+"""Why a change is not known. It displays as the end of a sentence about the element."""
+
+
+class UndoOptions(TypedDict):
+    """The options of `undo`."""
+
+    checkpoint: NotRequired[int | None]
+    """Undo nothing unless the last checkpoint is this one, as a run's report gave it."""
+    force: NotRequired[bool | None]
+    """Go on although files have changed since the run, or the run was killed."""
+    dry_run: NotRequired[bool | None]
+    """Only say what would be done."""
+
+
+class UndoParams(TypedDict):
+    """Puts back what the last run with a checkpoint changed."""
+
+    cwd: str
+    """The directory of that run."""
+    options: NotRequired[UndoOptions]
+
+
+class UndoResult(TypedDict):
+    """What an undo did, or in a dry run would do."""
+
+    changes: list[ChangedFile]
+    """What happens to each path."""
+    limits: list[str]
+    """What cannot be taken back, in words."""
+
+
+class Usage(TypedDict):
+    """Tokens used."""
+
+    input_tokens: int
+    """Tokens read by the model, cached ones included."""
+    output_tokens: int
+    """Tokens written by the model."""
+
+
+class Action(TypedDict):
+    """One thing that a document does to the world outside it."""
+
+    kind: ActionKind
+    """What sort of thing."""
+    subject: str
+    """The path, URL, command or message as it is written. It may span lines."""
+    computed: bool
+    """Whether some of the subject is known only at run time."""
+    line: int
+    """The line of the document that leads to it."""
+    through: str | None
+    """The project's component in which it stands, if not in the document itself."""
+    notes: NotRequired[list[str]]
+    """What else a reviewer should know, in words, such as that it is repeated."""
+
+
+class CancelParams(TypedDict):
+    """Starts a job's teardown. The job's own response says when that is over."""
+
+    job: Id
+
+
+class Diagnostic(TypedDict):
+    """One problem that the check or a run found."""
+
+    severity: Severity
+    """Whether it stops a run."""
+    code: str
+    """A stable name for the kind of problem, such as `unknown-component`."""
+    message: str
+    """What is wrong."""
+    file: str
+    """The document, as it was named."""
+    line: int
+    """Counted from 1."""
+    column: int
+    """In characters, counted from 1."""
+    source: str
+    """The source line. A very long one is cut to the part around the column, and `…` marks each cut."""
+    highlight: tuple[HighlightItem, HighlightItem]
+    """Where the problem starts and ends in `source`, in bytes."""
+    hint: NotRequired[str | None]
+    """What to do about it."""
+
+
+class ErrorReport(TypedDict):
+    """An error as data. It is also what a `Failure` serialises to."""
+
+    code: ErrorCode
+    """What went wrong. Decide by this, never by the message."""
+    message: str
+    """The cause and the next step, for a person."""
+    file: str | None
+    """The file, if the error has a place."""
+    line: int | None
+    """Counted from 1."""
+    diagnostics: list[Diagnostic]
+    """Every problem of a document or a draft. The first error among them gives the place."""
+
+
+class Evaluation(TypedDict):
+    """What generated text found and rendered. Its compact JSON is what an agent receives and what a bound counts."""
+
+    observations: list[Observation]
+    """One for each read, in order, captured or not."""
+    output: str
+    """The rendered text."""
+
+
+class WarningEvent(TypedDict):
+    """The check found something that does not stop the run."""
+
+    type: Literal["warning"]
+    diagnostic: Diagnostic
+
+
+class PhaseEvent(TypedDict):
+    """Planning is about to do this. `count` starts at 1, and `text` says both in words."""
+
+    type: Literal["phase"]
+    phase: PhaseName
+    count: int
+    text: str
+
+
+class CheckedEvent(TypedDict):
+    """What the check of the last draft found. Only a verbose job reports it."""
+
+    type: Literal["checked"]
+    diagnostics: list[Diagnostic]
+
+
+class TurnEvent(TypedDict):
+    """An agent finished a turn, or a history replayed one."""
+
+    type: Literal["turn"]
+    usage: Usage | None
+    replayed: bool
+
+
+class TestEvent(TypedDict):
+    """A `<Test>` ended."""
+
+    type: Literal["test"]
+    name: str
+    failure: Diagnostic | None
+
+
+class FileChange(TypedDict):
+    """One file before and after."""
+
+    path: str
+    """The file's own path in the workspace, with no link on the way to it."""
+    moved_from: NotRequired[str | None]
+    """Where `before` was, if the file is renamed."""
+    before: FileVersion | None
+    """`None` for a new file."""
+    after: FileVersion | None
+    """`None` for a file that is removed."""
+
+
+class Refusal(TypedDict):
+    """
+    Work that was declined or could not be done, after which an agent or a document may go on.
+
+    The message says what to do instead. It may quote the request, but never file content, a partial result or an
+    absolute host path, and a refused read never quotes the operating system.
+    """
+
+    kind: RefusalKind
+    """What went wrong. Decide by this, never by the message."""
+    message: str
+    """The cause and the next step, for a person or a model."""
+
+
+class Report(TypedDict):
+    """What the check says of a document."""
+
+    diagnostics: list[Diagnostic]
+    """Every problem, the document's own first, in order."""
+    actions: list[Action]
+    """What the document will do when it runs."""
+
+
+class RunStep(TypedDict):
+    """One thing that a run did to the world."""
+
+    id: int
+    """Counts the steps of a run from 1."""
+    line: int
+    """The line of the document that leads to it, as in its action."""
+    kind: StepKind
+    """What sort of thing."""
+    subject: str
+    """The path, command, URL or prompt. Pass it through `visible` before showing it."""
+    status: NotRequired[int | None]
+    """A command's exit status, if it came to one."""
+    seconds: NotRequired[float | None]
+    """How long a command ran."""
+    finished: bool
+    """Whether it was carried out to its end, whatever a command's status."""
+
+
+class TurnResult(TypedDict):
+    """The agent's whole reply."""
+
+    text: str
+    usage: NotRequired[Usage | None]
+    """What the turn cost, if that is known."""
+
+
+class UnknownChange(TypedDict):
+    """An element that changes files in a way that is known only when it runs."""
+
+    line: int
+    """The line of the document that leads to it."""
+    through: str | None
+    """The project's component in which it stands, if not in the document itself."""
+    path: str | None
+    """Its path, unless that is computed."""
+    reason: Uncertainty
+    """Why it is not known."""
+    change: FileChange | None
+    """What it would do if it ran once, where that can be said."""
+
+
+class CheckedDocument(TypedDict):
+    """What the check says of one document."""
+
+    file: str
+    """The document, as it was named."""
+    diagnostics: list[Diagnostic]
+    """Every problem, the document's own first, in order."""
+    actions: list[Action]
+    """What the document will do when it runs."""
+
+
+class RequestEvent(TypedDict):
+    """An information request, with its result or its refusal. Only a verbose job reports it."""
+
+    type: Literal["request"]
+    request: str
+    result: Evaluation | None
+    refusal: Refusal | None
+
+
+class StepStartedEvent(TypedDict):
+    """The run is about to do this."""
+
+    type: Literal["step_started"]
+    step: RunStep
+
+
+class StepEndedEvent(TypedDict):
+    """That step has ended."""
+
+    type: Literal["step_ended"]
+    step: RunStep
+
+
+Event: TypeAlias = (
+    OutputEvent
+    | StderrEvent
+    | WarningEvent
+    | ReplayingEvent
+    | PhaseEvent
+    | RequestEvent
+    | DraftEvent
+    | CheckedEvent
+    | TurnEvent
+    | TestEvent
+    | CheckpointingEvent
+    | StepStartedEvent
+    | StepEndedEvent
+    | NoticeEvent
+)
+"""Something that happened in a job. A later release may add types and members."""
+
+
+class EventParams(TypedDict):
+    """Something happened in a job. This is a notification."""
+
+    job: Id
+    event: Event
+
+
+class Preview(TypedDict):
+    """Every element that changes a file is in `changes` or in `unknown`. Commands are among a report's actions."""
+
+    changes: list[FileChange]
+    """Each file before the run and after it, in the order in which they are first changed."""
+    unknown: list[UnknownChange]
+    """The elements whose effect `changes` does not hold, in document order."""
+    conflicts: list[Diagnostic]
+    """The changes that cannot be made. One is a warning if an earlier step may prepare its file, or if it may not run."""
+
+
+class PreviewResult(TypedDict):
+    """What a document would do. With an error among its diagnostics or conflicts, it would not run."""
+
+    diagnostics: list[Diagnostic]
+    """Every problem, the document's own first, in order."""
+    actions: list[Action]
+    """What the document will do when it runs."""
+    changes: list[FileChange]
+    """Each file before the run and after it, in the order in which they are first changed."""
+    unknown: list[UnknownChange]
+    """The elements whose effect `changes` does not hold, in document order."""
+    conflicts: list[Diagnostic]
+    """The changes that cannot be made. One is a warning if an earlier step may prepare its file, or if it may not run."""
+    patch: str
+    """The changes as a unified diff, with paths from `cwd`."""
+
+
+class Review(TypedDict):
+    """A draft under review. Its answer is a `Decision`."""
+
+    draft: str
+    """The exact source."""
+    number: int
+    """Which draft this is, counted from 1."""
+    previous: str | None
+    """The text that the last review of this Plan showed."""
+    diagnostics: list[Diagnostic]
+    """What the check found. Any error rules out approval."""
+    actions: list[Action]
+    """What the draft will do when it runs, in document order."""
+    preview: Preview
+    """What it will do to each file. Its conflicts are among the diagnostics too."""
+    can_revise: bool
+    """False for the last draft that the budget allows."""
+
+
+class ReviewParams(TypedDict):
+    """Asks for the decision on a draft."""
+
+    job: Id
+    review: Review
+
+
+class RunReport(TypedDict):
+    """What a run did, failed or not. Lines of its text that hold a secret are blanked."""
+
+    steps: list[RunStep]
+    """What was done, in order. Steps that a history replayed are not among them."""
+    changes: list[ChangedFile]
+    """In order of path. What commands changed is known only with a checkpoint, in a git repository."""
+    failure: RunFailure | None
+    """Why the run failed, if it did."""
+    checkpoint: int | None
+    """The number of the run's checkpoint, if it took one."""
+    undone: bool
+    """Whether the changes were undone as soon as the run had failed."""
+
+
+class RunResult(TypedDict):
+    """What a run that succeeded did."""
+
+    steps: list[RunStep]
+    """What was done, in order. Steps that a history replayed are not among them."""
+    changes: list[ChangedFile]
+    """In order of path. What commands changed is known only with a checkpoint, in a git repository."""
+    failure: RunFailure | None
+    """Why the run failed, if it did."""
+    checkpoint: int | None
+    """The number of the run's checkpoint, if it took one."""
+    undone: bool
+    """Whether the changes were undone as soon as the run had failed."""
+    value: Any
+    """What the document returned, if it declares `returns`."""
+
+
+class JobFailure(TypedDict):
+    """Why a job failed. It has been torn down."""
+
+    code: ErrorCode
+    """What went wrong. Decide by this, never by the message."""
+    message: str
+    """The cause and the next step, for a person."""
+    file: str | None
+    """The file, if the error has a place."""
+    line: int | None
+    """Counted from 1."""
+    diagnostics: list[Diagnostic]
+    """Every problem of a document or a draft. The first error among them gives the place."""
+    report: RunReport | None
+    """What a run did before it failed."""
+    fix_prompt: str | None
+    """For a document that failed: the Prompt for a Plan that finishes its task."""
+
+
+class ReviewLine(TypedDict):
+    """A draft is about to be decided on. `schema` has the decisions that are allowed."""
+
+    type: Literal["review"]
+    review: Review
+    schema: Any
+
+
+class FinishedLine(TypedDict):
+    """The last line. `status` is the exit status, and `error` is null only if that is 0."""
+
+    type: Literal["finished"]
+    status: int
+    error: ErrorReport | None
+    plan: str | None
+    """The last Plan that was approved."""
+    value: Any
+    """What the document returned, if it declares `returns`."""
+    report: RunReport | None
+    """What the last run did."""
+
+
+Line: TypeAlias = QuestionLine | ReviewLine | ChangedLine | FinishedLine
+"""A line that `xmd plan` and `xmd run` print beside the events."""
+
+
+class Question(TypedDict):
+    """A question. Its text comes from documents and models, so pass it through `visible` before showing it."""
+
+    message: str
+    """What is asked. For a review it holds the draft."""
+    schema: Any
+    """The JSON Schema (draft-07) that the answer must pass."""
+    review: Review | None
+    """Present when the question is the review of a draft."""
+    name: str | None
+    """The `as` of its `<Elicit>`."""
+
+
+class QuestionParams(TypedDict):
+    """Asks for the answer to an `<Elicit>`."""
+
+    job: Id
+    question: Question
+
+
+class RpcError(TypedDict):
+    """Why a request has no result."""
+
+    code: int
+    """1 for a job that failed. The codes of JSON-RPC itself mean that nothing was started."""
+    message: str
+    """The cause and the next step."""
+    data: NotRequired[JobFailure | None]
+    """Present if the code is 1."""

@@ -1,0 +1,137 @@
+"""The Python client against the real binary. scripts/test-clients runs this on the installed wheel."""
+
+import asyncio
+import os
+import signal
+import tempfile
+import unittest
+from pathlib import Path
+
+import xmd
+
+EDIT = '# Bump\n\n<File.Edit path="VERSION" old="1" new="2" />\n'
+WAITING = "```sh exec\necho $$ $PPID > pids.tmp; mv pids.tmp pids; exec sleep 600\n```\n"
+ASKING = '<Elicit as="port" schema={{type: "integer"}}>Which port?</Elicit>'
+
+
+def is_alive(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+class Client(unittest.IsolatedAsyncioTestCase):
+    async def asyncSetUp(self):
+        home = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.repo = home / "a repo"
+        self.repo.mkdir()
+        self.version = self.repo / "VERSION"
+        self.version.write_text("1\n")
+        self.host = await self.enterAsyncContext(xmd.Host(env={"HOME": str(home), "PATH": os.environ["PATH"]}))
+
+    async def waiting_run(self):
+        """Gives the task, the id of its command, and that of xmd."""
+        task = asyncio.create_task(self.host.run(WAITING, cwd=self.repo))
+        while not (self.repo / "pids").exists():
+            self.assertFalse(task.done())
+            await asyncio.sleep(0.01)
+        return task, *map(int, (self.repo / "pids").read_text().split())
+
+    async def test_plans_reviews_runs_and_undoes(self):
+        replies = iter(['<File path="VERSION" as="version" />', "# Nothing\n", EDIT])
+        turns, reviews, events = [], [], []
+
+        def agent(turn):
+            turns.append(turn)
+            return {"text": next(replies), "usage": {"input_tokens": 5, "output_tokens": 1}}
+
+        async def review(draft):
+            reviews.append(draft)
+            return {"decision": "Approve"} if draft["actions"] else {"decision": "Request changes", "feedback": "Do it"}
+
+        plan = await self.host.plan("Bump", cwd=self.repo, agent=agent, review=review, on_event=events.append)
+        self.assertEqual(plan, EDIT)
+        self.assertEqual([message["role"] for message in turns[2].messages], ["user", "assistant"] * 2 + ["user"])
+        self.assertIn("Do it", turns[2].prompt)
+        self.assertEqual(reviews[1]["preview"]["changes"][0]["after"]["text"], "2\n")
+        self.assertEqual([event["usage"]["input_tokens"] for event in events if event["type"] == "turn"], [5, 5, 5])
+        self.assertIn("+2\n", (await self.host.preview(plan, cwd=self.repo))["patch"])
+        self.assertEqual(self.version.read_text(), "1\n")
+
+        report = await self.host.run(plan, cwd=self.repo, checkpoint=True)
+        self.assertEqual(report["changes"], [{"path": "VERSION", "change": "modified"}])
+        self.assertEqual(self.version.read_text(), "2\n")
+        await self.host.undo(cwd=self.repo, checkpoint=report["checkpoint"])
+        self.assertEqual(self.version.read_text(), "1\n")
+
+    async def test_cancelling_the_task_awaits_the_teardown(self):
+        task, command, _ = await self.waiting_run()
+        task.cancel()
+        with self.assertRaises(asyncio.CancelledError):
+            await task
+        self.assertFalse(is_alive(command))
+        self.assertEqual((await self.host.check("<Nope />", cwd=self.repo))["diagnostics"][0]["line"], 1)
+
+    async def test_failures_are_typed(self):
+        with self.assertRaises(xmd.DocumentError) as raised:
+            await self.host.run(EDIT + "\n```sh exec\nexit 3\n```\n", cwd=self.repo, undo_on_failure=True)
+        error = raised.exception
+        self.assertEqual((error.code, error.file, error.line, error.report["undone"]), ("document", "plan.md", 5, True))
+        self.assertIn("status 3", error.fix_prompt)
+        self.assertEqual(self.version.read_text(), "1\n")
+        with self.assertRaises(xmd.NoPlanError):
+            await self.host.plan("Go", cwd=self.repo, agent=lambda _: EDIT, review=lambda _: {"decision": "Stop"})
+        with self.assertRaises(xmd.RefusedError):
+            await self.host.evaluate('<File path="../outside" />', cwd=self.repo)
+        with self.assertRaises(xmd.UsageError):
+            await self.host.plan("Go", cwd=self.repo)
+        with self.assertRaises(xmd.ProtocolError):
+            await self.host.run("", cwd=self.repo, chekpoint=True)
+        with self.assertRaises(xmd.ProtocolError):
+            await self.host.check("x" * (64 << 20), cwd=self.repo)
+
+    async def test_a_callback_answers_or_raises_and_is_cancelled_with_its_job(self):
+        returning = f"---\nreturns: {{ type: integer }}\n---\n{ASKING}<Return value={{port}} />"
+        self.assertEqual((await self.host.run(returning, cwd=self.repo, ask=lambda _: 80))["value"], 80)
+        with self.assertRaises(ZeroDivisionError):
+            await self.host.run(ASKING, cwd=self.repo, ask=lambda _: 1 / 0)
+        never = asyncio.get_running_loop().create_future()
+        with self.assertRaises(xmd.TimedOutError):
+            await self.host.run(ASKING, cwd=self.repo, ask=lambda _: never, timeout=2)
+        self.assertTrue(never.cancelled())
+
+    async def test_a_slow_listener_loses_nothing_and_a_stuck_one_can_be_cancelled(self):
+        pieces = []
+
+        async def listen(event):
+            await asyncio.sleep(0.001)
+            pieces.append(event.get("text", ""))
+
+        await self.host.run("```sh exec\nseq 500000\n```\n", cwd=self.repo, on_event=listen)
+        self.assertEqual("".join(pieces).split(), [str(number) for number in range(1, 500001)])
+        with self.assertRaises(TimeoutError):
+            async with asyncio.timeout(2):
+                await self.host.run("```sh exec\nyes\n```\n", cwd=self.repo, on_event=lambda _: asyncio.sleep(600))
+        self.assertEqual((await self.host.evaluate('<File path="VERSION" />', cwd=self.repo))["output"], "1\n")
+
+    async def test_a_host_that_dies_fails_its_calls(self):
+        task, _, server = await self.waiting_run()
+        os.kill(server, signal.SIGKILL)
+        with self.assertRaises(xmd.HostClosedError):
+            await task
+        with self.assertRaises(xmd.HostClosedError):
+            await self.host.check("", cwd=self.repo)
+
+    async def test_closing_the_host_ends_its_jobs(self):
+        task, command, server = await self.waiting_run()
+        await self.host.__aexit__()
+        self.assertFalse(is_alive(command) or is_alive(server))
+        with self.assertRaises(xmd.JobError) as raised:
+            await task
+        self.assertEqual(raised.exception.code, "cancelled")
+
+
+if __name__ == "__main__":
+    unittest.main()
