@@ -9,7 +9,7 @@ function agentFor(version: string): Agent {
   return ({ prompt, messages }) => {
     if (messages.length === 1) return '<File path="VERSION" as="version" />';
     const result = JSON.parse(prompt.split("\n").find((line) => line.startsWith('{"')) ?? "") as schema.Evaluation;
-    const old = String(result.observations[0].value).trim();
+    const old = (result.observations[0].value as string).trim();
     const edit = `<File.Edit path="VERSION" old={${JSON.stringify(old)}} new={${JSON.stringify(version)}} />`;
     return `# Release ${version}\n\n${edit}\n`;
   };

@@ -96,7 +96,7 @@
   function saveBuiltIns(builtIns) {
     /** @type {Snapshot} */
     const snapshot = new RealMap();
-    /** @type {(_: unknown, object: unknown) => void} */
+    /** @type {(_: unknown, object: unknown) => unknown} */
     const saveOne = (_, object) => apply(set, snapshot, [object, saveMembers(object, () => {})]);
     apply(forEach, builtIns, [saveOne]);
     return snapshot;
