@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use schemars::JsonSchema;
+use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use xmd_runtime::base::{Diagnostic, Failure, panicked};
@@ -14,8 +16,8 @@ use super::{Job, Task};
 use crate::adapters::sandbox::{Differences, OpenSandbox, Sandbox};
 use crate::adapters::state::FailedRun;
 
-/// What a [rehearsal](Job::rehearse) changed in its view of the project, failed or not. Each list is in order of path.
-#[derive(Debug, Clone)]
+/// What a rehearsal changed in its view of the project, failed or not. Each list is in order of path.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Rehearsal {
     /// The real diff: each file as it is in the project, and as the run left it. A move is a deletion and a creation.
@@ -26,6 +28,7 @@ pub struct Rehearsal {
     pub ignored: Vec<String>,
     /// Whether the view was an overlay, and not a copy.
     pub used_overlay: bool,
+    #[serde(skip)]
     failed: Option<FailedRun>,
 }
 

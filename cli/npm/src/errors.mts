@@ -1,6 +1,6 @@
 // What a call can reject with.
 
-import type { Diagnostic, ErrorCode, JobFailure, RunReport } from "./schema.mjs";
+import type { Diagnostic, ErrorCode, JobFailure, Rehearsal, RunReport } from "./schema.mjs";
 
 /** The base of all that this package throws. */
 export class XmdError extends Error {
@@ -21,6 +21,8 @@ export class JobError extends XmdError {
   readonly diagnostics: Diagnostic[];
   /** What a run did before it failed. */
   readonly report: RunReport | null;
+  /** What a rehearsal changed in its view before it failed. */
+  readonly rehearsal: Rehearsal | null;
   /** For a document that failed: the Prompt for a Plan that finishes its task. */
   readonly fix_prompt: string | null;
 
@@ -31,6 +33,7 @@ export class JobError extends XmdError {
     this.line = failure.line;
     this.diagnostics = failure.diagnostics;
     this.report = failure.report;
+    this.rehearsal = failure.rehearsal;
     this.fix_prompt = failure.fix_prompt;
   }
 }

@@ -69,7 +69,7 @@ export type StepKind = "write" | "move" | "delete" | "command" | "daemon" | "fet
 /**
  * A line that `xmd plan` and `xmd run` print beside the events.
  */
-export type Line = QuestionLine | ReviewLine | ChangedLine | FinishedLine;
+export type Line = QuestionLine | ReviewLine | ChangedLine | RehearsedLine | FinishedLine;
 /**
  * The sorts of `Action`.
  */
@@ -128,6 +128,7 @@ export type ErrorCode =
   | "history_unusable"
   | "store"
   | "checkpoint"
+  | "sandbox"
   | "secret"
   | "cancelled"
   | "timed_out"
@@ -566,6 +567,29 @@ export interface ChangedFile {
   change: ChangeKind;
 }
 /**
+ * A rehearsal has ended, and left the project untouched.
+ */
+export interface RehearsedLine {
+  type: "rehearsed";
+  passed: boolean;
+  /**
+   * The real diff: each file as it is in the project, and as the run left it. A move is a deletion and a creation.
+   */
+  changes: FileChange[];
+  /**
+   * The other files that were changed, which are too large to be compared or cannot be read.
+   */
+  not_compared: ChangedFile[];
+  /**
+   * Where commands changed what git ignores, or `.git` itself. A directory's path ends in `/`.
+   */
+  ignored: string[];
+  /**
+   * Whether the view was an overlay, and not a copy.
+   */
+  used_overlay: boolean;
+}
+/**
  * The last line. `status` is the exit status, and `error` is null only if that is 0.
  */
 export interface FinishedLine {
@@ -753,6 +777,18 @@ export interface PlanOptions {
    * A file whose records are replayed, and then continued.
    */
   history?: string | null;
+  /**
+   * Confine commands. A Plan is then held to what the sandbox allows. Settings that ask for one always get it.
+   */
+  sandbox?: boolean | null;
+  /**
+   * Let confined commands write in these directories too.
+   */
+  allow_write?: string[] | null;
+  /**
+   * Give confined commands the network, and allow `<Fetch>` and `<Prompt>`.
+   */
+  allow_net?: boolean | null;
 }
 export interface PlanResponse {
   jsonrpc: "2.0";
@@ -845,6 +881,18 @@ export interface RunOptions {
    */
   history?: string | null;
   /**
+   * Confine commands. A Plan is then held to what the sandbox allows. Settings that ask for one always get it.
+   */
+  sandbox?: boolean | null;
+  /**
+   * Let confined commands write in these directories too.
+   */
+  allow_write?: string[] | null;
+  /**
+   * Give confined commands the network, and allow `<Fetch>` and `<Prompt>`.
+   */
+  allow_net?: boolean | null;
+  /**
    * What diagnostics call the document. The default is `plan.md`.
    */
   name?: string | null;
@@ -862,6 +910,14 @@ export interface RunOptions {
    * The Prompt that the document was written for, which a failure's `fix_prompt` repeats.
    */
   task?: string | null;
+  /**
+   * Run in the sandbox on a throwaway view of the project, and give the real diff.
+   */
+  rehearse?: boolean | null;
+  /**
+   * Rehearse on a copy, even where an overlay works.
+   */
+  no_overlay?: boolean | null;
   /**
    * Take a checkpoint for `undo`, or do not run.
    */
@@ -920,6 +976,31 @@ export interface RunResult {
    * What the document returned, if it declares `returns`.
    */
   value: unknown;
+  /**
+   * The real diff, if the run was a rehearsal.
+   */
+  rehearsal: Rehearsal | null;
+}
+/**
+ * What a rehearsal changed in its view of the project, failed or not. Each list is in order of path.
+ */
+export interface Rehearsal {
+  /**
+   * The real diff: each file as it is in the project, and as the run left it. A move is a deletion and a creation.
+   */
+  changes: FileChange[];
+  /**
+   * The other files that were changed, which are too large to be compared or cannot be read.
+   */
+  not_compared: ChangedFile[];
+  /**
+   * Where commands changed what git ignores, or `.git` itself. A directory's path ends in `/`.
+   */
+  ignored: string[];
+  /**
+   * Whether the view was an overlay, and not a copy.
+   */
+  used_overlay: boolean;
 }
 export interface CheckRequest {
   jsonrpc: "2.0";
@@ -1335,6 +1416,10 @@ export interface JobFailure {
    * What a run did before it failed.
    */
   report: RunReport | null;
+  /**
+   * What a rehearsal changed in its view before it failed.
+   */
+  rehearsal: Rehearsal | null;
   /**
    * For a document that failed: the Prompt for a Plan that finishes its task.
    */

@@ -27,6 +27,8 @@ class JobError(XmdError):
         self.diagnostics = failure["diagnostics"]
         #: What a run did before it failed.
         self.report = failure["report"]
+        #: What a rehearsal changed in its view before it failed.
+        self.rehearsal = failure["rehearsal"]
         #: For a document that failed: the Prompt for a Plan that finishes its task.
         self.fix_prompt = failure["fix_prompt"]
 

@@ -98,6 +98,7 @@ ErrorCode: TypeAlias = Literal[
     "history_unusable",
     "store",
     "checkpoint",
+    "sandbox",
     "secret",
     "cancelled",
     "timed_out",
@@ -261,6 +262,12 @@ class PlanOptions(TypedDict):
     """A new file, to which every record is written."""
     history: NotRequired[str | None]
     """A file whose records are replayed, and then continued."""
+    sandbox: NotRequired[bool | None]
+    """Confine commands. A Plan is then held to what the sandbox allows. Settings that ask for one always get it."""
+    allow_write: NotRequired[list[str] | None]
+    """Let confined commands write in these directories too."""
+    allow_net: NotRequired[bool | None]
+    """Give confined commands the network, and allow `<Fetch>` and `<Prompt>`."""
 
 
 class PlanParams(TypedDict):
@@ -330,6 +337,12 @@ class RunOptions(TypedDict):
     """A new file, to which every record is written."""
     history: NotRequired[str | None]
     """A file whose records are replayed, and then continued."""
+    sandbox: NotRequired[bool | None]
+    """Confine commands. A Plan is then held to what the sandbox allows. Settings that ask for one always get it."""
+    allow_write: NotRequired[list[str] | None]
+    """Let confined commands write in these directories too."""
+    allow_net: NotRequired[bool | None]
+    """Give confined commands the network, and allow `<Fetch>` and `<Prompt>`."""
     name: NotRequired[str | None]
     """What diagnostics call the document. The default is `plan.md`."""
     target: NotRequired[str | None]
@@ -338,6 +351,10 @@ class RunOptions(TypedDict):
     """The root props."""
     task: NotRequired[str | None]
     """The Prompt that the document was written for, which a failure's `fix_prompt` repeats."""
+    rehearse: NotRequired[bool | None]
+    """Run in the sandbox on a throwaway view of the project, and give the real diff."""
+    no_overlay: NotRequired[bool | None]
+    """Rehearse on a copy, even where an overlay works."""
     checkpoint: NotRequired[bool | None]
     """Take a checkpoint for `undo`, or do not run."""
     undo_on_failure: NotRequired[bool | None]
@@ -579,6 +596,21 @@ class FileChange(TypedDict):
     """`None` for a file that is removed."""
 
 
+class RehearsedLine(TypedDict):
+    """A rehearsal has ended, and left the project untouched."""
+
+    type: Literal["rehearsed"]
+    passed: bool
+    changes: list[FileChange]
+    """The real diff: each file as it is in the project, and as the run left it. A move is a deletion and a creation."""
+    not_compared: list[ChangedFile]
+    """The other files that were changed, which are too large to be compared or cannot be read."""
+    ignored: list[str]
+    """Where commands changed what git ignores, or `.git` itself. A directory's path ends in `/`."""
+    used_overlay: bool
+    """Whether the view was an overlay, and not a copy."""
+
+
 class Refusal(TypedDict):
     """
     Work that was declined or could not be done, after which an agent or a document may go on.
@@ -591,6 +623,19 @@ class Refusal(TypedDict):
     """What went wrong. Decide by this, never by the message."""
     message: str
     """The cause and the next step, for a person or a model."""
+
+
+class Rehearsal(TypedDict):
+    """What a rehearsal changed in its view of the project, failed or not. Each list is in order of path."""
+
+    changes: list[FileChange]
+    """The real diff: each file as it is in the project, and as the run left it. A move is a deletion and a creation."""
+    not_compared: list[ChangedFile]
+    """The other files that were changed, which are too large to be compared or cannot be read."""
+    ignored: list[str]
+    """Where commands changed what git ignores, or `.git` itself. A directory's path ends in `/`."""
+    used_overlay: bool
+    """Whether the view was an overlay, and not a copy."""
 
 
 class Report(TypedDict):
@@ -788,6 +833,8 @@ class RunResult(TypedDict):
     """Whether the changes were undone as soon as the run had failed."""
     value: Any
     """What the document returned, if it declares `returns`."""
+    rehearsal: Rehearsal | None
+    """The real diff, if the run was a rehearsal."""
 
 
 class JobFailure(TypedDict):
@@ -805,6 +852,8 @@ class JobFailure(TypedDict):
     """Every problem of a document or a draft. The first error among them gives the place."""
     report: RunReport | None
     """What a run did before it failed."""
+    rehearsal: Rehearsal | None
+    """What a rehearsal changed in its view before it failed."""
     fix_prompt: str | None
     """For a document that failed: the Prompt for a Plan that finishes its task."""
 
@@ -831,7 +880,7 @@ class FinishedLine(TypedDict):
     """What the last run did."""
 
 
-Line: TypeAlias = QuestionLine | ReviewLine | ChangedLine | FinishedLine
+Line: TypeAlias = QuestionLine | ReviewLine | ChangedLine | RehearsedLine | FinishedLine
 """A line that `xmd plan` and `xmd run` print beside the events."""
 
 

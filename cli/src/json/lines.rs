@@ -3,10 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
-use xmd_actors::ErrorReport;
-use xmd_actors::files::FileChange;
 use xmd_actors::questions::Review;
 use xmd_actors::report::{ChangedFile, RunReport};
+use xmd_actors::{ErrorReport, Rehearsal};
 
 /// A line that `xmd plan` and `xmd run` print beside the events.
 #[derive(Serialize, JsonSchema)]
@@ -18,9 +17,12 @@ pub enum Line {
     Review { review: Review, schema: Json },
     /// A run has ended, and changed these files.
     Changed { files: Vec<ChangedFile> },
-    /// A rehearsal has ended, and left the project untouched. `changes` is the real diff. `not_compared` has the files that
-    /// are too large for it, and `ignored` the changed paths that git ignores.
-    Rehearsed { passed: bool, changes: Vec<FileChange>, not_compared: Vec<ChangedFile>, ignored: Vec<String> },
+    /// A rehearsal has ended, and left the project untouched.
+    Rehearsed {
+        passed: bool,
+        #[serde(flatten)]
+        rehearsal: Rehearsal,
+    },
     /// The last line. `status` is the exit status, and `error` is null only if that is 0.
     Finished {
         status: i32,

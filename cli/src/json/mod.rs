@@ -47,8 +47,8 @@ pub async fn question(Question { message, schema, review, name, .. }: Question) 
 pub async fn report(report: RunReport, rehearsal: Option<Rehearsal>) -> Result<(), Ending> {
     let (files, passed) = (report.changes.clone(), report.failure.is_none());
     results().iter_mut().for_each(|results| results.report = Some(report.clone()));
-    if let Some(Rehearsal { changes, not_compared, ignored, .. }) = rehearsal {
-        return write(tokio::io::stdout(), &line(&Line::Rehearsed { passed, changes, not_compared, ignored })).await;
+    if let Some(rehearsal) = rehearsal {
+        return write(tokio::io::stdout(), &line(&Line::Rehearsed { passed, rehearsal })).await;
     }
     if files.is_empty() { Ok(()) } else { write(tokio::io::stdout(), &line(&Line::Changed { files })).await }
 }

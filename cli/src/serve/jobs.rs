@@ -7,7 +7,7 @@ use tokio::sync::Semaphore;
 use xmd_actors::files::CancellationToken;
 use xmd_actors::report::RunReport;
 use xmd_actors::state::{FailedRun, State, StateError};
-use xmd_actors::{Evaluation, Failure, Finished, Host, Invocation, Job, Report};
+use xmd_actors::{Evaluation, Failure, Finished, Host, Invocation, Job, Rehearsal, Report};
 
 use super::client::{Calls, Client, JobClient};
 use super::methods::{
@@ -36,6 +36,12 @@ pub struct Started {
     pub cancel: CancellationToken,
 }
 
+struct Ended {
+    outcome: Result<Finished, Failure>,
+    report: Option<RunReport>,
+    rehearsal: Option<Rehearsal>,
+}
+
 impl Jobs {
     pub fn new(host: Host, client: Client) -> Self {
         Self { host, client, quick_work: Semaphore::new(BLOCKING_AT_ONCE), slow_work: Semaphore::new(BLOCKING_AT_ONCE) }
@@ -55,26 +61,34 @@ impl Jobs {
 
     async fn plan(&self, job: &Started, mut params: PlanParams) -> Answered<PlanResult> {
         let client = JobClient::new(job.id.clone(), params.handles.take(), params.options.common.yes == Some(true));
-        let (outcome, _) = self.invoke(job, client, |client| prepare::plan(params, client)).await?;
+        let Ended { outcome, .. } = self.invoke(job, client, |client| prepare::plan(params, client)).await?;
         Ok(PlanResult { plan: outcome?.output })
     }
 
     async fn run(&self, job: &Started, mut params: RunParams) -> Answered<RunResult> {
         let client = JobClient::new(job.id.clone(), params.handles.take(), params.options.common.yes == Some(true));
         let (task, document) = (params.options.task.clone(), params.document.clone());
-        match self.invoke(job, client, |client| prepare::run(params, client)).await? {
-            (Ok(finished), report) => Ok(RunResult { report: report.unwrap_or_default(), value: finished.value }),
-            (Err(failure), report) => {
-                let fixable = report.clone().filter(|_| matches!(failure, Failure::Document(_)));
-                let fix_prompt = fixable.map(|report| FailedRun::new(task, document, report).prompt(None));
-                Err(JobFailure { report, fix_prompt, ..failure.into() })
+        let Ended { outcome, report, rehearsal } =
+            self.invoke(job, client, |client| prepare::run(params, client)).await?;
+        let failure = match outcome {
+            Ok(Finished { value, .. }) => {
+                return Ok(RunResult { report: report.unwrap_or_default(), value, rehearsal });
             }
-        }
+            Err(failure) => failure,
+        };
+        let fix_prompt = match (&failure, &rehearsal, &report) {
+            (_, Some(rehearsal), _) => rehearsal.fix_prompt(None),
+            (Failure::Document(_), None, Some(report)) => {
+                Some(FailedRun::new(task, document, report.clone()).prompt(None))
+            }
+            _ => None,
+        };
+        Err(JobFailure { report, rehearsal, fix_prompt, ..failure.into() })
     }
 
     async fn evaluate(&self, job: &Started, params: EvaluateParams) -> Answered<Option<Arc<Evaluation>>> {
         let client = JobClient::new(job.id.clone(), Some(Vec::new()), false);
-        let (outcome, _) = self.invoke(job, client, |_| prepare::evaluate(params)).await?;
+        let Ended { outcome, .. } = self.invoke(job, client, |_| prepare::evaluate(params)).await?;
         Ok(outcome?.evaluation)
     }
 
@@ -84,7 +98,7 @@ impl Jobs {
         job: &Started,
         (client, calls): (JobClient, Calls),
         prepare: impl FnOnce(JobClient) -> Result<Job, Ending> + Send + 'static,
-    ) -> Answered<(Result<Finished, Failure>, Option<RunReport>)> {
+    ) -> Answered<Ended> {
         let sends_events = client.handles(Handled::Event);
         let mut invocation = self.host.start(job.blocking(&self.quick_work, || prepare(client)).await?);
         let canceller = invocation.canceller();
@@ -99,8 +113,8 @@ impl Jobs {
             () = cancelling => {}
             () = self.follow(&job.id, &mut invocation, calls, sends_events) => {}
         }
-        let report = invocation.report().cloned();
-        Ok((invocation.outcome().await, report))
+        let (report, rehearsal) = (invocation.report().cloned(), invocation.rehearsal().cloned());
+        Ok(Ended { outcome: invocation.outcome().await, report, rehearsal })
     }
 
     async fn follow(&self, job: &Id, invocation: &mut Invocation, mut calls: Calls, sends_events: bool) {

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use xmd_actors::agents::Usage;
 use xmd_actors::questions::{Question, Review};
 use xmd_actors::report::{ChangedFile, RunReport};
-use xmd_actors::{ErrorReport, Event, Preview, Report};
+use xmd_actors::{ErrorReport, Event, Preview, Rehearsal, Report};
 
 use super::options::{EvaluateOptions, PlanOptions, RunOptions, SourceOptions, UndoOptions};
 use super::rpc::{Id, RpcError};
@@ -153,6 +153,8 @@ pub struct RunResult {
     pub report: RunReport,
     /// What the document returned, if it declares `returns`.
     pub value: Option<Json>,
+    /// The real diff, if the run was a rehearsal.
+    pub rehearsal: Option<Rehearsal>,
 }
 
 /// What a document would do. With an error among its diagnostics or conflicts, it would not run.
@@ -182,13 +184,15 @@ pub struct JobFailure {
     pub error: ErrorReport,
     /// What a run did before it failed.
     pub report: Option<RunReport>,
+    /// What a rehearsal changed in its view before it failed.
+    pub rehearsal: Option<Rehearsal>,
     /// For a document that failed: the Prompt for a Plan that finishes its task.
     pub fix_prompt: Option<String>,
 }
 
 impl<E: Into<Ending>> From<E> for JobFailure {
     fn from(ending: E) -> Self {
-        Self { error: ending.into().error(), report: None, fix_prompt: None }
+        Self { error: ending.into().error(), report: None, rehearsal: None, fix_prompt: None }
     }
 }
 

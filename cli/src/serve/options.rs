@@ -54,6 +54,12 @@ pub struct CommonOptions {
     pub journal: Option<PathBuf>,
     /// A file whose records are replayed, and then continued.
     pub history: Option<PathBuf>,
+    /// Confine commands. A Plan is then held to what the sandbox allows. Settings that ask for one always get it.
+    pub sandbox: Option<bool>,
+    /// Let confined commands write in these directories too.
+    pub allow_write: Option<Vec<PathBuf>>,
+    /// Give confined commands the network, and allow `<Fetch>` and `<Prompt>`.
+    pub allow_net: Option<bool>,
 }
 
 /// The options of `run`. Relative paths start from `cwd`.
@@ -70,6 +76,10 @@ pub struct RunOptions {
     pub props: Option<Map<String, Json>>,
     /// The Prompt that the document was written for, which a failure's `fix_prompt` repeats.
     pub task: Option<String>,
+    /// Run in the sandbox on a throwaway view of the project, and give the real diff.
+    pub rehearse: Option<bool>,
+    /// Rehearse on a copy, even where an overlay works.
+    pub no_overlay: Option<bool>,
     /// Take a checkpoint for `undo`, or do not run.
     pub checkpoint: Option<bool>,
     /// Take a checkpoint, and undo the run at once if it fails or is cancelled.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use xmd_actors::agents::Permissions;
 use xmd_actors::questions::{Foreseen, Questions};
 use xmd_actors::state::{Checkpoint, State};
-use xmd_actors::{Job, Limits, Project, Settings};
+use xmd_actors::{Job, Limits, Project, Sandbox, Settings};
 
 use super::client::JobClient;
 use super::methods::{EvaluateParams, Handled, PlanParams, RunParams};
@@ -34,6 +34,7 @@ pub fn plan(PlanParams { cwd, prompt, agent, options, .. }: PlanParams, client: 
     }
     let job = Job::plan(project(&cwd, options.common.include.clone())?, prompt);
     let (settings, agents) = settings(&cwd, agent, &options.common, &client)?;
+    let job = job.sandbox(sandbox(&cwd, &options.common, &settings, false)?);
     Ok(equip(job, &settings, &agents, &records(&cwd, &options.common), client))
 }
 
@@ -41,9 +42,8 @@ pub fn run(RunParams { cwd, document, agent, options, .. }: RunParams, client: J
     let RunOptions { common, name, target, props, task, .. } = &options;
     let job = Job::run(project(&cwd, common.include.clone())?, name.as_deref().unwrap_or(DOCUMENT_NAME), document);
     let (settings, agents) = settings(&cwd, agent, common, &client)?;
-    if settings.sandbox {
-        return Err(Ending::failed("the settings ask for a sandbox, which is not available here"));
-    }
+    let rehearses = options.rehearse == Some(true);
+    let sandbox = sandbox(&cwd, common, &settings, rehearses)?;
     let records = Records {
         force: options.force == Some(true),
         retry_interrupted: options.retry_interrupted == Some(true),
@@ -57,6 +57,8 @@ pub fn run(RunParams { cwd, document, agent, options, .. }: RunParams, client: J
     let mut job = equip(job, &settings, &agents, &records, client)
         .named_agents(agents.by_name())
         .permissions(permissions)
+        .sandbox(sandbox.map(|sandbox| sandbox.overlay(options.no_overlay != Some(true))))
+        .rehearse(rehearses)
         .props(props.clone().unwrap_or_default())
         .exec_timeout(limit(options.timeout_exec).or(settings.timeout_exec))
         .fetch_timeout(limit(options.timeout_fetch).or(settings.timeout_fetch))
@@ -114,6 +116,21 @@ fn records(cwd: &Path, options: &CommonOptions) -> Records {
 
 fn equip(job: Job, settings: &Settings, agents: &Agents, records: &Records, client: JobClient) -> Job {
     setup::equip(job, settings, agents, records).questions(Arc::new(client)).timeout(settings.timeout)
+}
+
+fn sandbox(
+    cwd: &Path,
+    options: &CommonOptions,
+    settings: &Settings,
+    rehearses: bool,
+) -> Result<Option<Sandbox>, Ending> {
+    let (has_net, writable) = (options.allow_net == Some(true), options.allow_write.as_deref().unwrap_or_default());
+    if !(options.sandbox == Some(true) || settings.sandbox || rehearses) {
+        let unconfined = "`allow_write` and `allow_net` widen the sandbox, and there is none. Set `sandbox`";
+        return if has_net || !writable.is_empty() { Err(Ending::usage(unconfined)) } else { Ok(None) };
+    }
+    let policy = settings.sandbox_policy().allow_net(has_net || settings.allow_net);
+    Ok(Some(writable.iter().map(|directory| cwd.join(directory)).fold(policy, Sandbox::allow_write)))
 }
 
 fn checkpoint(options: &RunOptions, settings: &Settings, records: &Records) -> Result<Option<Checkpoint>, Ending> {
