@@ -123,7 +123,10 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .
         rows.extend(Row::value_variants().iter().filter(|row| **row != Row::Soak));
     }
     let needs_binary = rows.iter().any(|row| {
-        matches!(row, Row::Start | Row::Glob | Row::Grep | Row::Batch | Row::Prose | Row::Preview | Row::Checkpoint | Row::Serve)
+        matches!(
+            row,
+            Row::Start | Row::Glob | Row::Grep | Row::Batch | Row::Prose | Row::Preview | Row::Checkpoint | Row::Serve
+        )
     });
     let xmd = if needs_binary && xmd.is_none() { commands::build_xmd()? } else { xmd.unwrap_or_default() };
     let plot = plot.unwrap_or_else(|| fixtures::directory().join("latency.svg"));

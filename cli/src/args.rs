@@ -68,11 +68,7 @@ pub enum Command {
         json: bool,
     },
     /// Run many jobs for another program, over JSON-RPC on standard input and output
-    Serve {
-        /// How many plans and runs go on at once. The others wait [default: 10000]
-        #[arg(long, value_name = "N")]
-        jobs: Option<NonZeroUsize>,
-    },
+    Serve(Serve),
     /// Print the JSON Schema of what --json prints and what `xmd serve` speaks
     Schema,
     /// Print the completion script for a shell
@@ -190,6 +186,19 @@ pub struct Acp {
     pub execution: Execution,
     #[command(flatten)]
     pub rehearsing: Rehearsing,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// How many plans and runs go on at once. The others wait
+    #[arg(long, value_name = "N", default_value = "10000")]
+    pub jobs: NonZeroUsize,
+    /// How many may wait. One more fails at once [default: any number]
+    #[arg(long, value_name = "N")]
+    pub max_queued: Option<usize>,
+    /// Begin no further turn of planning once all jobs together have used this many tokens
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<NonZeroU64>,
 }
 
 #[derive(Args)]

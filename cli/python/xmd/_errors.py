@@ -80,7 +80,7 @@ class TeardownError(JobError):
 _CLASSES: dict[tuple[str, ...], type[JobError]] = {
     ("document",): DocumentError,
     ("usage", "settings"): UsageError,
-    ("stopped", "draft_problems", "too_many_requests"): NoPlanError,
+    ("stopped", "draft_problems", "too_many_requests", "token_cap"): NoPlanError,
     ("refused_",): RefusedError,
     ("agent_",): AgentError,
     ("history_",): HistoryError,

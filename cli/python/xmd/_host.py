@@ -27,17 +27,28 @@ class Host:
     """
 
     def __init__(
-        self, *, jobs: int | None = None, binary: StrPath | None = None, env: Mapping[str, str] | None = None
+        self,
+        *,
+        jobs: int | None = None,
+        max_queued: int | None = None,
+        max_tokens: int | None = None,
+        binary: StrPath | None = None,
+        env: Mapping[str, str] | None = None,
     ) -> None:
-        """`jobs` caps how many plans and runs go on at once. `binary` replaces the xmd of this package."""
-        self._jobs, self._binary, self._env = jobs, binary, env
+        """The first three cap the jobs that run, the jobs that wait, and the tokens of all planning together.
+
+        `binary` replaces the xmd of this package, and `env` its environment.
+        """
+        caps = {"jobs": jobs, "max-queued": max_queued, "max-tokens": max_tokens}
+        self._flags = [f"--{name}={cap}" for name, cap in caps.items() if cap is not None]
+        self._binary, self._env = binary, env
         self._connection: Connection | None = None
 
     async def __aenter__(self) -> Self:
         process = await asyncio.create_subprocess_exec(
             self._binary or _packaged_binary(),
             "serve",
-            *([] if self._jobs is None else [f"--jobs={self._jobs}"]),
+            *self._flags,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             env=self._env,

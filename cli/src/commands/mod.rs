@@ -52,7 +52,7 @@ pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result
         Command::Syntax(options) => inspect::syntax(&options),
         Command::Agents { json } => inspect::agents(json),
         Command::Completions { shell } => inspect::completions(shell),
-        Command::Serve { jobs } => serve::serve(jobs).await,
+        Command::Serve(options) => serve::serve(options).await,
         Command::Schema => print(format!("{:#}\n", json::schema::whole())),
         Command::Man => inspect::man_page(),
     }

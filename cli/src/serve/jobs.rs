@@ -7,7 +7,7 @@ use tokio::sync::Semaphore;
 use xmd_actors::files::CancellationToken;
 use xmd_actors::report::RunReport;
 use xmd_actors::state::{FailedRun, State, StateError};
-use xmd_actors::{Evaluation, Failure, Finished, Host, Invocation, Job, Rehearsal, Report};
+use xmd_actors::{Evaluation, Failure, Finished, Host, Invocation, Job, Rehearsal, Report, TokenCap};
 
 use super::client::{Calls, Client, JobClient};
 use super::methods::{
@@ -26,6 +26,7 @@ type Answered<T> = Result<T, JobFailure>;
 pub struct Jobs {
     host: Host,
     client: Client,
+    shared_cap: Option<TokenCap>,
     /// Reading settings is quick, and must not queue behind large previews or undos.
     quick_work: Semaphore,
     slow_work: Semaphore,
@@ -43,8 +44,14 @@ struct Ended {
 }
 
 impl Jobs {
-    pub fn new(host: Host, client: Client) -> Self {
-        Self { host, client, quick_work: Semaphore::new(BLOCKING_AT_ONCE), slow_work: Semaphore::new(BLOCKING_AT_ONCE) }
+    pub fn new(host: Host, client: Client, shared_cap: Option<TokenCap>) -> Self {
+        Self {
+            host,
+            client,
+            shared_cap,
+            quick_work: Semaphore::new(BLOCKING_AT_ONCE),
+            slow_work: Semaphore::new(BLOCKING_AT_ONCE),
+        }
     }
 
     pub async fn answer(self: Arc<Self>, job: Started, request: Box<JobRequest>) -> (Id, String) {
@@ -100,7 +107,8 @@ impl Jobs {
         prepare: impl FnOnce(JobClient) -> Result<Job, Ending> + Send + 'static,
     ) -> Answered<Ended> {
         let sends_events = client.handles(Handled::Event);
-        let mut invocation = self.host.start(job.blocking(&self.quick_work, || prepare(client)).await?);
+        let prepared = job.blocking(&self.quick_work, || prepare(client)).await?;
+        let mut invocation = self.host.start(self.shared_cap.clone().into_iter().fold(prepared, Job::token_cap));
         let canceller = invocation.canceller();
         // The job is torn down even while its next event waits for a client that does not read.
         let cancelling = async {

@@ -10,18 +10,18 @@ pub mod schema;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::task::JoinSet;
-use xmd_actors::Host;
 use xmd_actors::files::CancellationToken;
+use xmd_actors::{Host, TokenCap};
 
 use self::client::Client;
 use self::jobs::{Jobs, Started};
 use self::methods::{CancelParams, Request};
 use self::rpc::{Id, Incoming, RpcError};
+use crate::args::Serve;
 use crate::ending::Ending;
 use crate::interrupt::Interrupts;
 use crate::setup::start_host;
@@ -43,13 +43,13 @@ struct Server {
     responding: JoinSet<()>,
 }
 
-pub async fn serve(max_running: Option<NonZeroUsize>) -> Result<(), Ending> {
+pub async fn serve(Serve { jobs, max_queued, max_tokens }: Serve) -> Result<(), Ending> {
     let interrupts = Interrupts::listen(None)?;
-    let host = start_host(max_running.into_iter().fold(Host::builder(), |host, count| host.max_running(count.get())))?;
+    let host = start_host(Host::builder().max_running(jobs.get()).max_queued(max_queued.unwrap_or(usize::MAX)))?;
     let (mut lines, (writer, output)) = (stdio::read_lines()?, Writer::start()?);
     let client = Client::new(output);
     let mut server = Server {
-        jobs: Arc::new(Jobs::new(host.clone(), client.clone())),
+        jobs: Arc::new(Jobs::new(host.clone(), client.clone(), max_tokens.map(|limit| TokenCap::new(limit.get())))),
         client,
         running: HashMap::new(),
         working: JoinSet::new(),

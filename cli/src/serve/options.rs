@@ -1,5 +1,6 @@
 //! The options of each method. Most are the command line's options of the same name.
 
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -40,6 +41,8 @@ pub struct CommonOptions {
     pub verbose: Option<bool>,
     /// The limit for the whole job, in seconds.
     pub timeout: Option<Seconds>,
+    /// Begin no further turn of planning once the job has used this many tokens, in and out.
+    pub max_tokens: Option<NonZeroU64>,
     /// Where to look for components, instead of in `components` and `.`.
     pub include: Option<Vec<PathBuf>>,
     /// The model to ask the agent for.

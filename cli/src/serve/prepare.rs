@@ -7,7 +7,7 @@ use std::time::Duration;
 use xmd_actors::agents::Permissions;
 use xmd_actors::questions::{Foreseen, Questions};
 use xmd_actors::state::{Checkpoint, State};
-use xmd_actors::{Job, Limits, Project, Sandbox, Settings};
+use xmd_actors::{Job, Limits, Project, Sandbox, Settings, TokenCap};
 
 use super::client::JobClient;
 use super::methods::{EvaluateParams, Handled, PlanParams, RunParams};
@@ -35,7 +35,7 @@ pub fn plan(PlanParams { cwd, prompt, agent, options, .. }: PlanParams, client: 
     let job = Job::plan(project(&cwd, options.common.include.clone())?, prompt);
     let (settings, agents) = settings(&cwd, agent, &options.common, &client)?;
     let job = job.sandbox(sandbox(&cwd, &options.common, &settings, false)?);
-    Ok(equip(job, &settings, &agents, &records(&cwd, &options.common), client))
+    Ok(equip(job, &options.common, &settings, &agents, &records(&cwd, &options.common), client))
 }
 
 pub fn run(RunParams { cwd, document, agent, options, .. }: RunParams, client: JobClient) -> Result<Job, Ending> {
@@ -54,7 +54,7 @@ pub fn run(RunParams { cwd, document, agent, options, .. }: RunParams, client: J
         Settings { approve_all: true, .. } => Arc::new(Approval::All),
         _ => Arc::new(client.clone()),
     };
-    let mut job = equip(job, &settings, &agents, &records, client)
+    let mut job = equip(job, common, &settings, &agents, &records, client)
         .named_agents(agents.by_name())
         .permissions(permissions)
         .sandbox(sandbox.map(|sandbox| sandbox.overlay(options.no_overlay != Some(true))))
@@ -114,7 +114,15 @@ fn records(cwd: &Path, options: &CommonOptions) -> Records {
     Records { journal, history, ..Records::default() }
 }
 
-fn equip(job: Job, settings: &Settings, agents: &Agents, records: &Records, client: JobClient) -> Job {
+fn equip(
+    job: Job,
+    options: &CommonOptions,
+    settings: &Settings,
+    agents: &Agents,
+    records: &Records,
+    client: JobClient,
+) -> Job {
+    let job = options.max_tokens.map(|limit| TokenCap::new(limit.get())).into_iter().fold(job, Job::token_cap);
     setup::equip(job, settings, agents, records).questions(Arc::new(client)).timeout(settings.timeout)
 }
 

@@ -90,6 +90,21 @@ fn generated_text_only_reads_under_its_limits_and_the_gate() {
 }
 
 #[test]
+fn the_queue_and_the_tokens_of_a_job_and_of_all_jobs_can_be_capped() {
+    let project = Project::new();
+    let mut peer = Peer::started_by("exec xmd serve --jobs 1 --max-queued 0 --max-tokens 30", &project);
+    let plan = |options| json!({"cwd": ".", "prompt": "Go", "handles": ["turn", "review"], "options": options});
+    let request = json!({"text": "<Syntax />", "usage": {"input_tokens": 15, "output_tokens": 5}});
+    for options in [json!({"max_tokens": 20}), json!({})] {
+        let turn = peer.call("plan", plan(options));
+        peer.request("another", "plan", plan(json!({})));
+        assert_eq!(code(&peer.next()), "queue_full");
+        peer.answer(&turn, request.clone());
+        assert_eq!(code(&peer.next()), "token_cap");
+    }
+}
+
+#[test]
 fn a_bad_message_gets_an_error_and_harms_no_job() {
     let project = Project::new();
     let mut peer = Peer::of(&project);

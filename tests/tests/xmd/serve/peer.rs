@@ -18,8 +18,11 @@ pub struct Peer {
 
 impl Peer {
     pub fn of(project: &Project) -> Self {
-        let mut server =
-            project.command("exec xmd serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self::started_by("exec xmd serve", project)
+    }
+
+    pub fn started_by(line: &str, project: &Project) -> Self {
+        let mut server = project.command(line).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         Self { input: server.stdin.take(), output: server.stdout.take().map(BufReader::new), server }
     }
 
