@@ -147,7 +147,7 @@ async fn a_worker_keeps_its_tools_and_asks_each_time() {
         update '"sessionUpdate":"tool_call","toolCallId":"t","title":"Find","kind":"search"'
         ask '"toolCallId":"t"' "$all"; update '"sessionUpdate":"tool_call_update","toolCallId":"t","status":"completed"'
         ask '"toolCallId":"u","title":"Run","rawInput":{"command":"rm a"}' "$all"; say Done.; finish cancelled"#,
-        Role::Worker { directory: "/".into(), permissions: permissions.clone() },
+        Role::worker("/", permissions.clone()),
     );
     assert_eq!(rig.turn("hello").await.unwrap().text, "Looking.\n\nDone.");
     let heard = rig.heard();
