@@ -14,7 +14,7 @@ use xmd_runtime::base::{Failure, SMALL_INPUT, Spawner, Workers};
 use xmd_runtime::history::{self, Chain, Entry, Identities, Loaded, Publish, Replay, StreamKind};
 use xmd_runtime::protocol::Profile;
 
-use super::{Cancel, Reply, Work};
+use super::{Cancel, Child, Reply, Work};
 use crate::job::Stores;
 use crate::ports::Store;
 
@@ -58,7 +58,7 @@ impl Message for Commit {
 
 /// The way to a Journal. Its messages are sent at once, and handled even if nobody waits for the answer.
 #[derive(Clone)]
-pub struct JournalHandle(pub Addr<Journal>);
+pub struct JournalHandle(Addr<Journal>);
 
 impl JournalHandle {
     pub async fn open(&self, identities: Identities, profile: Option<Arc<Profile>>) -> Result<Replay, Failure> {
@@ -85,9 +85,25 @@ impl history::Journal for JournalHandle {
     }
 }
 
+/// All that is left of the Journal's work for a job with no store.
+pub struct GateOnly<'a>(pub &'a Workers);
+
+#[async_trait(?Send)]
+impl history::Journal for GateOnly<'_> {
+    async fn commit(&self, entry: Entry) -> Result<(), Failure> {
+        self.0.sized(entry.weight(), move || entry.clear().map(drop)).await?
+    }
+}
+
 impl Journal {
-    pub fn new(work: Work, slow_work: Spawner, stores: Stores) -> Self {
-        Self { workers: Workers::new(slow_work, work.tracker.clone()), work, stores, streams: Rc::default() }
+    /// Starts one if there is a store to write to.
+    pub fn start_for(stores: &Stores, slow_work: &Spawner) -> Option<(Child, JournalHandle)> {
+        stores.history.as_ref().or(stores.journal.as_ref())?;
+        let (child, address) = Child::start("Journal", |work| {
+            let workers = Workers::new(slow_work.clone(), work.tracker.clone());
+            Self { work, workers, stores: stores.clone(), streams: Rc::default() }
+        });
+        Some((child, JournalHandle(address)))
     }
 }
 

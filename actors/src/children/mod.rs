@@ -11,7 +11,7 @@ mod teardown;
 pub use agent::AgentActor;
 pub use evaluator::{Closing, Evaluator, RequestWorld, Root};
 pub use executor::Executor;
-pub use journal::{Journal, JournalHandle};
+pub use journal::{GateOnly, Journal, JournalHandle};
 pub use messages::{ControlMessage, ProcessMessage, ReadMessage, Recipients, Reply, TurnMessage, WriteMessage, ask};
 pub use reader::Reader;
 pub use teardown::{Cancel, Child, Reason, TEARDOWN, Work, tear_down_all};

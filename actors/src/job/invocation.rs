@@ -55,7 +55,7 @@ impl Invocation {
     /// What the run did, failed or not, once [`next_event`](Self::next_event) has given `None`. A job has one only if
     /// it asked for a [report](crate::Job::report) or a checkpoint, and was started.
     pub fn report(&self) -> Option<&RunReport> {
-        self.report.get().map(|(report, _)| report)
+        Some(&self.report.get()?.0)
     }
 
     /// What a [rehearsal](crate::Job::rehearse) changed, once [`next_event`](Self::next_event) has given `None`.

@@ -24,7 +24,8 @@ pub struct Keep {
     pub published: Arc<OnceLock<Published>>,
 }
 
-pub type Published = (RunReport, Option<Rehearsal>);
+/// In a box, since most jobs have neither.
+pub type Published = Box<(RunReport, Option<Rehearsal>)>;
 
 /// Does the keeping for one invocation.
 #[derive(Clone)]
@@ -66,7 +67,7 @@ impl Keeper {
             let rehearsal = self.sandboxing.zip(differences).map(|(sandboxing, differences)| {
                 sandboxing.rehearsal(differences, &mut report, log.task.get().cloned(), failure)
             });
-            self.published.get_or_init(|| (report, rehearsal));
+            self.published.get_or_init(|| Box::new((report, rehearsal)));
         }
         let plan = match &outcome {
             Ok(finished) => Some(finished.output.clone()).filter(|_| self.session.is_some()),

@@ -58,7 +58,7 @@ impl Teardowns {
         self,
         (ending, closing): Closing,
         children: Vec<Child>,
-        journal: (Child, JournalHandle),
+        journal: Option<(Child, JournalHandle)>,
     ) -> Result<Finished, Failure> {
         let reason = match &ending {
             Ok(_) | Err(Failure::NoPlan(_)) => Reason::Done,
@@ -70,8 +70,9 @@ impl Teardowns {
         self.work.tracker.wait().await;
 
         // The root closes only after a clean teardown, and the Journal stops last.
-        let closed = closing.filter(|_| self.failure.get().is_none()).map(|entry| journal.1.submit(*entry));
-        let _noted = self.tear_down(vec![journal.0], reason, deadline).await;
+        let ((journal, handle), closing) = (journal.unzip(), closing.filter(|_| self.failure.get().is_none()));
+        let closed = handle.zip(closing).map(|(handle, entry)| handle.submit(*entry));
+        let _noted = self.tear_down(Vec::from_iter(journal), reason, deadline).await;
         match (self.failure.get(), ending, closed) {
             (Some(_), Err(reported @ Failure::Teardown { .. }), _) => Err(reported),
             (Some(why), ending, _) => Err(failed_teardown(why.clone(), ending.err())),
@@ -85,7 +86,7 @@ impl Supervisor {
     pub(super) fn end(
         &mut self,
         closing: Closing,
-        journal: (Child, JournalHandle),
+        journal: Option<(Child, JournalHandle)>,
         permit: InvocationPermit,
         context: &mut Context<Self>,
     ) {

@@ -17,7 +17,7 @@ use xmd_runtime::base::Failure;
 use xmd_runtime::protocol::{Id, Ledger};
 
 use self::ending::Teardowns;
-use crate::children::{AgentActor, Child, Evaluator, Executor, Journal, JournalHandle, Reader, Root};
+use crate::children::{AgentActor, Child, Evaluator, Executor, Journal, Reader, Root};
 use crate::job::{Events, Finished, HostResources, Job, Keeper, Providers, Workspace};
 use crate::sys::Pacer;
 
@@ -62,11 +62,10 @@ impl Supervisor {
         context: &mut Context<Self>,
     ) -> Self {
         let (providers, timeout, keeper) = (job.providers.clone(), job.timeout, Keeper::of(&job, &events));
-        let (journal_child, journal) =
-            Child::start("Journal", |work| Journal::new(work, resources.slow_work.clone(), job.stores.clone()));
-        let journal = JournalHandle(journal);
+        let journal = Journal::start_for(&job.stores, &resources.slow_work);
         let (evaluator, evaluated) = Evaluator::start(resources.slow_work.clone(), |workers| {
-            let (journal, events, resources) = (journal.clone(), events.clone(), resources.clone());
+            let journal = journal.as_ref().map(|(_, handle)| handle.clone());
+            let (events, resources) = (events.clone(), resources.clone());
             let (recipients, log) = (routing::recipients(&context.address()), keeper.log.clone());
             Root { recipients, journal, events, resources, workers, log, sandboxing: keeper.sandboxing.clone() }
                 .run(job)
@@ -95,7 +94,7 @@ impl Supervisor {
             }
         };
         context.spawn(first_cause.into_actor(&supervisor).map(move |closing, supervisor, context| {
-            supervisor.end(closing, (journal_child, journal), permit, context);
+            supervisor.end(closing, journal, permit, context);
         }));
         supervisor
     }

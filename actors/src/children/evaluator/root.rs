@@ -7,12 +7,12 @@ use std::sync::Arc;
 use xmd_runtime::base::{EffectError, Failure, RunningInvocation, Workers, panicked};
 use xmd_runtime::check::Program;
 use xmd_runtime::eval::{self, LazyVocabulary, Settings};
-use xmd_runtime::history::{Entry, Gating, Recorder, RecorderOptions, Recording, Replay};
+use xmd_runtime::history::{Entry, Gating, Journal, Recorder, RecorderOptions, Recording, Replay};
 use xmd_runtime::protocol::{Event, Scope, Selection, World};
 
 use super::root_world::RootWorld;
 use crate::adapters::state::State;
-use crate::children::{ControlMessage, JournalHandle, Recipients};
+use crate::children::{ControlMessage, GateOnly, JournalHandle, Recipients};
 use crate::job::{
     Events, Finished, HostResources, Job, Keep, Prepared, RunLog, Sandboxing, Task, Workspace, require_as_approved,
 };
@@ -22,7 +22,7 @@ pub type Closing = (Result<Finished, Failure>, Option<Box<Entry>>);
 
 pub struct Root {
     pub recipients: Recipients,
-    pub journal: JournalHandle,
+    pub journal: Option<JournalHandle>,
     pub events: Events,
     pub resources: Arc<HostResources>,
     pub workers: Workers,
@@ -67,8 +67,8 @@ impl Root {
         }
         let workspace = Arc::new(workspace);
         self.recipients.control.do_send(ControlMessage::Located(workspace.clone()));
-        let replay = match identities {
-            Some(identities) => self.journal.open(identities, settings.profile.clone()).await?,
+        let replay = match self.journal.as_ref().zip(identities) {
+            Some((journal, identities)) => journal.open(identities, settings.profile.clone()).await?,
             None => Replay::default(),
         };
         if !replay.is_over() {
@@ -92,7 +92,9 @@ impl Root {
         };
         let changes_files = matches!(&prepared, Prepared::Document { program, .. } if program.changes_files);
         let options = RecorderOptions { recording, gating, changes_files, force: stores.force };
-        let recorder = Recorder::new(&world, &self.journal, &self.workers, options, replay);
+        let gate = GateOnly(&self.workers);
+        let journal = self.journal.as_ref().map_or(&gate as &dyn Journal, |journal| journal);
+        let recorder = Recorder::new(&world, journal, &self.workers, options, replay);
         let finished = self.evaluate(prepared, &settings, &recorder, &world).await;
         let closing = Box::pin(recorder.closing(&finished)).await?.map(Box::new);
         let output = world.approved.as_ref().map(RefCell::take).unwrap_or_default();

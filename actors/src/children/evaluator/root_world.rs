@@ -68,6 +68,11 @@ impl RootWorld<'_> {
         outcome
     }
 
+    async fn prompt_step(&self, turn: Turn) -> EffectResult<(Arc<str>, Option<Usage>)> {
+        self.begin_step(StepKind::Prompt, &turn.prompt).await?;
+        self.end_step(ask(&self.root.recipients.turn, |reply| TurnMessage(turn, reply)).await).await
+    }
+
     /// Comes before the approval's record, so that no Plan can be delivered without it.
     async fn note_approval(&self, session: Session, review: Review) -> Result<(), Failure> {
         if let Err(error) = self.root.look_up(move || session.note_approval(&review)).await? {
@@ -164,11 +169,10 @@ impl ProcessEffects for RootWorld<'_> {
 #[async_trait(?Send)]
 impl AgentEffects for RootWorld<'_> {
     async fn turn(&self, turn: Turn) -> EffectResult<Arc<str>> {
-        if let Speaker::Worker { .. } = turn.speaker {
-            Box::pin(self.begin_step(StepKind::Prompt, &turn.prompt)).await?;
-        }
-        let (reply, usage) =
-            self.end_step(ask(&self.root.recipients.turn, |reply| TurnMessage(turn, reply)).await).await?;
+        let (reply, usage) = match turn.speaker {
+            Speaker::Worker { .. } => Box::pin(self.prompt_step(turn)).await?,
+            Speaker::PlanWriter => ask(&self.root.recipients.turn, |reply| TurnMessage(turn, reply)).await?,
+        };
         self.last_usage.set(usage);
         Ok(reply)
     }
