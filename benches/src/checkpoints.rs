@@ -48,7 +48,7 @@ pub fn checkpoint(xmd: &Path) -> Result {
     ensure(fs::read(&changed)? == before, "the undo did not put the file back")
 }
 
-fn repository() -> Result<std::path::PathBuf> {
+pub fn repository() -> Result<std::path::PathBuf> {
     fixtures::tree("repository", |root| {
         let text = fixtures::prose(1024);
         for index in 0..FILES {

@@ -16,6 +16,7 @@ mod probe;
 mod provider;
 mod report;
 mod requests;
+mod sandbox;
 mod scaling;
 mod serve;
 mod soak;
@@ -92,6 +93,10 @@ enum Row {
     Checkpoint,
     /// 5,000 plans at once through `xmd serve`, from Python
     Serve,
+    /// What the sandbox adds to a command
+    Sandbox,
+    /// Preparing a rehearsal of 50,000 files
+    Rehearsal,
     /// The speed of the secret gate
     Gate,
     /// Latency against load, with a plot
@@ -125,7 +130,15 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .
     let needs_binary = rows.iter().any(|row| {
         matches!(
             row,
-            Row::Start | Row::Glob | Row::Grep | Row::Batch | Row::Prose | Row::Preview | Row::Checkpoint | Row::Serve
+            Row::Start
+                | Row::Glob
+                | Row::Grep
+                | Row::Batch
+                | Row::Prose
+                | Row::Preview
+                | Row::Checkpoint
+                | Row::Serve
+                | Row::Sandbox
         )
     });
     let xmd = if needs_binary && xmd.is_none() { commands::build_xmd()? } else { xmd.unwrap_or_default() };
@@ -147,6 +160,8 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .
             Row::Preview => preview::preview(&xmd),
             Row::Checkpoint => checkpoints::checkpoint(&xmd),
             Row::Serve => serve::serve(&xmd),
+            Row::Sandbox => sandbox::sandbox(&xmd),
+            Row::Rehearsal => sandbox::rehearsal().await,
             Row::Gate => gate::gate(),
             Row::Sweep => load::sweep(load, &plot),
             Row::Soak => soak::soak(Duration::from_secs(60 * minutes)).await,

@@ -71,6 +71,8 @@ pub enum Command {
     Serve(Serve),
     /// Print the JSON Schema of what --json prints and what `xmd serve` speaks
     Schema,
+    /// Say what is installed and what works: agents, the sandbox, git, the state directory and the settings
+    Doctor(Doctor),
     /// Print the completion script for a shell
     Completions {
         /// The shell
@@ -199,6 +201,15 @@ pub struct Serve {
     /// Begin no further turn of planning once all jobs together have used this many tokens
     #[arg(long, value_name = "N")]
     pub max_tokens: Option<NonZeroU64>,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub agent: AgentChoice,
 }
 
 #[derive(Args)]

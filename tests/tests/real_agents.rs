@@ -2,6 +2,7 @@
 //!
 //! `tests/agents/run` runs these.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
@@ -101,6 +102,18 @@ impl User {
             .collect()
     }
 
+    /// For each process that works in a Plan writer's directory, whether it has that file.
+    fn agents_that_see(&self, file: &Path) -> Vec<bool> {
+        let sees = |process: PathBuf| {
+            let is_agent = fs::read_link(process.join("cwd")).ok()?.starts_with(self.path("tmp"));
+            let is_launcher = ["bwrap", "xmd"]
+                .iter()
+                .any(|name| fs::read_link(process.join("exe")).is_ok_and(|it| it.ends_with(name)));
+            (is_agent && !is_launcher).then(|| process.join("root").join(file.strip_prefix("/").unwrap()).exists())
+        };
+        fs::read_dir("/proc").unwrap().filter_map(|entry| sees(entry.ok()?.path())).collect()
+    }
+
     /// Takes an agent through one information request to an approved Plan, and runs that.
     fn plans_with(mut self, agent: &[&str], variables: &[(&str, &str)]) {
         let notes = TempDir::with_prefix_in("notes-", repository().join("tests/agents")).unwrap();
@@ -118,8 +131,16 @@ impl User {
         );
         let log = self.serve_replies(json!([request, plan]));
 
-        let planned = self
-            .xmd(&[&["plan", "Copy the licence", "--yes", "--timeout", "5m", "--agent"], agent].concat(), variables);
+        let arguments = [&["plan", "Copy the licence", "--yes", "--timeout", "5m", "--agent"], agent].concat();
+        let (planned, sightings) = thread::scope(|scope| {
+            let (planning, mut sightings) = (scope.spawn(|| self.xmd(&arguments, variables)), BTreeSet::new());
+            while !planning.is_finished() {
+                sightings.extend(self.agents_that_see(&repository().join("LICENSE")));
+                thread::sleep(Duration::from_millis(100));
+            }
+            (planning.join().unwrap(), sightings)
+        });
+        assert_eq!(sightings, [false].into(), "whether the agent's processes could see the checkout");
         assert!(planned.status.success(), "{}", planned.status);
         assert_eq!(String::from_utf8(planned.stdout).unwrap(), plan);
 

@@ -118,7 +118,9 @@ impl Sandboxing {
             Ok(ended) => ended,
             Err(failure) => (None, Err(failure)),
         };
-        if let Err(failure) = kept {
+        if let Err(failure) = kept
+            && !matches!(outcome, Err(Failure::Teardown { .. }))
+        {
             *outcome = Err(failure);
         }
         differences

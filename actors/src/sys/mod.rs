@@ -11,7 +11,7 @@ mod process_table;
 mod queue;
 pub mod watchdog;
 
-pub use confinement::{Confined, Confinement, Entry, Policy, View};
+pub use confinement::{Confined, Confinement, Entry, Hiding, Policy, View};
 pub use launcher::{Environment, Launch, Wrapper, launch};
 pub use pacer::Pacer;
 pub use process::ProcessGroup;

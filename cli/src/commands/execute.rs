@@ -70,6 +70,9 @@ impl Executing<'_> {
             job = State::of_user().into_iter().fold(job, Job::approvals);
         }
 
+        if self.rehearses && !json::is_on() {
+            complain("rehearsing on a throwaway view of the project");
+        }
         let (printing, shown) = match self.rehearses && self.is_fresh_plan {
             true => (Printing::OnStderr, Shown::OnStderr),
             false => (Printing::unless_raw(self.execution.raw), Shown::OnStdout),
@@ -100,7 +103,7 @@ impl Executing<'_> {
         });
         summary.iter().for_each(|summary| say(summary));
         if let Some(rehearsal) = rehearsal.as_ref().filter(|_| !json::is_on()) {
-            let shown = setup.interrupts.during(rehearse::show(rehearsal, shown, outcome.is_ok())).await;
+            let shown = setup.interrupts.during(rehearse::show(rehearsal, shown, &report)).await;
             outcome = outcome.and(shown);
         }
         if let Some(path) = &self.recovery.report

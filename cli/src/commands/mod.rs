@@ -2,6 +2,7 @@
 
 mod batch;
 mod diff;
+mod doctor;
 pub mod execute;
 pub mod fix;
 mod init;
@@ -51,6 +52,7 @@ pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result
         Command::Language => print(Project::LANGUAGE),
         Command::Syntax(options) => inspect::syntax(&options),
         Command::Agents { json } => inspect::agents(json),
+        Command::Doctor(options) => doctor::doctor(options).await,
         Command::Completions { shell } => inspect::completions(shell),
         Command::Serve(options) => serve::serve(options).await,
         Command::Schema => print(format!("{:#}\n", json::schema::whole())),

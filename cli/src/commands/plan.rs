@@ -232,7 +232,6 @@ impl<'a> Planner<'a> {
         }
         let (records, mut attempts) = (self.later_records(), self.options.attempts.map_or(1, NonZeroUsize::get));
         loop {
-            complain("rehearsing the Plan on a throwaway view of the project");
             let executing = Executing { rehearses: true, ..executing(self.options, &records, None) };
             let ran = executing.run(approved.job(&self.project), &self.host, &mut self.setup).await;
             let Executed { outcome, rehearsal, .. } = ran.map_err(|ending| approved.left_after(ending))?;

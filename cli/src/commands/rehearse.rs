@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 
 use serde_json::{Value as Json, json};
 use xmd_actors::questions::Question;
+use xmd_actors::report::RunReport;
 use xmd_actors::{NoPlan, Rehearsal};
 
 use super::diff::directory_in_repository;
@@ -25,7 +26,7 @@ pub enum Shown {
     OnStderr,
 }
 
-pub async fn show(rehearsal: &Rehearsal, shown: Shown, passed: bool) -> Result<(), Ending> {
+pub async fn show(rehearsal: &Rehearsal, shown: Shown, report: &RunReport) -> Result<(), Ending> {
     match shown {
         Shown::OnStdout => {
             write(tokio::io::stdout(), &diff(rehearsal, io::stdout().is_terminal().then(Look::of_stdout))).await?
@@ -35,7 +36,15 @@ pub async fn show(rehearsal: &Rehearsal, shown: Shown, passed: bool) -> Result<(
         }
     }
     write(tokio::io::stderr(), &summary(rehearsal)).await?;
-    complain(&format!("the rehearsal {}, and the project is untouched", if passed { "passed" } else { "failed" }));
+    // Another program's error reaches xmd only as text, so this can be no more than advice.
+    let output = report.failure.as_ref().and_then(|failure| failure.output.as_deref()).unwrap_or_default();
+    if rehearsal.used_overlay && output.to_lowercase().contains("cross-device link") {
+        complain("a directory cannot be renamed in an overlay. Pass --no-overlay to rehearse on a copy");
+    }
+    complain(&format!(
+        "the rehearsal {}, and the project is untouched",
+        if report.failure.is_none() { "passed" } else { "failed" }
+    ));
     Ok(())
 }
 
@@ -88,7 +97,12 @@ pub async fn confirm(setup: &mut Setup) -> Result<(), Ending> {
     };
     match answer {
         Json::Bool(true) => Ok(()),
-        Json::Bool(false) => Err(Ending::Job(NoPlan::Stopped.into())),
+        Json::Bool(false) => {
+            complain("the Plan was not run");
+            let stopped = Ending::Job(NoPlan::Stopped.into());
+            let status = stopped.status();
+            Err(Ending::Reported(Box::new(stopped), status))
+        }
         _ => Err(Ending::failed("the answer to whether the rehearsed Plan is to run must be true or false")),
     }
 }

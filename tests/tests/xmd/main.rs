@@ -22,6 +22,7 @@ mod processes;
 mod provider;
 mod recovery;
 mod requests;
+mod sandbox;
 mod serve;
 mod sessions;
 mod support;

@@ -74,6 +74,8 @@ pub struct Settings {
     pub timeout_exec: Option<Duration>,
     /// The limit for each `<Fetch>`.
     pub timeout_fetch: Option<Duration>,
+    /// The files that were read, the user's first.
+    pub files: Vec<PathBuf>,
 }
 
 /// A settings file that cannot be used.
@@ -160,6 +162,7 @@ impl Settings {
             }
             Err(cause) => return Err(error(None, format!("it cannot be read: {cause}"))),
         };
+        self.files.push(path.to_owned());
         let line_at = |offset| 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
         self.take(&text, author).map(|()| true).map_err(|(offset, message)| error(Some(line_at(offset)), message))
     }

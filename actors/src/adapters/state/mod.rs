@@ -43,6 +43,18 @@ impl State {
         Self { path: path.into() }
     }
 
+    /// Its directory, which may not exist yet.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether something could be stored, as far as that is known without creating anything.
+    pub fn check(&self) -> Result<()> {
+        self.exists()?;
+        let nearest = self.path.ancestors().find(|directory| directory.exists()).unwrap_or(Path::new("."));
+        tempfile::tempfile_in(nearest).map(drop).at(nearest)
+    }
+
     /// Whether anything has been stored.
     fn exists(&self) -> Result<bool> {
         match durable::read_json(&self.path.join("format"))? {

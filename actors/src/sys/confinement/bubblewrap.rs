@@ -10,12 +10,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::task::spawn_blocking;
 
-use super::{Entry, Policy, Unavailable, View, Words, await_greeting, failed, find_program, start_shell};
+use super::{Entry, Hiding, Policy, Unavailable, View, Words, await_greeting, failed, find_program, start_shell};
 use crate::sys::{ProcessGroup, Wrapper};
 
 pub(super) const PROGRAM: &str = "bwrap";
 pub(super) const NEEDS: &str = "The sandbox needs a bubblewrap that may create user namespaces, which containers and \
                                 AppArmor can forbid";
+pub(super) const NOT_INSTALLED: Unavailable = Unavailable::NotInstalled { program: PROGRAM, package: "bubblewrap" };
 const NOTHING: &str = "/dev/null";
 
 pub(super) struct Namespaces {
@@ -30,12 +31,9 @@ pub(super) struct Namespaces {
 impl Namespaces {
     pub async fn create(policy: &Policy) -> Result<Self, Unavailable> {
         let writable = [&policy.writable[..], std::slice::from_ref(&policy.project)].concat();
-        let find = move || {
-            let untrusted: Vec<_> = writable.iter().map(PathBuf::as_path).collect();
-            [PROGRAM, "nsenter"].map(|name| find_program(name, &untrusted))
-        };
+        let find = move || [PROGRAM, "nsenter"].map(|name| find_program(name, &writable));
         let [bwrap, nsenter] = spawn_blocking(find).await.unwrap_or_default();
-        let bwrap = bwrap.ok_or(Unavailable::NotInstalled { program: PROGRAM, package: "bubblewrap" })?;
+        let bwrap = bwrap.ok_or(NOT_INSTALLED)?;
         let nsenter = nsenter.ok_or(Unavailable::NotInstalled { program: "nsenter", package: "util-linux" })?;
 
         let wrapper = Wrapper { program: bwrap.clone(), arguments: holder_options(policy).0, variables: Vec::new() };
@@ -116,6 +114,19 @@ fn holder_options(policy: &Policy) -> Words {
     // Root needs no capability to write the kernel's settings.
     words.options("--dev-bind /dev /dev --proc /proc --ro-bind /proc/sys /proc/sys --chdir / --");
     words
+}
+
+/// The user namespace also closes the way round, through the `/proc` of a process outside. This blocks.
+pub(super) fn hiding(Hiding { directories, kept }: &Hiding) -> Result<Wrapper, Unavailable> {
+    let mut words = Words::default();
+    words.options("--unshare-user --cap-drop ALL --dev-bind / /");
+    directories.iter().for_each(|directory| words.option("--tmpfs", [directory]));
+    kept.iter().for_each(|path| words.option("--bind-try", [path; 2]));
+    // What was written there would be lost in silence.
+    directories.iter().filter(|it| !kept.contains(it)).for_each(|directory| words.option("--remount-ro", [directory]));
+    words.options("--");
+    let program = find_program(PROGRAM, directories).ok_or(NOT_INSTALLED)?;
+    Ok(Wrapper { program, arguments: words.0, variables: Vec::new() })
 }
 
 fn hide_file(words: &mut Words, file: &Path) {

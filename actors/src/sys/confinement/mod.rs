@@ -1,6 +1,7 @@
 //! The operating system's confinement of processes: bubblewrap on Linux, Seatbelt on macOS.
 
 mod bubblewrap;
+mod hiding;
 mod policy;
 mod seatbelt;
 
@@ -17,6 +18,7 @@ use tokio::time::timeout;
 use self::bubblewrap::Namespaces;
 use super::{Environment, Launch, ProcessGroup, Wrapper, launch};
 
+pub use self::hiding::Hiding;
 pub use self::policy::{Entry, Policy, View};
 
 /// Setting up takes milliseconds, unless a mount of the machine does not answer.
@@ -112,7 +114,7 @@ impl Confined {
 }
 
 /// Finds a program where no confined process can have put it. This blocks.
-fn find_program(name: &str, untrusted: &[&Path]) -> Option<PathBuf> {
+fn find_program(name: &str, untrusted: &[PathBuf]) -> Option<PathBuf> {
     let is_trusted = |path: &Path| !untrusted.iter().any(|directory| path.starts_with(directory));
     // Whoever works in `/` may change anything there, but the system's programs are all that is left to use.
     let is_system =

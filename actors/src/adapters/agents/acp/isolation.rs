@@ -1,10 +1,10 @@
-//! Keeps the checkout out of a Plan writer's directory and environment.
+//! Keeps the checkout out of a Plan writer's directory, environment and sight.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::sys::Environment;
+use crate::sys::{Environment, Hiding};
 
 /// Variables that describe the project or the command that started xmd. A final `*` stands for any ending.
 const ABOUT_THE_PROJECT: &[&str] = &[
@@ -35,6 +35,24 @@ const NEEDED: &[&str] = &[
     "GOOGLE_APPLICATION_CREDENTIALS",
     "OPENCODE_CONFIG*",
 ];
+
+/// Where agents keep their logins and settings, from the home directory. A repository of dotfiles may hold them.
+const AGENTS_OWN: &[&str] = &[
+    ".aws",
+    ".claude",
+    ".claude.json",
+    ".codex",
+    ".config/gcloud",
+    ".config/opencode",
+    ".copilot",
+    ".gemini",
+    ".local/share/opencode",
+    ".npm",
+    ".npmrc",
+];
+
+/// No program runs without these, so a directory that holds one is not hidden.
+const SYSTEM: &[&str] = &["/etc", "/run", "/usr/bin", "/usr/lib"];
 
 /// The job's project and the one that the process was started in, under each of their names.
 pub(super) struct Checkout(Vec<PathBuf>);
@@ -79,6 +97,40 @@ impl Checkout {
         environment.extend(env::join_paths(env::split_paths(&path).filter(is_kept)).map(|path| ("PATH".into(), path)));
     }
 
+    /// Makes a word that names a file by way of the checkout name it directly, since that way will be hidden. This blocks.
+    pub fn straighten(&self, word: &mut String) {
+        let file = Path::new(word);
+        if file.is_absolute()
+            && self.is_named_in(file.as_os_str())
+            && file.is_file()
+            && let Some(direct) = with_real_parent(file).and_then(|path| path.into_os_string().into_string().ok())
+        {
+            *word = direct;
+        }
+    }
+
+    /// Hides the checkout, but for what the agent itself is made of: its `scratch` directory, the files that its
+    /// `command` names with the installations that they belong to, and its login and settings. This blocks.
+    pub fn hiding(&self, command: &[PathBuf], environment: &Environment, scratch: &Path) -> Hiding {
+        let real = |path: &PathBuf| path.canonicalize().ok();
+        let is_system = |root: &PathBuf| SYSTEM.iter().any(|directory| Path::new(directory).starts_with(root));
+        let mut directories: Vec<_> = self.0.iter().filter_map(real).filter(|root| !is_system(root)).collect();
+        directories.sort();
+        directories.dedup_by(|inner, outer| inner.starts_with(outer));
+
+        let files = command.iter().filter(|word| word.is_absolute() && word.is_file());
+        // A program is started by the name of its link, and finds its parts from its real path.
+        let programs = files.flat_map(|file| [with_real_parent(file), real(file)]).flatten().map(installation_of);
+        let homes = env::home_dir().into_iter().flat_map(|home| AGENTS_OWN.iter().map(move |path| home.join(path)));
+        let named = environment.iter().filter(|(name, _)| is_among(name, NEEDED)).map(|(_, value)| value.into());
+        let own = homes.flat_map(with_links_inside).chain(named).filter(|path| path.is_absolute());
+        let mut kept: Vec<_> = programs.chain(own.filter_map(|path| real(&path))).chain([scratch.to_owned()]).collect();
+        kept.retain(|path| directories.iter().any(|directory| path.starts_with(directory)));
+        kept.sort();
+        kept.dedup_by(|inner, outer| inner.starts_with(outer));
+        Hiding { directories, kept }
+    }
+
     fn is_named_in(&self, value: &OsStr) -> bool {
         let value = value.to_string_lossy();
         let in_a_name = |character: char| character.is_alphanumeric() || "-_.".contains(character);
@@ -88,6 +140,25 @@ impl Checkout {
                 .any(|(at, root)| !value[..at].ends_with(in_a_name) && !value[at + root.len()..].starts_with(in_a_name))
         })
     }
+}
+
+fn with_real_parent(file: &Path) -> Option<PathBuf> {
+    Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?))
+}
+
+/// The `node_modules`, virtual environment or copy of Node that a file belongs to, or else the file.
+fn installation_of(file: PathBuf) -> PathBuf {
+    let is_installation = |directory: &&Path| {
+        directory.ends_with("node_modules")
+            || ["pyvenv.cfg", "include/node"].iter().any(|mark| directory.join(mark).exists())
+    };
+    file.ancestors().filter(is_installation).last().map(Path::to_owned).unwrap_or(file)
+}
+
+fn with_links_inside(directory: PathBuf) -> Vec<PathBuf> {
+    let entries = fs::read_dir(&directory).into_iter().flatten().flatten();
+    let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+    links.map(|link| link.path()).chain([directory]).collect()
 }
 
 fn is_among(name: &OsStr, patterns: &[&str]) -> bool {

@@ -21,7 +21,7 @@ use super::setup::{Setup, as_text};
 use crate::adapters::agents::{Options, WRITER_SYSTEM_PROMPT};
 use crate::ports::{AgentError, Role};
 use crate::sys::watchdog::Watch;
-use crate::sys::{Confined, Environment, Launch, Wrapper, launch};
+use crate::sys::{Confined, Environment, Hiding, Launch, Wrapper, launch};
 
 const WRAPPER: &str = "wrapper";
 
@@ -34,6 +34,7 @@ pub(super) struct AgentProcess {
     prepared: Arc<OnceLock<Prepared>>,
     /// File work goes on after a turn is dropped, so cleaning up waits for it.
     file_work: TaskTracker,
+    confinement: Option<Wrapper>,
 }
 
 /// Where and as what an agent runs.
@@ -45,15 +46,23 @@ struct Prepared {
     directory: PathBuf,
     program: Vec<String>,
     environment: Environment,
-    /// What confines it.
-    confinement: Option<Wrapper>,
+    /// What a Plan writer is kept from seeing.
+    hiding: Option<Hiding>,
     /// Makes a worker ignore the settings of a project that is not trusted.
     distrust: Option<Setup>,
 }
 
 impl AgentProcess {
     pub fn new(recipe: Arc<Recipe>, options: Options, role: Role) -> Self {
-        Self { recipe, role, options, child: None, prepared: Arc::default(), file_work: TaskTracker::new() }
+        Self {
+            recipe,
+            role,
+            options,
+            child: None,
+            prepared: Arc::default(),
+            file_work: TaskTracker::new(),
+            confinement: None,
+        }
     }
 
     /// Starts the agent, and gives its working directory and its settings.
@@ -64,6 +73,7 @@ impl AgentProcess {
             .await?;
         let (recipe, slot) = (Arc::clone(&self.recipe), Arc::clone(&self.prepared));
         let prepared = slot.get().ok_or_else(closed)?;
+        self.confinement = confinement(&self.role, prepared).await?;
 
         let mut setup = self.setup(prepared);
         if matches!(self.role, Role::PlanWriter { .. }) {
@@ -135,7 +145,7 @@ impl AgentProcess {
             directory: &prepared.directory,
             environment: Some(&prepared.environment),
             variables: &variables,
-            wrapper: prepared.confinement.as_ref(),
+            wrapper: self.confinement.as_ref(),
             stdin: Stdio::piped(),
             stdout: Stdio::piped(),
         });
@@ -186,7 +196,7 @@ impl Prepared {
             sign_in.require_base_url_to_hold(&recipe.name, &directory)?;
         }
         bypass_proxy_locally(&mut environment, options.base_url.as_deref());
-        let program = if let Some(program) = recipe.installed() {
+        let mut program = if let Some(program) = recipe.installed() {
             [vec![text(program)?], recipe.own_arguments.clone()].concat()
         } else {
             let npx = text(recipe.npx().ok_or_else(|| recipe.not_found())?)?;
@@ -196,18 +206,28 @@ impl Prepared {
             [vec![npx, "--yes".into(), "--prefer-offline".into()], packages, vec!["--".into(), recipe.program.clone()]]
                 .concat()
         };
-        let confinement = match role.clone() {
-            Role::Worker { confined: Some(mut confined), .. } => {
-                confined.entry.workplaces.push(scratch.path().to_owned());
-                Some(confined.wrapper().map_err(|error| AgentError::Unavailable(error.to_string()))?)
-            }
-            _ => None,
-        };
-        Ok(Self { scratch, _watch: watch, files, directory, program, environment, confinement, distrust })
+        let hiding = matches!(role, Role::PlanWriter { .. }).then(|| {
+            program.iter_mut().for_each(|word| checkout.straighten(word));
+            let command: Vec<_> = program.iter().map(PathBuf::from).chain(which::which("node")).collect();
+            checkout.hiding(&command, &environment, scratch.path())
+        });
+        Ok(Self { scratch, _watch: watch, files, directory, program, environment, hiding, distrust })
     }
 
     fn remove(self) -> io::Result<()> {
         self.scratch.close().or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    }
+}
+
+/// A worker in a sandbox is confined or does not start. The checkout is hidden from a Plan writer where that can be done.
+async fn confinement(role: &Role, prepared: &Prepared) -> Result<Option<Wrapper>, AgentError> {
+    match (role.clone(), prepared.hiding.clone()) {
+        (Role::Worker { confined: Some(mut confined), .. }, _) => {
+            confined.entry.workplaces.push(prepared.scratch.path().to_owned());
+            confined.wrapper().map(Some).map_err(|error| AgentError::Unavailable(error.to_string()))
+        }
+        (_, Some(hiding)) => Ok(hiding.wrapper().await.ok()),
+        (_, None) => Ok(None),
     }
 }
 
