@@ -52,6 +52,10 @@ impl Family {
         }
     }
 
+    pub fn child_of(&self, parent: i32) -> Option<i32> {
+        self.members.iter().find(|member| member.parent == parent).map(|member| member.id)
+    }
+
     /// The members that a signal to the leader's group does not reach.
     pub fn outside_group(&self) -> impl Iterator<Item = i32> {
         self.members.iter().filter(|member| member.group != self.leader).map(|member| member.id)

@@ -35,6 +35,8 @@ pub struct Wrapper {
     pub program: PathBuf,
     pub arguments: Vec<OsString>,
     pub variables: Vec<(OsString, OsString)>,
+    /// How many processes of its own stay, each the parent of the next, until the confined one has ended.
+    pub layers: usize,
 }
 
 /// Starts it as the leader of a new process group.
@@ -57,7 +59,8 @@ pub fn launch(launch: Launch<'_>) -> io::Result<ProcessGroup> {
     // Watched before it exists, so that there is no moment at which it could be left behind.
     let watch = Watch::marked(&mark);
     watchdog::start();
-    ProcessGroup::led_by(command.env(&mark, "1").process_group(0).spawn()?, mark, watch)
+    let leader = command.env(&mark, "1").process_group(0).spawn()?;
+    ProcessGroup::led_by(leader, mark, watch, launch.wrapper.map_or(0, |wrapper| wrapper.layers))
 }
 
 fn wrapped(wrapper: &Wrapper, program: &str, mut environment: Environment) -> io::Result<Command> {

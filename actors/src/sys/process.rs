@@ -30,16 +30,25 @@ pub struct ProcessGroup {
     id: Pid,
     family: Family,
     reach: Reach,
+    /// How many processes, from the leader down, only wrap the program.
+    wrappers: usize,
     /// Gone once all have ended, after which the group's id may be given to a stranger.
     watch: Option<Watch>,
 }
 
 impl ProcessGroup {
-    pub(super) fn led_by(leader: Child, mark: String, watch: Watch) -> io::Result<Self> {
+    pub(super) fn led_by(leader: Child, mark: String, watch: Watch, wrappers: usize) -> io::Result<Self> {
         let id = leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
         let id = id.ok_or_else(|| io::Error::other("the child has no process id"))?;
         watch.add_group(id);
-        Ok(Self { leader, id, family: Family::new(id.as_raw_pid(), mark), reach: Reach::All, watch: Some(watch) })
+        Ok(Self {
+            leader,
+            id,
+            family: Family::new(id.as_raw_pid(), mark),
+            reach: Reach::All,
+            wrappers,
+            watch: Some(watch),
+        })
     }
 
     pub fn id(&self) -> Pid {
@@ -52,7 +61,7 @@ impl ProcessGroup {
 
     pub(super) async fn child_of_leader(&mut self) -> Option<i32> {
         self.find_members(Reach::All).await;
-        self.family.members.iter().find(|member| member.parent == self.id.as_raw_pid()).map(|member| member.id)
+        self.family.child_of(self.id.as_raw_pid())
     }
 
     /// After the leader's exit, lets filters such as `tee` finish, and spares what has detached itself.
@@ -81,11 +90,11 @@ impl ProcessGroup {
         if self.watch.is_some() {
             // Parents still lead to their children only until the signal.
             self.find_members(self.reach).await;
-            self.signal(Signal::TERM);
+            self.signal_inside_wrappers(Signal::TERM);
             // A stopped member would not act on SIGTERM.
             self.signal(Signal::CONT);
             if timeout(GRACE, self.emptied(None)).await.is_err() {
-                self.signal(Signal::KILL);
+                self.signal_inside_wrappers(Signal::KILL);
                 let _as_good_as_gone = timeout(REAPING, self.emptied(Some(Signal::KILL))).await;
             }
             self.close();
@@ -102,6 +111,20 @@ impl ProcessGroup {
     fn signal(&self, signal: Signal) {
         let _already_gone = kill_process_group(self.id, signal);
         for member in self.family.outside_group().filter_map(Pid::from_raw) {
+            let _already_gone = kill_process(member, signal);
+        }
+    }
+
+    /// A wrapper ends when its program does, and reaps it. If it went first, that could stay as a zombie for ever.
+    fn signal_inside_wrappers(&self, signal: Signal) {
+        let chain = std::iter::successors(Some(self.id.as_raw_pid()), |parent| self.family.child_of(*parent));
+        let mut wrappers: Vec<_> = chain.take(self.wrappers + 1).collect();
+        if self.wrappers == 0 || wrappers.len() <= self.wrappers {
+            return self.signal(signal);
+        }
+        wrappers.pop();
+        let others = self.family.members.iter().map(|member| member.id).filter(|id| !wrappers.contains(id));
+        for member in others.filter_map(Pid::from_raw) {
             let _already_gone = kill_process(member, signal);
         }
     }

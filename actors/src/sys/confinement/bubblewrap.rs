@@ -17,6 +17,8 @@ pub(super) const PROGRAM: &str = "bwrap";
 pub(super) const NEEDS: &str = "The sandbox needs a bubblewrap that may create user namespaces, which containers and \
                                 AppArmor can forbid";
 pub(super) const NOT_INSTALLED: Unavailable = Unavailable::NotInstalled { program: PROGRAM, package: "bubblewrap" };
+/// The first process of the namespaces. While a shell waits for its child, it also reaps the orphans that come to it.
+const INIT: &str = "echo; (read -r never); exit";
 const NOTHING: &str = "/dev/null";
 
 pub(super) struct Namespaces {
@@ -36,8 +38,9 @@ impl Namespaces {
         let bwrap = bwrap.ok_or(NOT_INSTALLED)?;
         let nsenter = nsenter.ok_or(Unavailable::NotInstalled { program: "nsenter", package: "util-linux" })?;
 
-        let wrapper = Wrapper { program: bwrap.clone(), arguments: holder_options(policy).0, variables: Vec::new() };
-        let mut holder = start_shell(&wrapper, "echo; read -r never")?;
+        let wrapper =
+            Wrapper { program: bwrap.clone(), arguments: holder_options(policy).0, variables: Vec::new(), layers: 1 };
+        let mut holder = start_shell(&wrapper, INIT)?;
         await_greeting(&wrapper, &mut holder).await?;
         let init = holder.child_of_leader().await.ok_or_else(|| failed(&wrapper, "it ended at once".into()))?;
         Ok(Self { bwrap, nsenter, holder: Mutex::new(Some(holder)), init })
@@ -64,7 +67,7 @@ impl Namespaces {
         words.option("--chdir", [&entry.directory]);
         words.options("--");
         let variables = vec![("TMPDIR".into(), policy.replaced.first().unwrap_or(&policy.temporary).into())];
-        Ok(Wrapper { program: self.nsenter.clone(), arguments: words.0, variables })
+        Ok(Wrapper { program: self.nsenter.clone(), arguments: words.0, variables, layers: 2 })
     }
 
     /// The way from out here to what has this path inside.
@@ -74,6 +77,8 @@ impl Namespaces {
 
     pub async fn end(&self) -> io::Result<()> {
         let Some(mut holder) = self.holder().take() else { return Ok(()) };
+        // With no more input it ends by itself, even if its child came too late to be signalled.
+        drop(holder.leader.stdin.take());
         holder.end().await.map(drop)
     }
 
@@ -85,7 +90,9 @@ impl Namespaces {
 /// A later mount covers an earlier one.
 fn holder_options(policy: &Policy) -> Words {
     let (mut words, project) = (Words::default(), &policy.project);
-    words.options("--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL --die-with-parent --ro-bind / /");
+    words.options(
+        "--unshare-user --unshare-pid --as-pid-1 --unshare-ipc --cap-drop ALL --die-with-parent --ro-bind / /",
+    );
     if !policy.allows_net {
         words.options("--unshare-net");
     }
@@ -126,7 +133,7 @@ pub(super) fn hiding(Hiding { directories, kept }: &Hiding) -> Result<Wrapper, U
     directories.iter().filter(|it| !kept.contains(it)).for_each(|directory| words.option("--remount-ro", [directory]));
     words.options("--");
     let program = find_program(PROGRAM, directories).ok_or(NOT_INSTALLED)?;
-    Ok(Wrapper { program, arguments: words.0, variables: Vec::new() })
+    Ok(Wrapper { program, arguments: words.0, variables: Vec::new(), layers: 1 })
 }
 
 fn hide_file(words: &mut Words, file: &Path) {

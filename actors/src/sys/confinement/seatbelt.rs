@@ -76,7 +76,7 @@ impl Profile {
             words.option("-D", [&parameter(number, path)]);
         }
         words.options("--");
-        Wrapper { program: PROGRAM.into(), arguments: words.0, variables }
+        Wrapper { program: PROGRAM.into(), arguments: words.0, variables, layers: 0 }
     }
 }
 
