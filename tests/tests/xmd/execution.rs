@@ -143,7 +143,7 @@ fn the_permission_flags_govern_a_prompt_and_never_reach_the_plan_writer() {
 
 /// Stands in for a known agent. It keeps its environment and what it is sent, and ends at the first prompt.
 const KEEPS_ITS_SETUP: &str = r#"#!/bin/sh
-cd "$HOME/../project"; env > setup
+cd "$HOME"; env > setup
 for id in 1 2 3; do
   read -r line; printf '%s\n' "$line" >> setup
   echo '{"id":'$id',"result":{"protocolVersion":1,"sessionId":"s","agentInfo":{"name":"a","version":"99"}}}'
@@ -155,8 +155,8 @@ fn setup_of(project: &Project, command: &str) -> Result<String, String> {
     for program in ["claude-agent-acp", "codex-acp", "copilot", "gemini", "opencode"] {
         project.write(&format!("../bin/{program}"), KEEPS_ITS_SETUP);
     }
-    let said = project.shell(&format!("chmod +x ../bin/*; rm -f setup; PATH=$HOME/../bin:$PATH; {command}"));
-    std::fs::read_to_string(project.path("setup")).map_err(|_| said.stderr)
+    let said = project.shell(&format!("chmod +x ../bin/*; rm -f ~/setup; PATH=$HOME/../bin:$PATH; {command}"));
+    std::fs::read_to_string(project.path("../home/setup")).map_err(|_| said.stderr)
 }
 
 #[test]

@@ -84,8 +84,9 @@ fn a_killed_run_leaves_no_command_and_no_directory() {
 #[test]
 fn a_killed_plan_leaves_no_agent_and_no_directory() {
     let (project, (script, names)) = (project(), scatter());
-    project.write("agent.sh", script).signal_when(
-        "xmd plan a --yes --agent-command 'bash agent.sh'",
+    // The agent can write only outside the directory that is planned for.
+    project.write("agent.sh", script).write("planned/a", "").signal_when(
+        "bash -c \"cd planned; exec xmd plan a --yes --agent-command 'bash ../agent.sh'\"",
         "ready",
         Signal::KILL,
     );
