@@ -290,7 +290,8 @@ mod tests {
         for key in USER_KEYS {
             let refusal = layered("", &format!("{key} = true")).unwrap_err();
             assert!(refusal.contains("not trusted"), "{refusal}");
-            let value = ["true", "'1s'"].into_iter().find(|value| layered(&format!("{key} = {value}"), "").is_ok());
+            let value =
+                ["true", "'1s'", "['/a']"].into_iter().find(|value| layered(&format!("{key} = {value}"), "").is_ok());
             assert!(value.is_some(), "the user cannot set {key}");
         }
         for line in [
