@@ -16,13 +16,9 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15]
     runs-on: ${{ matrix.runner }}
-    # Ubuntu 22.04, since a binary needs a glibc as new as the one that it was built with.
-    container: ${{ startsWith(matrix.runner, 'ubuntu') && 'buildpack-deps:jammy' || '' }}
     timeout-minutes: 90
     env:
       RUSTUP_TOOLCHAIN: 1.95.0
-      # In a container, HOME is not the account's home directory, at which the installer would stop.
-      RUSTUP_INIT_SKIP_SUDO_CHECK: "yes"
     steps:
       - uses: actions/checkout@v5
         with:
@@ -32,14 +28,6 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
-      - name: Give the container what a runner has
-        if: runner.os == 'Linux'
-        run: |
-          apt-get update
-          apt-get install --yes --no-install-recommends procps python3
-          git config --global --add safe.directory '*'
-          curl --proto '=https' --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --default-toolchain none
-          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - name: Check that the tag names this version
         if: github.ref_type == 'tag'
