@@ -51,19 +51,27 @@ fn patch(old_path: &str, new_path: &str, before: Option<&FileVersion>, after: Op
         Some(_) => name,
     };
     let _ = writeln!(patch, "--- {}\n+++ {}", label(old_name, before), label(new_name, after));
+    patch + &unified(old, new)
+}
+
+/// The hunks between two texts in UTF-8.
+fn unified(old: &[u8], new: &[u8]) -> String {
+    let mut text = Vec::new();
     for hunk in Comparison::of(old, new).hunks(CONTEXT_LINES) {
-        let _ = writeln!(patch, "@@ -{} +{} @@", range(hunk.before), range(hunk.after));
+        text.extend(format!("@@ -{} +{} @@\n", range(hunk.before), range(hunk.after)).as_bytes());
         for (role, line) in hunk.lines {
-            let mark = match role {
-                DiffLine::Context => " ",
-                DiffLine::Removed => "-",
-                DiffLine::Added => "+",
-            };
-            let note = if line.ends_with(b"\n") { "" } else { "\n\\ No newline at end of file\n" };
-            patch.extend([mark, &String::from_utf8_lossy(line), note]);
+            text.push(match role {
+                DiffLine::Context => b' ',
+                DiffLine::Removed => b'-',
+                DiffLine::Added => b'+',
+            });
+            text.extend(line);
+            if !line.ends_with(b"\n") {
+                text.extend(b"\n\\ No newline at end of file\n");
+            }
         }
     }
-    patch
+    String::from_utf8(text).expect("whole lines of UTF-8 are UTF-8")
 }
 
 fn content(version: Option<&FileVersion>) -> &[u8] {

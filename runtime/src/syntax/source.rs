@@ -129,9 +129,10 @@ impl Index<Span> for Source {
 }
 
 fn advance(from: (usize, usize), bytes: &[u8], stretch: Range<usize>) -> (usize, usize) {
-    stretch.fold(from, |(line, column), at| match bytes[at] {
-        _ if ends_line(bytes, at) => (line + 1, 1),
-        0x80..0xc0 => (line, column),
-        _ => (line, column + 1),
-    })
+    let breaks = memchr::memchr2_iter(b'\n', b'\r', &bytes[stretch.clone()]).map(|at| stretch.start + at);
+    let ((line, column), rest) = breaks
+        .filter(|at| ends_line(bytes, *at))
+        .fold((from, stretch.start), |((line, _), _), at| ((line + 1, 1), at + 1));
+    let starts_character = |byte: &&u8| !matches!(byte, 0x80..0xc0);
+    (line, column + bytes[rest..stretch.end].iter().filter(starts_character).count())
 }

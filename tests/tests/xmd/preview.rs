@@ -115,6 +115,18 @@ fn the_patch_of_any_plan_gives_what_its_run_gives() {
     assert!(applied > 300, "{applied}");
 }
 
+#[test]
+fn a_patch_that_is_large_enough_for_several_threads_has_each_file_once_and_in_order() {
+    let (project, filler) = (Project::new(), format!("{}\n", "x".repeat(999)).repeat(100));
+    let names = ["e", "a", "d", "b", "c"];
+    for name in names {
+        project.write(name, format!("{name}\n{filler}"));
+    }
+    let plan: String = names.map(|name| edit(name, &format!("-{name}\n+new {name}\n"))).concat();
+    let patch = project.write("plan.md", &plan).shell("xmd diff plan.md").stdout;
+    assert_eq!(patch.lines().filter_map(|line| line.strip_prefix("+new ")).collect::<Vec<_>>(), names);
+}
+
 fn diff(project: &Project, plan: &str) -> Json {
     serde_json::from_str(&project.write("../plan.md", plan).shell("xmd diff --json ../plan.md").stdout).unwrap()
 }
