@@ -19,7 +19,8 @@ fn has(what: &str, command: &str) -> bool {
     if !works {
         assert!(std::env::var_os("XMD_TESTS_SKIP_NOTHING").is_none(), "this test needs {what}");
         let test = std::thread::current();
-        writeln!(std::io::stderr(), "SKIPPED {}: it needs {what}", test.name().unwrap_or("a test")).unwrap();
+        let line = format!("SKIPPED {}: it needs {what}\n", test.name().unwrap_or("a test"));
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     works
 }
