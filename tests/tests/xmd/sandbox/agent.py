@@ -18,7 +18,7 @@ def send(**message):
 for request in map(json.loads, sys.stdin.buffer):
     if request.get("method") == "session/prompt":
         prompt = "".join(part["text"] for part in request["params"]["prompt"])
-        look = subprocess.run(["sh", "-c", os.environ["LOOK"]], input=prompt, capture_output=True, text=True, check=False)
+        look = subprocess.run(os.environ["LOOK"], shell=True, input=prompt, capture_output=True, text=True, check=False)
         chunk = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": look.stdout}}
         send(method="session/update", params={"sessionId": "s", "update": chunk})
     if request.get("method") in RESULTS:
