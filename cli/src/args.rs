@@ -406,7 +406,7 @@ pub struct Common {
     pub agent: AgentChoice,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Agent")]
 pub struct AgentChoice {
     /// One that `xmd agents` lists [default: $XMD_AGENT, $DEFAULT_AGENT_NAME, or the first installed]

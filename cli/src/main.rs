@@ -8,6 +8,7 @@ mod asking;
 mod command_line;
 mod commands;
 mod delivery;
+mod doctor;
 mod ending;
 mod follow;
 mod input;

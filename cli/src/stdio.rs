@@ -4,13 +4,14 @@ use std::io::{self, BufRead, BufWriter, Read, Write};
 use std::thread;
 use std::time::Duration;
 
+use serde_json::Value as Json;
 use tokio::sync::mpsc;
 use xmd_actors::files::CancellationToken;
 
 use crate::ending::Ending;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
-pub const HEAD_BYTES: usize = 1024;
+const HEAD_BYTES: usize = 1024;
 /// How many lines may wait in either direction. After that, whoever makes them waits.
 const WAITING_LINES: usize = 64;
 
@@ -45,6 +46,19 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
         length if length <= MAX_LINE_BYTES || line.ends_with(b"\n") => Ok(Some(Ok(line))),
         _ => input.skip_until(b'\n').map(|_| Some(Err(TooLong { head: line[..HEAD_BYTES].to_vec() }))),
     }
+}
+
+/// The members that stand before the payload of a message that cannot be parsed, or null. With the id among them,
+/// whoever waits for that message can be told.
+pub fn envelope(line: &[u8]) -> Json {
+    let head = String::from_utf8_lossy(&line[..line.len().min(HEAD_BYTES)]);
+    let before = |payload: &str| {
+        let members = head.split_once(&format!("\"{payload}\""))?.0.trim_end().strip_suffix(',')?;
+        serde_json::from_str::<Json>(&format!("{members}}}")).ok()
+    };
+    let request = before("params").filter(|envelope| envelope["method"].is_string());
+    let has_id = |envelope: &Json| envelope["id"].is_string() || envelope["id"].is_i64();
+    request.or_else(|| before("result")).filter(has_id).unwrap_or_default()
 }
 
 /// The thread that writes. It ends once every [`Output`] is gone, or the output fails.

@@ -102,6 +102,11 @@ export class Host {
     return this.#call("undo", {}, options) as Promise<schema.UndoResult>;
   }
 
+  /** Says what is installed, and what works. */
+  doctor({ cwd, signal }: JobOptions): Promise<schema.Diagnosis> {
+    return this.#connection.call("doctor", { cwd: resolve(cwd) }, {}, signal) as Promise<schema.Diagnosis>;
+  }
+
   #callWithAgent(method: string, subject: object, given: JobOptions & RunCallbacks): Promise<unknown> {
     const { agent, review, ask, permit, on_event, ...options } = given;
     const handlers: Handlers = {};

@@ -120,6 +120,10 @@ class Host:
         """Puts back what the last run with a checkpoint changed."""
         return cast(schema.UndoResult, await self._call("undo", cwd, {"options": options}))
 
+    async def doctor(self, *, cwd: StrPath) -> schema.Diagnosis:
+        """Says what is installed, and what works."""
+        return cast(schema.Diagnosis, await self._call("doctor", cwd, {}))
+
     async def _call(
         self,
         method: str,

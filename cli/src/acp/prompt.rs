@@ -10,13 +10,14 @@ use percent_encoding::percent_decode_str;
 use super::markdown;
 
 /// Each command's name, what it does, and what may follow it.
-const COMMANDS: [(&str, &str, Option<&str>); 6] = [
+const COMMANDS: [(&str, &str, Option<&str>); 7] = [
     ("undo", "Put back what the last run changed", Some("force, to undo later work on those files too")),
     ("fix", "Plan again from the last failed run", Some("what else the agent should know")),
     ("rehearse", "Try a Plan on a throwaway copy first", Some("a task, or nothing for the last approved Plan")),
     ("run", "Run the last approved Plan", Some("force, to replace files that have changed since")),
     ("plan", "Begin a new Plan, leaving a rejected draft", Some("what the Plan should do")),
     ("continue", "Go on with planning that was interrupted", None),
+    ("doctor", "Say what is installed and what works", None),
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -39,6 +40,7 @@ pub enum Prompt {
         task: String,
     },
     Continue,
+    Doctor,
 }
 
 impl Prompt {
@@ -58,8 +60,9 @@ impl Prompt {
             "/rehearse" => Self::Rehearse { task: rest },
             "/run" => Self::Run { force: force? },
             "/plan" => Self::Plan { task: rest.ok_or("say what the Plan should do, after /plan")? },
-            "/continue" if rest.is_some() => return Err("write /continue by itself".into()),
+            "/continue" | "/doctor" if rest.is_some() => return Err(format!("write {first} by itself")),
             "/continue" => Self::Continue,
+            "/doctor" => Self::Doctor,
             _ => Self::Text(text),
         })
     }

@@ -10,10 +10,10 @@ use xmd_actors::{Failure, Host, Project, Rehearsal};
 
 use super::editor::Editor;
 use super::prompt::{self, Prompt};
-
-use super::undo;
+use super::{markdown, undo};
 use crate::args::{Acp, Rehearsing};
 use crate::asking::Request;
+use crate::doctor::Diagnosis;
 use crate::ending::Ending;
 use crate::interrupt::Interrupts;
 use crate::setup::Setup;
@@ -89,6 +89,12 @@ impl Session {
             Prompt::Run { force } => self.run(&self.last_approved()?, force).await,
             Prompt::Fix { note } => self.fix(note).await,
             Prompt::Undo { force } => undo::undo(&self.editor, &self.directory, force).await,
+            Prompt::Doctor => {
+                let settings = self.shared.options.common.settings(&self.directory);
+                let diagnosis = Diagnosis::of(&self.directory, settings, &self.shared.host).await;
+                self.editor.say(&markdown::output(&diagnosis.text())).await;
+                Ok(())
+            }
         }
     }
 

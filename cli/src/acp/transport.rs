@@ -6,12 +6,12 @@ use std::sync::Arc;
 use agent_client_protocol::{Agent, ConnectTo, Error, ErrorCode, Lines};
 use futures_util::{sink, stream};
 use serde::de::IgnoredAny;
-use serde_json::{Value as Json, json};
+use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::{SetOnce, mpsc, watch};
 
 use crate::ending::Ending;
-use crate::stdio::{self, Line};
+use crate::stdio::{self, Line, envelope};
 
 /// With more than this unwritten, sessions wait, and with them their runs.
 const SESSION_BACKLOG: usize = 256 << 10;
@@ -110,17 +110,4 @@ fn as_json(line: &[u8]) -> Result<&str, Box<dyn std::error::Error>> {
     let text = str::from_utf8(line.trim_ascii())?;
     serde_json::from_str::<IgnoredAny>(text)?;
     Ok(text)
-}
-
-/// The members that stand before the payload of a message that cannot be parsed, or null. With the id among them,
-/// whoever waits for that message can be told.
-fn envelope(line: &[u8]) -> Json {
-    let head = String::from_utf8_lossy(&line[..line.len().min(stdio::HEAD_BYTES)]);
-    let before = |payload: &str| {
-        let members = head.split_once(&format!("\"{payload}\""))?.0.trim_end().strip_suffix(',')?;
-        serde_json::from_str::<Json>(&format!("{members}}}")).ok()
-    };
-    let request = before("params").filter(|envelope| envelope["method"].is_string());
-    let has_id = |envelope: &Json| envelope["id"].is_string() || envelope["id"].is_i64();
-    request.or_else(|| before("result")).filter(has_id).unwrap_or_default()
 }

@@ -1,164 +1,22 @@
-//! `xmd doctor`: tries what xmd stands on, and says what works.
+//! `xmd doctor`.
 
 use std::path::Path;
-use std::time::Duration;
 
-use serde::Serialize;
-use serde_json::{Map, Value as Json, json};
-use xmd_actors::agents::{self, State as AgentState};
-use xmd_actors::state::State;
-use xmd_actors::{Failure, Host, Job, Sandbox, Settings, visible};
+use xmd_actors::visible;
 
-use crate::agents::Agents;
 use crate::args::Doctor;
+use crate::doctor::Diagnosis;
 use crate::ending::{Ending, print};
 use crate::interrupt::Interrupts;
+use crate::json;
 use crate::setup::small_host;
 
-const PATIENCE: Duration = Duration::from_secs(60);
-
-#[derive(Serialize)]
-struct Finding {
-    topic: &'static str,
-    state: Health,
-    detail: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Health {
-    Ok,
-    /// xmd works without it, but cannot do all that it could.
-    Missing,
-    Broken,
-}
-
-impl Finding {
-    fn new(topic: &'static str, found: Result<String, String>, otherwise: Health) -> Self {
-        let state = if found.is_ok() { Health::Ok } else { otherwise };
-        Self { topic, state, detail: found.unwrap_or_else(|why| why) }
-    }
-}
-
 pub async fn doctor(options: Doctor) -> Result<(), Ending> {
-    let loaded = options.agent.settings(Path::new(".")).map_err(|ending| ending.error().message);
-    let (settings, host) = (loaded.clone().unwrap_or_default(), small_host()?);
-    let trials = async { Ok((sandbox(&host).await, rehearsal(&host).await, git(&host).await)) };
-    let tried = Interrupts::listen(None)?.during(trials).await;
+    let (here, host) = (Path::new("."), small_host()?);
+    let examining = async { Ok(Diagnosis::of(here, options.agent.settings(here), &host).await) };
+    let diagnosis = Interrupts::listen(None)?.during(examining).await;
     host.shutdown().await;
-    let (sandbox, rehearsal, git) = tried?;
-    let findings = [
-        Finding::new("agent", agent(&settings), Health::Missing),
-        Finding::new("sandbox", sandbox, if settings.sandbox { Health::Broken } else { Health::Missing }),
-        Finding::new("rehearsal", rehearsal, Health::Missing),
-        Finding::new("git", git, Health::Missing),
-        Finding::new("state", state(), Health::Broken),
-        Finding::new("settings", loaded.map(|settings| sources(&settings)), Health::Broken),
-    ];
-    let (version, statuses, in_force) = (env!("CARGO_PKG_VERSION"), agents::statuses(), in_force(&settings));
-    if options.json {
-        let report = json!({"version": version, "findings": findings, "agents": statuses, "settings": in_force});
-        print(format!("{report}\n"))?;
-    } else {
-        let mut text = format!("xmd {version}\n\n");
-        for Finding { topic, state, detail } in &findings {
-            let (state, detail) = (json!(state), detail.replace('\n', &format!("\n{:20}", "")));
-            text += &format!("{topic:<10} {:<8} {detail}\n", state.as_str().unwrap_or_default());
-        }
-        text += "\nAgents:\n";
-        text.extend(
-            statuses.iter().map(|status| format!("  {:<10} {:<14} {}\n", status.name, status.state, status.next_step)),
-        );
-        text += if in_force.is_empty() { "\nEvery setting has its default.\n" } else { "\nSettings in force:\n" };
-        text.extend(in_force.iter().map(|(key, value)| format!("  {key} = {value}\n")));
-        print(&*visible(&text))?;
-    }
-    if findings.iter().any(|finding| finding.state == Health::Broken) { Err(Ending::Status(1)) } else { Ok(()) }
-}
-
-fn agent(settings: &Settings) -> Result<String, String> {
-    let agents = Agents::chosen_by(settings).map_err(|ending| ending.error().message)?;
-    let name = agents.name();
-    match agents::statuses().into_iter().find(|status| status.name == name) {
-        _ if settings.agent_command.is_some() => Ok(format!("{name}, from `agent-command`. It was not started")),
-        Some(status)
-            if matches!(status.state, AgentState::Installed | AgentState::Configured)
-                || settings.base_url.is_some() =>
-        {
-            Ok(format!("{name} writes Plans. Its login was not tried"))
-        }
-        Some(status) => Err(format!("{name}: {}. {}", status.state, status.next_step)),
-        None => Err("none is installed, so nothing can be planned. The list below says how to get one".into()),
-    }
-}
-
-fn command(project: &Path, line: &str) -> Job {
-    Job::run(project, "xmd doctor", format!("```sh exec\n{line}\n```\n")).timeout(PATIENCE)
-}
-
-async fn sandbox(host: &Host) -> Result<String, String> {
-    let outcome = host.start(command(Path::new("."), "true").sandbox(Sandbox::new())).outcome().await;
-    outcome.map_err(|failure| failure.to_string())?;
-    Ok("a confined command ran here, and the project is hidden from the Plan writer".into())
-}
-
-/// It is tried on an empty directory, since a copy of the project could take minutes.
-async fn rehearsal(host: &Host) -> Result<String, String> {
-    let project = tempfile::tempdir().map_err(|error| format!("no temporary directory can be made: {error}"))?;
-    let mut invocation = host.start(command(project.path(), "echo > made").rehearse(true));
-    while invocation.next_event().await.is_some() {}
-    let used_overlay = invocation.rehearsal().is_some_and(|rehearsal| rehearsal.used_overlay);
-    match invocation.outcome().await {
-        Ok(_) if used_overlay => Ok("on an overlay".into()),
-        Ok(_) => Ok("on a copy. An overlay is quicker, and needs Linux with bubblewrap 0.11 or later".into()),
-        Err(Failure::Sandbox(_)) => Err("it needs the sandbox".into()),
-        Err(failure) => Err(failure.to_string()),
-    }
-}
-
-async fn git(host: &Host) -> Result<String, String> {
-    match host.start(command(Path::new("."), "git --version")).outcome().await {
-        Ok(finished) => Ok(finished.output.trim().to_owned()),
-        Err(_) => Err("it does not run. Without it, `xmd undo` cannot take back what commands did".into()),
-    }
-}
-
-fn state() -> Result<String, String> {
-    let state = State::of_user().map_err(|error| error.to_string())?;
-    state.check().map(|()| state.path().display().to_string()).map_err(|error| error.to_string())
-}
-
-fn sources(settings: &Settings) -> String {
-    let files: Vec<_> = settings.files.iter().map(|file| file.display().to_string()).collect();
-    if files.is_empty() { "no file. `xmd init` writes one".into() } else { files.join("\n") }
-}
-
-/// Those that differ from their defaults. A report gets passed around, so a command line, which may hold a key, is cut.
-fn in_force(settings: &Settings) -> Map<String, Json> {
-    let duration = |limit: Option<Duration>| json!(limit.map(|limit| format!("{limit:?}")));
-    let program = settings.agent_command.as_ref().and_then(|line| line.split_whitespace().next());
-    let switches = [
-        ("search", settings.search),
-        ("sandbox", settings.sandbox),
-        ("allow-net", settings.allow_net),
-        ("yes", settings.yes),
-        ("approve-all", settings.approve_all),
-        ("deny-all", settings.deny_all),
-        ("verbose", settings.verbose),
-    ];
-    let writable: Vec<_> = settings.allow_write.iter().map(|directory| directory.to_string_lossy()).collect();
-    let values = [
-        ("allow-write", json!(Some(writable).filter(|all| !all.is_empty()))),
-        ("agent", json!(settings.agent)),
-        ("agent-command", json!(program.map(|program| format!("{program} …")))),
-        ("model", json!(settings.model)),
-        ("base-url", json!(settings.base_url)),
-        ("notes", json!(settings.notes)),
-        ("checkpoint", json!(settings.checkpoint)),
-        ("timeout", duration(settings.timeout)),
-        ("timeout-exec", duration(settings.timeout_exec)),
-        ("timeout-fetch", duration(settings.timeout_fetch)),
-    ];
-    let switches = switches.into_iter().filter(|(_, is_on)| *is_on).map(|(key, _)| (key, json!(true)));
-    switches.chain(values).filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.to_owned(), value)).collect()
+    let diagnosis = diagnosis?;
+    print(if options.json { json::line(&diagnosis) } else { visible(&diagnosis.text()).into_owned() })?;
+    if diagnosis.is_broken() { Err(Ending::Status(1)) } else { Ok(()) }
 }

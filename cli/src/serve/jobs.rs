@@ -11,11 +11,13 @@ use xmd_actors::{Evaluation, Failure, Finished, Host, Invocation, Job, Rehearsal
 
 use super::client::{Calls, Client, JobClient};
 use super::methods::{
-    Call, EvaluateParams, EventParams, Handled, JobFailure, JobRequest, PlanParams, PlanResult, PreviewResult,
-    RunParams, RunResult, SourceParams, UndoParams, UndoResult,
+    Call, DoctorParams, EvaluateParams, EventParams, Handled, JobFailure, JobRequest, PlanParams, PlanResult,
+    PreviewResult, RunParams, RunResult, SourceParams, UndoParams, UndoResult,
 };
 use super::prepare::{self, DOCUMENT_NAME};
 use super::rpc::{self, Id, RpcError};
+use crate::args::AgentChoice;
+use crate::doctor::Diagnosis;
 use crate::ending::Ending;
 
 /// How many jobs do each sort of blocking work at once, which bounds the threads and descriptors.
@@ -62,6 +64,7 @@ impl Jobs {
             JobRequest::Check(params) => job.response(job.blocking(&self.slow_work, || check(params)).await),
             JobRequest::Preview(params) => job.response(job.blocking(&self.slow_work, || preview(params)).await),
             JobRequest::Undo(params) => job.response(job.blocking(&self.slow_work, || undo(params)).await),
+            JobRequest::Doctor(params) => job.response(Box::pin(self.doctor(params)).await),
         };
         (job.id, response)
     }
@@ -97,6 +100,11 @@ impl Jobs {
         let client = JobClient::new(job.id.clone(), Some(Vec::new()), false);
         let Ended { outcome, .. } = self.invoke(job, client, |_| prepare::evaluate(params)).await?;
         Ok(outcome?.evaluation)
+    }
+
+    async fn doctor(&self, DoctorParams { cwd }: DoctorParams) -> Answered<Diagnosis> {
+        prepare::project(&cwd, None)?;
+        Ok(Diagnosis::of(&cwd, AgentChoice::default().settings(&cwd), &self.host).await)
     }
 
     /// Returns only once the invocation has been torn down.

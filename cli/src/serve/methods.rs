@@ -27,6 +27,7 @@ pub enum JobRequest {
     Preview(SourceParams),
     Evaluate(EvaluateParams),
     Undo(UndoParams),
+    Doctor(DoctorParams),
 }
 
 impl Request {
@@ -39,8 +40,9 @@ impl Request {
             "preview" => JobRequest::Preview(typed(params)?),
             "evaluate" => JobRequest::Evaluate(typed(params)?),
             "undo" => JobRequest::Undo(typed(params)?),
+            "doctor" => JobRequest::Doctor(typed(params)?),
             _ => {
-                let known = "plan, run, check, preview, evaluate, undo and cancel";
+                let known = "plan, run, check, preview, evaluate, undo, doctor and cancel";
                 return Err(RpcError::unknown_method(format!("there is no method {method:?}. There are {known}")));
             }
         };
@@ -119,6 +121,14 @@ pub struct UndoParams {
     pub cwd: PathBuf,
     #[serde(default)]
     pub options: UndoOptions,
+}
+
+/// Asks what is installed, and what works.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DoctorParams {
+    /// The directory whose settings and sandbox are tried.
+    pub cwd: PathBuf,
 }
 
 /// Starts a job's teardown. The job's own response says when that is over.

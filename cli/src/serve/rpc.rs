@@ -3,13 +3,12 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::methods::{JobFailure, Request};
 use crate::json::line;
-use crate::stdio::Line;
+use crate::stdio::{self, Line};
 
 /// Names a request. The id of a request that starts a job is that job's id.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -70,11 +69,19 @@ pub enum Incoming {
 
 /// A message, or the error for it with its id if that could be read.
 pub fn parse(line: Line) -> Result<Incoming, (Option<Id>, RpcError)> {
-    let line = line.map_err(|too_long| (None, RpcError::invalid_request(too_long)))?;
+    let line = match line {
+        Ok(line) => line,
+        Err(too_long) => return unreadable(&too_long.head, RpcError::invalid_request(&too_long)),
+    };
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
     let message = match serde_json::from_slice(line) {
         Ok(message) => message,
-        Err(error) => return unreadable(line, &error),
+        Err(error) => {
+            return unreadable(
+                line,
+                RpcError::new(-32700, format!("{error}. Each line must be one whole JSON message")),
+            );
+        }
     };
     let Json::Object(mut members) = message else {
         return Err((None, RpcError::invalid_request("a message must be an object. Send a batch a line at a time")));
@@ -105,17 +112,12 @@ pub fn parse(line: Line) -> Result<Incoming, (Option<Id>, RpcError)> {
     }
 }
 
-/// JSON that is too deep, or holds a lone surrogate, still has an id. Somebody is waiting for what comes of it.
-fn unreadable(line: &[u8], error: &serde_json::Error) -> Result<Incoming, (Option<Id>, RpcError)> {
-    #[derive(Deserialize)]
-    struct Envelope {
-        id: Id,
-        method: Option<IgnoredAny>,
-    }
-    match serde_json::from_slice(line) {
-        Ok(Envelope { id, method: None }) => Ok(Incoming::Response(id, Err(format!("it cannot be read: {error}")))),
-        Ok(Envelope { id, .. }) => Err((Some(id), RpcError::new(-32700, format!("it cannot be read: {error}")))),
-        Err(_) => Err((None, RpcError::new(-32700, format!("{error}. Each line must be one whole JSON message")))),
+/// A message that cannot be read may still show its id, and somebody is waiting for what comes of it.
+fn unreadable(line: &[u8], error: RpcError) -> Result<Incoming, (Option<Id>, RpcError)> {
+    let envelope = stdio::envelope(line);
+    match Id::deserialize(&envelope["id"]).ok() {
+        Some(id) if envelope["method"].is_null() => Ok(Incoming::Response(id, Err(error.message))),
+        id => Err((id, error)),
     }
 }
 

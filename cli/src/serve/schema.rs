@@ -6,10 +6,11 @@ use xmd_actors::questions::Decision;
 use xmd_actors::{Evaluation, Report};
 
 use super::methods::{
-    CancelParams, EvaluateParams, EventParams, PermissionParams, PlanParams, PlanResult, PreviewResult, QuestionParams,
-    ReviewParams, RunParams, RunResult, SourceParams, TurnParams, TurnResult, UndoParams, UndoResult,
+    CancelParams, DoctorParams, EvaluateParams, EventParams, PermissionParams, PlanParams, PlanResult, PreviewResult,
+    QuestionParams, ReviewParams, RunParams, RunResult, SourceParams, TurnParams, TurnResult, UndoParams, UndoResult,
 };
 use super::rpc::{Id, RpcError};
+use crate::doctor::Diagnosis;
 
 /// Every message in either direction. `inputs` gets the types that xmd reads, and `outputs` those that it writes.
 pub fn messages(inputs: &mut SchemaGenerator, outputs: &mut SchemaGenerator) -> Vec<Schema> {
@@ -21,6 +22,7 @@ pub fn messages(inputs: &mut SchemaGenerator, outputs: &mut SchemaGenerator) -> 
         ("preview", inputs.subschema_for::<SourceParams>(), outputs.subschema_for::<PreviewResult>()),
         ("evaluate", inputs.subschema_for::<EvaluateParams>(), outputs.subschema_for::<Evaluation>()),
         ("undo", inputs.subschema_for::<UndoParams>(), outputs.subschema_for::<UndoResult>()),
+        ("doctor", inputs.subschema_for::<DoctorParams>(), outputs.subschema_for::<Diagnosis>()),
         ("cancel", inputs.subschema_for::<CancelParams>(), outputs.subschema_for::<()>()),
         ("review", outputs.subschema_for::<ReviewParams>(), inputs.subschema_for::<Decision>()),
         ("question", outputs.subschema_for::<QuestionParams>(), inputs.subschema_for::<Json>()),

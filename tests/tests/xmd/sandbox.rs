@@ -25,7 +25,7 @@ fn has(what: &str, command: &str) -> bool {
     works
 }
 
-fn has_sandbox() -> bool {
+pub fn has_sandbox() -> bool {
     let bwrap = "bwrap --unshare-user --unshare-pid --unshare-net --ro-bind / / --proc /proc nsenter --version";
     has("a working bubblewrap", bwrap)
 }

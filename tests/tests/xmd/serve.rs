@@ -6,6 +6,7 @@ use rustix::process::Signal;
 use serde_json::{Value as Json, json};
 
 use self::peer::{Peer, until};
+use crate::sandbox::has_sandbox;
 use crate::support::{Project, assert_has, token};
 
 const EDIT: &str = "# Bump\n\n<File.Edit path=\"version\" old=\"1\" new=\"2\" />\n";
@@ -74,6 +75,33 @@ fn a_failed_run_has_its_place_its_report_and_the_prompt_of_a_fix() {
 }
 
 #[test]
+fn a_rehearsal_fails_and_passes_with_the_real_diff_and_the_sandbox_holds() {
+    if !has_sandbox() {
+        return;
+    }
+    let project = Project::new();
+    project.write("version", "1\n").write("../outside/kept", "");
+    let mut peer = Peer::of(&project);
+    let finding = &peer.call("doctor", json!({"cwd": "."}))["result"]["findings"][1];
+    assert_eq!(json!([finding["topic"], finding["state"]]), json!(["sandbox", "ok"]));
+    let mut run = |line: &str, options| {
+        peer.call("run", json!({"cwd": ".", "document": format!("```sh exec\n{line}\n```\n"), "options": options}))
+    };
+    let failure = &run("echo 2 > version; exit 1", json!({"rehearse": true}))["error"]["data"];
+    assert_eq!(failure["rehearsal"]["changes"][0]["after"]["text"], "2\n");
+    assert_has(failure["fix_prompt"].as_str().unwrap(), "rehears");
+    let passed = run("echo 3 > version", json!({"rehearse": true}));
+    assert_eq!(passed["result"]["rehearsal"]["changes"][0]["after"]["text"], "3\n");
+    assert_eq!(project.read("version"), "1\n");
+
+    assert_eq!(code(&run("rm ../outside/kept", json!({"sandbox": true}))), "document");
+    assert_eq!(code(&run("rm ../outside/kept", json!({"allow_write": ["../outside"]}))), "usage");
+    assert!(project.path("../outside/kept").exists());
+    run("rm ../outside/kept", json!({"sandbox": true, "allow_write": ["../outside"]}));
+    assert!(!project.path("../outside/kept").exists());
+}
+
+#[test]
 fn generated_text_only_reads_under_its_limits_and_the_gate() {
     let project = Project::new();
     project.write("notes", "low tide").write("key", token()).write("searching/xmd.toml", "search = true\n");
@@ -119,7 +147,7 @@ fn a_bad_message_gets_an_error_and_harms_no_job() {
         ("{\"jsonrpc\":".into(), -32700, Json::Null, "one whole JSON"),
         (b"\"\xff\"".into(), -32700, Json::Null, "one whole JSON"),
         ("[".repeat(100_000).into(), -32700, Json::Null, "one whole JSON"),
-        (run(json!({"task": "X"})).replace('X', "\\ud800").into(), -32700, json!(1), "cannot be read"),
+        (run(json!({"task": "X"})).replace('X', "\\ud800").into(), -32700, json!(1), "one whole JSON"),
         ("[]".into(), -32600, Json::Null, "must be an object"),
         ("{}".into(), -32600, Json::Null, "needs a `method`"),
         (r#"{"id":1,"method":"check"}"#.into(), -32600, json!(1), "`jsonrpc`"),
@@ -128,6 +156,7 @@ fn a_bad_message_gets_an_error_and_harms_no_job() {
         (run(json!({})).replace("\"id\":1", "\"id\":7").into(), -32600, Json::Null, "7 is in use"),
         (run(json!({})).replace("\"id\":1,", "").into(), -32600, Json::Null, "needs an `id`"),
         (vec![b' '; (64 << 20) + 1], -32600, Json::Null, "64 MiB"),
+        (run(json!({"task": "x".repeat(64 << 20)})).into(), -32600, json!(1), "64 MiB"),
         (request("dance", json!({})).into(), -32601, json!(1), "no method \"dance\""),
         (request("cancel", json!({"job": 8})).into(), -32602, json!(1), "no job 8"),
         (request("plan", json!({"cwd": "."})).into(), -32602, json!(1), "`prompt`"),

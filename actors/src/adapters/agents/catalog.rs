@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::{env, fmt};
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::acp::{AcpAgent, Recipe};
@@ -21,7 +22,8 @@ pub struct Options {
 }
 
 /// Whether a known agent can be used on this machine.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "AgentStatus")]
 #[non_exhaustive]
 pub struct Status {
     /// What [`named`] takes.
@@ -33,7 +35,8 @@ pub struct Status {
 }
 
 /// What was found of an agent. Nothing is started to find out, so a login is not checked.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "AgentState")]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum State {
