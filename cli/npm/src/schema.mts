@@ -19,6 +19,8 @@ export type Message =
   | EvaluateResponse
   | UndoRequest
   | UndoResponse
+  | DoctorRequest
+  | DoctorResponse
   | CancelRequest
   | CancelResponse
   | ReviewRequest
@@ -106,6 +108,7 @@ export type ErrorCode =
   | "stopped"
   | "draft_problems"
   | "too_many_requests"
+  | "token_cap"
   | "refused_malformed"
   | "refused_unauthorized"
   | "refused_read_failed"
@@ -131,6 +134,7 @@ export type ErrorCode =
   | "sandbox"
   | "secret"
   | "cancelled"
+  | "queue_full"
   | "timed_out"
   | "teardown"
   | "nothing_to_undo"
@@ -148,6 +152,11 @@ export type Id = number | string;
  * A method that xmd calls on the client. With `turn`, the client is the agent.
  */
 export type Handled = "event" | "review" | "question" | "permission" | "turn";
+export type Health = ("ok" | "broken") | "missing";
+/**
+ * What was found of an agent. Nothing is started to find out, so a login is not checked.
+ */
+export type AgentState = "installed" | "not_installed" | "configured" | "no_key";
 /**
  * What a reviewer decides. It converts into an `Answer`.
  */
@@ -750,6 +759,10 @@ export interface PlanOptions {
    */
   timeout?: number | null;
   /**
+   * Begin no further turn of planning once the job has used this many tokens, in and out.
+   */
+  max_tokens?: number | null;
+  /**
    * Where to look for components, instead of in `components` and `.`.
    */
   include?: string[] | null;
@@ -852,6 +865,10 @@ export interface RunOptions {
    * The limit for the whole job, in seconds.
    */
   timeout?: number | null;
+  /**
+   * Begin no further turn of planning once the job has used this many tokens, in and out.
+   */
+  max_tokens?: number | null;
   /**
    * Where to look for components, instead of in `components` and `.`.
    */
@@ -1185,6 +1202,62 @@ export interface UndoResult {
    * What cannot be taken back, in words.
    */
   limits: string[];
+}
+export interface DoctorRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "doctor";
+  params: DoctorParams;
+}
+/**
+ * Asks what is installed, and what works.
+ */
+export interface DoctorParams {
+  /**
+   * The directory whose settings and sandbox are tried.
+   */
+  cwd: string;
+}
+export interface DoctorResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: Diagnosis;
+}
+/**
+ * What is installed, and what works.
+ */
+export interface Diagnosis {
+  version: string;
+  findings: Finding[];
+  agents: AgentStatus[];
+  /**
+   * Those that differ from their defaults.
+   */
+  settings: {
+    [k: string]: unknown;
+  };
+}
+export interface Finding {
+  topic: string;
+  state: Health;
+  detail: string;
+}
+/**
+ * Whether a known agent can be used on this machine.
+ */
+export interface AgentStatus {
+  /**
+   * What `named` takes.
+   */
+  name: string;
+  /**
+   * What was found.
+   */
+  state: AgentState;
+  /**
+   * What to do about it.
+   */
+  next_step: string;
 }
 export interface CancelRequest {
   jsonrpc: "2.0";

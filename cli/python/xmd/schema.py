@@ -19,6 +19,21 @@ ActionKind: TypeAlias = Literal[
 """The sorts of `Action`."""
 
 
+AgentState: TypeAlias = Literal["installed", "not_installed", "configured", "no_key"]
+"""What was found of an agent. Nothing is started to find out, so a login is not checked."""
+
+
+class AgentStatus(TypedDict):
+    """Whether a known agent can be used on this machine."""
+
+    name: str
+    """What `named` takes."""
+    state: AgentState
+    """What was found."""
+    next_step: str
+    """What to do about it."""
+
+
 ChangeKind: TypeAlias = Literal["created", "modified", "deleted"]
 """What happened to a path."""
 
@@ -69,6 +84,13 @@ Decision: TypeAlias = (
 HighlightItem: TypeAlias = int
 
 
+class DoctorParams(TypedDict):
+    """Asks what is installed, and what works."""
+
+    cwd: str
+    """The directory whose settings and sandbox are tried."""
+
+
 ErrorCode: TypeAlias = Literal[
     "document",
     "usage",
@@ -76,6 +98,7 @@ ErrorCode: TypeAlias = Literal[
     "stopped",
     "draft_problems",
     "too_many_requests",
+    "token_cap",
     "refused_malformed",
     "refused_unauthorized",
     "refused_read_failed",
@@ -101,6 +124,7 @@ ErrorCode: TypeAlias = Literal[
     "sandbox",
     "secret",
     "cancelled",
+    "queue_full",
     "timed_out",
     "teardown",
     "nothing_to_undo",
@@ -194,6 +218,9 @@ Handled: TypeAlias = Literal["event", "review", "question", "permission", "turn"
 """A method that xmd calls on the client. With `turn`, the client is the agent."""
 
 
+Health: TypeAlias = Literal["ok", "broken"] | Literal["missing"]
+
+
 Id: TypeAlias = int | str
 """Names a request. The id of a request that starts a job is that job's id."""
 
@@ -248,6 +275,8 @@ class PlanOptions(TypedDict):
     """Report each request, draft and check as an event."""
     timeout: NotRequired[float | None]
     """The limit for the whole job, in seconds."""
+    max_tokens: NotRequired[int | None]
+    """Begin no further turn of planning once the job has used this many tokens, in and out."""
     include: NotRequired[list[str] | None]
     """Where to look for components, instead of in `components` and `.`."""
     model: NotRequired[str | None]
@@ -323,6 +352,8 @@ class RunOptions(TypedDict):
     """Report each request, draft and check as an event."""
     timeout: NotRequired[float | None]
     """The limit for the whole job, in seconds."""
+    max_tokens: NotRequired[int | None]
+    """Begin no further turn of planning once the job has used this many tokens, in and out."""
     include: NotRequired[list[str] | None]
     """Where to look for components, instead of in `components` and `.`."""
     model: NotRequired[str | None]
@@ -596,6 +627,12 @@ class FileChange(TypedDict):
     """`None` for a file that is removed."""
 
 
+class Finding(TypedDict):
+    topic: str
+    state: Health
+    detail: str
+
+
 class RehearsedLine(TypedDict):
     """A rehearsal has ended, and left the project untouched."""
 
@@ -698,6 +735,16 @@ class CheckedDocument(TypedDict):
     """Every problem, the document's own first, in order."""
     actions: list[Action]
     """What the document will do when it runs."""
+
+
+class Diagnosis(TypedDict):
+    """What is installed, and what works."""
+
+    version: str
+    findings: list[Finding]
+    agents: list[AgentStatus]
+    settings: dict[str, Any]
+    """Those that differ from their defaults."""
 
 
 class RequestEvent(TypedDict):
