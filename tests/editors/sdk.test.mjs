@@ -113,8 +113,17 @@ inEditor("a command after a rejection leaves the draft", async (editor, project)
   project.script(edit("six", "seven"));
   await editor.prompt("Move the tide", { choices: ["reject"] });
   project.script(edit("six", "nine"));
-  assert.match((await editor.prompt("/plan Something else", { choices: ["run"] })).text, /Draft 1/);
+  assert.match((await editor.prompt("/plan Something else", { choices: ["run"] })).text, /^\s*\*\*Draft 1/);
   assert.equal(project.read("tides.txt"), "low at nine\n");
+});
+
+inEditor("rejecting the tenth draft ends the planning, and is no error", async (editor, project) => {
+  project.script(...Array(10).fill(edit("six", "seven")));
+  for (let draft = 1; draft <= 10; draft++) {
+    const turn = await editor.prompt("Not like that", { choices: ["reject"] });
+    assert.deepEqual([turn.stopReason, /last draft/.test(turn.text)], ["end_turn", draft === 10]);
+  }
+  assert.match((await editor.prompt("Start again", { choices: ["save"] })).text, /Draft 1\b/);
 });
 
 inEditor("a draft that keeps its errors is not offered for approval", async (editor, project) => {

@@ -18,6 +18,7 @@ const REFRESH: Duration = Duration::from_millis(200);
 
 pub struct Call {
     id: ToolCallId,
+    /// If there is any, it replaces the call's content when that ends.
     pub content: Vec<ToolCallContent>,
     output: Output,
 }
@@ -50,9 +51,8 @@ impl Call {
             ToolKind::Execute => Output::Text(Tail::default()),
             _ => Output::None,
         };
-        let content = call.content.clone();
         editor.update(SessionUpdate::ToolCall(call.status(ToolCallStatus::InProgress))).await;
-        Self { id, content, output }
+        Self { id, content: Vec::new(), output }
     }
 
     pub fn is_command(&self) -> bool {

@@ -126,6 +126,10 @@ impl Editor {
         self.time_limit = limit;
     }
 
+    pub fn is_in_turn(&self) -> bool {
+        self.turn.is_some()
+    }
+
     pub fn require_not_cancelled(&self) -> Result<(), Ending> {
         if self.is_cancelled() { Err(CANCELLED) } else { Ok(()) }
     }

@@ -1,7 +1,7 @@
 //! From a prompt, a failure or interrupted planning to an approved Plan.
 
 use xmd_actors::state::{self, SessionPrompt, State, StateError};
-use xmd_actors::{Failure, Job};
+use xmd_actors::{Failure, Job, NoPlan};
 
 use super::follow::Follower;
 use super::review::Approval;
@@ -93,6 +93,8 @@ impl Session {
         let (draft, approval) = follower.approved.unzip();
         let plan = match outcome {
             Ok(finished) => finished.output,
+            // The person has rejected the last draft, which is no failure.
+            Err(Ending::Job(Failure::NoPlan(NoPlan::Stopped))) => return Ok(()),
             Err(ending) => {
                 self.say_what_is_left(&ending, draft, kept.is_some()).await;
                 return Err(ending);
@@ -134,7 +136,8 @@ impl Session {
                 | Failure::Cancelled
                 | Failure::TimedOut
         );
-        if is_kept && can_go_on {
+        // Between turns, it was a command that ended the planning, and that may begin another.
+        if is_kept && can_go_on && self.editor.is_in_turn() {
             self.editor.say("The planning so far is kept, and `/continue` goes on with it.").await;
         }
     }

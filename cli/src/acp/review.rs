@@ -75,7 +75,7 @@ pub async fn approval(
 /// What follows when a draft is not approved.
 pub async fn after_rejection(editor: &mut Editor, review: &Review) -> Result<Decision, Ending> {
     if !review.can_revise {
-        editor.say("That was the agent's last draft.").await;
+        editor.say("That was the agent's last draft, so this planning has ended.").await;
         return Ok(Decision::Stop);
     }
     let errors = if review.can_approve() { "" } else { "This draft has errors, so it cannot be approved. " };

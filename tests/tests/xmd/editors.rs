@@ -63,6 +63,8 @@ fn a_line_that_is_no_message_gets_an_error() {
         client.send_line(line);
         assert_error(&client.response(Json::Null), code, "");
     }
+    client.send_line(r#"{"jsonrpc":"2.0","id":"cut","method":"session/new","params":{"cwd":"#);
+    assert_error(&client.response("cut"), -32700, "column");
     bystander.finish(&project, client);
 }
 
@@ -159,11 +161,12 @@ fn a_message_past_the_limit_is_refused_by_its_id_and_one_at_the_limit_is_read() 
 
 /// Starts a run that prints far more than the pipe and the queue hold, and returns once it stands still.
 fn stall(project: &Project, client: &mut Client) -> (Json, u64) {
-    project.script(&["# Print\n\n```sh daemon exec\necho $$ > pid; exec sleep 600\n```\n\n\
+    project.script(&["# Print\n\n```sh daemon exec\necho $$ > pid.new; mv pid.new pid; exec sleep 600\n```\n\n\
         <Each in={[...Array(200).keys()]} let=\"n\">\n\n<File path=\"count\">{n}</File>\n\n\
         <Let as=\"row\" value={`row ${n} ` + \"x\".repeat(20000)} />\n\n{row}\n\n</Each>\n"]);
     let session = client.session(&project.path(""));
     let prompt = client.run(&session);
+    eventually(|| project.path("pid").exists());
     let (count, mut last) = (|| fs::read_to_string(project.path("count")).ok(), None);
     eventually(|| {
         std::thread::sleep(Duration::from_secs(1));

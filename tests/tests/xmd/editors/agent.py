@@ -15,7 +15,8 @@ def send(**message):
 def reply_to(prompt):
     if prompt == "Ask":
         call = {"toolCallId": "1", "title": "Raise the tide", "kind": "execute"}
-        send(id="p", method="session/request_permission", params={"sessionId": "s", "toolCall": call, "options": OPTIONS})
+        params = {"sessionId": "s", "toolCall": call, "options": OPTIONS}
+        send(id="p", method="session/request_permission", params=params)
         return json.loads(sys.stdin.readline())["result"]["outcome"]["optionId"]
     if "Think it over" in prompt:
         time.sleep(600)
