@@ -311,6 +311,18 @@ fn the_time_limit_ends_a_turn_and_the_session_goes_on() {
     client.finish();
 }
 
+#[test]
+fn the_doctor_reads_the_settings_of_the_sessions_directory() {
+    let project = Project::new();
+    project.write("inner/xmd.toml", "search = true\n");
+    let mut client = Client::start(&project, "");
+    let session = client.session(&project.path("inner"));
+    let prompt = client.prompt(&session, "/doctor");
+    client.response(prompt);
+    assert_has(&client.said(), "search = true");
+    client.finish();
+}
+
 fn with_agent_process(project: &Project) -> Client {
     let agent = repository().join("tests/tests/xmd/editors/agent.py");
     let words = ["python3", agent.to_str().unwrap(), &agent_marker(project)];
