@@ -331,6 +331,24 @@ async fn a_host_runs_reports_and_undoes_through_the_api() {
     host.shutdown().await;
 }
 
+#[tokio::test]
+async fn a_file_added_between_a_run_and_its_fix_keeps_the_directory_that_the_run_made() {
+    let project = Project::new();
+    let (state, host) = (State::at(project.path("../state")), Host::new().unwrap());
+    let mut number = None;
+    for plan in [r#"<File path="new/made">a</File><Fail message="no" />"#, r#"<File path="new/mine">theirs</File>"#] {
+        let checkpoint = Checkpoint::required(state.clone()).continuing(number);
+        let mut run = host.start(Job::run(project.path(""), "plan.md", plan).checkpoint(checkpoint));
+        while run.next_event().await.is_some() {}
+        if std::mem::replace(&mut number, run.report().unwrap().checkpoint).is_none() {
+            project.write("new/mine", "mine");
+        }
+    }
+    state.undo(project.path("")).unwrap().apply(false).unwrap();
+    assert_eq!((project.read("new/mine"), project.path("new/made").exists()), ("mine".into(), false));
+    host.shutdown().await;
+}
+
 /// The sample's folders are named after the directory that it was made in, so each is renamed for this one.
 #[test]
 fn a_state_directory_of_format_1_still_opens() {

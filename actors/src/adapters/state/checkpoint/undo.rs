@@ -1,6 +1,6 @@
 //! Works out what an undo must do, and whether it may.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::fs;
 
 use tokio_util::sync::CancellationToken;
@@ -220,13 +220,18 @@ impl Steps {
     }
 
     /// Later work may have removed a file's directory, or put a link in its place that must not be written through.
+    /// It may also have put the file into a directory that a joined run made, which then stays.
     fn add_missing_parents(&mut self, place: &Place) -> Result<()> {
         let restored = self.changes.iter().filter(|(_, change)| change.after.is_some());
-        let parents: HashSet<Name> = restored.flat_map(|(name, _)| name.parents().map(Name::new)).collect();
+        let parents: BTreeSet<Name> = restored.flat_map(|(name, _)| name.parents().map(Name::new)).collect();
         for parent in parents {
             let found = scanner(place, &CancellationToken::new()).one(&parent)?;
             let will_be = self.changes.get(&parent).map_or(found.as_ref(), |change| change.after.as_ref());
-            if !is_directory(will_be) {
+            if is_directory(will_be) {
+                continue;
+            } else if is_directory(found.as_ref()) {
+                self.spare_directory(parent);
+            } else {
                 self.later_work.extend(found.is_some().then(|| parent.clone()));
                 self.changes.insert(parent, Change::new(found, Some(Node::Directory { mode: 0o755 })));
             }
@@ -242,9 +247,13 @@ impl Steps {
                 entries.all(|entry| entry.is_ok_and(|entry| self.changes.contains_key(&name.join(entry.file_name()))))
             });
             if !is_emptied {
-                self.changes.remove(&name);
-                self.left.push((name, "a directory that holds other files"));
+                self.spare_directory(name);
             }
         }
+    }
+
+    fn spare_directory(&mut self, name: Name) {
+        self.changes.remove(&name);
+        self.left.push((name, "a directory that holds other files"));
     }
 }
