@@ -46,7 +46,8 @@ class Conversations:
     async def turn(self, params: TurnParams) -> TurnResult:
         messages = self._messages[params["conversation"]]
         messages.append({"role": "user", "content": params["prompt"]})
-        reply: str | TurnResult = await settled(self._agent(Turn(params["prompt"], list(messages), params["directory"])))
+        turn = Turn(params["prompt"], list(messages), params["directory"])
+        reply: str | TurnResult = await settled(self._agent(turn))
         result: TurnResult = {"text": reply} if isinstance(reply, str) else reply
         messages.append({"role": "assistant", "content": result["text"]})
         return result
