@@ -1,11 +1,8 @@
 //! `xmd diff`.
 
 use std::io::IsTerminal;
-use std::num::NonZero;
-use std::{panic, thread};
 
 use serde_json::json;
-use xmd_actors::files::FileChange;
 use xmd_actors::questions::{Action, ActionKind};
 use xmd_actors::{Diagnostic, Preview, visible};
 
@@ -13,9 +10,6 @@ use crate::args::Diff;
 use crate::ending::{Ending, print, rendered, say};
 use crate::input;
 use crate::terminal::{Look, patch};
-
-/// Comparing less than this takes less time than starting a thread for it.
-const BYTES_PER_THREAD: usize = 256 << 10;
 
 pub async fn diff(options: Diff) -> Result<(), Ending> {
     let (name, text) = (input::name(&options.document), input::text(&options.document).await?);
@@ -45,31 +39,8 @@ pub async fn diff(options: Diff) -> Result<(), Ending> {
 
 fn git_patch(preview: &Preview) -> String {
     let directory = directory_in_repository().unwrap_or_default();
-    let text = patches(&preview.changes, &directory);
+    let text: String = preview.changes.iter().map(|change| change.git_patch(&directory)).collect();
     if std::io::stdout().is_terminal() { patch::for_terminal(&text, Look::of_stdout()) } else { text }
-}
-
-/// Many files are shared among the cores.
-fn patches(changes: &[FileChange], directory: &str) -> String {
-    let in_turn = |share: &[FileChange]| share.iter().map(|change| change.git_patch(directory)).collect::<String>();
-    let versions = changes.iter().flat_map(|change| change.before.iter().chain(&change.after));
-    let worth = versions.map(|version| version.content.len()).sum::<usize>() / BYTES_PER_THREAD;
-    if worth < 2 {
-        return in_turn(changes);
-    }
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(worth);
-    let mut shares = changes.chunks(changes.len().div_ceil(threads));
-    thread::scope(|scope| {
-        let own = shares.next().unwrap_or_default();
-        let start = |share| thread::Builder::new().spawn_scoped(scope, move || in_turn(share)).map_err(|_| share);
-        let others: Vec<_> = shares.map(start).collect();
-        let mut text = in_turn(own);
-        text.extend(others.into_iter().map(|other| match other {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic)),
-            Err(share) => in_turn(share),
-        }));
-        text
-    })
 }
 
 /// In a subdirectory, `git apply` silently passes over paths that do not start from the top of the repository.

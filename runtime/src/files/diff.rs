@@ -90,7 +90,8 @@ impl<'a> Comparison<'a> {
         let (removed, added) = &changes[0];
         let lead = context.min(removed.start);
         let (old, new) = (removed.start - lead, added.start.saturating_sub(lead));
-        let mut hunk = Hunk { before: old..old, after: new..new, lines: Vec::new() };
+        let lines = Vec::with_capacity(2 * lead + removed.len() + added.len());
+        let mut hunk = Hunk { before: old..old, after: new..new, lines };
         for (removed, added) in changes {
             hunk.push(DiffLine::Context, &self.before[hunk.before.end..removed.start]);
             hunk.push(DiffLine::Removed, &self.before[removed.clone()]);

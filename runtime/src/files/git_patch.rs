@@ -1,6 +1,7 @@
 //! Writes a change as a patch that `git apply` takes.
 
-use std::fmt::Write;
+use std::fmt::{self, Display, Write};
+use std::io::Write as _;
 use std::ops::Range;
 
 use super::diff::{Comparison, DiffLine};
@@ -58,7 +59,7 @@ fn patch(old_path: &str, new_path: &str, before: Option<&FileVersion>, after: Op
 fn unified(old: &[u8], new: &[u8]) -> String {
     let mut text = Vec::new();
     for hunk in Comparison::of(old, new).hunks(CONTEXT_LINES) {
-        text.extend(format!("@@ -{} +{} @@\n", range(hunk.before), range(hunk.after)).as_bytes());
+        let _ = writeln!(text, "@@ -{} +{} @@", range(hunk.before), range(hunk.after));
         for (role, line) in hunk.lines {
             text.push(match role {
                 DiffLine::Context => b' ',
@@ -86,12 +87,12 @@ fn mode(version: &FileVersion) -> &'static str {
     }
 }
 
-fn range(lines: Range<usize>) -> String {
-    match lines.len() {
-        0 => format!("{},0", lines.start),
-        1 => format!("{}", lines.start + 1),
-        count => format!("{},{count}", lines.start + 1),
-    }
+fn range(lines: Range<usize>) -> impl Display {
+    fmt::from_fn(move |text| match lines.len() {
+        0 => write!(text, "{},0", lines.start),
+        1 => write!(text, "{}", lines.start + 1),
+        count => write!(text, "{},{count}", lines.start + 1),
+    })
 }
 
 /// A name in C's quotes, if it could otherwise be misread.

@@ -102,6 +102,9 @@ impl Fence {
         // In a document with other line endings, a CR inside a fence is data.
         let ends_lines_with_cr = Line::at(text, self.head.end).ending == "\r";
         let mut content = Content { text: String::new(), shifts: vec![(0, self.content.start)] };
+        if containers.is_empty() && indent == 0 && !ends_lines_with_cr {
+            return Content { text: self.content.of(text).to_owned(), ..content };
+        }
         for line in self.lines(text) {
             let mut cursor = Cursor::new(line.text);
             cursor.follow(containers);

@@ -116,11 +116,11 @@ fn the_patch_of_any_plan_gives_what_its_run_gives() {
 }
 
 #[test]
-fn a_patch_that_is_large_enough_for_several_threads_has_each_file_once_and_in_order() {
-    let (project, filler) = (Project::new(), format!("{}\n", "x".repeat(999)).repeat(100));
+fn a_patch_has_each_file_once_and_in_the_order_of_the_plan() {
+    let project = Project::new();
     let names = ["e", "a", "d", "b", "c"];
     for name in names {
-        project.write(name, format!("{name}\n{filler}"));
+        project.write(name, format!("{name}\n"));
     }
     let plan: String = names.map(|name| edit(name, &format!("-{name}\n+new {name}\n"))).concat();
     let patch = project.write("plan.md", &plan).shell("xmd diff plan.md").stdout;
