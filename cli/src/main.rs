@@ -23,6 +23,10 @@ mod unix;
 
 use ending::Ending;
 
+#[cfg(feature = "mimalloc")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     let (command, prop_options) = command_line::parse();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
