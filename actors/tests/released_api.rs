@@ -1,4 +1,4 @@
-//! The public API of xmd-actors at commit b0b4b7b. Written by `scripts/record-api`: do not edit.
+//! The public API of xmd-actors at commit ffc7068. Written by `scripts/record-api`: do not edit.
 //!
 //! The compiler makes the check. An error in this file means that a host of that release would no longer build.
 
@@ -123,10 +123,110 @@ mod diagnostic {
     + Send
     + Sync
     + Unpin
+    + schemars::JsonSchema
     + serde::Serialize
     + serde::de::DeserializeOwned
     + std::fmt::Debug
     + std::fmt::Display
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod error_code {
+    use xmd_actors::ErrorCode as _;
+    fn has_variants(value: xmd_actors::ErrorCode) {
+        match value {
+            xmd_actors::ErrorCode::Document => {}
+            xmd_actors::ErrorCode::Usage => {}
+            xmd_actors::ErrorCode::Settings => {}
+            xmd_actors::ErrorCode::Stopped => {}
+            xmd_actors::ErrorCode::DraftProblems => {}
+            xmd_actors::ErrorCode::TooManyRequests => {}
+            xmd_actors::ErrorCode::TokenCap => {}
+            xmd_actors::ErrorCode::RefusedMalformed => {}
+            xmd_actors::ErrorCode::RefusedUnauthorized => {}
+            xmd_actors::ErrorCode::RefusedReadFailed => {}
+            xmd_actors::ErrorCode::RefusedTimeout => {}
+            xmd_actors::ErrorCode::RefusedOverflow => {}
+            xmd_actors::ErrorCode::RefusedFailed => {}
+            xmd_actors::ErrorCode::MissingProfile => {}
+            xmd_actors::ErrorCode::AgentUnavailable => {}
+            xmd_actors::ErrorCode::AgentNotLoggedIn => {}
+            xmd_actors::ErrorCode::AgentCutOff => {}
+            xmd_actors::ErrorCode::AgentUsedTool => {}
+            xmd_actors::ErrorCode::AgentSilent => {}
+            xmd_actors::ErrorCode::AgentFailed => {}
+            xmd_actors::ErrorCode::Unanswered => {}
+            xmd_actors::ErrorCode::Provider => {}
+            xmd_actors::ErrorCode::HistoryStale => {}
+            xmd_actors::ErrorCode::HistoryCorrupt => {}
+            xmd_actors::ErrorCode::HistoryInterrupted => {}
+            xmd_actors::ErrorCode::HistoryLostWrites => {}
+            xmd_actors::ErrorCode::HistoryUnusable => {}
+            xmd_actors::ErrorCode::Store => {}
+            xmd_actors::ErrorCode::Checkpoint => {}
+            xmd_actors::ErrorCode::Sandbox => {}
+            xmd_actors::ErrorCode::Secret => {}
+            xmd_actors::ErrorCode::Cancelled => {}
+            xmd_actors::ErrorCode::QueueFull => {}
+            xmd_actors::ErrorCode::TimedOut => {}
+            xmd_actors::ErrorCode::Teardown => {}
+            xmd_actors::ErrorCode::NothingToUndo => {}
+            xmd_actors::ErrorCode::LaterWork => {}
+            xmd_actors::ErrorCode::UndoUnfinished => {}
+            xmd_actors::ErrorCode::Busy => {}
+            xmd_actors::ErrorCode::State => {}
+            xmd_actors::ErrorCode::Failed => {}
+            xmd_actors::ErrorCode::Unexpected => {}
+            _ => {}
+        }
+    }
+    fn has_traits_0(
+        value: xmd_actors::ErrorCode,
+    ) -> impl Clone
+    + Copy
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod error_report {
+    use xmd_actors::ErrorReport as _;
+    fn has_fields(value: xmd_actors::ErrorReport) {
+        let _: *const xmd_actors::ErrorCode = &raw const value.code;
+        let _: *const String = &raw const value.message;
+        let _: *const Option<String> = &raw const value.file;
+        let _: *const Option<usize> = &raw const value.line;
+        let _: *const Vec<xmd_actors::Diagnostic> = &raw const value.diagnostics;
+    }
+    fn new<A1: std::string::ToString>() {
+        let _: fn(xmd_actors::ErrorCode, A1) -> xmd_actors::ErrorReport = xmd_actors::ErrorReport::new;
+    }
+    fn has_traits_0(
+        value: xmd_actors::ErrorReport,
+    ) -> impl Clone
+    + Eq
+    + From<&'static xmd_actors::Failure>
+    + From<&'static xmd_actors::SettingsError>
+    + From<&'static xmd_actors::state::StateError>
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + std::fmt::Debug
     + std::panic::RefUnwindSafe
     + std::panic::UnwindSafe {
         value
@@ -146,6 +246,7 @@ mod evaluation {
     + Send
     + Sync
     + Unpin
+    + schemars::JsonSchema
     + serde::Serialize
     + serde::de::DeserializeOwned
     + std::fmt::Debug
@@ -181,12 +282,33 @@ mod event {
             xmd_actors::Event::Test(a0) => {
                 let _: *const Box<xmd_actors::TestReport> = &raw const a0;
             }
+            xmd_actors::Event::ReplayedTurn(a0) => {
+                let _: *const Option<xmd_actors::agents::Usage> = &raw const a0;
+            }
+            xmd_actors::Event::Checkpointing => {}
+            xmd_actors::Event::Step(a0) => {
+                let _: *const Box<xmd_actors::report::RunStep> = &raw const a0;
+            }
+            xmd_actors::Event::StepEnded(a0) => {
+                let _: *const Box<xmd_actors::report::RunStep> = &raw const a0;
+            }
+            xmd_actors::Event::Notice(a0) => {
+                let _: *const String = &raw const a0;
+            }
             _ => {}
         }
     }
     fn has_traits_0(
         value: xmd_actors::Event,
-    ) -> impl Clone + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
+    ) -> impl Clone
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
         value
     }
 }
@@ -223,9 +345,16 @@ mod failure {
             xmd_actors::Failure::Store(a0) => {
                 let _: *const std::sync::Arc<std::io::Error> = &raw const a0;
             }
-            xmd_actors::Failure::Secret { rule, place, .. } => {
+            xmd_actors::Failure::Checkpoint(a0) => {
+                let _: *const String = &raw const a0;
+            }
+            xmd_actors::Failure::Sandbox(a0) => {
+                let _: *const String = &raw const a0;
+            }
+            xmd_actors::Failure::Secret { rule, place, file, .. } => {
                 let _: *const String = &raw const rule;
                 let _: *const String = &raw const place;
+                let _: *const Option<String> = &raw const file;
             }
             xmd_actors::Failure::Cancelled => {}
             xmd_actors::Failure::TimedOut => {}
@@ -236,8 +365,12 @@ mod failure {
             xmd_actors::Failure::Unexpected(a0) => {
                 let _: *const String = &raw const a0;
             }
+            xmd_actors::Failure::QueueFull => {}
             _ => {}
         }
+    }
+    fn code<'this>() {
+        let _: fn(&'this xmd_actors::Failure) -> xmd_actors::ErrorCode = xmd_actors::Failure::code;
     }
     fn has_traits_0(
         value: xmd_actors::Failure,
@@ -248,9 +381,36 @@ mod failure {
     + Send
     + Sync
     + Unpin
+    + serde::Serialize
     + std::error::Error
     + std::fmt::Debug
     + std::fmt::Display {
+        value
+    }
+}
+
+mod file_size {
+    use xmd_actors::FileSize as _;
+    fn has_fields(value: xmd_actors::FileSize) {
+        let _: *const String = &raw const value.path;
+        let _: *const u64 = &raw const value.bytes;
+    }
+    fn new() {
+        let _: fn(String, u64) -> xmd_actors::FileSize = xmd_actors::FileSize::new;
+    }
+    fn has_traits_0(
+        value: xmd_actors::FileSize,
+    ) -> impl Clone
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
         value
     }
 }
@@ -260,6 +420,7 @@ mod finished {
     fn has_fields(value: xmd_actors::Finished) {
         let _: *const String = &raw const value.output;
         let _: *const Option<std::sync::Arc<xmd_actors::Evaluation>> = &raw const value.evaluation;
+        let _: *const Option<serde_json::Value> = &raw const value.value;
     }
     fn has_traits_0(
         value: xmd_actors::Finished,
@@ -287,6 +448,9 @@ mod history_error {
                 let _: *const String = &raw const a0;
             }
             xmd_actors::HistoryError::TempDirGone => {}
+            xmd_actors::HistoryError::LostWrites(a0) => {
+                let _: *const Vec<String> = &raw const a0;
+            }
             xmd_actors::HistoryError::NotReplayable => {}
             _ => {}
         }
@@ -337,6 +501,9 @@ mod host_builder {
     }
     fn max_running() {
         let _: fn(xmd_actors::HostBuilder, usize) -> xmd_actors::HostBuilder = xmd_actors::HostBuilder::max_running;
+    }
+    fn max_queued() {
+        let _: fn(xmd_actors::HostBuilder, usize) -> xmd_actors::HostBuilder = xmd_actors::HostBuilder::max_queued;
     }
     fn runtime<A1: Fn() -> std::io::Result<tokio::runtime::Runtime> + Send + Sync + 'static>() {
         let _: fn(xmd_actors::HostBuilder, A1) -> xmd_actors::HostBuilder = xmd_actors::HostBuilder::runtime;
@@ -406,6 +573,14 @@ mod invocation {
     ) -> impl Future<Output = Option<xmd_actors::Event>> + Send {
         xmd_actors::Invocation::next_event(a0)
     }
+    fn report<'this>() {
+        let _: fn(&'this xmd_actors::Invocation) -> Option<&'this xmd_actors::report::RunReport> =
+            xmd_actors::Invocation::report;
+    }
+    fn rehearsal<'this>() {
+        let _: fn(&'this xmd_actors::Invocation) -> Option<&'this xmd_actors::Rehearsal> =
+            xmd_actors::Invocation::rehearsal;
+    }
     fn canceller<'this>() {
         let _: fn(&'this xmd_actors::Invocation) -> xmd_actors::Canceller = xmd_actors::Invocation::canceller;
     }
@@ -468,8 +643,35 @@ mod job {
         let _: fn(xmd_actors::Job, std::sync::Arc<dyn xmd_actors::stores::Store>) -> xmd_actors::Job =
             xmd_actors::Job::history;
     }
+    fn session() {
+        let _: fn(xmd_actors::Job, &xmd_actors::state::Session) -> xmd_actors::Job = xmd_actors::Job::session;
+    }
+    fn approvals() {
+        let _: fn(xmd_actors::Job, xmd_actors::state::State) -> xmd_actors::Job = xmd_actors::Job::approvals;
+    }
+    fn report() {
+        let _: fn(xmd_actors::Job, bool) -> xmd_actors::Job = xmd_actors::Job::report;
+    }
+    fn checkpoint() {
+        let _: fn(xmd_actors::Job, xmd_actors::state::Checkpoint) -> xmd_actors::Job = xmd_actors::Job::checkpoint;
+    }
+    fn sandbox<A1: Into<Option<xmd_actors::Sandbox>>>() {
+        let _: fn(xmd_actors::Job, A1) -> xmd_actors::Job = xmd_actors::Job::sandbox;
+    }
+    fn rehearse() {
+        let _: fn(xmd_actors::Job, bool) -> xmd_actors::Job = xmd_actors::Job::rehearse;
+    }
+    fn task<A1: Into<String>>() {
+        let _: fn(xmd_actors::Job, A1) -> xmd_actors::Job = xmd_actors::Job::task;
+    }
+    fn notes<A1: Into<String>>() {
+        let _: fn(xmd_actors::Job, A1) -> xmd_actors::Job = xmd_actors::Job::notes;
+    }
     fn retry_interrupted() {
         let _: fn(xmd_actors::Job, bool) -> xmd_actors::Job = xmd_actors::Job::retry_interrupted;
+    }
+    fn force() {
+        let _: fn(xmd_actors::Job, bool) -> xmd_actors::Job = xmd_actors::Job::force;
     }
     fn secret_detection() {
         let _: fn(xmd_actors::Job, bool) -> xmd_actors::Job = xmd_actors::Job::secret_detection;
@@ -479,6 +681,9 @@ mod job {
     }
     fn timeout<A1: Into<Option<std::time::Duration>>>() {
         let _: fn(xmd_actors::Job, A1) -> xmd_actors::Job = xmd_actors::Job::timeout;
+    }
+    fn token_cap() {
+        let _: fn(xmd_actors::Job, xmd_actors::TokenCap) -> xmd_actors::Job = xmd_actors::Job::token_cap;
     }
     fn exec_timeout<A1: Into<Option<std::time::Duration>>>() {
         let _: fn(xmd_actors::Job, A1) -> xmd_actors::Job = xmd_actors::Job::exec_timeout;
@@ -549,6 +754,9 @@ mod no_plan {
             xmd_actors::NoPlan::Explained(a0) => {
                 let _: *const String = &raw const a0;
             }
+            xmd_actors::NoPlan::TokenCap(a0) => {
+                let _: *const u64 = &raw const a0;
+            }
             _ => {}
         }
     }
@@ -583,6 +791,10 @@ mod observation {
             }
             xmd_actors::Observation::Syntax(a0) => {
                 let _: *const String = &raw const a0;
+            }
+            xmd_actors::Observation::MissingFile => {}
+            xmd_actors::Observation::Sizes(a0) => {
+                let _: *const Vec<xmd_actors::FileSize> = &raw const a0;
             }
             _ => {}
         }
@@ -642,6 +854,31 @@ mod phase {
     }
 }
 
+mod preview {
+    use xmd_actors::Preview as _;
+    fn has_fields(value: xmd_actors::Preview) {
+        let _: *const Vec<xmd_actors::files::FileChange> = &raw const value.changes;
+        let _: *const Vec<xmd_actors::UnknownChange> = &raw const value.unknown;
+        let _: *const Vec<xmd_actors::Diagnostic> = &raw const value.conflicts;
+    }
+    fn has_traits_0(
+        value: xmd_actors::Preview,
+    ) -> impl Clone
+    + Default
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
 mod profile {
     use xmd_actors::Profile as _;
     fn empty() {
@@ -674,6 +911,10 @@ mod project {
         let value = xmd_actors::Project::SEARCH_PATH;
         let _: *const &[&str] = &raw const value;
     }
+    fn constant_language() {
+        let value = xmd_actors::Project::LANGUAGE;
+        let _: *const &str = &raw const value;
+    }
     fn new<A0: Into<std::path::PathBuf>>() {
         let _: fn(A0) -> xmd_actors::Project = xmd_actors::Project::new;
     }
@@ -682,6 +923,13 @@ mod project {
     }
     fn check<'this>() {
         let _: fn(&'this xmd_actors::Project, &str, &str) -> xmd_actors::Report = xmd_actors::Project::check;
+    }
+    fn preview<'this>() {
+        let _: fn(
+            &'this xmd_actors::Project,
+            &str,
+            &str,
+        ) -> Result<(xmd_actors::Report, xmd_actors::Preview), xmd_actors::Failure> = xmd_actors::Project::preview;
     }
     fn components<'this>() {
         let _: fn(&'this xmd_actors::Project, &[String]) -> Result<Vec<xmd_actors::Component>, xmd_actors::Refusal> =
@@ -730,6 +978,7 @@ mod refusal {
     + Send
     + Sync
     + Unpin
+    + schemars::JsonSchema
     + serde::Serialize
     + serde::de::DeserializeOwned
     + std::error::Error
@@ -763,8 +1012,35 @@ mod refusal_kind {
     + Send
     + Sync
     + Unpin
+    + schemars::JsonSchema
     + serde::Serialize
     + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod rehearsal {
+    use xmd_actors::Rehearsal as _;
+    fn has_fields(value: xmd_actors::Rehearsal) {
+        let _: *const Vec<xmd_actors::files::FileChange> = &raw const value.changes;
+        let _: *const Vec<xmd_actors::report::ChangedFile> = &raw const value.not_compared;
+        let _: *const Vec<String> = &raw const value.ignored;
+        let _: *const bool = &raw const value.used_overlay;
+    }
+    fn fix_prompt<'this>() {
+        let _: fn(&'this xmd_actors::Rehearsal, Option<&str>) -> Option<String> = xmd_actors::Rehearsal::fix_prompt;
+    }
+    fn has_traits_0(
+        value: xmd_actors::Rehearsal,
+    ) -> impl Clone
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
     + std::fmt::Debug
     + std::panic::RefUnwindSafe
     + std::panic::UnwindSafe {
@@ -788,9 +1064,111 @@ mod report {
     + Send
     + Sync
     + Unpin
+    + schemars::JsonSchema
     + serde::Serialize
     + serde::de::DeserializeOwned
     + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod sandbox {
+    use xmd_actors::Sandbox as _;
+    fn new() {
+        let _: fn() -> xmd_actors::Sandbox = xmd_actors::Sandbox::new;
+    }
+    fn allow_write<A1: Into<std::path::PathBuf>>() {
+        let _: fn(xmd_actors::Sandbox, A1) -> xmd_actors::Sandbox = xmd_actors::Sandbox::allow_write;
+    }
+    fn allow_net() {
+        let _: fn(xmd_actors::Sandbox, bool) -> xmd_actors::Sandbox = xmd_actors::Sandbox::allow_net;
+    }
+    fn overlay() {
+        let _: fn(xmd_actors::Sandbox, bool) -> xmd_actors::Sandbox = xmd_actors::Sandbox::overlay;
+    }
+    fn has_traits_0(
+        value: xmd_actors::Sandbox,
+    ) -> impl Clone
+    + Default
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod settings {
+    use xmd_actors::Settings as _;
+    fn has_fields(value: xmd_actors::Settings) {
+        let _: *const bool = &raw const value.search;
+        let _: *const bool = &raw const value.sandbox;
+        let _: *const Vec<std::path::PathBuf> = &raw const value.allow_write;
+        let _: *const bool = &raw const value.allow_net;
+        let _: *const Option<String> = &raw const value.agent;
+        let _: *const Option<String> = &raw const value.agent_command;
+        let _: *const Option<String> = &raw const value.model;
+        let _: *const Option<String> = &raw const value.base_url;
+        let _: *const Option<String> = &raw const value.notes;
+        let _: *const bool = &raw const value.yes;
+        let _: *const bool = &raw const value.approve_all;
+        let _: *const bool = &raw const value.deny_all;
+        let _: *const bool = &raw const value.verbose;
+        let _: *const Option<bool> = &raw const value.checkpoint;
+        let _: *const Option<std::time::Duration> = &raw const value.timeout;
+        let _: *const Option<std::time::Duration> = &raw const value.timeout_exec;
+        let _: *const Option<std::time::Duration> = &raw const value.timeout_fetch;
+        let _: *const Vec<std::path::PathBuf> = &raw const value.files;
+    }
+    fn load<A0: AsRef<std::path::Path>>() {
+        let _: fn(A0) -> Result<xmd_actors::Settings, xmd_actors::SettingsError> = xmd_actors::Settings::load;
+    }
+    fn init<A0: AsRef<std::path::Path>>() {
+        let _: fn(A0) -> Result<Vec<&'static str>, xmd_actors::SettingsError> = xmd_actors::Settings::init;
+    }
+    fn sandbox_policy<'this>() {
+        let _: fn(&'this xmd_actors::Settings) -> xmd_actors::Sandbox = xmd_actors::Settings::sandbox_policy;
+    }
+    fn choose_agent<'this>() {
+        let _: fn(&'this mut xmd_actors::Settings, &str) -> () = xmd_actors::Settings::choose_agent;
+    }
+    fn has_traits_0(
+        value: xmd_actors::Settings,
+    ) -> impl Clone
+    + Default
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod settings_error {
+    use xmd_actors::SettingsError as _;
+    fn has_fields(value: xmd_actors::SettingsError) {
+        let _: *const std::path::PathBuf = &raw const value.path;
+        let _: *const Option<usize> = &raw const value.line;
+        let _: *const String = &raw const value.message;
+    }
+    fn has_traits_0(
+        value: xmd_actors::SettingsError,
+    ) -> impl Clone
+    + Send
+    + Sync
+    + Unpin
+    + std::error::Error
+    + std::fmt::Debug
+    + std::fmt::Display
     + std::panic::RefUnwindSafe
     + std::panic::UnwindSafe {
         value
@@ -815,6 +1193,7 @@ mod severity {
     + Send
     + Sync
     + Unpin
+    + schemars::JsonSchema
     + serde::Serialize
     + serde::de::DeserializeOwned
     + std::fmt::Debug
@@ -850,6 +1229,83 @@ mod test_report {
     fn has_traits_0(
         value: xmd_actors::TestReport,
     ) -> impl Clone + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod token_cap {
+    use xmd_actors::TokenCap as _;
+    fn new() {
+        let _: fn(u64) -> xmd_actors::TokenCap = xmd_actors::TokenCap::new;
+    }
+    fn used<'this>() {
+        let _: fn(&'this xmd_actors::TokenCap) -> u64 = xmd_actors::TokenCap::used;
+    }
+    fn has_traits_0(
+        value: xmd_actors::TokenCap,
+    ) -> impl Clone + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod uncertainty {
+    use xmd_actors::Uncertainty as _;
+    fn has_variants(value: xmd_actors::Uncertainty) {
+        match value {
+            xmd_actors::Uncertainty::ComputedPath => {}
+            xmd_actors::Uncertainty::ComputedText => {}
+            xmd_actors::Uncertainty::Conditional => {}
+            xmd_actors::Uncertainty::Repeated => {}
+            xmd_actors::Uncertainty::Generated => {}
+            xmd_actors::Uncertainty::AfterUnknown => {}
+            xmd_actors::Uncertainty::NotCompared => {}
+            xmd_actors::Uncertainty::Conflict => {}
+            xmd_actors::Uncertainty::TooManySteps => {}
+            _ => {}
+        }
+    }
+    fn has_traits_0(
+        value: xmd_actors::Uncertainty,
+    ) -> impl Clone
+    + Copy
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::fmt::Display
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod unknown_change {
+    use xmd_actors::UnknownChange as _;
+    fn has_fields(value: xmd_actors::UnknownChange) {
+        let _: *const usize = &raw const value.line;
+        let _: *const Option<String> = &raw const value.through;
+        let _: *const Option<String> = &raw const value.path;
+        let _: *const xmd_actors::Uncertainty = &raw const value.reason;
+        let _: *const Option<xmd_actors::files::FileChange> = &raw const value.change;
+    }
+    fn has_traits_0(
+        value: xmd_actors::UnknownChange,
+    ) -> impl Clone
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
         value
     }
 }
@@ -949,6 +1405,24 @@ mod agents_conversation {
             'life0: 'async_trait,
             'life1: 'async_trait,
             'life2: 'async_trait,
+        {
+            loop {}
+        }
+        fn turn_owned<'life0, 'life1, 'async_trait>(
+            self: &'life0 mut Self,
+            _: String,
+            _: &'life1 xmd_actors::agents::Pulse,
+        ) -> std::pin::Pin<
+            Box<
+                dyn Future<Output = Result<xmd_actors::agents::Reply, xmd_actors::agents::AgentError>>
+                    + Send
+                    + 'async_trait,
+            >,
+        >
+        where
+            Self: 'async_trait,
+            'life0: 'async_trait,
+            'life1: 'async_trait,
         {
             loop {}
         }
@@ -1136,6 +1610,7 @@ mod agents_state {
     + Send
     + Sync
     + Unpin
+    + schemars::JsonSchema
     + serde::Serialize
     + std::fmt::Debug
     + std::fmt::Display
@@ -1158,6 +1633,7 @@ mod agents_status {
     + Send
     + Sync
     + Unpin
+    + schemars::JsonSchema
     + serde::Serialize
     + std::fmt::Debug
     + std::panic::RefUnwindSafe
@@ -1184,6 +1660,9 @@ mod agents_usage {
     + Send
     + Sync
     + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
     + std::fmt::Debug
     + std::panic::RefUnwindSafe
     + std::panic::UnwindSafe {
@@ -1229,9 +1708,103 @@ mod async_trait {
     use xmd_actors::async_trait as _;
 }
 
+mod files_access_policy {
+    use xmd_actors::files::AccessPolicy as _;
+    fn has_fields(value: xmd_actors::files::AccessPolicy) {
+        let _: *const bool = &raw const value.generated;
+    }
+    fn bounded() {
+        let _: fn(xmd_actors::files::AccessPolicy, usize) -> xmd_actors::files::AccessPolicy =
+            xmd_actors::files::AccessPolicy::bounded;
+    }
+    fn unbounded() {
+        let _: fn(xmd_actors::files::AccessPolicy) -> xmd_actors::files::AccessPolicy =
+            xmd_actors::files::AccessPolicy::unbounded;
+    }
+    fn has_traits_0(
+        value: xmd_actors::files::AccessPolicy,
+    ) -> impl Clone + Default + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe
+    {
+        value
+    }
+}
+
 mod files_cancellation_token {
     use xmd_actors::files::CancellationToken as _;
     fn is_the_same(value: xmd_actors::files::CancellationToken) -> tokio_util::sync::CancellationToken {
+        value
+    }
+}
+
+mod files_component_files {
+    use xmd_actors::files::ComponentFiles as _;
+    struct Required;
+    impl xmd_actors::files::ComponentFiles for Required {
+        fn is_directory(self: &Self, _: &std::path::Path) -> bool {
+            loop {}
+        }
+        fn has_file(self: &Self, _: &std::path::Path, _: &str) -> bool {
+            loop {}
+        }
+        fn is_hidden(self: &Self, _: &std::path::Path, _: &str) -> bool {
+            loop {}
+        }
+        fn list(self: &Self, _: &std::path::Path) -> Vec<String> {
+            loop {}
+        }
+        fn read(self: &Self, _: &std::path::Path, _: u64) -> std::io::Result<Vec<u8>> {
+            loop {}
+        }
+    }
+    fn has_supertraits(value: impl xmd_actors::files::ComponentFiles) -> impl Send + Sync {
+        value
+    }
+    fn is_dyn_compatible(_: &dyn xmd_actors::files::ComponentFiles) {}
+}
+
+mod files_diff_hunk {
+    use xmd_actors::files::DiffHunk as _;
+    fn has_fields(value: xmd_actors::files::DiffHunk) {
+        let _: *const std::ops::Range<usize> = &raw const value.before;
+        let _: *const std::ops::Range<usize> = &raw const value.after;
+        let _: *const Vec<(xmd_actors::files::DiffLine, String)> = &raw const value.lines;
+    }
+    fn has_traits_0(
+        value: xmd_actors::files::DiffHunk,
+    ) -> impl Clone
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod files_diff_line {
+    use xmd_actors::files::DiffLine as _;
+    fn has_variants(value: xmd_actors::files::DiffLine) {
+        match value {
+            xmd_actors::files::DiffLine::Context => {}
+            xmd_actors::files::DiffLine::Removed => {}
+            xmd_actors::files::DiffLine::Added => {}
+        }
+    }
+    fn has_traits_0(
+        value: xmd_actors::files::DiffLine,
+    ) -> impl Clone
+    + Copy
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
         value
     }
 }
@@ -1252,6 +1825,74 @@ mod files_excerpt {
     + std::fmt::Debug
     + std::panic::RefUnwindSafe
     + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod files_file_change {
+    use xmd_actors::files::FileChange as _;
+    fn has_fields(value: xmd_actors::files::FileChange) {
+        let _: *const String = &raw const value.path;
+        let _: *const Option<String> = &raw const value.moved_from;
+        let _: *const Option<xmd_actors::files::FileVersion> = &raw const value.before;
+        let _: *const Option<xmd_actors::files::FileVersion> = &raw const value.after;
+    }
+    fn new<A0: Into<String>>() {
+        let _: fn(
+            A0,
+            Option<xmd_actors::files::FileVersion>,
+            Option<xmd_actors::files::FileVersion>,
+        ) -> xmd_actors::files::FileChange = xmd_actors::files::FileChange::new;
+    }
+    fn hunks<'this>() {
+        let _: fn(&'this xmd_actors::files::FileChange, usize) -> Option<Vec<xmd_actors::files::DiffHunk>> =
+            xmd_actors::files::FileChange::hunks;
+    }
+    fn line_counts<'this>() {
+        let _: fn(&'this xmd_actors::files::FileChange) -> Option<(usize, usize)> =
+            xmd_actors::files::FileChange::line_counts;
+    }
+    fn git_patch<'this>() {
+        let _: fn(&'this xmd_actors::files::FileChange, &str) -> String = xmd_actors::files::FileChange::git_patch;
+    }
+    fn has_traits_0(
+        value: xmd_actors::files::FileChange,
+    ) -> impl Clone
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod files_file_entry {
+    use xmd_actors::files::FileEntry as _;
+    fn has_fields(value: xmd_actors::files::FileEntry) {
+        let _: *const String = &raw const value.path;
+        let _: *const xmd_actors::files::Presence = &raw const value.presence;
+        let _: *const bool = &raw const value.read_only;
+        let _: *const Option<(String, xmd_actors::files::FileVersion)> = &raw const value.link;
+        let _: *const Vec<String> = &raw const value.links_followed;
+        let _: *const Option<(u64, u64)> = &raw const value.hard_link;
+        let _: *const Option<u64> = &raw const value.stamp;
+    }
+    fn new<A0: Into<String>>() {
+        let _: fn(A0, xmd_actors::files::Presence) -> xmd_actors::files::FileEntry = xmd_actors::files::FileEntry::new;
+    }
+    fn size<'this>() {
+        let _: fn(&'this xmd_actors::files::FileEntry) -> Option<u64> = xmd_actors::files::FileEntry::size;
+    }
+    fn has_traits_0(
+        value: xmd_actors::files::FileEntry,
+    ) -> impl Clone + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
         value
     }
 }
@@ -1282,6 +1923,35 @@ mod files_file_error {
     + std::error::Error
     + std::fmt::Debug
     + std::fmt::Display
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod files_file_kind {
+    use xmd_actors::files::FileKind as _;
+    fn has_variants(value: xmd_actors::files::FileKind) {
+        match value {
+            xmd_actors::files::FileKind::Regular => {}
+            xmd_actors::files::FileKind::Executable => {}
+            xmd_actors::files::FileKind::Link => {}
+            _ => {}
+        }
+    }
+    fn has_traits_0(
+        value: xmd_actors::files::FileKind,
+    ) -> impl Clone
+    + Copy
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
     + std::panic::RefUnwindSafe
     + std::panic::UnwindSafe {
         value
@@ -1377,6 +2047,26 @@ mod files_file_reader {
         {
             loop {}
         }
+        fn inspect<'life0, 'life1, 'async_trait>(
+            self: &'life0 Self,
+            _: Vec<xmd_actors::files::WorkspacePath>,
+            _: u64,
+            _: xmd_actors::files::AccessPolicy,
+            _: &'life1 tokio_util::sync::CancellationToken,
+        ) -> std::pin::Pin<
+            Box<
+                dyn Future<Output = Result<Vec<xmd_actors::files::Lookup>, xmd_actors::files::FileError>>
+                    + Send
+                    + 'async_trait,
+            >,
+        >
+        where
+            Self: 'async_trait,
+            'life0: 'async_trait,
+            'life1: 'async_trait,
+        {
+            loop {}
+        }
         fn close<'life0, 'async_trait>(
             self: &'life0 Self,
         ) -> std::pin::Pin<Box<dyn Future<Output = Result<(), xmd_actors::files::FileError>> + Send + 'async_trait>>
@@ -1391,6 +2081,34 @@ mod files_file_reader {
         value
     }
     fn is_dyn_compatible(_: &dyn xmd_actors::files::FileReader) {}
+}
+
+mod files_file_version {
+    use xmd_actors::files::FileVersion as _;
+    fn has_fields(value: xmd_actors::files::FileVersion) {
+        let _: *const xmd_actors::files::FileKind = &raw const value.kind;
+        let _: *const std::sync::Arc<[u8]> = &raw const value.content;
+    }
+    fn new<A1: Into<std::sync::Arc<[u8]>>>() {
+        let _: fn(xmd_actors::files::FileKind, A1) -> xmd_actors::files::FileVersion =
+            xmd_actors::files::FileVersion::new;
+    }
+    fn has_traits_0(
+        value: xmd_actors::files::FileVersion,
+    ) -> impl Clone
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
 }
 
 mod files_files {
@@ -1416,7 +2134,7 @@ mod files_files {
             self: &'life0 Self,
             _: &'life1 xmd_actors::files::WorkspacePath,
             _: String,
-            _: xmd_actors::files::Terms,
+            _: xmd_actors::files::AccessPolicy,
         ) -> std::pin::Pin<Box<dyn Future<Output = Result<(), xmd_actors::files::FileError>> + Send + 'async_trait>>
         where
             Self: 'async_trait,
@@ -1428,12 +2146,43 @@ mod files_files {
         fn delete<'life0, 'life1, 'async_trait>(
             self: &'life0 Self,
             _: &'life1 xmd_actors::files::WorkspacePath,
-            _: xmd_actors::files::Terms,
+            _: xmd_actors::files::AccessPolicy,
         ) -> std::pin::Pin<Box<dyn Future<Output = Result<(), xmd_actors::files::FileError>> + Send + 'async_trait>>
         where
             Self: 'async_trait,
             'life0: 'async_trait,
             'life1: 'async_trait,
+        {
+            loop {}
+        }
+        fn apply<'life0, 'life1, 'async_trait>(
+            self: &'life0 Self,
+            _: &'life1 xmd_actors::files::WorkspacePath,
+            _: xmd_actors::files::FileChange,
+            _: xmd_actors::files::AccessPolicy,
+        ) -> std::pin::Pin<Box<dyn Future<Output = Result<(), xmd_actors::files::FileError>> + Send + 'async_trait>>
+        where
+            Self: 'async_trait,
+            'life0: 'async_trait,
+            'life1: 'async_trait,
+        {
+            loop {}
+        }
+        fn components(self: &Self) -> Option<std::sync::Arc<dyn xmd_actors::files::ComponentFiles>> {
+            loop {}
+        }
+        fn temp_dir<'life0, 'async_trait>(
+            self: &'life0 Self,
+        ) -> std::pin::Pin<
+            Box<
+                dyn Future<Output = Option<Result<Box<dyn xmd_actors::files::TempDir>, xmd_actors::files::FileError>>>
+                    + Send
+                    + 'async_trait,
+            >,
+        >
+        where
+            Self: 'async_trait,
+            'life0: 'async_trait,
         {
             loop {}
         }
@@ -1467,12 +2216,35 @@ mod files_line_range {
     }
 }
 
+mod files_lookup {
+    use xmd_actors::files::Lookup as _;
+    fn has_variants(value: xmd_actors::files::Lookup) {
+        match value {
+            xmd_actors::files::Lookup::Found(a0) => {
+                let _: *const xmd_actors::files::FileEntry = &raw const a0;
+            }
+            xmd_actors::files::Lookup::Refused(a0) => {
+                let _: *const xmd_actors::Refusal = &raw const a0;
+            }
+            xmd_actors::files::Lookup::Unsupported => {}
+            _ => {}
+        }
+    }
+    fn has_traits_0(
+        value: xmd_actors::files::Lookup,
+    ) -> impl Clone + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
+        value
+    }
+}
+
 mod files_match {
     use xmd_actors::files::Match as _;
     fn has_fields(value: xmd_actors::files::Match) {
         let _: *const String = &raw const value.path;
         let _: *const usize = &raw const value.line;
         let _: *const String = &raw const value.text;
+        let _: *const Option<Vec<String>> = &raw const value.before;
+        let _: *const Option<Vec<String>> = &raw const value.after;
     }
     fn has_traits_0(
         value: xmd_actors::files::Match,
@@ -1494,7 +2266,7 @@ mod files_match {
 mod files_match_collector {
     use xmd_actors::files::MatchCollector as _;
     fn new() {
-        let _: fn(xmd_actors::files::Search, xmd_actors::files::Terms) -> xmd_actors::files::MatchCollector =
+        let _: fn(xmd_actors::files::Search, xmd_actors::files::AccessPolicy) -> xmd_actors::files::MatchCollector =
             xmd_actors::files::MatchCollector::new;
     }
     fn is_generated<'this>() {
@@ -1526,7 +2298,7 @@ mod files_match_collector {
     }
     fn has_traits_0(
         value: xmd_actors::files::MatchCollector,
-    ) -> impl Send + Unpin + std::fmt::Debug + std::panic::UnwindSafe {
+    ) -> impl Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
         value
     }
 }
@@ -1557,7 +2329,7 @@ mod files_not_text {
 mod files_path_collector {
     use xmd_actors::files::PathCollector as _;
     fn new() {
-        let _: fn(xmd_actors::files::Patterns, xmd_actors::files::Terms) -> xmd_actors::files::PathCollector =
+        let _: fn(xmd_actors::files::Patterns, xmd_actors::files::AccessPolicy) -> xmd_actors::files::PathCollector =
             xmd_actors::files::PathCollector::new;
     }
     fn is_generated<'this>() {
@@ -1611,6 +2383,28 @@ mod files_patterns {
     }
 }
 
+mod files_presence {
+    use xmd_actors::files::Presence as _;
+    fn has_variants(value: xmd_actors::files::Presence) {
+        match value {
+            xmd_actors::files::Presence::Missing => {}
+            xmd_actors::files::Presence::BelowFile => {}
+            xmd_actors::files::Presence::Unread(a0) => {
+                let _: *const u64 = &raw const a0;
+            }
+            xmd_actors::files::Presence::Read(a0) => {
+                let _: *const xmd_actors::files::FileVersion = &raw const a0;
+            }
+            _ => {}
+        }
+    }
+    fn has_traits_0(
+        value: xmd_actors::files::Presence,
+    ) -> impl Clone + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
+        value
+    }
+}
+
 mod files_search {
     use xmd_actors::files::Search as _;
     fn parse() {
@@ -1631,19 +2425,36 @@ mod files_search {
     }
 }
 
+mod files_temp_dir {
+    use xmd_actors::files::TempDir as _;
+    struct Required;
+    impl xmd_actors::files::TempDir for Required {
+        fn path(self: &Self) -> &str {
+            loop {}
+        }
+        fn files(self: &Self) -> std::sync::Arc<dyn xmd_actors::files::Files> {
+            loop {}
+        }
+        fn remove<'life0, 'async_trait>(
+            self: &'life0 Self,
+        ) -> std::pin::Pin<Box<dyn Future<Output = Result<(), xmd_actors::files::FileError>> + Send + 'async_trait>>
+        where
+            Self: 'async_trait,
+            'life0: 'async_trait,
+        {
+            loop {}
+        }
+    }
+    fn has_supertraits(value: impl xmd_actors::files::TempDir) -> impl Send + Sync {
+        value
+    }
+    fn is_dyn_compatible(_: &dyn xmd_actors::files::TempDir) {}
+}
+
 mod files_terms {
     use xmd_actors::files::Terms as _;
-    fn has_fields(value: xmd_actors::files::Terms) {
-        let _: *const bool = &raw const value.generated;
-    }
-    fn bounded() {
-        let _: fn(xmd_actors::files::Terms, usize) -> xmd_actors::files::Terms = xmd_actors::files::Terms::bounded;
-    }
-    fn has_traits_0(
-        value: xmd_actors::files::Terms,
-    ) -> impl Clone + Default + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe
-    {
-        value
+    fn is_the_same(value: xmd_actors::files::Terms) {
+        let _: *const xmd_actors::files::AccessPolicy = &raw const value;
     }
 }
 
@@ -1653,7 +2464,7 @@ mod files_text_collector {
         let _: fn(
             xmd_actors::files::WorkspacePath,
             Option<xmd_actors::files::LineRange>,
-            xmd_actors::files::Terms,
+            xmd_actors::files::AccessPolicy,
         ) -> xmd_actors::files::TextCollector = xmd_actors::files::TextCollector::new;
     }
     fn path<'this>() {
@@ -1692,6 +2503,9 @@ mod files_workspace_path {
     }
     fn as_str<'this>() {
         let _: fn(&'this xmd_actors::files::WorkspacePath) -> &'this str = xmd_actors::files::WorkspacePath::as_str;
+    }
+    fn as_written<'this>() {
+        let _: fn(&'this xmd_actors::files::WorkspacePath) -> &'this str = xmd_actors::files::WorkspacePath::as_written;
     }
     fn has_traits_0(
         value: xmd_actors::files::WorkspacePath,
@@ -1747,6 +2561,7 @@ mod questions_action {
     + Send
     + Sync
     + Unpin
+    + schemars::JsonSchema
     + serde::Serialize
     + serde::de::DeserializeOwned
     + std::fmt::Debug
@@ -1767,8 +2582,13 @@ mod questions_action_kind {
             xmd_actors::questions::ActionKind::Question => {}
             xmd_actors::questions::ActionKind::Prompt => {}
             xmd_actors::questions::ActionKind::GeneratedWrite => {}
+            xmd_actors::questions::ActionKind::Edit => {}
+            xmd_actors::questions::ActionKind::Move => {}
             _ => {}
         }
+    }
+    fn changes_files() {
+        let _: fn(xmd_actors::questions::ActionKind) -> bool = xmd_actors::questions::ActionKind::changes_files;
     }
     fn has_traits_0(
         value: xmd_actors::questions::ActionKind,
@@ -1779,6 +2599,7 @@ mod questions_action_kind {
     + Send
     + Sync
     + Unpin
+    + schemars::JsonSchema
     + serde::Serialize
     + serde::de::DeserializeOwned
     + std::fmt::Debug
@@ -1804,6 +2625,7 @@ mod questions_answer {
     fn has_traits_0(
         value: xmd_actors::questions::Answer,
     ) -> impl Clone
+    + From<xmd_actors::questions::Decision>
     + PartialEq
     + Send
     + Sync
@@ -1838,12 +2660,73 @@ mod questions_approve_drafts {
     }
 }
 
+mod questions_decision {
+    use xmd_actors::questions::Decision as _;
+    fn has_variants(value: xmd_actors::questions::Decision) {
+        match value {
+            xmd_actors::questions::Decision::Approve => {}
+            xmd_actors::questions::Decision::RequestChanges { feedback } => {
+                let _: *const String = &raw const feedback;
+            }
+            xmd_actors::questions::Decision::Edit { draft } => {
+                let _: *const String = &raw const draft;
+            }
+            xmd_actors::questions::Decision::Stop => {}
+            _ => {}
+        }
+    }
+    fn has_traits_0(
+        value: xmd_actors::questions::Decision,
+    ) -> impl Clone
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod questions_foreseen {
+    use xmd_actors::questions::Foreseen as _;
+    fn has_variants<'a>(value: xmd_actors::questions::Foreseen<'a>) {
+        match value {
+            xmd_actors::questions::Foreseen::Elicit(a0) => {
+                let _: *const Option<&'a str> = &raw const a0;
+            }
+            xmd_actors::questions::Foreseen::Review => {}
+            _ => {}
+        }
+    }
+    fn has_traits_0<'a>(
+        value: xmd_actors::questions::Foreseen<'a>,
+    ) -> impl Clone
+    + Copy
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
 mod questions_question {
     use xmd_actors::questions::Question as _;
     fn has_fields(value: xmd_actors::questions::Question) {
         let _: *const String = &raw const value.message;
         let _: *const serde_json::Value = &raw const value.schema;
         let _: *const Option<xmd_actors::questions::Review> = &raw const value.review;
+        let _: *const Option<String> = &raw const value.name;
     }
     fn new<A0: Into<String>>() {
         let _: fn(A0, serde_json::Value) -> xmd_actors::questions::Question = xmd_actors::questions::Question::new;
@@ -1854,7 +2737,16 @@ mod questions_question {
     }
     fn has_traits_0(
         value: xmd_actors::questions::Question,
-    ) -> impl Clone + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
+    ) -> impl Clone
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
         value
     }
 }
@@ -1880,6 +2772,28 @@ mod questions_questions {
             loop {}
         }
     }
+    struct Every;
+    impl xmd_actors::questions::Questions for Every {
+        fn ask<'life0, 'async_trait>(
+            self: &'life0 Self,
+            _: xmd_actors::questions::Question,
+        ) -> std::pin::Pin<
+            Box<
+                dyn Future<Output = Result<xmd_actors::questions::Answer, xmd_actors::questions::Unanswered>>
+                    + Send
+                    + 'async_trait,
+            >,
+        >
+        where
+            Self: 'async_trait,
+            'life0: 'async_trait,
+        {
+            loop {}
+        }
+        fn can_answer(self: &Self, _: xmd_actors::questions::Foreseen<'_>) -> bool {
+            loop {}
+        }
+    }
     fn has_supertraits(value: impl xmd_actors::questions::Questions) -> impl Send + Sync {
         value
     }
@@ -1894,6 +2808,7 @@ mod questions_review {
         let _: *const Option<String> = &raw const value.previous;
         let _: *const Vec<xmd_actors::Diagnostic> = &raw const value.diagnostics;
         let _: *const Vec<xmd_actors::questions::Action> = &raw const value.actions;
+        let _: *const xmd_actors::Preview = &raw const value.preview;
         let _: *const bool = &raw const value.can_revise;
     }
     fn can_approve<'this>() {
@@ -1901,8 +2816,17 @@ mod questions_review {
     }
     fn has_traits_0(
         value: xmd_actors::questions::Review,
-    ) -> impl Clone + Default + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe
-    {
+    ) -> impl Clone
+    + Default
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
         value
     }
 }
@@ -1923,6 +2847,431 @@ mod questions_unanswered {
     + std::fmt::Display
     + std::panic::RefUnwindSafe
     + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod report_change_kind {
+    use xmd_actors::report::ChangeKind as _;
+    fn has_variants(value: xmd_actors::report::ChangeKind) {
+        match value {
+            xmd_actors::report::ChangeKind::Created => {}
+            xmd_actors::report::ChangeKind::Modified => {}
+            xmd_actors::report::ChangeKind::Deleted => {}
+            _ => {}
+        }
+    }
+    fn has_traits_0(
+        value: xmd_actors::report::ChangeKind,
+    ) -> impl Clone
+    + Copy
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::fmt::Display
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod report_changed_file {
+    use xmd_actors::report::ChangedFile as _;
+    fn has_fields(value: xmd_actors::report::ChangedFile) {
+        let _: *const String = &raw const value.path;
+        let _: *const xmd_actors::report::ChangeKind = &raw const value.change;
+    }
+    fn new<A0: Into<String>>() {
+        let _: fn(A0, xmd_actors::report::ChangeKind) -> xmd_actors::report::ChangedFile =
+            xmd_actors::report::ChangedFile::new;
+    }
+    fn has_traits_0(
+        value: xmd_actors::report::ChangedFile,
+    ) -> impl Clone
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod report_run_failure {
+    use xmd_actors::report::RunFailure as _;
+    fn has_fields(value: xmd_actors::report::RunFailure) {
+        let _: *const String = &raw const value.message;
+        let _: *const Option<String> = &raw const value.file;
+        let _: *const Option<usize> = &raw const value.line;
+        let _: *const Option<usize> = &raw const value.column;
+        let _: *const Option<String> = &raw const value.output;
+    }
+    fn has_traits_0(
+        value: xmd_actors::report::RunFailure,
+    ) -> impl Clone
+    + Default
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod report_run_report {
+    use xmd_actors::report::RunReport as _;
+    fn has_fields(value: xmd_actors::report::RunReport) {
+        let _: *const Vec<xmd_actors::report::RunStep> = &raw const value.steps;
+        let _: *const Vec<xmd_actors::report::ChangedFile> = &raw const value.changes;
+        let _: *const Option<xmd_actors::report::RunFailure> = &raw const value.failure;
+        let _: *const Option<u64> = &raw const value.checkpoint;
+        let _: *const bool = &raw const value.undone;
+    }
+    fn has_traits_0(
+        value: xmd_actors::report::RunReport,
+    ) -> impl Clone
+    + Default
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod report_run_step {
+    use xmd_actors::report::RunStep as _;
+    fn has_fields(value: xmd_actors::report::RunStep) {
+        let _: *const usize = &raw const value.id;
+        let _: *const usize = &raw const value.line;
+        let _: *const xmd_actors::report::StepKind = &raw const value.kind;
+        let _: *const String = &raw const value.subject;
+        let _: *const Option<i32> = &raw const value.status;
+        let _: *const Option<f64> = &raw const value.seconds;
+        let _: *const bool = &raw const value.finished;
+    }
+    fn new<A1: Into<String>>() {
+        let _: fn(xmd_actors::report::StepKind, A1) -> xmd_actors::report::RunStep = xmd_actors::report::RunStep::new;
+    }
+    fn has_traits_0(
+        value: xmd_actors::report::RunStep,
+    ) -> impl Clone
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod report_step_kind {
+    use xmd_actors::report::StepKind as _;
+    fn has_variants(value: xmd_actors::report::StepKind) {
+        match value {
+            xmd_actors::report::StepKind::Write => {}
+            xmd_actors::report::StepKind::Move => {}
+            xmd_actors::report::StepKind::Delete => {}
+            xmd_actors::report::StepKind::Command => {}
+            xmd_actors::report::StepKind::Daemon => {}
+            xmd_actors::report::StepKind::Fetch => {}
+            xmd_actors::report::StepKind::Prompt => {}
+            _ => {}
+        }
+    }
+    fn has_traits_0(
+        value: xmd_actors::report::StepKind,
+    ) -> impl Clone
+    + Copy
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + schemars::JsonSchema
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::fmt::Display
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod revision_prompt {
+    use xmd_actors::revision_prompt as _;
+    fn revision_prompt() {
+        let _: fn(&str, &str) -> String = xmd_actors::revision_prompt;
+    }
+}
+
+mod state_checkpoint {
+    use xmd_actors::state::Checkpoint as _;
+    fn required() {
+        let _: fn(xmd_actors::state::State) -> xmd_actors::state::Checkpoint = xmd_actors::state::Checkpoint::required;
+    }
+    fn if_possible() {
+        let _: fn(xmd_actors::state::State) -> xmd_actors::state::Checkpoint =
+            xmd_actors::state::Checkpoint::if_possible;
+    }
+    fn undo_on_failure() {
+        let _: fn(xmd_actors::state::Checkpoint, bool) -> xmd_actors::state::Checkpoint =
+            xmd_actors::state::Checkpoint::undo_on_failure;
+    }
+    fn continuing<A1: Into<Option<u64>>>() {
+        let _: fn(xmd_actors::state::Checkpoint, A1) -> xmd_actors::state::Checkpoint =
+            xmd_actors::state::Checkpoint::continuing;
+    }
+    fn leaving_out<A1: Into<std::path::PathBuf>>() {
+        let _: fn(xmd_actors::state::Checkpoint, A1) -> xmd_actors::state::Checkpoint =
+            xmd_actors::state::Checkpoint::leaving_out;
+    }
+    fn has_traits_0(
+        value: xmd_actors::state::Checkpoint,
+    ) -> impl Clone + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod state_failed_run {
+    use xmd_actors::state::FailedRun as _;
+    fn has_fields(value: xmd_actors::state::FailedRun) {
+        let _: *const Option<String> = &raw const value.task;
+        let _: *const String = &raw const value.plan;
+        let _: *const xmd_actors::report::RunReport = &raw const value.report;
+        let _: *const bool = &raw const value.has_later_runs;
+    }
+    fn new<A1: Into<String>>() {
+        let _: fn(Option<String>, A1, xmd_actors::report::RunReport) -> xmd_actors::state::FailedRun =
+            xmd_actors::state::FailedRun::new;
+    }
+    fn prompt<'this>() {
+        let _: fn(&'this xmd_actors::state::FailedRun, Option<&str>) -> String = xmd_actors::state::FailedRun::prompt;
+    }
+    fn has_traits_0(
+        value: xmd_actors::state::FailedRun,
+    ) -> impl Clone
+    + Send
+    + Sync
+    + Unpin
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod state_session {
+    use xmd_actors::state::Session as _;
+    fn has_fields(value: xmd_actors::state::Session) {
+        let _: *const String = &raw const value.name;
+        let _: *const xmd_actors::state::SessionPrompt = &raw const value.prompt;
+        let _: *const std::time::SystemTime = &raw const value.used;
+        let _: *const Option<String> = &raw const value.plan;
+        let _: *const bool = &raw const value.is_closed;
+    }
+    fn remove() {
+        let _: fn(xmd_actors::state::Session) -> Result<(), xmd_actors::state::StateError> =
+            xmd_actors::state::Session::remove;
+    }
+    fn has_traits_0(
+        value: xmd_actors::state::Session,
+    ) -> impl Clone + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod state_session_prompt {
+    use xmd_actors::state::SessionPrompt as _;
+    fn has_fields(value: xmd_actors::state::SessionPrompt) {
+        let _: *const String = &raw const value.text;
+        let _: *const Option<String> = &raw const value.task;
+        let _: *const bool = &raw const value.searches;
+    }
+    fn has_traits_0(
+        value: xmd_actors::state::SessionPrompt,
+    ) -> impl Clone
+    + Default
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod state_state {
+    use xmd_actors::state::State as _;
+    fn undo<'this, A1: AsRef<std::path::Path>>() {
+        let _: fn(
+            &'this xmd_actors::state::State,
+            A1,
+        ) -> Result<xmd_actors::state::Undo, xmd_actors::state::StateError> = xmd_actors::state::State::undo;
+    }
+    fn last_failed_run<'this, A1: AsRef<std::path::Path>>() {
+        let _: fn(
+            &'this xmd_actors::state::State,
+            A1,
+        ) -> Result<Option<xmd_actors::state::FailedRun>, xmd_actors::state::StateError> =
+            xmd_actors::state::State::last_failed_run;
+    }
+    fn create_session<'this, A1: AsRef<std::path::Path>>() {
+        let _: fn(
+            &'this xmd_actors::state::State,
+            A1,
+            Option<&str>,
+            xmd_actors::state::SessionPrompt,
+        ) -> Result<xmd_actors::state::Session, xmd_actors::state::StateError> =
+            xmd_actors::state::State::create_session;
+    }
+    fn session<'this, A1: AsRef<std::path::Path>>() {
+        let _: fn(
+            &'this xmd_actors::state::State,
+            A1,
+            &str,
+        ) -> Result<Option<xmd_actors::state::Session>, xmd_actors::state::StateError> =
+            xmd_actors::state::State::session;
+    }
+    fn sessions<'this, A1: AsRef<std::path::Path>>() {
+        let _: fn(
+            &'this xmd_actors::state::State,
+            A1,
+        ) -> Result<Vec<xmd_actors::state::Session>, xmd_actors::state::StateError> =
+            xmd_actors::state::State::sessions;
+    }
+    fn of_user() {
+        let _: fn() -> Result<xmd_actors::state::State, xmd_actors::state::StateError> =
+            xmd_actors::state::State::of_user;
+    }
+    fn at<A0: Into<std::path::PathBuf>>() {
+        let _: fn(A0) -> xmd_actors::state::State = xmd_actors::state::State::at;
+    }
+    fn path<'this>() {
+        let _: fn(&'this xmd_actors::state::State) -> &'this std::path::Path = xmd_actors::state::State::path;
+    }
+    fn check<'this>() {
+        let _: fn(&'this xmd_actors::state::State) -> Result<(), xmd_actors::state::StateError> =
+            xmd_actors::state::State::check;
+    }
+    fn has_traits_0(
+        value: xmd_actors::state::State,
+    ) -> impl Clone + Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod state_state_error {
+    use xmd_actors::state::StateError as _;
+    fn has_variants(value: xmd_actors::state::StateError) {
+        match value {
+            xmd_actors::state::StateError::NoHome => {}
+            xmd_actors::state::StateError::Io { path, cause, .. } => {
+                let _: *const std::path::PathBuf = &raw const path;
+                let _: *const std::sync::Arc<std::io::Error> = &raw const cause;
+            }
+            xmd_actors::state::StateError::OtherFormat { path, format, .. } => {
+                let _: *const std::path::PathBuf = &raw const path;
+                let _: *const u64 = &raw const format;
+            }
+            xmd_actors::state::StateError::Damaged(a0) => {
+                let _: *const std::path::PathBuf = &raw const a0;
+            }
+            xmd_actors::state::StateError::Git(a0) => {
+                let _: *const String = &raw const a0;
+            }
+            xmd_actors::state::StateError::Busy(a0) => {
+                let _: *const std::path::PathBuf = &raw const a0;
+            }
+            xmd_actors::state::StateError::Cancelled => {}
+            xmd_actors::state::StateError::NoCheckpoint => {}
+            xmd_actors::state::StateError::LaterWork(a0) => {
+                let _: *const Vec<String> = &raw const a0;
+            }
+            xmd_actors::state::StateError::NoEndState => {}
+            xmd_actors::state::StateError::UndoUnfinished(a0) => {
+                let _: *const Option<Box<xmd_actors::state::StateError>> = &raw const a0;
+            }
+            xmd_actors::state::StateError::BadName(a0) => {
+                let _: *const String = &raw const a0;
+            }
+            xmd_actors::state::StateError::Secret => {}
+            _ => {}
+        }
+    }
+    fn has_traits_0(
+        value: xmd_actors::state::StateError,
+    ) -> impl Clone + Send + Sync + Unpin + std::error::Error + std::fmt::Debug + std::fmt::Display {
+        value
+    }
+}
+
+mod state_undo {
+    use xmd_actors::state::Undo as _;
+    fn checkpoint<'this>() {
+        let _: fn(&'this xmd_actors::state::Undo) -> u64 = xmd_actors::state::Undo::checkpoint;
+    }
+    fn subject<'this>() {
+        let _: fn(&'this xmd_actors::state::Undo) -> String = xmd_actors::state::Undo::subject;
+    }
+    fn changes<'this>() {
+        let _: fn(&'this xmd_actors::state::Undo) -> Vec<xmd_actors::report::ChangedFile> =
+            xmd_actors::state::Undo::changes;
+    }
+    fn is_empty<'this>() {
+        let _: fn(&'this xmd_actors::state::Undo) -> bool = xmd_actors::state::Undo::is_empty;
+    }
+    fn limits<'this>() {
+        let _: fn(&'this xmd_actors::state::Undo) -> Vec<String> = xmd_actors::state::Undo::limits;
+    }
+    fn check<'this>() {
+        let _: fn(&'this xmd_actors::state::Undo) -> Result<(), xmd_actors::state::StateError> =
+            xmd_actors::state::Undo::check;
+    }
+    fn apply() {
+        let _: fn(xmd_actors::state::Undo, bool) -> Result<(), xmd_actors::state::StateError> =
+            xmd_actors::state::Undo::apply;
+    }
+    fn has_traits_0(
+        value: xmd_actors::state::Undo,
+    ) -> impl Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
         value
     }
 }
