@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 
 use serde_json::json;
+use xmd_actors::files::FileChange;
 use xmd_actors::questions::{Action, ActionKind};
 use xmd_actors::{Diagnostic, Preview, visible};
 
@@ -27,7 +28,7 @@ pub async fn diff(options: Diff) -> Result<(), Ending> {
     } else {
         print(match options.stat {
             true => patch::stat(&preview.changes, Look::of_stdout()),
-            false => git_patch(&preview),
+            false => patch_for_stdout(&preview),
         })?;
         not_in_the_patch(&name, &preview, &commands).iter().for_each(|line| say(&visible(line)));
         if !diagnostics.is_empty() {
@@ -37,14 +38,18 @@ pub async fn diff(options: Diff) -> Result<(), Ending> {
     if diagnostics.iter().any(Diagnostic::is_error) { Err(Ending::Status(1)) } else { Ok(()) }
 }
 
-fn git_patch(preview: &Preview) -> String {
-    let directory = directory_in_repository().unwrap_or_default();
-    let text: String = preview.changes.iter().map(|change| change.git_patch(&directory)).collect();
+fn patch_for_stdout(preview: &Preview) -> String {
+    let text = git_patch(&preview.changes);
     if std::io::stdout().is_terminal() { patch::for_terminal(&text, Look::of_stdout()) } else { text }
 }
 
+pub(super) fn git_patch<'a>(changes: impl IntoIterator<Item = &'a FileChange>) -> String {
+    let directory = directory_in_repository().unwrap_or_default();
+    changes.into_iter().map(|change| change.git_patch(&directory)).collect()
+}
+
 /// In a subdirectory, `git apply` silently passes over paths that do not start from the top of the repository.
-pub(super) fn directory_in_repository() -> Option<String> {
+fn directory_in_repository() -> Option<String> {
     let here = std::env::current_dir().ok()?;
     let top = here.ancestors().find(|directory| directory.join(".git").exists())?;
     here.strip_prefix(top).ok()?.iter().map(|name| Some(format!("{}/", name.to_str()?))).collect()

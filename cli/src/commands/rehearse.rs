@@ -7,7 +7,7 @@ use xmd_actors::questions::Question;
 use xmd_actors::report::RunReport;
 use xmd_actors::{NoPlan, Rehearsal};
 
-use super::diff::directory_in_repository;
+use super::diff::git_patch;
 use super::fix::{self, Next};
 use crate::ending::{Ending, complain};
 use crate::follow::write;
@@ -50,9 +50,8 @@ pub async fn show(rehearsal: &Rehearsal, shown: Shown, report: &RunReport) -> Re
 
 /// At a terminal, which has a `look`, binary files are left to the summary.
 fn diff(rehearsal: &Rehearsal, look: Option<Look>) -> String {
-    let directory = directory_in_repository().unwrap_or_default();
     let changes = rehearsal.changes.iter().filter(|change| look.is_none() || change.line_counts().is_some());
-    let text: String = changes.map(|change| change.git_patch(&directory)).collect();
+    let text = git_patch(changes);
     match look {
         _ if text.is_empty() => text,
         Some(look) => format!("\n{}\n", patch::for_terminal(&text, look)),
