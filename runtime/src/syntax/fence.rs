@@ -102,6 +102,7 @@ impl Fence {
         // In a document with other line endings, a CR inside a fence is data.
         let ends_lines_with_cr = Line::at(text, self.head.end).ending == "\r";
         let mut content = Content { text: String::new(), shifts: vec![(0, self.content.start)] };
+        // Most fences have nothing to remove, and one copy is much faster than one for each line.
         if containers.is_empty() && indent == 0 && !ends_lines_with_cr {
             return Content { text: self.content.of(text).to_owned(), ..content };
         }
