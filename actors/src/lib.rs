@@ -64,8 +64,8 @@ pub mod files {
     pub use tokio_util::sync::CancellationToken;
     pub use xmd_runtime::files::{
         AccessPolicy, DiffHunk, DiffLine, Excerpt, FileChange, FileEntry, FileKind, FileVersion, LineRange, Lookup,
-        Match, MatchCollector, NotText, PathCollector, Patterns, Presence, Search, TextCollector, WorkspacePath,
-        decode,
+        Match, MatchCollector, MatchContext, NotText, PathCollector, Patterns, Presence, Search, TextCollector,
+        WorkspacePath, decode,
     };
 
     pub use crate::ports::{ComponentFiles, FileError, FileReader, Files, TempDir};

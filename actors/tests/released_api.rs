@@ -2243,8 +2243,6 @@ mod files_match {
         let _: *const String = &raw const value.path;
         let _: *const usize = &raw const value.line;
         let _: *const String = &raw const value.text;
-        let _: *const Option<Vec<String>> = &raw const value.before;
-        let _: *const Option<Vec<String>> = &raw const value.after;
     }
     fn has_traits_0(
         value: xmd_actors::files::Match,

@@ -15,6 +15,9 @@ const MAX_BYTES: u64 = (128 << 20) + 2;
 /// A file of this size is not worth a thread. The endless files of /proc have a size of 0.
 const QUICK_BYTES: Range<u64> = 1..1 << 20;
 
+/// What messages call a Plan that is in no file.
+pub const UNSAVED_PLAN: &str = "<plan>";
+
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }

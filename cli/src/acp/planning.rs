@@ -81,6 +81,7 @@ impl Session {
         let job = setup.equip(Job::plan(equipment.project.clone(), &prompt.text), &Records::default());
         // Kept planning goes on with the authority that it had, unless a flag forbids that.
         let job = job.profile(Setup::profile(prompt.searches && !self.shared.options.common.no_search));
+        let job = self.shared.options.budget.token_cap().into_iter().fold(job, Job::token_cap);
         let rehearsing = self.rehearsing(self.rehearses);
         let job = kept
             .iter()
@@ -135,6 +136,7 @@ impl Session {
                 | Failure::Secret { .. }
                 | Failure::Cancelled
                 | Failure::TimedOut
+                | Failure::NoPlan(NoPlan::TokenCap(_))
         );
         // Between turns, it was a command that ended the planning, and that may begin another.
         if is_kept && can_go_on && self.editor.is_in_turn() {

@@ -13,10 +13,9 @@ use crate::advice;
 use crate::args::{Acp, Records};
 use crate::commands::execute::Executing;
 use crate::ending::{Ending, rendered};
+use crate::input::UNSAVED_PLAN;
 use crate::terminal::counted;
 
-const NAME: &str = "plan.md";
-/// A command can change thousands of files.
 const LISTED: usize = 200;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,9 +75,10 @@ impl Session {
             (&Records { force: mode == Mode::Run { force: true }, ..Records::default() }, mode == Mode::Rehearsal);
         let executing =
             Executing { execution, recovery, records, rehearsing, rehearses, is_fresh_plan: true, continues: None };
-        let job = State::of_user().into_iter().fold(Job::run(project.clone(), NAME, plan).task(task), Job::approvals);
+        let job =
+            State::of_user().into_iter().fold(Job::run(project.clone(), UNSAVED_PLAN, plan).task(task), Job::approvals);
         let (job, text) = (executing.equip(job, &setup)?.report(true), plan.clone());
-        let actions = blocking(move || Ok(project.check(NAME, &text).actions)).await?;
+        let actions = blocking(move || Ok(project.check(UNSAVED_PLAN, &text).actions)).await?;
 
         let mut follower = Follower::of_run(&mut self.editor, &self.directory, &actions);
         let outcome = follower.follow(job, &self.shared.host, &mut permissions).await.map(drop);

@@ -12,7 +12,8 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use xmd_actors::{Event, Failure, Host, Invocation, Job, TokenCap, visible};
 
-use super::plan::{require_prompt, set_up_to_review};
+use super::plan::require_prompt;
+use super::planner::set_up_to_review;
 use crate::args::{Planning, Records};
 use crate::asking::Asker;
 use crate::ending::{Ending, complain};
@@ -80,7 +81,7 @@ pub async fn plan_all(
         let label = format!("Plan {}{place}: {}", line.id, line.prompt.lines().next().unwrap_or_default());
         let records = Records { journal: line.journal, history: line.history, ..Records::default() };
         let job = setup.equip_elsewhere(Job::plan(project.clone(), line.prompt), &records, settings)?;
-        let job = planning.token_cap().into_iter().chain(shared_cap.clone()).fold(job, Job::token_cap);
+        let job = planning.budget.token_cap().into_iter().chain(shared_cap.clone()).fold(job, Job::token_cap);
         let asker = Asker { label: Some(label), ..setup.asker.clone() };
         Ok((job.questions(Arc::new(asker)), line.id, line.output))
     };

@@ -4,7 +4,7 @@ use serde_json::json;
 use xmd_actors::questions::Question;
 use xmd_actors::state::{FailedRun, SessionPrompt, State};
 
-use super::plan::{Planner, Subject};
+use super::planner::{Planner, Subject};
 use super::undo;
 use crate::args::Fix;
 use crate::ending::{Ending, complain};

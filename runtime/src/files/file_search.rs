@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::line_reader::Chunk;
 use super::match_collector::Size;
-use super::{LINE_HEAD, Match, Search};
+use super::{LINE_HEAD, Match, MatchContext, Search};
 use crate::base::encoded_len;
 use crate::secrets::KeyBlocks;
 
@@ -85,7 +85,7 @@ impl<'a> FileSearch<'a> {
         }
         let text = String::from_utf8_lossy(line);
         for earlier in self.found.iter_mut().rev().take_while(|earlier| earlier.line + context >= number) {
-            let after = earlier.after.get_or_insert_default();
+            let Some(MatchContext { after, .. }) = earlier.context.as_deref_mut() else { continue };
             self.bytes += usize::from(!after.is_empty()) + encoded_len(&text);
             after.push(text.to_string());
             earlier.key_material |= key_material;
@@ -100,12 +100,15 @@ impl<'a> FileSearch<'a> {
     }
 
     fn keep(&mut self, text: String, key_material: bool) {
+        let before = self.recent.iter().map(|(text, _)| text.clone());
         let found = Match {
             path: self.path.to_owned(),
             line: self.lines_seen,
             text,
-            before: self.search.context.map(|_| self.recent.iter().map(|(text, _)| text.clone()).collect()),
-            after: self.search.context.map(|_| Vec::new()),
+            context: self
+                .search
+                .context
+                .map(|_| Box::new(MatchContext { before: before.collect(), after: Vec::new() })),
             key_material: key_material || self.recent.iter().any(|(_, key_material)| *key_material),
         };
         self.bytes += encoded_len(&found);

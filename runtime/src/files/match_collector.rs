@@ -27,22 +27,32 @@ pub struct Match {
     pub line: usize,
     /// The line without its ending. Bytes that are not UTF-8 become U+FFFD.
     pub text: String,
-    /// The lines above it, if `context` was asked for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub before: Option<Vec<String>>,
-    /// The lines below it, likewise.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub after: Option<Vec<String>>,
+    /// If it was asked for. It is boxed because a Grep may keep a million matches that have none.
+    #[serde(flatten)]
+    pub context: Option<Box<MatchContext>>,
     /// The line, or one of those around it, lies inside a private-key block.
     #[serde(skip)]
     pub(crate) key_material: bool,
 }
 
+/// The lines around a match.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MatchContext {
+    /// Those above it.
+    pub before: Vec<String>,
+    /// Those below it.
+    pub after: Vec<String>,
+}
+
 impl Match {
     /// All of its lines, each with its number.
     pub(crate) fn lines(&self) -> impl Iterator<Item = (usize, &String)> {
-        let first = self.line.saturating_sub(self.before.as_ref().map_or(0, Vec::len));
-        (first..).zip(self.before.iter().flatten().chain([&self.text]).chain(self.after.iter().flatten()))
+        let (before, after): (&[String], &[String]) = match &self.context {
+            Some(context) => (&context.before, &context.after),
+            None => (&[], &[]),
+        };
+        (self.line.saturating_sub(before.len())..).zip(before.iter().chain([&self.text]).chain(after))
     }
 }
 

@@ -31,7 +31,7 @@ pub use edit::{Conflict, Edit, Patch, Replacement};
 pub use encoding::Encoding;
 pub use lines::LineRange;
 pub use lookup::{FileEntry, Lookup, Lookups, Presence, total_bytes};
-pub use match_collector::{Match, MatchCollector};
+pub use match_collector::{Match, MatchCollector, MatchContext};
 pub use name::{name_as_text, name_bytes};
 pub use path::{WorkspacePath, nearest_paths};
 pub use path_collector::PathCollector;

@@ -32,12 +32,12 @@ fn line_by_line(path: &str, text: &str, pattern: &str, context: Option<usize>) -
     let found = |index: usize| {
         let first = index.saturating_sub(context.unwrap_or(0));
         let end = lines.len().min(index + 1 + context.unwrap_or(0));
+        let (before, after) = (lines[first..index].to_vec(), lines[index + 1..end].to_vec());
         Match {
             path: path.into(),
             line: index + 1,
             text: lines[index].clone(),
-            before: context.map(|_| lines[first..index].to_vec()),
-            after: context.map(|_| lines[index + 1..end].to_vec()),
+            context: context.map(|_| Box::new(MatchContext { before, after })),
             key_material: in_key[first..end].contains(&true),
         }
     };

@@ -29,14 +29,9 @@ impl ReadEffects for Recording<'_> {
         Ok(Arc::new(match read {
             Read::File { .. } => Observation::File(Excerpt::from_nowhere(text)),
             Read::Glob { .. } => Observation::Glob(vec![text, "b".into()]),
-            Read::Grep(_) => Observation::Grep(vec![Match {
-                path: "a".into(),
-                line: 9,
-                text,
-                before: None,
-                after: None,
-                key_material: false,
-            }]),
+            Read::Grep(_) => {
+                Observation::Grep(vec![Match { path: "a".into(), line: 9, text, context: None, key_material: false }])
+            }
         }))
     }
 

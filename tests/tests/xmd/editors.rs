@@ -373,3 +373,15 @@ fn what_the_agent_of_a_prompt_asks_to_do_is_put_to_the_editor() {
     }
     client.finish();
 }
+
+#[test]
+fn planning_stops_at_its_cap_of_tokens_and_can_be_continued() {
+    let project = Project::new();
+    project.write("a.md", "A").script(&[READ, PLAN]);
+    let mut client = Client::start(&project, &format!("{SCRIPTED} --max-tokens 100"));
+    let session = client.session(&project.path("."));
+    let prompt = client.prompt(&session, PROMPT);
+    assert_has(&client.response(prompt).to_string(), "cap of 100 tokens");
+    assert_has(&client.said(), "/continue");
+    client.finish();
+}

@@ -264,3 +264,18 @@ async fn a_host_that_continues_a_session_is_told_what_its_earlier_turns_cost() {
     assert_eq!(state.sessions(project.path("")).unwrap()[0].plan.as_deref(), Some(PLAN));
     host.shutdown().await;
 }
+
+#[test]
+fn a_failure_of_an_approved_plan_names_its_file_only_if_it_has_one() {
+    let project = Project::new();
+    project.script(&["# Fail\n\n```sh exec\nexit 1\n```\n"]);
+    project.shell(&format!("TMPDIR=$PWD {PLAN_IT} Tides --run --yes")).fails(1, "<plan>:3");
+    project.shell(&format!("{PLAN_IT} Tides --run --yes -o tides.md")).fails(1, "tides.md:3");
+}
+
+#[test]
+fn the_line_that_resumes_keeps_the_limits_of_the_run() {
+    let project = Project::new();
+    let limits = "--timeout-exec 2000ms --run --undo-on-failure --deny-all";
+    project.script(&[]).shell(&format!("{PLAN_IT} Tides --yes --session one {limits}")).fails(1, limits);
+}

@@ -1,0 +1,220 @@
+//! What each command takes.
+
+use std::ffi::OsString;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+use super::groups::{AgentChoice, Budget, Common, Components, Execution, Planning, Records, Recovery, Rehearsing};
+
+#[derive(Args)]
+pub struct Plan {
+    /// What the Plan should do, in plain words; - reads them from standard input
+    #[arg(required_unless_present_any = ["batch", "prompt_file", "resume", "session"])]
+    pub prompt: Option<String>,
+    /// Known only so that a Prompt without quotes can be told from other mistakes
+    #[arg(hide = true)]
+    pub more_words: Vec<String>,
+    /// Take the Prompt from this file
+    #[arg(long, value_name = "FILE", conflicts_with = "prompt")]
+    pub prompt_file: Option<PathBuf>,
+    /// Revise this saved Plan as the Prompt says
+    #[arg(long, value_name = "PLAN")]
+    pub from: Option<PathBuf>,
+    /// Continue the last planning in this directory
+    #[arg(long, conflicts_with_all = ["prompt", "prompt_file", "from", "history", "no_session"])]
+    pub resume: bool,
+    /// Plan for each line of a JSON Lines file: {"prompt":"…"}, with optional id, cwd, output, journal and history
+    #[arg(long, value_name = "FILE", conflicts_with_all = [
+        "prompt", "prompt_file", "from", "resume", "session", "run", "output", "journal", "history", "json",
+    ])]
+    pub batch: Option<PathBuf>,
+    /// How many plans of a batch run at once [default: 4]
+    #[arg(long, value_name = "N", conflicts_with = "prompt")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Begin no further turn once the plans of a batch have used this many tokens together
+    #[arg(long, value_name = "N", requires = "batch", conflicts_with_all = ["prompt", "prompt_file", "resume", "session"])]
+    pub max_batch_tokens: Option<NonZeroU64>,
+    #[command(flatten)]
+    pub planning: Planning,
+}
+
+#[derive(Args)]
+pub struct Fix {
+    /// What else the agent should know
+    pub note: Option<String>,
+    #[command(flatten)]
+    pub planning: Planning,
+}
+
+// The editor answers and shows, so it has no use for some of these options.
+#[derive(Args)]
+#[command(mut_args(|arg| match arg.get_id().as_str() {
+    "yes" | "answer" | "answers" | "report" | "raw" => arg.hide(true),
+    "timeout" => arg.help("Stop the work on one prompt after this long, such as 90s or 10m"),
+    "rehearse" => arg.help("Rehearse every Plan that is approved, as /rehearse does"),
+    _ => arg,
+}))]
+pub struct Acp {
+    #[command(flatten)]
+    pub budget: Budget,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub recovery: Recovery,
+    #[command(flatten, next_help_heading = "Runs")]
+    pub execution: Execution,
+    #[command(flatten)]
+    pub rehearsing: Rehearsing,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// How many plans and runs go on at once. The others wait
+    #[arg(long, value_name = "N", default_value = "10000")]
+    pub jobs: NonZeroUsize,
+    /// How many may wait. One more fails at once [default: any number]
+    #[arg(long, value_name = "N")]
+    pub max_queued: Option<usize>,
+    /// Begin no further turn of planning once all jobs together have used this many tokens
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<NonZeroU64>,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub agent: AgentChoice,
+}
+
+#[derive(Args)]
+pub struct Undo {
+    /// Do not ask
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Go on although files have changed since the run, or the run was killed
+    #[arg(long)]
+    pub force: bool,
+    /// Only list what would be done
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct Sessions {
+    #[command(subcommand)]
+    pub action: Option<SessionsAction>,
+    /// List them as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum SessionsAction {
+    /// Print an approved Plan again
+    Show {
+        /// The session [default: the last one that has a Plan]
+        name: Option<String>,
+    },
+    /// Remove sessions, with their Plans
+    Remove {
+        /// The sessions
+        #[arg(value_name = "NAME", required_unless_present = "all")]
+        names: Vec<String>,
+        /// Every one of this directory
+        #[arg(long, conflicts_with = "names")]
+        all: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The document, or - for standard input. DOC#Heading runs one section
+    #[arg(value_name = "DOC")]
+    pub document: Option<OsString>,
+    /// Run this text instead of a document
+    #[arg(short, long, value_name = "TEXT", conflicts_with = "document", allow_hyphen_values = true)]
+    pub eval: Option<String>,
+    /// Root props as a JSON object. Each prop also has an option of its own, --props-NAME
+    #[arg(long, value_name = "JSON")]
+    pub props: Option<String>,
+    /// Print help, and with DOC its props and targets
+    #[arg(short, long)]
+    pub help: bool,
+    /// Print events as JSON Lines, and nothing else
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub execution: Execution,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub records: Records,
+    /// Let secrets into the journal or history. Planning is gated all the same
+    #[arg(long, help_heading = "Records")]
+    pub no_secret_detection: bool,
+    #[command(flatten)]
+    pub recovery: Recovery,
+    #[command(flatten)]
+    pub rehearsing: Rehearsing,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The documents, or - for standard input
+    #[arg(required = true, value_name = "DOC")]
+    pub documents: Vec<PathBuf>,
+    /// List what each will write, delete, run, fetch and ask, as a review does
+    #[arg(long)]
+    pub actions: bool,
+    /// Print the diagnostics as a JSON array; with --actions, an array of {file, diagnostics, actions}
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub components: Components,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// The Plan, or - for standard input
+    #[arg(value_name = "PLAN")]
+    pub document: PathBuf,
+    /// Print a line for each file instead
+    #[arg(long, conflicts_with = "json")]
+    pub stat: bool,
+    /// Print the preview as JSON instead
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub components: Components,
+}
+
+#[derive(Args)]
+pub struct Syntax {
+    /// The components to document in full
+    #[arg(value_name = "NAME")]
+    pub names: Vec<String>,
+    /// Print a JSON array
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub components: Components,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// A document or a directory
+    #[arg(default_value = ".")]
+    pub path: PathBuf,
+    /// Which files under a directory hold tests; repeatable
+    #[arg(long, value_name = "GLOB", default_value = "**/*.test.md")]
+    pub pattern: Vec<String>,
+    #[command(flatten)]
+    pub execution: Execution,
+    #[command(flatten)]
+    pub common: Common,
+}

@@ -1,0 +1,213 @@
+//! The groups of options that several commands take.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{ArgGroup, Args};
+use xmd_actors::{TokenCap, parse_duration};
+
+// The options of the commands that plan.
+#[derive(Args)]
+#[command(group = ArgGroup::new("of_a_run").multiple(true).requires("run").args([
+    "report", "checkpoint", "no_checkpoint", "undo_on_failure", "raw", "timeout_exec", "timeout_fetch",
+    "approve_all", "approve_reads", "deny_all", "sandbox", "allow_write", "allow_net", "rehearse",
+]))]
+pub struct Planning {
+    /// Run the Plan once it is approved, instead of printing it. At a terminal a failure offers Fix, Undo or Leave
+    #[arg(long)]
+    pub run: bool,
+    /// Create this file with the Plan, instead of printing it; - prints it
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Keep the planning under this name, or continue what is kept under it
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["history", "no_session"])]
+    pub session: Option<String>,
+    /// Keep no planning, even at a terminal
+    #[arg(long)]
+    pub no_session: bool,
+    /// Print events as JSON Lines, and nothing else. The last line has the Plan
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub budget: Budget,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub records: Records,
+    #[command(flatten)]
+    pub recovery: Recovery,
+    #[command(flatten, next_help_heading = "With --run")]
+    pub execution: Execution,
+    #[command(flatten)]
+    pub rehearsing: Rehearsing,
+    /// With --rehearse, how many Plans may be rehearsed before a failure ends the command or is put to you [default: 1]
+    #[arg(long, value_name = "N", requires = "rehearse", help_heading = "Sandbox")]
+    pub attempts: Option<NonZeroUsize>,
+}
+
+impl Planning {
+    /// The file for the Plan, if it is not to be printed.
+    pub fn output(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| *path != Path::new("-"))
+    }
+}
+
+#[derive(Args)]
+pub struct Budget {
+    /// Begin no further turn of a plan that has used this many tokens, in and out
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<NonZeroU64>,
+}
+
+impl Budget {
+    /// A fresh cap, for one plan.
+    pub fn token_cap(&self) -> Option<TokenCap> {
+        self.max_tokens.map(|limit| TokenCap::new(limit.get()))
+    }
+}
+
+// The options of every command that runs something.
+#[derive(Args)]
+pub struct Common {
+    /// Approve the first draft that passes its check
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Take answers from a JSON Lines file, one for each question in order; - is standard input
+    #[arg(long, value_name = "FILE")]
+    pub answers: Option<PathBuf>,
+    /// Answer the <Elicit> whose `as` is NAME; repeatable
+    #[arg(long, value_name = "NAME=JSON", value_parser = named_answer)]
+    pub answer: Vec<(String, serde_json::Value)>,
+    /// Show each information request with its result, each draft and each check
+    #[arg(short = 'V', long, short_alias = 'v')]
+    pub verbose: bool,
+    /// Stop the whole command after this long, such as 90s or 10m
+    #[arg(long, value_name = "D", value_parser = parse_duration)]
+    pub timeout: Option<Duration>,
+    /// Let information requests search file contents with <Grep>
+    #[arg(long)]
+    pub search: bool,
+    /// Do not, whatever the settings say
+    #[arg(long, overrides_with = "search")]
+    pub no_search: bool,
+    #[command(flatten)]
+    pub components: Components,
+    #[command(flatten)]
+    pub agent: AgentChoice,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Agent")]
+pub struct AgentChoice {
+    /// One that `xmd agents` lists [default: $XMD_AGENT, $DEFAULT_AGENT_NAME, or the first installed]
+    #[arg(long, value_name = "NAME", visible_alias = "default-agent")]
+    pub agent: Option<String>,
+    /// The model to ask for
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// The address of the model API, as in its vendor's SDK
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// Any Agent Client Protocol agent. CMD is split into words; no shell runs it
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["agent", "model", "base_url"])]
+    pub agent_command: Option<String>,
+    /// Scripted replies instead of an agent: JSON Lines of {"reply":"…"}, with optional delay_ms
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["agent", "model", "base_url", "agent_command"])]
+    pub agent_script: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Components {
+    /// Look for components here, instead of in `components` and `.`; repeatable
+    #[arg(long, value_name = "DIR", visible_alias = "component-dir")]
+    pub include: Vec<PathBuf>,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Records")]
+pub struct Records {
+    /// Create this file, and write every record to it. It is never replayed
+    #[arg(short, long, value_name = "PATH")]
+    pub journal: Option<PathBuf>,
+    /// Replay what this file holds, then continue it
+    #[arg(long, value_name = "PATH")]
+    pub history: Option<PathBuf>,
+    /// Run the history's last command again, if it was interrupted or failed
+    #[arg(long, requires = "history")]
+    pub retry_interrupted: bool,
+    /// Go on although files that the history wrote have since been put back or removed, or files that an
+    /// approved Plan replaces have since changed
+    #[arg(long)]
+    pub force: bool,
+}
+
+// The options of the commands that run documents.
+#[derive(Args)]
+pub struct Execution {
+    /// Print without terminal styling
+    #[arg(long)]
+    pub raw: bool,
+    /// The limit for each command
+    #[arg(long, value_name = "D", value_parser = parse_duration)]
+    pub timeout_exec: Option<Duration>,
+    /// The limit for each <Fetch>
+    #[arg(long, value_name = "D", value_parser = parse_duration)]
+    pub timeout_fetch: Option<Duration>,
+    /// Allow whatever a <Prompt> agent asks to do
+    #[arg(long, group = "permissions", help_heading = "Agent")]
+    pub approve_all: bool,
+    /// Allow its reads and searches, and ask about the rest (the default)
+    #[arg(long, group = "permissions", help_heading = "Agent")]
+    pub approve_reads: bool,
+    /// Deny whatever it asks to do
+    #[arg(long, group = "permissions", help_heading = "Agent")]
+    pub deny_all: bool,
+    /// Confine commands: no writes outside the working directory, no network and no credentials
+    #[arg(long, help_heading = "Sandbox")]
+    pub sandbox: bool,
+    /// Let confined commands write in this directory too; repeatable
+    #[arg(long, value_name = "DIR", help_heading = "Sandbox")]
+    pub allow_write: Vec<PathBuf>,
+    /// Give confined commands the network, and allow <Fetch> and <Prompt>
+    #[arg(long, help_heading = "Sandbox")]
+    pub allow_net: bool,
+    /// Accepted for the command lines of the TypeScript xmd
+    #[arg(long, value_parser = ["acpx"], hide = true)]
+    pub agent_provider: Option<String>,
+}
+
+// The options for what comes after a run.
+#[derive(Args)]
+#[command(next_help_heading = "Report and undo")]
+pub struct Recovery {
+    /// Write the run's steps, changed files and failure to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Take a checkpoint for `xmd undo`, or do not run. At a terminal and under --run one is taken if it can be
+    #[arg(long)]
+    pub checkpoint: bool,
+    /// Take no checkpoint
+    #[arg(long, conflicts_with_all = ["checkpoint", "undo_on_failure"])]
+    pub no_checkpoint: bool,
+    /// Take a checkpoint, and undo the run at once if it fails
+    #[arg(long)]
+    pub undo_on_failure: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Sandbox")]
+pub struct Rehearsing {
+    /// Run in the sandbox on a throwaway view of the project, and show the real diff. Under --run the real run follows
+    #[arg(long)]
+    pub rehearse: bool,
+    /// Rehearse on a copy. It takes longer to make, but a program can rename the project's directories in it
+    #[arg(long, requires = "rehearse")]
+    pub no_overlay: bool,
+}
+
+fn named_answer(written: &str) -> Result<(String, serde_json::Value), String> {
+    let (name, value) = written.split_once('=').ok_or("write the name, `=` and the answer, as in ok=true")?;
+    let advice = |error| format!("the answer is not JSON: {error}. Text needs its quotes, as in '{name}=\"text\"'");
+    Ok((name.to_owned(), serde_json::from_str(value).map_err(advice)?))
+}
