@@ -19,6 +19,8 @@ const SIGPIPE: i32 = 13;
 pub enum Ending {
     Usage(String),
     Failed(String),
+    /// There is a checkpoint, but for this reason no undo.
+    NothingToUndo(String),
     Job(Failure),
     State(StateError),
     Settings(SettingsError),
@@ -52,6 +54,10 @@ impl Ending {
 
     pub fn failed(message: impl ToString) -> Self {
         Self::Failed(message.to_string())
+    }
+
+    pub fn nothing_to_undo(reason: &str) -> Self {
+        Self::NothingToUndo(format!("nothing to undo: {reason}"))
     }
 
     pub fn and_then_say(self, advice: impl Into<String>) -> Self {
@@ -89,6 +95,7 @@ impl Ending {
             Self::Settings(error) => error.into(),
             Self::Usage(message) => ErrorReport::new(ErrorCode::Usage, message),
             Self::Failed(message) => ErrorReport::new(ErrorCode::Failed, message),
+            Self::NothingToUndo(message) => ErrorReport::new(ErrorCode::NothingToUndo, message),
             Self::Interrupted(Interrupt::Deadline(_)) => (&Failure::TimedOut).into(),
             Self::Interrupted(Interrupt::Signal(_)) | Self::ClosedPipe => (&Failure::Cancelled).into(),
             Self::Status(_) => ErrorReport::new(ErrorCode::Failed, "the command failed, as its standard error says"),
@@ -109,7 +116,7 @@ impl Ending {
             Self::Job(failure) => complain(&failure.to_string()),
             Self::State(error) => complain(&error.to_string()),
             Self::Settings(error) => complain(&error.to_string()),
-            Self::Usage(message) | Self::Failed(message) => complain(message),
+            Self::Usage(message) | Self::Failed(message) | Self::NothingToUndo(message) => complain(message),
             Self::Interrupted(Interrupt::Deadline(limit)) => {
                 complain(&format!("stopped: --timeout {limit:?} has passed"))
             }
@@ -136,7 +143,7 @@ impl Ending {
             // With no signal to this process, that is Ctrl-C at a terminal that was lent to a command.
             Self::Job(Failure::Cancelled) => 128 + SIGINT,
             Self::ClosedPipe => 128 + SIGPIPE,
-            Self::Failed(_) | Self::Job(_) | Self::State(_) => 1,
+            Self::Failed(_) | Self::NothingToUndo(_) | Self::Job(_) | Self::State(_) => 1,
             Self::Status(status) | Self::Reported(_, status) => *status,
         }
     }

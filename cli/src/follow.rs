@@ -106,8 +106,7 @@ impl Follower {
                 biased;
                 interrupt = interrupts.first(), if cut_short.is_none() => Err(Ending::Interrupted(interrupt)),
                 event = invocation.next_event() => match event {
-                    Some(Event::Notice(notice)) if cut_short.is_some() => interrupts.during(self.notice(&notice)).await,
-                    Some(_) if cut_short.is_some() => Ok(()),
+                    Some(event) if cut_short.is_some() && !is_part_of_ending(&event) => Ok(()),
                     Some(event) => interrupts.during(self.show(event, setup)).await,
                     None => break,
                 },
@@ -213,6 +212,11 @@ impl Follower {
             false => drop(write(tokio::io::stderr(), &format!("{text}\n")).await),
         }
     }
+}
+
+/// Whether it is still shown once the job has been cut short.
+fn is_part_of_ending(event: &Event) -> bool {
+    matches!(event, Event::Notice(_) | Event::StepEnded(_))
 }
 
 pub async fn write(mut stream: impl AsyncWrite + AsFd + Unpin, text: &str) -> Result<(), Ending> {

@@ -108,17 +108,23 @@ impl Setup {
         let job = job.named_agents(self.agents.clone().by_name()).permissions(Arc::new(approval));
         let job = job.exec_timeout(execution.timeout_exec.or(self.settings.timeout_exec));
         let job = job.fetch_timeout(execution.timeout_fetch.or(self.settings.timeout_fetch));
-        self.tty.iter().fold(job, |job, tty| job.terminal(Arc::new(tty.clone())))
+        match &self.tty {
+            Some(tty) => job.terminal(Arc::new(tty.clone())),
+            None => job,
+        }
     }
 }
 
 /// What every job with an agent gets from the settings.
 pub fn equip(job: Job, settings: &Settings, agents: &Agents, records: &Records) -> Job {
-    let mut job = (settings.notes.iter().fold(job, Job::notes))
+    let mut job = job
         .profile(Setup::profile(settings.search))
         .agent(agents.default.clone())
         .verbose(settings.verbose)
         .force(records.force);
+    if let Some(notes) = &settings.notes {
+        job = job.notes(notes);
+    }
     if let Some(path) = &records.journal {
         job = job.journal(Arc::new(FileStore::journal(path)));
     }

@@ -109,7 +109,8 @@ impl Course {
         ended.prune();
         if report.failure.is_some() && asked.undoes_failure {
             let undone = ended.undo().and_then(|undo| {
-                notices.extend(undo.limits().iter().map(|limit| format!("not undone: {limit}")));
+                report.not_undone = undo.limits();
+                notices.extend(report.not_undone.iter().map(|limit| format!("not undone: {limit}")));
                 undo.apply(false)
             });
             report.undone =

@@ -182,10 +182,10 @@ impl Job {
         self.history(Arc::new(FileStore::history(session.history_path())))
     }
 
-    /// Where to look for a session that approved this very text. If one did, a file that the run replaces or deletes
-    /// and that has changed since is a conflict.
-    pub fn approvals(mut self, state: State) -> Self {
-        self.keep.approvals = Some(state);
+    /// Where a plan notes its approval, as a session always does, and where a run looks for one of this very text. A file
+    /// that the run replaces or deletes, and that has changed since the approval, is a conflict.
+    pub fn approvals(mut self, state: impl Into<Option<State>>) -> Self {
+        self.keep.approvals = state.into();
         self
     }
 
@@ -196,8 +196,8 @@ impl Job {
     }
 
     /// Makes the run one that can be undone and fixed. It then has a [report](Self::report) too.
-    pub fn checkpoint(mut self, checkpoint: Checkpoint) -> Self {
-        self.keep.checkpoint = Some(checkpoint);
+    pub fn checkpoint(mut self, checkpoint: impl Into<Option<Checkpoint>>) -> Self {
+        self.keep.checkpoint = checkpoint.into();
         self
     }
 
@@ -261,8 +261,8 @@ impl Job {
     }
 
     /// Counts the tokens of the job's Plan writers against `cap`. A job can have several: its own, and its batch's.
-    pub fn token_cap(mut self, cap: TokenCap) -> Self {
-        self.providers.token_caps.push(cap);
+    pub fn token_cap(mut self, cap: impl Into<Option<TokenCap>>) -> Self {
+        self.providers.token_caps.extend(cap.into());
         self
     }
 

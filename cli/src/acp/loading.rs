@@ -32,9 +32,11 @@ impl Session {
         let plannings = self.kept_plannings().await?;
         let Some(last) = plannings.last() else { return Ok(false) };
         let approved = |kept: &state::Session| {
-            Some(Approved { plan: kept.plan.clone()?, task: kept::task(&kept.prompt).into(), is_rehearsed: false })
+            let (plan, task) = (kept.plan.clone()?, kept::task(&kept.prompt).into());
+            Some(Approved { plan, task, is_rehearsed: kept.is_rehearsed, kept: Some(kept.clone()) })
         };
         self.approved = plannings.iter().rev().find_map(approved);
+        self.rehearses = last.is_rehearsed;
         let open_review = if last.is_closed { None } else { self.open_review(last).await? };
         self.awaits_feedback = open_review.as_ref().is_some_and(|review| review.can_revise);
         if opening == Opening::Load {

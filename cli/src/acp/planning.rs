@@ -60,6 +60,11 @@ impl Session {
         blocking(move || Ok(kept::plannings(&directory, &id)?)).await
     }
 
+    /// Otherwise a session that is loaded later would run the Plan with no sandbox.
+    pub async fn mark_rehearsed(&self, kept: Option<state::Session>) -> Result<(), Ending> {
+        blocking(move || Ok(kept.iter().try_for_each(state::Session::mark_rehearsed)?)).await
+    }
+
     async fn begin_planning(&mut self, mut prompt: SessionPrompt) -> Result<(), Ending> {
         let equipment = self.equipment().await?;
         prompt.searches = equipment.setup.settings.search;
@@ -81,12 +86,15 @@ impl Session {
         let job = setup.equip(Job::plan(equipment.project.clone(), &prompt.text), &Records::default());
         // Kept planning goes on with the authority that it had, unless a flag forbids that.
         let job = job.profile(Setup::profile(prompt.searches && !self.shared.options.common.no_search));
-        let job = self.shared.options.budget.token_cap().into_iter().fold(job, Job::token_cap);
         let rehearsing = self.rehearsing(self.rehearses);
-        let job = kept
-            .iter()
-            .fold(job, Job::session)
-            .sandbox(setup.sandbox(&self.shared.options.execution, Some(&rehearsing))?);
+        let sandbox = setup.sandbox(&self.shared.options.execution, Some(&rehearsing))?;
+        let mut job = job.token_cap(self.shared.options.budget.token_cap()).sandbox(sandbox);
+        if let Some(kept) = &kept {
+            job = job.session(kept);
+        }
+        if rehearsing.rehearse {
+            self.mark_rehearsed(kept.clone()).await?;
+        }
         let offered = [if rehearsing.rehearse { Approval::Rehearse } else { Approval::Run }, Approval::Save];
         let mut follower = Follower::of_planning(&mut self.editor, &self.directory, &offered);
         follower.feedback = feedback;
@@ -101,14 +109,14 @@ impl Session {
                 return Err(ending);
             }
         };
-        let approved = Approved { plan, task: kept::task(&prompt).to_owned(), is_rehearsed: rehearsing.rehearse };
+        let approved = Approved { plan, task: kept::task(&prompt).to_owned(), is_rehearsed: rehearsing.rehearse, kept };
         self.approved = Some(approved.clone());
         match approval {
             Some(Approval::Run) => self.run(&approved, false).await,
             Some(Approval::Rehearse) => self.rehearse(approved).await,
             // An approval that a history replayed was not given to this prompt, so it runs nothing either.
             _ => {
-                self.say_saved(&approved.plan, kept.as_ref()).await;
+                self.say_saved(&approved.plan, approved.kept.as_ref()).await;
                 Ok(())
             }
         }

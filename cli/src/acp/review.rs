@@ -11,6 +11,7 @@ use super::diffs::Diffs;
 use super::editor::{Editor, tool_call};
 use super::entries::Entries;
 use super::markdown::{self, code};
+use super::prompt;
 use crate::ending::{Ending, rendered};
 use crate::terminal::{actions, counted};
 
@@ -81,7 +82,11 @@ pub async fn after_rejection(editor: &mut Editor, review: &Review) -> Result<Dec
     let errors = if review.can_approve() { "" } else { "This draft has errors, so it cannot be approved. " };
     let question =
         format!("{errors}What should change? Your next prompt goes to the agent, and `/plan` starts afresh.");
-    Ok(Decision::RequestChanges { feedback: editor.reply_to(&question).await? })
+    let mut feedback = editor.reply_to(&question).await?;
+    while let Err(misspelt) = prompt::require_task(&feedback) {
+        feedback = editor.reply_to(&format!("{}. What should change?", markdown::text(&misspelt))).await?;
+    }
+    Ok(Decision::RequestChanges { feedback })
 }
 
 fn proposal(review: &Review, directory: &Path) -> ToolCall {

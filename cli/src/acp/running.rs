@@ -47,6 +47,7 @@ impl Session {
 
     pub async fn rehearse(&mut self, approved: Approved) -> Result<(), Ending> {
         self.rehearses = true;
+        self.mark_rehearsed(approved.kept.clone()).await?;
         let approved = self.approved.insert(Approved { is_rehearsed: true, ..approved }).clone();
         let Ran { outcome, rehearsal, .. } = self.execute(&approved, Mode::Rehearsal).await?;
         let Some(call) = rehearsal.map(|rehearsal| self.real_diff(&rehearsal)) else { return outcome };
@@ -68,15 +69,18 @@ impl Session {
     }
 
     /// Says how it ended, and remembers a failure that no checkpoint holds.
-    async fn execute(&mut self, Approved { plan, task, is_rehearsed }: &Approved, mode: Mode) -> Result<Ran, Ending> {
+    async fn execute(
+        &mut self,
+        Approved { plan, task, is_rehearsed, .. }: &Approved,
+        mode: Mode,
+    ) -> Result<Ran, Ending> {
         let Equipment { setup, project, mut permissions } = self.equipment().await?;
         let (Acp { execution, recovery, .. }, rehearsing) = (&self.shared.options, &self.rehearsing(*is_rehearsed));
         let (records, rehearses) =
             (&Records { force: mode == Mode::Run { force: true }, ..Records::default() }, mode == Mode::Rehearsal);
         let executing =
             Executing { execution, recovery, records, rehearsing, rehearses, is_fresh_plan: true, continues: None };
-        let job =
-            State::of_user().into_iter().fold(Job::run(project.clone(), UNSAVED_PLAN, plan).task(task), Job::approvals);
+        let job = Job::run(project.clone(), UNSAVED_PLAN, plan).task(task).approvals(State::of_user().ok());
         let (job, text) = (executing.equip(job, &setup)?.report(true), plan.clone());
         let actions = blocking(move || Ok(project.check(UNSAVED_PLAN, &text).actions)).await?;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use agent_client_protocol::v1::schema::{AvailableCommandsUpdate, SessionUpdate};
 use tokio::sync::mpsc;
-use xmd_actors::state::FailedRun;
+use xmd_actors::state::{self, FailedRun};
 use xmd_actors::{Failure, Host, Project, Rehearsal};
 
 use super::editor::Editor;
@@ -45,6 +45,7 @@ pub struct Approved {
     pub task: String,
     /// What was rehearsed runs in the same sandbox.
     pub is_rehearsed: bool,
+    pub kept: Option<state::Session>,
 }
 
 #[derive(Clone)]

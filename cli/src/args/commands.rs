@@ -71,7 +71,7 @@ pub struct Acp {
 
 #[derive(Args)]
 pub struct Serve {
-    /// How many plans and runs go on at once. The others wait
+    /// How many plans, runs and evaluations go on at once. The others wait
     #[arg(long, value_name = "N", default_value = "10000")]
     pub jobs: NonZeroUsize,
     /// How many may wait. One more fails at once [default: any number]
@@ -79,7 +79,7 @@ pub struct Serve {
     pub max_queued: Option<usize>,
     /// Begin no further turn of planning once all jobs together have used this many tokens
     #[arg(long, value_name = "N")]
-    pub max_tokens: Option<NonZeroU64>,
+    pub max_total_tokens: Option<NonZeroU64>,
 }
 
 #[derive(Args)]

@@ -81,7 +81,7 @@ pub async fn plan_all(
         let label = format!("Plan {}{place}: {}", line.id, line.prompt.lines().next().unwrap_or_default());
         let records = Records { journal: line.journal, history: line.history, ..Records::default() };
         let job = setup.equip_elsewhere(Job::plan(project.clone(), line.prompt), &records, settings)?;
-        let job = planning.budget.token_cap().into_iter().chain(shared_cap.clone()).fold(job, Job::token_cap);
+        let job = job.token_cap(planning.budget.token_cap()).token_cap(shared_cap.clone());
         let asker = Asker { label: Some(label), ..setup.asker.clone() };
         Ok((job.questions(Arc::new(asker)), line.id, line.output))
     };

@@ -58,7 +58,7 @@ impl Executing<'_> {
     pub fn equip(&self, job: Job, setup: &Setup) -> Result<Job, Ending> {
         let job = setup.equip_to_execute(setup.equip(job, self.records), self.execution);
         let job = job.sandbox(setup.sandbox(self.execution, Some(self.rehearsing))?).rehearse(self.rehearses);
-        Ok(self.checkpoint(setup)?.into_iter().fold(job, Job::checkpoint))
+        Ok(job.checkpoint(self.checkpoint(setup)?))
     }
 
     pub async fn run(&self, job: Job, host: &Host, setup: &mut Setup) -> Result<Executed, Ending> {
@@ -67,7 +67,7 @@ impl Executing<'_> {
         let is_reported = is_watched || is_confined || json::is_on() || self.is_fresh_plan;
         let mut job = self.equip(job, setup)?.report(is_reported || self.recovery.report.is_some());
         if !self.is_fresh_plan {
-            job = State::of_user().into_iter().fold(job, Job::approvals);
+            job = job.approvals(State::of_user().ok());
         }
 
         if self.rehearses && !json::is_on() {

@@ -42,7 +42,7 @@ impl Approved {
     fn job(&self, project: &Project, saved_as: Option<&Path>) -> Job {
         let name = saved_as.map_or(input::UNSAVED_PLAN.into(), input::name);
         let job = Job::run(project.clone(), name, &self.plan).task(&self.task);
-        State::of_user().into_iter().filter(|_| self.session.is_some()).fold(job, Job::approvals)
+        if self.session.is_some() { job.approvals(State::of_user().ok()) } else { job }
     }
 
     /// Says where the Plan is kept, for an ending that comes before its real run.
@@ -112,8 +112,10 @@ impl<'a> Planner<'a> {
         // A session goes on with the authority that it had. A flag that says otherwise makes its history stale.
         let Common { search, no_search, .. } = self.options.common;
         let job = job.profile(Setup::profile(search || (prompt.searches && !no_search)));
-        let job = self.options.budget.token_cap().into_iter().fold(job, Job::token_cap);
-        let mut job = session.iter().fold(job, Job::session);
+        let mut job = job.token_cap(self.options.budget.token_cap());
+        if let Some(session) = &session {
+            job = job.session(session);
+        }
         if self.options.run {
             job = job.sandbox(self.setup.sandbox(&self.options.execution, Some(&self.options.rehearsing))?);
         }

@@ -64,9 +64,7 @@ pub fn describe(undo: &Undo) -> String {
 
 pub fn require_changes(undo: &Undo) -> Result<(), Ending> {
     match undo.is_empty() {
-        true => {
-            Err(Ending::Failed(format!("nothing to undo: {} left no change that can be taken back", undo.subject())))
-        }
+        true => Err(Ending::nothing_to_undo(&format!("{} left no change that can be taken back", undo.subject()))),
         false => Ok(()),
     }
 }

@@ -15,8 +15,8 @@ pub enum Line {
     Question { message: String, schema: Json, name: Option<String> },
     /// A draft is about to be decided on. `schema` has the decisions that are allowed.
     Review { review: Review, schema: Json },
-    /// A run has ended, and changed these files.
-    Changed { files: Vec<ChangedFile> },
+    /// A run has ended, and changed these files. If it is `undone`, they have been put back.
+    Changed { files: Vec<ChangedFile>, undone: bool },
     /// A rehearsal has ended, and left the project untouched.
     Rehearsed {
         passed: bool,

@@ -45,12 +45,12 @@ pub async fn question(Question { message, schema, review, name, .. }: Question) 
 
 /// Prints what a run changed, and keeps its report for the last line.
 pub async fn report(report: RunReport, rehearsal: Option<Rehearsal>) -> Result<(), Ending> {
-    let (files, passed) = (report.changes.clone(), report.failure.is_none());
+    let (files, passed, undone) = (report.changes.clone(), report.failure.is_none(), report.undone);
     results().iter_mut().for_each(|results| results.report = Some(report.clone()));
     if let Some(rehearsal) = rehearsal {
         return write(tokio::io::stdout(), &line(&Line::Rehearsed { passed, rehearsal })).await;
     }
-    if files.is_empty() { Ok(()) } else { write(tokio::io::stdout(), &line(&Line::Changed { files })).await }
+    if files.is_empty() { Ok(()) } else { write(tokio::io::stdout(), &line(&Line::Changed { files, undone })).await }
 }
 
 /// Keeps the approved Plan, or the document's value, for the last line.

@@ -1,11 +1,13 @@
 //! The client as a job sees it: its reviewer, the one who answers its questions, and perhaps its agent.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 use tokio::sync::{mpsc, oneshot};
 use xmd_actors::agents::{Agent, AgentError, Conversation, Permission, Permissions, Pulse, Reply, Role};
 use xmd_actors::async_trait;
@@ -111,6 +113,19 @@ impl JobClient {
     }
 }
 
+/// serde passes over a `draft` beside an approval, which would approve another text than the reviewer meant.
+fn decision(answer: Json) -> Result<Decision, String> {
+    let forms = r#"{"decision": …} with "Approve", "Stop", "Request changes" and `feedback`, or "Edit" and a `draft`"#;
+    let unfit = |cause: &dyn Display| format!("the client's answer does not fit: {cause}. Give {forms}");
+    let members = answer.as_object().ok_or_else(|| unfit(&"it is no object"))?;
+    let decision = Decision::deserialize(&answer).map_err(|error| unfit(&error))?;
+    let understood = json!(decision);
+    match members.iter().find(|(name, value)| !value.is_null() && understood.get(name).is_none()) {
+        Some((name, _)) => Err(unfit(&format!("that decision has no member {name:?}"))),
+        None => Ok(decision),
+    }
+}
+
 #[async_trait]
 impl Questions for JobClient {
     async fn ask(&self, mut question: Question) -> Result<Answer, Unanswered> {
@@ -120,7 +135,7 @@ impl Questions for JobClient {
         let job = self.job.clone();
         let answer = match question.review.take() {
             Some(review) if self.handles(Handled::Review) => {
-                self.call::<Decision>(Call::Review(ReviewParams { job, review })).await.map(Answer::from)
+                self.call(Call::Review(ReviewParams { job, review })).await.and_then(decision).map(Answer::from)
             }
             None if self.handles(Handled::Question) => {
                 self.call(Call::Question(QuestionParams { job, question })).await.map(Answer::Value)

@@ -6,7 +6,7 @@ use serde::Serialize;
 use tokio::sync::Semaphore;
 use xmd_actors::files::CancellationToken;
 use xmd_actors::report::RunReport;
-use xmd_actors::state::{FailedRun, State, StateError};
+use xmd_actors::state::{FailedRun, State, Undo};
 use xmd_actors::{Evaluation, Failure, Finished, Host, Invocation, Job, Rehearsal, Report, TokenCap};
 
 use super::client::{Calls, Client, JobClient};
@@ -14,9 +14,11 @@ use super::methods::{
     Call, DoctorParams, EvaluateParams, EventParams, Handled, JobFailure, JobRequest, PlanParams, PlanResult,
     PreviewResult, RunParams, RunResult, SourceParams, UndoParams, UndoResult,
 };
+use super::options::UndoOptions;
 use super::prepare::{self, DOCUMENT_NAME};
 use super::rpc::{self, Id, RpcError};
 use crate::args::AgentChoice;
+use crate::commands::undo::require_changes;
 use crate::doctor::Diagnosis;
 use crate::ending::Ending;
 
@@ -116,7 +118,7 @@ impl Jobs {
     ) -> Answered<Ended> {
         let sends_events = client.handles(Handled::Event);
         let prepared = job.blocking(&self.quick_work, || prepare(client)).await?;
-        let mut invocation = self.host.start(self.shared_cap.clone().into_iter().fold(prepared, Job::token_cap));
+        let mut invocation = self.host.start(prepared.token_cap(self.shared_cap.clone()));
         let canceller = invocation.canceller();
         // The job is torn down even while its next event waits for a client that does not read.
         let cancelling = async {
@@ -182,14 +184,24 @@ fn preview(SourceParams { cwd, document, options }: SourceParams) -> Result<Prev
 fn undo(UndoParams { cwd, options }: UndoParams) -> Result<UndoResult, Ending> {
     prepare::project(&cwd, None)?;
     let undo = State::of_user()?.undo(&cwd)?;
-    if options.checkpoint.is_some_and(|checkpoint| checkpoint != undo.checkpoint()) {
-        return Err(Ending::failed("nothing was undone, because another run or undo has come since that checkpoint"));
-    } else if undo.is_empty() {
-        return Err(StateError::NoCheckpoint.into());
-    }
+    require_as_meant(&undo, &options).map_err(Ending::nothing_to_undo)?;
+    require_changes(&undo)?;
     let result = UndoResult { changes: undo.changes(), limits: undo.limits() };
     if options.dry_run != Some(true) {
         undo.apply(options.force == Some(true))?;
     }
     Ok(result)
+}
+
+/// A person sees what an undo is about to do. A program has to say it beforehand.
+fn require_as_meant(undo: &Undo, options: &UndoOptions) -> Result<(), &'static str> {
+    match (options.checkpoint, undo.is_redo(), options.redo == Some(true)) {
+        (Some(None), ..) => Err("`checkpoint` is null, so that run took none"),
+        (Some(Some(number)), ..) if number != undo.checkpoint() => {
+            Err("another run or undo has come since that checkpoint")
+        }
+        (_, true, false) => Err("the last run has been undone already. Set `redo` to make its changes again"),
+        (_, false, true) => Err("`redo` is set, and the last change here was no undo"),
+        _ => Ok(()),
+    }
 }

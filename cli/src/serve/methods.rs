@@ -11,7 +11,7 @@ use xmd_actors::questions::{Question, Review};
 use xmd_actors::report::{ChangedFile, RunReport};
 use xmd_actors::{ErrorReport, Event, Preview, Rehearsal, Report};
 
-use super::options::{EvaluateOptions, PlanOptions, RunOptions, SourceOptions, UndoOptions};
+use super::options::{CommonOptions, EvaluateOptions, PlanOptions, RunOptions, SourceOptions, UndoOptions};
 use super::rpc::{Id, RpcError};
 use crate::ending::Ending;
 
@@ -53,8 +53,17 @@ impl Request {
 fn typed<T: DeserializeOwned>(params: Option<Json>) -> Result<T, RpcError> {
     let params =
         params.filter(Json::is_object).ok_or_else(|| RpcError::invalid_params("`params` must be an object"))?;
-    serde_path_to_error::deserialize(params)
-        .map_err(|error| RpcError::invalid_params(format!("{error}. `xmd schema` describes the params")))
+    serde_path_to_error::deserialize(&params).map_err(|error| {
+        // serde loses the name of a member that is flattened.
+        let common = serde_path_to_error::deserialize::<_, CommonOptions>(&params["options"]);
+        let cause = match common {
+            Err(named) if error.path().to_string() == "options" && params["options"].is_object() => {
+                format!("options.{named}")
+            }
+            _ => error.to_string(),
+        };
+        RpcError::invalid_params(format!("{cause}. `xmd schema` describes the params"))
+    })
 }
 
 /// Has an agent write a Plan. Nothing is run.

@@ -43,13 +43,17 @@ struct Server {
     responding: JoinSet<()>,
 }
 
-pub async fn serve(Serve { jobs, max_queued, max_tokens }: Serve) -> Result<(), Ending> {
+pub async fn serve(Serve { jobs, max_queued, max_total_tokens }: Serve) -> Result<(), Ending> {
     let interrupts = Interrupts::listen(None)?;
     let host = start_host(Host::builder().max_running(jobs.get()).max_queued(max_queued.unwrap_or(usize::MAX)))?;
     let (mut lines, (writer, output)) = (stdio::read_lines()?, Writer::start()?);
     let client = Client::new(output);
     let mut server = Server {
-        jobs: Arc::new(Jobs::new(host.clone(), client.clone(), max_tokens.map(|limit| TokenCap::new(limit.get())))),
+        jobs: Arc::new(Jobs::new(
+            host.clone(),
+            client.clone(),
+            max_total_tokens.map(|limit| TokenCap::new(limit.get())),
+        )),
         client,
         running: HashMap::new(),
         working: JoinSet::new(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value as Json};
 
 /// A length of time, in seconds.
@@ -39,7 +39,7 @@ pub struct CommonOptions {
     pub search: Option<bool>,
     /// Report each request, draft and check as an event.
     pub verbose: Option<bool>,
-    /// The limit for the whole job, in seconds.
+    /// The limit for the whole job, in seconds from when it leaves the queue.
     pub timeout: Option<Seconds>,
     /// Begin no further turn of planning once the job has used this many tokens, in and out.
     pub max_tokens: Option<NonZeroU64>,
@@ -123,10 +123,18 @@ pub struct EvaluateOptions {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UndoOptions {
-    /// Undo nothing unless the last checkpoint is this one, as a run's report gave it.
-    pub checkpoint: Option<u64>,
+    /// Undo nothing unless the last checkpoint is this one, as a run's report gave it. Null is a run that took none.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<Option<u64>>,
+    /// Take back the last undo, which makes the run's changes again.
+    pub redo: Option<bool>,
     /// Go on although files have changed since the run, or the run was killed.
     pub force: Option<bool>,
     /// Only say what would be done.
     pub dry_run: Option<bool>,
+}
+
+/// Tells a null from a member that is left out.
+fn present<'de, D: Deserializer<'de>>(member: D) -> Result<Option<Option<u64>>, D::Error> {
+    Option::deserialize(member).map(Some)
 }

@@ -25,7 +25,11 @@ pub fn project(cwd: &Path, include: Option<Vec<PathBuf>>) -> Result<Project, End
     if !cwd.is_dir() {
         return Err(Ending::Usage(format!("`cwd` is {}, and there is no such directory", cwd.display())));
     }
-    Components { include: include.unwrap_or_default() }.project_in(cwd)
+    let include = include.unwrap_or_default();
+    if let Some(missing) = include.iter().find(|directory| !cwd.join(directory).is_dir()) {
+        return Err(Ending::Usage(format!("`include` has {}, and there is no such directory", missing.display())));
+    }
+    Components { include }.project_in(cwd)
 }
 
 pub fn plan(PlanParams { cwd, prompt, agent, options, .. }: PlanParams, client: JobClient) -> Result<Job, Ending> {
@@ -34,7 +38,7 @@ pub fn plan(PlanParams { cwd, prompt, agent, options, .. }: PlanParams, client: 
     }
     let job = Job::plan(project(&cwd, options.common.include.clone())?, prompt);
     let (settings, agents) = settings(&cwd, agent, &options.common, &client)?;
-    let job = job.sandbox(sandbox(&cwd, &options.common, &settings, false)?);
+    let job = job.sandbox(sandbox(&cwd, &options.common, &settings, false)?).approvals(State::of_user().ok());
     Ok(equip(job, &options.common, &settings, &agents, &records(&cwd, &options.common), client))
 }
 
@@ -62,11 +66,16 @@ pub fn run(RunParams { cwd, document, agent, options, .. }: RunParams, client: J
         .props(props.clone().unwrap_or_default())
         .exec_timeout(limit(options.timeout_exec).or(settings.timeout_exec))
         .fetch_timeout(limit(options.timeout_fetch).or(settings.timeout_fetch))
+        .approvals(State::of_user().ok())
+        .checkpoint(checkpoint(&options, &settings, &records)?)
         .report(true);
-    job = target.iter().fold(job, Job::target);
-    job = task.iter().fold(job, Job::task);
-    job = State::of_user().into_iter().fold(job, Job::approvals);
-    Ok(checkpoint(&options, &settings, &records)?.into_iter().fold(job, Job::checkpoint))
+    if let Some(target) = target {
+        job = job.target(target);
+    }
+    if let Some(task) = task {
+        job = job.task(task);
+    }
+    Ok(job)
 }
 
 pub fn evaluate(EvaluateParams { cwd, text, options }: EvaluateParams) -> Result<Job, Ending> {
@@ -122,7 +131,7 @@ fn equip(
     records: &Records,
     client: JobClient,
 ) -> Job {
-    let job = options.max_tokens.map(|limit| TokenCap::new(limit.get())).into_iter().fold(job, Job::token_cap);
+    let job = job.token_cap(options.max_tokens.map(|limit| TokenCap::new(limit.get())));
     setup::equip(job, settings, agents, records).questions(Arc::new(client)).timeout(settings.timeout)
 }
 

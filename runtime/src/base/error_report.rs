@@ -125,7 +125,7 @@ pub enum ErrorCode {
     TimedOut,
     /// Cleanup failed, so something of the job may still be running.
     Teardown,
-    /// No run in the directory has anything to undo.
+    /// There is nothing to undo in the directory, or not the run that was named.
     NothingToUndo,
     /// An undo would lose later work, and must be forced.
     LaterWork,

@@ -19,6 +19,9 @@ pub struct RunReport {
     pub checkpoint: Option<u64>,
     /// Whether the changes were undone as soon as the run had failed.
     pub undone: bool,
+    /// What that undo could not take back, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_undone: Vec<String>,
 }
 
 /// One thing that a run did to the world.

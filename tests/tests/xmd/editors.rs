@@ -9,6 +9,7 @@ use rustix::process::Signal;
 use serde_json::{Value as Json, json};
 
 use self::client::{Client, eventually};
+use crate::sandbox::has_sandbox;
 use crate::support::*;
 
 const SCRIPTED: &str = "--agent-script script.jsonl";
@@ -383,5 +384,44 @@ fn planning_stops_at_its_cap_of_tokens_and_can_be_continued() {
     let prompt = client.prompt(&session, PROMPT);
     assert_has(&client.response(prompt).to_string(), "cap of 100 tokens");
     assert_has(&client.said(), "/continue");
+    client.finish();
+}
+
+#[test]
+fn a_misspelt_command_is_not_taken_for_feedback() {
+    let project = Project::new();
+    project.script(&[PLAN, PLAN]);
+    let mut client = Client::start(&project, SCRIPTED);
+    let session = client.session(&project.path("."));
+    let (prompt, review) = (client.prompt(&session, PROMPT), client.question(&session));
+    client.choose(&review, "reject");
+    client.response(prompt);
+    let prompt = client.prompt(&session, "/udno");
+    assert_eq!(client.response(prompt)["result"]["stopReason"], "end_turn");
+    assert_has(&client.said(), "is no command");
+    client.prompt(&session, "Shorter");
+    assert_has(&client.question(&session).to_string(), "Draft 2");
+    client.finish();
+}
+
+#[test]
+fn a_plan_that_was_to_be_rehearsed_stays_in_the_sandbox_when_its_session_is_loaded() {
+    if !has_sandbox() {
+        return;
+    }
+    let project = Project::new();
+    project.write("../outside/kept", "").script(&["# Tidy\n\n```sh exec\nrm ../outside/kept\n```\n"]);
+    let mut client = Client::start(&project, SCRIPTED);
+    let session = client.session(&project.path(""));
+    let (prompt, review) = (client.prompt(&session, "/rehearse Tidy"), client.question(&session));
+    client.choose(&review, "save");
+    client.response(prompt);
+    client.finish();
+
+    let mut client = Client::start(&project, SCRIPTED);
+    client.call("session/load", json!({"sessionId": session, "cwd": project.path(""), "mcpServers": []}));
+    let prompt = client.prompt(&session, "/run");
+    assert_error(&client.response(prompt), -32603, "document");
+    assert!(project.path("../outside/kept").exists());
     client.finish();
 }

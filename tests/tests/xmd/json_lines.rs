@@ -108,6 +108,7 @@ fn the_last_line_has_the_value_or_a_coded_error_whatever_the_ending() {
     let said = project.signal_when(waiting, "started", Signal::TERM);
     let last = Schema::printed().parse(said.stdout.lines().last().unwrap());
     assert_eq!((&last["status"], &last["error"]["code"]), (&json!(143), &json!("cancelled")));
+    assert!(said.stdout.contains(r#"{"type":"step_ended""#), "{said:?}");
 }
 
 #[test]

@@ -54,11 +54,62 @@ fn a_client_is_the_agent_and_the_reviewer_and_then_previews_runs_and_undoes() {
     assert_eq!(code(&refused), "later_work");
     assert!(!refused["error"]["message"].as_str().unwrap().contains("--"), "{refused}");
     project.write("repo/version", "2\n");
-    assert_eq!(code(&peer.call("undo", json!({"cwd": "repo", "options": {"checkpoint": 99}}))), "failed");
+    assert_eq!(code(&peer.call("undo", json!({"cwd": "repo", "options": {"checkpoint": 99}}))), "nothing_to_undo");
+    for options in [json!({"checkpoint": null}), json!({"redo": true})] {
+        assert_eq!(code(&peer.call("undo", json!({"cwd": "repo", "options": options}))), "nothing_to_undo");
+    }
     peer.call("undo", json!({"cwd": "repo", "options": {"dry_run": true}}));
     assert_eq!(project.read("repo/version"), "2\n");
     let undone = peer.call("undo", json!({"cwd": "repo", "options": {"checkpoint": ran["result"]["checkpoint"]}}));
     assert_eq!((&undone["result"]["changes"], project.read("repo/version")), (&ran["result"]["changes"], "1\n".into()));
+    assert_eq!(code(&peer.call("undo", json!({"cwd": "repo"}))), "nothing_to_undo");
+    peer.call("undo", json!({"cwd": "repo", "options": {"redo": true}}));
+    assert_eq!(project.read("repo/version"), "2\n");
+}
+
+/// Has a Plan that deletes `notes` written, and gives the response to that decision on it.
+fn decide(peer: &mut Peer, decision: Json) -> Json {
+    let turn = peer.call("plan", json!({"cwd": ".", "prompt": "Tidy", "handles": ["turn", "review"]}));
+    peer.answer(&turn, json!({"text": "# Tidy\n\n<File.Delete path=\"notes\" />\n"}));
+    let review = peer.next();
+    peer.answer(&review, decision);
+    peer.next()
+}
+
+#[test]
+fn a_run_spares_a_file_that_has_changed_since_its_plan_was_reviewed() {
+    let project = Project::new();
+    project.write("notes", "old\n");
+    let mut peer = Peer::of(&project);
+    let plan = &decide(&mut peer, json!({"decision": "Approve"}))["result"]["plan"];
+    project.write("notes", "new work\n");
+    let refused = peer.call("run", json!({"cwd": ".", "document": plan}));
+    assert_eq!(refused["error"]["data"]["diagnostics"][0]["code"], "changed-since-approval");
+    assert_eq!(project.read("notes"), "new work\n");
+    peer.call("run", json!({"cwd": ".", "document": plan, "options": {"force": true}}));
+    assert!(!project.path("notes").exists());
+}
+
+#[test]
+fn an_approval_that_may_mean_something_else_approves_nothing() {
+    let project = Project::new();
+    project.write("notes", "old\n");
+    let mut peer = Peer::of(&project);
+    for decision in [json!({"decision": "Approve", "draft": "# Mine\n"}), json!(["Approve"]), json!("Approve")] {
+        assert_eq!(code(&decide(&mut peer, decision)), "unanswered");
+    }
+}
+
+#[test]
+fn a_bad_option_is_named() {
+    let project = Project::new();
+    let mut peer = Peer::of(&project);
+    for (options, named) in
+        [(json!({"timeout": "1m"}), "options.timeout"), (json!({"include": ["nowhere"]}), "`include`")]
+    {
+        let refused = peer.call("run", json!({"cwd": ".", "document": "", "options": options}));
+        assert_has(refused["error"]["message"].as_str().unwrap(), named);
+    }
 }
 
 #[test]
@@ -71,7 +122,10 @@ fn a_failed_run_has_its_place_its_report_and_the_prompt_of_a_fix() {
     let failure = &failed["error"]["data"];
     assert_eq!(json!([failure["code"], failure["file"], failure["line"]]), json!(["document", "bump.md", 5]));
     assert_eq!((&failure["report"]["undone"], project.read("version")), (&json!(true), "1\n".into()));
-    ["Bump it", "broken"].iter().for_each(|part| assert_has(failure["fix_prompt"].as_str().unwrap(), part));
+    assert_has(failure["report"]["not_undone"][0].as_str().unwrap(), "only in a git repository");
+    ["Bump it", "broken", "an undo leaves"]
+        .iter()
+        .for_each(|part| assert_has(failure["fix_prompt"].as_str().unwrap(), part));
 }
 
 #[test]
@@ -120,7 +174,7 @@ fn generated_text_only_reads_under_its_limits_and_the_gate() {
 #[test]
 fn the_queue_and_the_tokens_of_a_job_and_of_all_jobs_can_be_capped() {
     let project = Project::new();
-    let mut peer = Peer::started_by("exec xmd serve --jobs 1 --max-queued 0 --max-tokens 30", &project);
+    let mut peer = Peer::started_by("exec xmd serve --jobs 1 --max-queued 0 --max-total-tokens 30", &project);
     let plan = |options| json!({"cwd": ".", "prompt": "Go", "handles": ["turn", "review"], "options": options});
     let request = json!({"text": "<Syntax />", "usage": {"input_tokens": 15, "output_tokens": 5}});
     for options in [json!({"max_tokens": 20}), json!({})] {

@@ -30,6 +30,7 @@ impl Scratch {
         let scratch = Self { path: directory.path().to_owned(), _watch: Watch::directory(directory.path()) };
         watchdog::start();
         fs::create_dir(scratch.temporary()).and(fs::create_dir(scratch.workplaces()))?;
+        fs::write(scratch.empty_file(), "")?;
         let _removed_by_this = directory.keep();
         Ok(scratch)
     }
@@ -40,6 +41,11 @@ impl Scratch {
 
     pub fn workplaces(&self) -> PathBuf {
         self.path.join("work")
+    }
+
+    /// Among the workplaces, because every process sees those and may write only its own.
+    pub fn empty_file(&self) -> PathBuf {
+        self.workplaces().join("empty")
     }
 
     pub fn copy(&self) -> PathBuf {

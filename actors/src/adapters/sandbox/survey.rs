@@ -66,6 +66,7 @@ pub(super) fn policy(project: PathBuf, writable: Vec<PathBuf>, protected: &Prote
         visible,
         temporary: scratch.temporary(),
         workplaces: scratch.workplaces(),
+        empty_file: scratch.empty_file(),
         ..Policy::default()
     }
 }

@@ -1,4 +1,4 @@
-//! What is remembered of a Plan that was approved in a session, for whichever command later runs that same text.
+//! What is remembered of a Plan that was approved, for whichever command later runs that same text.
 
 use std::path::{Path, PathBuf};
 
@@ -7,11 +7,12 @@ use xmd_runtime::files::{FileKind, FileVersion, WorkspacePath};
 use xmd_runtime::protocol::{Action, ActionKind, Review};
 
 use super::checkpoint::{hash, hash_of_file};
-use super::{Result, State, durable, key};
+use super::{Result, State, durable, key, prune};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Approval {
-    pub task: String,
+    /// Known only for a session.
+    pub task: Option<String>,
     files: Vec<ReplacedFile>,
 }
 
@@ -26,7 +27,7 @@ pub struct ReplacedFile {
 }
 
 impl Approval {
-    pub fn of(review: &Review, task: String, directory: &Path) -> Self {
+    fn of(review: &Review, task: Option<String>, directory: &Path) -> Self {
         let replaced = |action: &Action| {
             let path = WorkspacePath::parse(&action.subject).ok()?.as_str().to_owned();
             let digest = |version: &Option<FileVersion>| version.as_ref().map(|version| hash(&version.content));
@@ -55,9 +56,16 @@ impl State {
         if path.exists() && self.exists()? { durable::read_json(&path) } else { Ok(None) }
     }
 
-    pub(super) fn keep_approval(&self, directory: &Path, plan: &str, approval: &Approval) -> Result<()> {
+    /// `directory` is canonical.
+    pub(crate) fn keep_approval(&self, directory: &Path, review: &Review, task: Option<String>) -> Result<()> {
+        let approval = Approval::of(review, task, directory);
+        if approval.task.is_none() && approval.files.is_empty() {
+            return Ok(());
+        }
+        self.create()?;
+        let _tried_again_later = prune::if_due(self, None);
         durable::create_directory(&self.path.join("approvals"))?;
-        durable::write_json(&self.approval_path(directory, plan), approval)
+        durable::write_json(&self.approval_path(directory, &review.draft), &approval)
     }
 
     /// Reading a file drops its BOM, `$(xmd plan …)` drops the last line feeds, and it is still the same Plan.

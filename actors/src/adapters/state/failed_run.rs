@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 use xmd_runtime::base::fence_around;
-use xmd_runtime::protocol::{RunReport, RunStep};
+use xmd_runtime::protocol::{RunReport, RunStep, StepKind};
 
 /// A loop can make thousands of steps and a command thousands of changes. The agent needs a few.
 const LISTED: usize = 100;
@@ -32,8 +32,14 @@ impl FailedRun {
 
     /// The Prompt for a Plan that finishes the task from the files as they are now, with the user's own `note`.
     pub fn prompt(&self, note: Option<&str>) -> String {
+        let starts_process =
+            |step: &RunStep| matches!(step.kind, StepKind::Command | StepKind::Daemon | StepKind::Prompt);
         let files = match (self.has_later_runs, self.report.undone) {
             (true, _) => "Other runs have changed the files since, so read them before you edit them.",
+            (_, true) if self.report.steps.iter().any(starts_process) => {
+                "Its changes have been undone, so the new Plan must do the whole task. But an undo leaves commits, and what \
+                 commands did to ignored files or outside a git repository, so read a file before you edit it."
+            }
             (_, true) => "Its changes have been undone, so the new Plan must do the whole task.",
             _ => "Its changes are still in place, so do not make them again. Read a file before you edit it.",
         };

@@ -11,9 +11,10 @@ use xmd_runtime::secrets;
 
 use super::durable::{self, Lock};
 use super::name::Name;
-use super::{Approval, At, Result, State, StateError, canonical, entries, key, prune};
+use super::{At, Result, State, StateError, canonical, entries, key, prune};
 
 const HISTORY: &str = "history.jsonl";
+const REHEARSED: &str = "rehearsed";
 
 /// What a session plans for.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -41,6 +42,8 @@ pub struct Session {
     pub plan: Option<String>,
     /// Whether it has ended, with a Plan or with none. It then only replays.
     pub is_closed: bool,
+    /// Whether it has been [marked](Self::mark_rehearsed) as one whose Plan is rehearsed.
+    pub is_rehearsed: bool,
     state: State,
     folder: PathBuf,
     directory: PathBuf,
@@ -117,6 +120,7 @@ impl State {
             prompt,
             used: fs::metadata(folder.join(HISTORY)).and_then(|it| it.modified()).unwrap_or(SystemTime::UNIX_EPOCH),
             is_closed: closed.is_some(),
+            is_rehearsed: folder.join(REHEARSED).exists(),
             plan: closed.and_then(|closed| closed.plan),
             state: self.clone(),
             folder: folder.to_owned(),
@@ -131,13 +135,18 @@ impl Session {
         remove(&self.folder)
     }
 
+    /// Notes that its Plan is rehearsed, so that a host which comes back to it can run it in the same sandbox.
+    pub fn mark_rehearsed(&self) -> Result<()> {
+        durable::write(&self.folder.join(REHEARSED), b"")
+    }
+
     pub(crate) fn history_path(&self) -> PathBuf {
         self.folder.join(HISTORY)
     }
 
     pub(crate) fn note_approval(&self, review: &Review) -> Result<()> {
         let task = self.prompt.task.as_ref().unwrap_or(&self.prompt.text).clone();
-        self.state.keep_approval(&self.directory, &review.draft, &Approval::of(review, task, &self.directory))
+        self.state.keep_approval(&self.directory, review, Some(task))
     }
 
     pub(crate) fn close(&self, plan: Option<String>) -> Result<()> {

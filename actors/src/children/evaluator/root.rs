@@ -10,7 +10,7 @@ use xmd_runtime::eval::{self, LazyVocabulary, Settings};
 use xmd_runtime::history::{Entry, Gating, Journal, Recorder, RecorderOptions, Recording, Replay};
 use xmd_runtime::protocol::{Event, Scope, Selection, World};
 
-use super::root_world::RootWorld;
+use super::root_world::{Approvals, RootWorld};
 use crate::adapters::state::State;
 use crate::children::{ControlMessage, GateOnly, JournalHandle, Recipients};
 use crate::job::{
@@ -74,9 +74,9 @@ impl Root {
         if !replay.is_over() {
             self.events.send(Event::Replaying).await;
         }
-        if let (Prepared::Document { program, is_plan: false, .. }, Some(state)) = (&prepared, approvals) {
+        if let (Prepared::Document { program, is_plan: false, .. }, Some(state)) = (&prepared, &approvals) {
             // A continued history has changed files itself.
-            self.recall_approval(state, program, &workspace, replay.is_over() && !stores.force).await?;
+            self.recall_approval(state.clone(), program, &workspace, replay.is_over() && !stores.force).await?;
         }
 
         let is_plan = matches!(prepared, Prepared::Document { is_plan: true, .. });
@@ -88,7 +88,10 @@ impl Root {
             profile: settings.profile.clone(),
             last_checked: None.into(),
             last_usage: None.into(),
-            session,
+            approvals: match session {
+                Some(session) => Some(Approvals::Session(Box::new(session))),
+                None => approvals.filter(|_| is_plan).map(Approvals::State),
+            },
         };
         let changes_files = matches!(&prepared, Prepared::Document { program, .. } if program.changes_files);
         let options = RecorderOptions { recording, gating, changes_files, force: stores.force };
@@ -118,7 +121,7 @@ impl Root {
         Ok(())
     }
 
-    /// Learns the task of a Plan that a session approved, and if it `compares`, holds the run to that approval's files.
+    /// Learns the task of a Plan that was approved, and if it `compares`, holds the run to that approval's files.
     async fn recall_approval(
         &self,
         state: State,
@@ -134,8 +137,8 @@ impl Root {
             let (source, directory) = (&program.document().source, workspace.path(&None));
             // A state directory that cannot be read must not keep every document from running.
             let Ok(Some(approval)) = state.approval(directory, &source.text) else { return Ok(()) };
-            if let Some(log) = &workspace.log {
-                log.task.get_or_init(|| approval.task.clone());
+            if let (Some(log), Some(task)) = (&workspace.log, &approval.task) {
+                log.task.get_or_init(|| task.clone());
             }
             if compares { require_as_approved(&approval, source, directory) } else { Ok(()) }
         };

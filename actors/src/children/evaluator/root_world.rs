@@ -23,7 +23,7 @@ use xmd_runtime::syntax::{Document, Source};
 
 use super::Root;
 use super::request::document;
-use crate::adapters::state::Session;
+use crate::adapters::state::{Session, State};
 use crate::children::{ControlMessage, ProcessMessage, ReadMessage, TurnMessage, WriteMessage, ask};
 use crate::job::Workspace;
 use crate::ports::Questions;
@@ -41,7 +41,14 @@ pub(super) struct RootWorld<'a> {
     /// Kept from the check of a draft for its preview, which would otherwise parse it again.
     pub last_checked: Cell<Option<(Arc<str>, Outline)>>,
     pub last_usage: Cell<Option<Usage>>,
-    pub session: Option<Session>,
+    pub approvals: Option<Approvals>,
+}
+
+/// Where the approval of a draft is noted.
+#[derive(Clone)]
+pub(super) enum Approvals {
+    Session(Box<Session>),
+    State(State),
 }
 
 impl LiveWorld for RootWorld<'_> {
@@ -74,8 +81,13 @@ impl RootWorld<'_> {
     }
 
     /// Comes before the approval's record, so that no Plan can be delivered without it.
-    async fn note_approval(&self, session: Session, review: Review) -> Result<(), Failure> {
-        if let Err(error) = self.root.look_up(move || session.note_approval(&review)).await? {
+    async fn note_approval(&self, approvals: Approvals, review: Review) -> Result<(), Failure> {
+        let workspace = self.workspace.clone();
+        let note = move || match approvals {
+            Approvals::Session(session) => session.note_approval(&review),
+            Approvals::State(state) => state.keep_approval(workspace.path(&None), &review, None),
+        };
+        if let Err(error) = self.root.look_up(note).await? {
             let notice = format!("a later run will not know which files this Plan was approved with: {error}");
             self.root.events.send(Event::Notice(notice)).await;
         }
@@ -200,7 +212,8 @@ impl AskEffects for RootWorld<'_> {
             _ => usize::MAX,
         };
         let is_approval = matches!(&answer, Answer::Value(value) if value["decision"] == "Approve");
-        let approval = self.session.clone().filter(|_| is_approval).and_then(|it| Some((it, question.review.clone()?)));
+        let approval =
+            self.approvals.clone().filter(|_| is_approval).and_then(|it| Some((it, question.review.clone()?)));
         let validate = move || match &answer {
             Answer::Value(value) => question.validate(value).map(|()| answer),
             _ if question.review.is_some() => Ok(answer),
@@ -208,8 +221,8 @@ impl AskEffects for RootWorld<'_> {
         };
         let validated = self.root.workers.sized(weight, validate).await?;
         let answer = validated.map_err(|why| Refusal::failed(format!("that answer is not allowed here: {why}")))?;
-        if let Some((session, review)) = approval {
-            self.note_approval(session, review).await?;
+        if let Some((approvals, review)) = approval {
+            self.note_approval(approvals, review).await?;
         }
         Ok(answer)
     }

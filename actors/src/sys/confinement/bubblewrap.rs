@@ -19,7 +19,6 @@ pub(super) const NEEDS: &str = "The sandbox needs a bubblewrap that may create u
 pub(super) const NOT_INSTALLED: Unavailable = Unavailable::NotInstalled { program: PROGRAM, package: "bubblewrap" };
 /// The first process of the namespaces. While a shell waits for its child, it also reaps the orphans that come to it.
 const INIT: &str = "echo; (read -r never); exit";
-const NOTHING: &str = "/dev/null";
 
 pub(super) struct Namespaces {
     bwrap: PathBuf,
@@ -60,10 +59,10 @@ impl Namespaces {
         words.option("--", [&self.bwrap]);
         words.options("--unshare-user --cap-drop ALL --dev-bind / / --dev /dev");
         // With the terminal, a process could type into the user's shell.
-        words.option("--ro-bind", [NOTHING, "/dev/tty"]);
+        words.option("--ro-bind", ["/dev/null", "/dev/tty"]);
         words.option("--ro-bind", [&policy.workplaces; 2]);
         entry.workplaces.iter().for_each(|directory| words.option("--bind", [directory; 2]));
-        policy.logins.iter().filter(|_| !entry.is_agent).for_each(|file| hide_file(&mut words, file));
+        policy.logins.iter().filter(|_| !entry.is_agent).for_each(|file| hide_file(&mut words, policy, file));
         words.option("--chdir", [&entry.directory]);
         words.options("--");
         let variables = vec![("TMPDIR".into(), policy.replaced.first().unwrap_or(&policy.temporary).into())];
@@ -113,7 +112,7 @@ fn holder_options(policy: &Policy) -> Words {
     }
     words.option("--bind", [&policy.workplaces; 2]);
     policy.read_only.iter().for_each(|path| words.option("--ro-bind", [path; 2]));
-    policy.hidden_files.iter().for_each(|file| hide_file(&mut words, file));
+    policy.hidden_files.iter().for_each(|file| hide_file(&mut words, policy, file));
     for directory in &policy.hidden_directories {
         words.option("--tmpfs", [directory]);
         words.option("--remount-ro", [directory]);
@@ -136,6 +135,7 @@ pub(super) fn hiding(Hiding { directories, kept }: &Hiding) -> Result<Wrapper, U
     Ok(Wrapper { program, arguments: words.0, variables: Vec::new(), layers: 1 })
 }
 
-fn hide_file(words: &mut Words, file: &Path) {
-    words.option("--dev-bind", [Path::new(NOTHING), file]);
+/// Not with `/dev/null`: a tool that sets the mode of its settings would set that of the machine's device.
+fn hide_file(words: &mut Words, policy: &Policy, file: &Path) {
+    words.option("--ro-bind", [policy.empty_file.as_path(), file]);
 }

@@ -28,6 +28,8 @@ pub struct Policy {
     pub temporary: PathBuf,
     /// Holds the directories that are made during the run. A process may write only those that it is given.
     pub workplaces: PathBuf,
+    /// What stands in for each hidden file.
+    pub empty_file: PathBuf,
     pub allows_net: bool,
 }
 

@@ -127,6 +127,19 @@ fn credential_files_and_variables_are_out_of_sight() {
 }
 
 #[test]
+fn a_hidden_file_is_a_plain_one_that_cannot_be_written() {
+    if !has_sandbox() {
+        return;
+    }
+    let project = repository_with(&[]);
+    project.write("../home/.npmrc", "made-up\n").write("../home/.codex/auth.json", "made-up\n");
+    let look = "for file in ~/.npmrc ~/.codex/auth.json; do\n\
+                test -f $file && { echo token > $file || chmod 600 $file || echo refused; } 2>/dev/null; done";
+    project.write("../plan.md", block(look));
+    assert_eq!(project.shell("xmd run ../plan.md --sandbox --allow-write ~").ok().trim(), "refused\nrefused");
+}
+
+#[test]
 fn a_hosts_socket_is_out_of_reach_and_the_runs_own_works() {
     if !has_sandbox() {
         return;

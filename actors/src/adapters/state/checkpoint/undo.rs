@@ -83,6 +83,11 @@ impl Undo {
         }
     }
 
+    /// Whether it takes back an undo, and so makes a run's changes again.
+    pub fn is_redo(&self) -> bool {
+        matches!(self.subject, Subject::Undo)
+    }
+
     /// What it will do to each path.
     pub fn changes(&self) -> Vec<ChangedFile> {
         node::listed(&self.steps.changes, &self.place.directory)
