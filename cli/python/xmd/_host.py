@@ -151,6 +151,10 @@ def _handler(method: str, callback: Callable[[Any], Any]) -> Callable[[Any], Any
 
 
 def _packaged_binary() -> Path:
+    # `pip install --target` puts it here, but records a path outside the target, where another xmd may be.
+    beside = Path(__file__).parent.parent / "bin" / "xmd"
+    if beside.is_file():
+        return beside
     try:
         files = importlib.metadata.files("xmd") or []
     except importlib.metadata.PackageNotFoundError:

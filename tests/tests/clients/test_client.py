@@ -2,7 +2,10 @@
 
 import asyncio
 import os
+import shutil
 import signal
+import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -12,6 +15,17 @@ import xmd
 EDIT = '# Bump\n\n<File.Edit path="VERSION" old="1" new="2" />\n'
 WAITING = "```sh exec\necho $$ $PPID > pids.tmp; mv pids.tmp pids; exec sleep 600\n```\n"
 ASKING = '<Elicit as="port" schema={{type: "integer"}}>Which port?</Elicit>'
+
+PROGRAM = """
+import asyncio, os, xmd
+
+async def main():
+    async with xmd.Host() as host:
+        print((await host.evaluate('<File path="VERSION" />', cwd="."))["output"], end="")
+        {then}
+
+asyncio.run(main())
+"""
 
 
 def is_alive(pid):
@@ -29,7 +43,14 @@ class Client(unittest.IsolatedAsyncioTestCase):
         self.repo.mkdir()
         self.version = self.repo / "VERSION"
         self.version.write_text("1\n")
-        self.host = await self.enterAsyncContext(xmd.Host(env={"HOME": str(home), "PATH": os.environ["PATH"]}))
+        self.env = {"HOME": str(home), "PATH": os.environ["PATH"]}
+        self.host = await self.enterAsyncContext(xmd.Host(env=self.env))
+
+    def run_program(self, *flags, then=""):
+        """Gives the status, output and standard error of a program that has a host of its own."""
+        words = [sys.executable, *flags, "-c", PROGRAM.format(then=then)]
+        ended = subprocess.run(words, cwd=self.repo, env=self.env, capture_output=True, text=True)
+        return ended.returncode, ended.stdout, ended.stderr
 
     async def waiting_run(self):
         """Gives the task, the id of its command, and that of xmd."""
@@ -131,6 +152,13 @@ class Client(unittest.IsolatedAsyncioTestCase):
         with self.assertRaises(xmd.JobError) as raised:
             await task
         self.assertEqual(raised.exception.code, "cancelled")
+
+    def test_finds_the_binary_in_a_target_directory(self):
+        shutil.copytree(Path(xmd.__file__).parent, self.repo / "xmd")
+        (self.repo / "bin").mkdir()
+        (self.repo / "bin/xmd").symlink_to(Path(sys.executable).with_name("xmd"))
+        # -S hides the installed wheel.
+        self.assertEqual(self.run_program("-S"), (0, "1\n", ""))
 
 
 if __name__ == "__main__":
