@@ -1,5 +1,7 @@
 // A function as the agent.
 
+import { inspect } from "node:util";
+
 import type { TurnParams, TurnResult } from "./schema.mjs";
 
 export interface Message {
@@ -27,6 +29,9 @@ export function conversationsWith(agent: Agent): (params: TurnParams, signal: Ab
     const messages: Message[] = [...(conversations.get(conversation) ?? []), { role: "user", content: prompt }];
     const reply = await agent({ prompt, messages: [...messages], directory }, signal);
     const result = typeof reply === "string" ? { text: reply } : reply;
+    if (typeof (result as Partial<TurnResult> | undefined)?.text !== "string") {
+      throw new TypeError(`the agent returned ${inspect(reply).slice(0, 80)}. Return a string, or an object whose \`text\` is one`);
+    }
     conversations.set(conversation, [...messages, { role: "assistant", content: result.text }]);
     return result;
   };

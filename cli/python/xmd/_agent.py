@@ -49,5 +49,7 @@ class Conversations:
         turn = Turn(params["prompt"], list(messages), params["directory"])
         reply: str | TurnResult = await settled(self._agent(turn))
         result: TurnResult = {"text": reply} if isinstance(reply, str) else reply
+        if not isinstance(result, dict) or not isinstance(result.get("text"), str):
+            raise TypeError(f"the agent returned {reply!r:.80}. Return a str, or a dict whose `text` is a str")
         messages.append({"role": "assistant", "content": result["text"]})
         return result

@@ -120,3 +120,9 @@ test("closing the host ends its jobs", async () => {
   [command, server].forEach(assertGone);
   assert.ok((await rejection) instanceof HostClosedError);
 });
+
+test("an agent is told what to return", async () => {
+  for (const reply of [undefined, null, 7, { text: null }]) {
+    await assert.rejects(host.plan("Go", { cwd, agent: () => reply, yes: true }), /the agent returned .+ Return a string/);
+  }
+});

@@ -160,6 +160,12 @@ class Client(unittest.IsolatedAsyncioTestCase):
         # -S hides the installed wheel.
         self.assertEqual(self.run_program("-S"), (0, "1\n", ""))
 
+    async def test_an_agent_is_told_what_to_return(self):
+        for reply in (None, 7, {"content": EDIT}, {"text": None}):
+            with self.assertRaises(TypeError) as raised:
+                await self.host.plan("Go", cwd=self.repo, agent=lambda _, reply=reply: reply, yes=True)
+            self.assertIn(f"the agent returned {reply!r}. Return a str", str(raised.exception))
+
 
 if __name__ == "__main__":
     unittest.main()
