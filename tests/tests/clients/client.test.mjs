@@ -126,3 +126,13 @@ test("an agent is told what to return", async () => {
     await assert.rejects(host.plan("Go", { cwd, agent: () => reply, yes: true }), /the agent returned .+ Return a string/);
   }
 });
+
+test("undo tells no checkpoint from any checkpoint", async () => {
+  const binary = join(home, "echo");
+  writeFileSync(binary, `#!/bin/sh\nread -r request\nprintf '{"id":1,"result":%s}\\n' "$request"\n`, { mode: 0o755 });
+  for (const options of [{ checkpoint: null }, {}]) {
+    const echo = await Host.open({ binary });
+    assert.deepEqual((await echo.undo({ cwd, ...options })).params.options, options);
+    await echo.close();
+  }
+});

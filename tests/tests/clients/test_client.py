@@ -166,6 +166,14 @@ class Client(unittest.IsolatedAsyncioTestCase):
                 await self.host.plan("Go", cwd=self.repo, agent=lambda _, reply=reply: reply, yes=True)
             self.assertIn(f"the agent returned {reply!r}. Return a str", str(raised.exception))
 
+    async def test_undo_tells_no_checkpoint_from_any_checkpoint(self):
+        echo = self.repo / "echo"
+        echo.write_text("""#!/bin/sh\nread -r request\nprintf '{"id":1,"result":%s}\\n' "$request"\n""")
+        echo.chmod(0o755)
+        for options in ({"checkpoint": None}, {}):
+            async with xmd.Host(binary=echo) as host:
+                self.assertEqual((await host.undo(cwd=self.repo, **options))["params"]["options"], options)
+
 
 if __name__ == "__main__":
     unittest.main()
