@@ -1,6 +1,7 @@
 """JSON-RPC with one `xmd serve` process."""
 
 import asyncio
+import contextlib
 import itertools
 import json
 import os
@@ -13,6 +14,8 @@ from ._errors import HostClosedError, ProtocolError, TeardownError, exception_fo
 _MAX_MESSAGE_BYTES = 64 << 20
 # Once a job has this many events waiting, no more is read, which slows the runs.
 _MAX_WAITING = 256
+# How long xmd has to see its input end. A signal at once would have it print that it was interrupted.
+_SECONDS_TO_SIGNAL = 1
 
 Json: TypeAlias = dict[str, Any]
 Handlers: TypeAlias = Mapping[str, Callable[[Any], Any]]
@@ -61,8 +64,7 @@ class Connection:
 
     async def close(self) -> None:
         """Ends the input, at which xmd tears every job down and exits."""
-        self._is_closing = True
-        self._stdin.close()
+        self._end_input()
         for job in self._jobs.values():
             job.has_room.set()
         await asyncio.shield(self._reading)
@@ -100,6 +102,16 @@ class Connection:
         if isinstance(job.error, TeardownError):
             raise job.error
 
+    def _end_input(self) -> None:
+        self._is_closing = True
+        self._stdin.close()
+        # A fork of this program holds the input open. xmd ends in the same good order at SIGTERM.
+        asyncio.get_running_loop().call_later(_SECONDS_TO_SIGNAL, self._terminate)
+
+    def _terminate(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            self._process.terminate()
+
     def _send(self, message: Json) -> None:
         line = json.dumps({"jsonrpc": "2.0", **message}, allow_nan=False, default=os.fspath, ensure_ascii=False)
         encoded = line.encode()
@@ -119,8 +131,7 @@ class Connection:
                     unfinished.clear()
                 unfinished += rest
         finally:
-            self._is_closing = True
-            self._stdin.close()
+            self._end_input()
             await stdout.read()
             status = await self._process.wait()
             for job in self._jobs.values():

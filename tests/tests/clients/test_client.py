@@ -174,6 +174,11 @@ class Client(unittest.IsolatedAsyncioTestCase):
             async with xmd.Host(binary=echo) as host:
                 self.assertEqual((await host.undo(cwd=self.repo, **options))["params"]["options"], options)
 
+    def test_a_fork_does_not_keep_the_host_open(self):
+        # The child lives until its parent has exited.
+        fork = "held, holder = os.pipe(); os.fork() or (os.close(holder), os.read(held, 1), os._exit(0))"
+        self.assertEqual(self.run_program(then=fork)[:2], (0, "1\n"))
+
 
 if __name__ == "__main__":
     unittest.main()
