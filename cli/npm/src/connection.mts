@@ -7,6 +7,8 @@ import { HostClosedError, JobError, ProtocolError } from "./errors.mjs";
 import type { EventParams, PermissionParams, QuestionParams, ReviewParams, RpcError, TurnParams } from "./schema.mjs";
 
 const MAX_MESSAGE_BYTES = 64 << 20;
+// Once a job has this many events waiting, no more is read, which slows the runs.
+const MAX_WAITING = 256;
 
 interface Calls {
   event: EventParams;
@@ -34,6 +36,8 @@ interface Job {
   handlers: Handlers;
   /** Aborted by the caller's signal, by an exception in a handler, and at last by the job's end. */
   stop: AbortController;
+  /** One for each call from xmd that waits its turn, oldest first. They resolve in that order. */
+  inbox: Promise<void>[];
   end(response: Response | HostClosedError): void;
 }
 
@@ -62,7 +66,10 @@ export class Connection {
     const cancel = () => this.#send({ method: "cancel", params: { job: id } });
     signal?.addEventListener("abort", abort);
     stop.signal.addEventListener("abort", cancel);
-    const response = await new Promise<Response | HostClosedError>((end) => this.#jobs.set(id, { handlers, stop, end }));
+    const inbox: Promise<void>[] = [];
+    const response = await new Promise<Response | HostClosedError>((end) => this.#jobs.set(id, { handlers, stop, inbox, end }));
+    await inbox.at(-1);
+    this.#jobs.delete(id);
     signal?.removeEventListener("abort", abort);
     stop.signal.removeEventListener("abort", cancel);
 
@@ -108,20 +115,27 @@ export class Connection {
     this.#server.stdin.end();
     const error = new HostClosedError(`xmd ended with status ${await closed} before the job did`);
     for (const job of this.#jobs.values()) job.end(error);
-    this.#jobs.clear();
   }
 
   async #deliver(message: Call | Response): Promise<void> {
     if (!("method" in message)) {
       this.#jobs.get(message.id)?.end(message);
-      this.#jobs.delete(message.id);
       return;
     }
     const job = this.#jobs.get(Number(message.params.job));
     if (!job || job.stop.signal.aborted) return;
-    const handled = this.#handle(job, message);
-    // Nothing more is read until an event has been taken, which slows the runs. An answer may take its time.
-    if (message.id === undefined) await unlessAborted(handled, job.stop.signal);
+    job.inbox.push(this.#take(job, message, job.inbox.at(-1)));
+    if (job.inbox.length > MAX_WAITING) await job.inbox[0];
+  }
+
+  async #take(job: Job, call: Call, previous?: Promise<void>): Promise<void> {
+    await previous;
+    if (!job.stop.signal.aborted) {
+      const handled = this.#handle(job, call);
+      // An answer is not awaited, since the job may end while its question is open.
+      if (call.id === undefined) await unlessAborted(handled, job.stop.signal);
+    }
+    void job.inbox.shift();
   }
 
   async #handle<Method extends keyof Calls>({ handlers, stop }: Job, { id, method, params }: Call<Method>): Promise<void> {
@@ -141,6 +155,7 @@ function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> 
       resolve();
     };
     signal.addEventListener("abort", done);
+    if (signal.aborted) done();
     void work.then(done);
   });
 }

@@ -35,7 +35,7 @@ export interface PlanCallbacks {
   /** A function, or a known agent's name. Without it the settings choose. */
   agent?: Agent | string;
   review?: Callback<schema.Review, schema.Decision>;
-  /** It holds the runs up, and must not await another call of the host. */
+  /** It is only told, and cannot veto a step. Far behind, it holds every job up, so it must not await the host. */
   on_event?: Callback<schema.Event, unknown>;
 }
 

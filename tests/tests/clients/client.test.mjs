@@ -17,6 +17,13 @@ let home, cwd, host;
 const read = (name) => readFileSync(join(cwd, name), "utf8");
 const assertGone = (pid) => assert.throws(() => process.kill(pid, 0), { code: "ESRCH" });
 
+/** Node 20 has no `Promise.withResolvers`. */
+function withResolvers() {
+  let resolve;
+  const promise = new Promise((given) => (resolve = given));
+  return { promise, resolve };
+}
+
 beforeEach(async () => {
   home = mkdtempSync(join(tmpdir(), "xmd-client-"));
   cwd = join(home, "a repo");
@@ -135,4 +142,19 @@ test("undo tells no checkpoint from any checkpoint", async () => {
     assert.deepEqual((await echo.undo({ cwd, ...options })).params.options, options);
     await echo.close();
   }
+});
+
+test("a listener that is a little behind holds up no other job", async () => {
+  const [types, entered, released] = [[], withResolvers(), withResolvers()];
+  const on_event = async (event) => {
+    entered.resolve();
+    await released.promise;
+    types.push(event.type);
+  };
+  const running = host.run(EDIT, { cwd, on_event });
+  await entered.promise;
+  assert.equal((await host.check("<Nope />", { cwd })).diagnostics[0].line, 1);
+  released.resolve();
+  await running;
+  assert.deepEqual(types.filter((type) => type.startsWith("step_")), ["step_started", "step_ended"]);
 });

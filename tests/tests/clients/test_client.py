@@ -179,6 +179,21 @@ class Client(unittest.IsolatedAsyncioTestCase):
         fork = "held, holder = os.pipe(); os.fork() or (os.close(holder), os.read(held, 1), os._exit(0))"
         self.assertEqual(self.run_program(then=fork)[:2], (0, "1\n"))
 
+    async def test_a_listener_that_is_a_little_behind_holds_up_no_other_job(self):
+        types, entered, released = [], asyncio.Event(), asyncio.Event()
+
+        async def listen(event):
+            entered.set()
+            await released.wait()
+            types.append(event["type"])
+
+        running = asyncio.create_task(self.host.run(EDIT, cwd=self.repo, on_event=listen))
+        await entered.wait()
+        self.assertEqual((await self.host.check("<Nope />", cwd=self.repo))["diagnostics"][0]["line"], 1)
+        released.set()
+        await running
+        self.assertEqual([kind for kind in types if kind.startswith("step_")], ["step_started", "step_ended"])
+
 
 if __name__ == "__main__":
     unittest.main()
