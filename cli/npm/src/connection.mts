@@ -3,7 +3,7 @@
 import type { ChildProcessByStdio } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 
-import { HostClosedError, JobError, ProtocolError } from "./errors.mjs";
+import { AbortError, CallbackError, HostClosedError, JobError, ProtocolError, XmdError } from "./errors.mjs";
 import type { EventParams, PermissionParams, QuestionParams, ReviewParams, RpcError, TurnParams } from "./schema.mjs";
 
 const MAX_MESSAGE_BYTES = 64 << 20;
@@ -28,23 +28,25 @@ interface Call<Method extends keyof Calls = keyof Calls> {
 
 interface Response {
   id: number;
-  result?: unknown;
+  result?: object;
   error?: RpcError;
 }
 
 interface Job {
   handlers: Handlers;
-  /** Aborted by the caller's signal, by an exception in a handler, and at last by the job's end. */
+  /** Aborted by the caller's signal, by an exception in a handler, by closing, and at last by the job's end. */
   stop: AbortController;
   /** One for each call from xmd that waits its turn, oldest first. They resolve in that order. */
   inbox: Promise<void>[];
-  end(response: Response | HostClosedError): void;
+  /** Takes the result, or the XmdError. */
+  end(outcome: object): void;
 }
 
 export class Connection {
   readonly #server: ChildProcessByStdio<Writable, Readable, null>;
   readonly #jobs = new Map<number, Job>();
   readonly #reading: Promise<void>;
+  readonly #closing = new HostClosedError("the host was closed");
   #lastId = 0;
 
   constructor(server: ChildProcessByStdio<Writable, Readable, null>) {
@@ -56,7 +58,7 @@ export class Connection {
 
   /** Runs a job. However this settles, the job has been torn down by then. */
   async call(method: string, params: object, handlers: Handlers, signal?: AbortSignal): Promise<unknown> {
-    signal?.throwIfAborted();
+    if (signal?.aborted) throw new AbortError(signal.reason, null);
     if (!this.#server.stdin.writable) throw new HostClosedError("the host has ended. Open another");
     const id = ++this.#lastId;
     this.#send({ id, method, params });
@@ -67,19 +69,21 @@ export class Connection {
     signal?.addEventListener("abort", abort);
     stop.signal.addEventListener("abort", cancel);
     const inbox: Promise<void>[] = [];
-    const response = await new Promise<Response | HostClosedError>((end) => this.#jobs.set(id, { handlers, stop, inbox, end }));
+    const outcome = await new Promise<object>((end) => this.#jobs.set(id, { handlers, stop, inbox, end }));
     await inbox.at(-1);
     this.#jobs.delete(id);
     signal?.removeEventListener("abort", abort);
     stop.signal.removeEventListener("abort", cancel);
 
     try {
-      const error = response instanceof Error ? undefined : response.error;
       // A failed teardown wins over every other ending.
-      if (error?.data?.code !== "teardown") stop.signal.throwIfAborted();
-      if (response instanceof Error) throw response;
-      if (error) throw error.data ? new JobError(error.data) : new ProtocolError(error.message);
-      return response.result;
+      if (outcome instanceof JobError && outcome.code === "teardown") throw outcome;
+      const reason: unknown = stop.signal.reason;
+      if (stop.signal.aborted && reason !== this.#closing) {
+        throw reason === signal?.reason ? new AbortError(reason, outcome) : new CallbackError(reason, outcome);
+      }
+      if (outcome instanceof XmdError) throw outcome;
+      return outcome;
     } finally {
       stop.abort();
     }
@@ -88,7 +92,7 @@ export class Connection {
   /** Ends the input, at which xmd tears every job down and exits. */
   async close(): Promise<void> {
     this.#server.stdin.end();
-    for (const job of this.#jobs.values()) job.stop.abort(new HostClosedError("the host was closed before the job ended"));
+    for (const job of this.#jobs.values()) job.stop.abort(this.#closing);
     await this.#reading;
   }
 
@@ -119,7 +123,7 @@ export class Connection {
 
   async #deliver(message: Call | Response): Promise<void> {
     if (!("method" in message)) {
-      this.#jobs.get(message.id)?.end(message);
+      this.#jobs.get(message.id)?.end(outcomeOf(message));
       return;
     }
     const job = this.#jobs.get(Number(message.params.job));
@@ -146,6 +150,11 @@ export class Connection {
       stop.abort(error);
     }
   }
+}
+
+function outcomeOf({ result = {}, error }: Response): object {
+  if (!error) return result;
+  return error.data ? new JobError(error.data) : new ProtocolError(error.message);
 }
 
 function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {

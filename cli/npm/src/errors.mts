@@ -1,5 +1,7 @@
 // What a call can reject with.
 
+import { inspect } from "node:util";
+
 import type { Diagnostic, ErrorCode, JobFailure, Rehearsal, RunReport } from "./schema.mjs";
 
 /** The base of all that this package throws. */
@@ -37,3 +39,24 @@ export class JobError extends XmdError {
     this.fix_prompt = failure.fix_prompt;
   }
 }
+
+/** The caller's side cancelled a job, for the reason in `cause`. The job may have done its work by then. */
+export class InterruptedError extends XmdError {
+  /** The job's result or its `XmdError`, or null if it never started. */
+  readonly outcome: object | null;
+  /** What a run did, whether or not it finished. */
+  readonly report: RunReport | null;
+
+  constructor(cause: unknown, outcome: object | null) {
+    super(`the job was interrupted: ${cause instanceof Error ? cause.message : inspect(cause)}`, { cause });
+    this.outcome = outcome;
+    if (outcome instanceof JobError) this.report = outcome.report;
+    else this.report = outcome && "steps" in outcome ? (outcome as RunReport) : null;
+  }
+}
+
+/** The signal was aborted. `cause` is its reason. */
+export class AbortError extends InterruptedError {}
+
+/** A callback threw. `cause` is what it threw. */
+export class CallbackError extends InterruptedError {}

@@ -27,7 +27,7 @@ export interface HostOptions {
 export interface JobOptions {
   /** The project's directory. */
   cwd: string;
-  /** Cancels the job. The call then rejects with the signal's reason, once the job has been torn down. */
+  /** Cancels the job. The call then rejects with an `AbortError`, once the job has been torn down. */
   signal?: AbortSignal;
 }
 
@@ -46,7 +46,7 @@ export interface RunCallbacks extends PlanCallbacks {
   permit?: Callback<string, boolean>;
 }
 
-/** Runs any number of jobs at once in one xmd process. An exception in a callback cancels its job, and is rethrown. */
+/** Runs any number of jobs at once in one xmd process. A callback that throws cancels its job, with a `CallbackError`. */
 export class Host {
   readonly #connection: Connection;
 
@@ -63,7 +63,7 @@ export class Host {
     return new Host(new Connection(server));
   }
 
-  /** Tears every job down, and waits for xmd to exit. */
+  /** Cancels every job, whose call then ends as the job did, and waits for xmd to exit. */
   close(): Promise<void> {
     return this.#connection.close();
   }

@@ -5,11 +5,11 @@ import contextlib
 import itertools
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, TypeAlias
 
 from ._agent import settled
-from ._errors import HostClosedError, ProtocolError, TeardownError, exception_for
+from ._errors import HostClosedError, ProtocolError, TeardownError, XmdError, exception_for
 
 _MAX_MESSAGE_BYTES = 64 << 20
 # Once a job has this many events waiting, no more is read, which slows the runs.
@@ -18,22 +18,48 @@ _MAX_WAITING = 256
 _SECONDS_TO_SIGNAL = 1
 
 Json: TypeAlias = dict[str, Any]
-Handlers: TypeAlias = Mapping[str, Callable[[Any], Any]]
+Handler: TypeAlias = Callable[[Any], Any]
+Handlers: TypeAlias = Mapping[str, Handler]
 
 
 class _Job:
-    def __init__(self) -> None:
-        # Messages from xmd, and what a handler raised.
-        self.inbox: asyncio.Queue[Json | BaseException] = asyncio.Queue()
+    def __init__(self, job_id: int, handlers: Handlers) -> None:
+        self.id, self.handlers = job_id, handlers
+        # The calls from xmd, and None after the last.
+        self.inbox: asyncio.Queue[Json | None] = asyncio.Queue()
         self.has_room = asyncio.Event()
-        self.is_followed = True
-        self.ended = asyncio.Event()
-        self.error: Exception | None = None
+        self.handling: set[asyncio.Task[None]] = set()
+        # Set once the handlers are to be given no more.
+        self.stopped = asyncio.Event()
+        self.raised: BaseException | None = None
+        # The result, or the XmdError.
+        self.outcome: asyncio.Future[Any] = asyncio.Future()
 
-    def end(self, last: Json | Exception) -> None:
-        self.error = last if isinstance(last, Exception) else None
-        self.ended.set()
-        self.inbox.put_nowait(last)
+    def start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        task.add_done_callback(self._collect)
+        self.handling.add(task)
+
+    def stop(self, raised: BaseException | None = None) -> None:
+        if self.stopped.is_set():
+            return
+        self.raised = raised
+        self.stopped.set()
+        self.has_room.set()
+        for task in self.handling:
+            task.cancel()
+
+    def end(self, outcome: object) -> None:
+        if not self.outcome.done():
+            self.outcome.set_result(outcome)
+            self.inbox.put_nowait(None)
+
+    def _collect(self, task: asyncio.Task[None]) -> None:
+        self.handling.discard(task)
+        try:
+            task.result()
+        except BaseException as error:
+            self.stop(error)
 
 
 class Connection:
@@ -45,62 +71,60 @@ class Connection:
         self._is_closing = False
         self._reading = asyncio.create_task(self._read(process.stdout))
 
-    async def call(self, method: str, params: Json, handlers: Handlers) -> Any:
-        """Runs a job. However this ends, the job has been torn down by then."""
+    async def call(self, method: str, params: Json, handlers: Handlers, on_end: Handler | None) -> Any:
+        """Runs a job. Unless this is cancelled twice, the job has been torn down by the time it ends."""
         if self._is_closing:
             raise HostClosedError("the host has ended. Open another")
-        job_id = next(self._ids)
-        self._send({"id": job_id, "method": method, "params": params})
-        job = self._jobs[job_id] = _Job()
-        answering: set[asyncio.Task[None]] = set()
+        job = _Job(next(self._ids), handlers)
+        self._send({"id": job.id, "method": method, "params": params})
+        self._jobs[job.id] = job
+        job.start(self._follow(job))
+        # In a task of its own, so that no cancellation keeps the outcome from `on_end`.
+        finishing = asyncio.create_task(self._finish(job, on_end))
         try:
-            return await self._follow(job, handlers, answering)
+            await asyncio.wait([finishing])
         finally:
-            for task in answering:
-                task.cancel()
-            await self._abandon(job_id, job)
-            if answering:
-                await asyncio.wait(answering)
+            job.stop()
+            outcome = await asyncio.shield(finishing)
+            # A failed teardown wins over every other ending.
+            if isinstance(outcome, TeardownError):
+                raise outcome
+        if job.raised is not None:
+            raise job.raised
+        if isinstance(outcome, XmdError):
+            raise outcome
+        return outcome
 
     async def close(self) -> None:
         """Ends the input, at which xmd tears every job down and exits."""
-        self._end_input()
         for job in self._jobs.values():
-            job.has_room.set()
+            job.stop()
+        self._end_input()
         await asyncio.shield(self._reading)
 
-    async def _follow(self, job: _Job, handlers: Handlers, answering: set[asyncio.Task[None]]) -> Any:
-        while True:
-            message = await job.inbox.get()
+    async def _follow(self, job: _Job) -> None:
+        while not job.stopped.is_set() and (message := await job.inbox.get()):
             job.has_room.set()
-            if isinstance(message, BaseException):
-                raise message
-            if "result" in message:
-                return message["result"]
-            handler = handlers[message["method"]]
             if "id" in message:
                 # In a task of its own, since the job may end while its question is open.
-                task = asyncio.create_task(self._answer(job, message, handler))
-                task.add_done_callback(answering.discard)
-                answering.add(task)
+                job.start(self._answer(job, message))
             else:
-                await settled(handler(message["params"]))
+                await settled(job.handlers[message["method"]](message["params"]))
+        job.stop()
 
-    async def _answer(self, job: _Job, request: Json, handler: Callable[[Any], Any]) -> None:
-        try:
-            self._send({"id": request["id"], "result": await settled(handler(request["params"]))})
-        except (Exception, asyncio.CancelledError) as error:
-            job.inbox.put_nowait(error)
+    async def _answer(self, job: _Job, request: Json) -> None:
+        answer = await settled(job.handlers[request["method"]](request["params"]))
+        self._send({"id": request["id"], "result": answer})
 
-    async def _abandon(self, job_id: int, job: _Job) -> None:
-        job.is_followed = False
-        job.has_room.set()
-        if job.ended.is_set():
-            return
-        self._send({"method": "cancel", "params": {"job": job_id}})
-        await job.ended.wait()
-        if isinstance(job.error, TeardownError):
-            raise job.error
+    async def _finish(self, job: _Job, on_end: Handler | None) -> Any:
+        await job.stopped.wait()
+        if not job.outcome.done():
+            self._send({"method": "cancel", "params": {"job": job.id}})
+        await asyncio.wait([job.outcome, *job.handling])
+        del self._jobs[job.id]
+        if on_end:
+            await settled(on_end(job.outcome.result()))
+        return job.outcome.result()
 
     def _end_input(self) -> None:
         self._is_closing = True
@@ -136,16 +160,15 @@ class Connection:
             status = await self._process.wait()
             for job in self._jobs.values():
                 job.end(HostClosedError(f"xmd ended with status {status} before the job did"))
-            self._jobs.clear()
 
     async def _deliver(self, message: Json) -> None:
         if "method" not in message:
-            if ended := self._jobs.pop(message["id"], None):
-                ended.end(exception_for(message["error"]) if "error" in message else message)
+            if ended := self._jobs.get(message["id"]):
+                ended.end(exception_for(message["error"]) if "error" in message else message["result"])
             return
         job = self._jobs[message["params"]["job"]]
-        while job.is_followed and job.inbox.qsize() >= _MAX_WAITING and not self._is_closing:
+        while job.inbox.qsize() >= _MAX_WAITING and not job.stopped.is_set():
             job.has_room.clear()
             await job.has_room.wait()
-        if job.is_followed:
+        if not job.stopped.is_set():
             job.inbox.put_nowait(message)

@@ -8,22 +8,27 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias, Unpack, cast
 
 from . import schema
-from ._agent import Agent, Conversations, MaybeAwaitable
+from ._agent import Agent, Conversations, MaybeAwaitable, T
 from ._connection import Connection
-from ._errors import HostClosedError
+from ._errors import HostClosedError, XmdError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Reviewer: TypeAlias = Callable[[schema.Review], MaybeAwaitable[schema.Decision]]
 Answerer: TypeAlias = Callable[[schema.Question], MaybeAwaitable[Any]]
 Permitter: TypeAlias = Callable[[str], MaybeAwaitable[bool]]
 Listener: TypeAlias = Callable[[schema.Event], MaybeAwaitable[object]]
+EndListener: TypeAlias = Callable[[T | XmdError], MaybeAwaitable[object]]
 
 
 class Host:
     """Runs any number of jobs at once in one xmd process. Use it with `async with`.
 
     Cancelling a call cancels its job and awaits the teardown. So does an exception in a callback, which the call
-    then raises. A callback may be async. `on_event` holds its run up, and must not await another call of the host.
+    then raises. The job may have done its work by then, so `on_end` is always given its result or its error.
+    Leaving the block cancels every job, whose call then ends as the job did.
+
+    A callback may be async. `on_event` is only told, and cannot veto a step. Far behind, it holds every job up, so it
+    must not await the host.
     """
 
     def __init__(
@@ -70,6 +75,7 @@ class Host:
         review: Reviewer | None = None,
         agent: Agent | str | None = None,
         on_event: Listener | None = None,
+        on_end: EndListener[schema.PlanResult] | None = None,
         **options: Unpack[schema.PlanOptions],
     ) -> str:
         """Has an agent write a Plan, and gives its source once it is approved. Nothing is run.
@@ -77,7 +83,7 @@ class Host:
         `agent` is a function or a known agent's name. Without it the settings choose.
         """
         params = {"prompt": prompt, "options": options}
-        result = await self._call("plan", cwd, params, agent, review=review, event=on_event)
+        result = await self._call("plan", cwd, params, agent, on_end, review=review, event=on_event)
         return cast(schema.PlanResult, result)["plan"]
 
     async def run(
@@ -90,6 +96,7 @@ class Host:
         review: Reviewer | None = None,
         agent: Agent | str | None = None,
         on_event: Listener | None = None,
+        on_end: EndListener[schema.RunResult] | None = None,
         **options: Unpack[schema.RunOptions],
     ) -> schema.RunResult:
         """Runs a document's text, which is trusted. Its output comes as events.
@@ -98,7 +105,7 @@ class Host:
         """
         params = {"document": document, "options": options}
         callbacks = {"question": ask, "permission": permit, "review": review, "event": on_event}
-        return cast(schema.RunResult, await self._call("run", cwd, params, agent, **callbacks))
+        return cast(schema.RunResult, await self._call("run", cwd, params, agent, on_end, **callbacks))
 
     async def check(self, document: str, *, cwd: StrPath, **options: Unpack[schema.SourceOptions]) -> schema.Report:
         """Gives a document's problems and actions."""
@@ -116,9 +123,15 @@ class Host:
         """Evaluates text that nobody has reviewed. It can only read."""
         return cast(schema.Evaluation, await self._call("evaluate", cwd, {"text": text, "options": options}))
 
-    async def undo(self, *, cwd: StrPath, **options: Unpack[schema.UndoOptions]) -> schema.UndoResult:
+    async def undo(
+        self,
+        *,
+        cwd: StrPath,
+        on_end: EndListener[schema.UndoResult] | None = None,
+        **options: Unpack[schema.UndoOptions],
+    ) -> schema.UndoResult:
         """Puts back what the last run with a checkpoint changed."""
-        return cast(schema.UndoResult, await self._call("undo", cwd, {"options": options}))
+        return cast(schema.UndoResult, await self._call("undo", cwd, {"options": options}, on_end=on_end))
 
     async def doctor(self, *, cwd: StrPath) -> schema.Diagnosis:
         """Says what is installed, and what works."""
@@ -130,6 +143,7 @@ class Host:
         cwd: StrPath,
         params: dict[str, Any],
         agent: Agent | str | None = None,
+        on_end: EndListener[Any] | None = None,
         **callbacks: Callable[[Any], Any] | None,
     ) -> object:
         if self._connection is None:
@@ -141,7 +155,7 @@ class Host:
             handlers["turn"] = Conversations(agent).turn
         if callbacks:
             params["handles"] = list(handlers)
-        return await self._connection.call(method, {"cwd": os.path.abspath(cwd), **params}, handlers)
+        return await self._connection.call(method, {"cwd": os.path.abspath(cwd), **params}, handlers, on_end)
 
 
 def _handler(method: str, callback: Callable[[Any], Any]) -> Callable[[Any], Any]:

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { afterEach, beforeEach, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { Host, HostClosedError, JobError, ProtocolError } from "xmd";
+import { AbortError, CallbackError, Host, HostClosedError, JobError, ProtocolError } from "xmd";
 
 const EDIT = '# Bump\n\n<File.Edit path="VERSION" old="1" new="2" />\n';
 const WAITING = "```sh exec\necho $$ $PPID > pids.tmp; mv pids.tmp pids; exec sleep 600\n```\n";
@@ -38,8 +38,8 @@ afterEach(async () => {
 });
 
 /** Gives what the run rejects with, the id of its command, and that of xmd. */
-async function waitingRun(signal) {
-  const rejection = host.run(WAITING, { cwd, signal }).then(assert.fail, (error) => error);
+async function waitingRun(options) {
+  const rejection = host.run(`${EDIT}\n${WAITING}`, { cwd, ...options }).then(assert.fail, (error) => error);
   while (!existsSync(join(cwd, "pids"))) assert.equal(await Promise.race([rejection, sleep(10)]), undefined);
   return [rejection, ...read("pids").split(" ").map(Number)];
 }
@@ -72,12 +72,23 @@ test("plans, reviews, runs and undoes", async () => {
 
 test("aborting awaits the teardown", async () => {
   const controller = new AbortController();
-  const [rejection, command] = await waitingRun(controller.signal);
+  const [rejection, command] = await waitingRun({ signal: controller.signal, checkpoint: true });
   controller.abort();
-  assert.equal(await rejection, controller.signal.reason);
+  const error = await rejection;
   assertGone(command);
-  await assert.rejects(host.check("", { cwd, signal: controller.signal }), { name: "AbortError" });
-  assert.equal((await host.check("<Nope />", { cwd })).diagnostics[0].line, 1);
+  assert.ok(error instanceof AbortError);
+  assert.equal(error.cause, controller.signal.reason);
+  assert.deepEqual([error.outcome.code, typeof error.report.checkpoint, read("VERSION")], ["cancelled", "number", "2\n"]);
+  await assert.rejects(host.undo({ cwd, signal: controller.signal }), { name: "AbortError", outcome: null });
+  await host.undo({ cwd, checkpoint: error.report.checkpoint });
+  assert.equal(read("VERSION"), "1\n");
+});
+
+test("a listener that throws loses no outcome", async () => {
+  const on_event = (event) => assert.notEqual(event.type, "step_ended");
+  const error = await host.run(EDIT, { cwd, on_event }).catch((error) => error);
+  assert.ok(error instanceof CallbackError && error.cause instanceof assert.AssertionError);
+  assert.deepEqual(error.report.changes, [{ path: "VERSION", change: "modified" }]);
 });
 
 test("failures are typed", async () => {
@@ -97,7 +108,7 @@ test("failures are typed", async () => {
 test("a callback answers or throws, and is told when its job has ended", async () => {
   const returning = `---\nreturns: { type: integer }\n---\n${ASKING}<Return value={port} />`;
   assert.equal((await host.run(returning, { cwd, ask: () => 80 })).value, 80);
-  await assert.rejects(host.run(ASKING, { cwd, ask: () => JSON.parse("{") }), SyntaxError);
+  await assert.rejects(host.run(ASKING, { cwd, ask: () => JSON.parse("{") }), ({ cause }) => cause instanceof SyntaxError);
   let given;
   const ask = (_, signal) => new Promise(() => (given = signal));
   await assert.rejects(host.run(ASKING, { cwd, ask, timeout: 2 }), { code: "timed_out" });
@@ -110,7 +121,7 @@ test("a slow listener loses nothing, and a stuck one can be aborted", async () =
   await host.run("```sh exec\nseq 500000\n```\n", { cwd, on_event });
   assert.deepEqual(output.trim().split("\n"), Array.from({ length: 500000 }, (_, index) => String(index + 1)));
   const stuck = { cwd, on_event: () => new Promise(() => {}), signal: AbortSignal.timeout(2000) };
-  await assert.rejects(host.run("```sh exec\nyes\n```\n", stuck), { name: "TimeoutError" });
+  await assert.rejects(host.run("```sh exec\nyes\n```\n", stuck), ({ cause }) => cause.name === "TimeoutError");
   assert.equal((await host.evaluate('<File path="VERSION" />', { cwd })).output, "1\n");
 });
 
@@ -122,10 +133,12 @@ test("a host that dies fails its calls", async () => {
 });
 
 test("closing the host ends its jobs", async () => {
-  const [rejection, command, server] = await waitingRun();
+  const [rejection, command, server] = await waitingRun({ on_event: () => new Promise(() => {}) });
   await host.close();
   [command, server].forEach(assertGone);
-  assert.ok((await rejection) instanceof HostClosedError);
+  const error = await rejection;
+  assert.ok(error instanceof JobError);
+  assert.deepEqual([error.code, error.report.changes], ["cancelled", [{ path: "VERSION", change: "modified" }]]);
 });
 
 test("an agent is told what to return", async () => {

@@ -52,9 +52,9 @@ class Client(unittest.IsolatedAsyncioTestCase):
         ended = subprocess.run(words, cwd=self.repo, env=self.env, capture_output=True, text=True)
         return ended.returncode, ended.stdout, ended.stderr
 
-    async def waiting_run(self):
+    async def waiting_run(self, **options):
         """Gives the task, the id of its command, and that of xmd."""
-        task = asyncio.create_task(self.host.run(WAITING, cwd=self.repo))
+        task = asyncio.create_task(self.host.run(f"{EDIT}\n{WAITING}", cwd=self.repo, **options))
         while not (self.repo / "pids").exists():
             self.assertFalse(task.done())
             await asyncio.sleep(0.01)
@@ -88,12 +88,39 @@ class Client(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(self.version.read_text(), "1\n")
 
     async def test_cancelling_the_task_awaits_the_teardown(self):
-        task, command, _ = await self.waiting_run()
+        outcomes = []
+        task, command, _ = await self.waiting_run(checkpoint=True, on_end=outcomes.append)
         task.cancel()
         with self.assertRaises(asyncio.CancelledError):
             await task
         self.assertFalse(is_alive(command))
-        self.assertEqual((await self.host.check("<Nope />", cwd=self.repo))["diagnostics"][0]["line"], 1)
+        [error] = outcomes
+        self.assertEqual((error.code, self.version.read_text()), ("cancelled", "2\n"))
+        self.assertIsInstance(error.report["checkpoint"], int)
+        await self.host.undo(cwd=self.repo, checkpoint=error.report["checkpoint"], on_end=outcomes.append)
+        self.assertIn({"path": "VERSION", "change": "modified"}, outcomes[1]["changes"])
+        self.assertEqual(self.version.read_text(), "1\n")
+
+    async def test_cancelling_twice_loses_no_outcome(self):
+        outcomes = asyncio.Queue()
+        task, command, _ = await self.waiting_run(on_end=outcomes.put)
+        while task.cancel():
+            await asyncio.sleep(0)
+        self.assertEqual((await outcomes.get()).code, "cancelled")
+        self.assertFalse(is_alive(command))
+
+    async def test_a_listener_that_raises_loses_no_outcome(self):
+        def listen(event):
+            if event["type"] == "step_ended":
+                raise LookupError
+
+        outcomes = []
+        with self.assertRaises(LookupError):
+            await self.host.run(EDIT, cwd=self.repo, on_event=listen, on_end=outcomes.append)
+        [outcome] = outcomes
+        # The run may finish before the cancellation reaches it.
+        report = outcome.report if isinstance(outcome, xmd.JobError) else outcome
+        self.assertEqual(report["changes"], [{"path": "VERSION", "change": "modified"}])
 
     async def test_failures_are_typed(self):
         with self.assertRaises(xmd.DocumentError) as raised:
@@ -146,12 +173,13 @@ class Client(unittest.IsolatedAsyncioTestCase):
             await self.host.check("", cwd=self.repo)
 
     async def test_closing_the_host_ends_its_jobs(self):
-        task, command, server = await self.waiting_run()
+        task, command, server = await self.waiting_run(on_event=lambda _: asyncio.Future())
         await self.host.__aexit__()
         self.assertFalse(is_alive(command) or is_alive(server))
         with self.assertRaises(xmd.JobError) as raised:
             await task
         self.assertEqual(raised.exception.code, "cancelled")
+        self.assertEqual(raised.exception.report["changes"], [{"path": "VERSION", "change": "modified"}])
 
     def test_finds_the_binary_in_a_target_directory(self):
         shutil.copytree(Path(xmd.__file__).parent, self.repo / "xmd")
