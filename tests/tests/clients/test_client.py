@@ -2,7 +2,10 @@
 
 import asyncio
 import os
+import shutil
 import signal
+import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -12,6 +15,17 @@ import xmd
 EDIT = '# Bump\n\n<File.Edit path="VERSION" old="1" new="2" />\n'
 WAITING = "```sh exec\necho $$ $PPID > pids.tmp; mv pids.tmp pids; exec sleep 600\n```\n"
 ASKING = '<Elicit as="port" schema={{type: "integer"}}>Which port?</Elicit>'
+
+PROGRAM = """
+import asyncio, os, xmd
+
+async def main():
+    async with xmd.Host() as host:
+        print((await host.evaluate('<File path="VERSION" />', cwd="."))["output"], end="")
+        {then}
+
+asyncio.run(main())
+"""
 
 
 def is_alive(pid):
@@ -29,11 +43,18 @@ class Client(unittest.IsolatedAsyncioTestCase):
         self.repo.mkdir()
         self.version = self.repo / "VERSION"
         self.version.write_text("1\n")
-        self.host = await self.enterAsyncContext(xmd.Host(env={"HOME": str(home), "PATH": os.environ["PATH"]}))
+        self.env = {"HOME": str(home), "PATH": os.environ["PATH"]}
+        self.host = await self.enterAsyncContext(xmd.Host(env=self.env))
 
-    async def waiting_run(self):
+    def run_program(self, *flags, then=""):
+        """Gives the status, output and standard error of a program that has a host of its own."""
+        words = [sys.executable, *flags, "-c", PROGRAM.format(then=then)]
+        ended = subprocess.run(words, cwd=self.repo, env=self.env, capture_output=True, text=True)
+        return ended.returncode, ended.stdout, ended.stderr
+
+    async def waiting_run(self, **options):
         """Gives the task, the id of its command, and that of xmd."""
-        task = asyncio.create_task(self.host.run(WAITING, cwd=self.repo))
+        task = asyncio.create_task(self.host.run(f"{EDIT}\n{WAITING}", cwd=self.repo, **options))
         while not (self.repo / "pids").exists():
             self.assertFalse(task.done())
             await asyncio.sleep(0.01)
@@ -67,12 +88,39 @@ class Client(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(self.version.read_text(), "1\n")
 
     async def test_cancelling_the_task_awaits_the_teardown(self):
-        task, command, _ = await self.waiting_run()
+        outcomes = []
+        task, command, _ = await self.waiting_run(checkpoint=True, on_end=outcomes.append)
         task.cancel()
         with self.assertRaises(asyncio.CancelledError):
             await task
         self.assertFalse(is_alive(command))
-        self.assertEqual((await self.host.check("<Nope />", cwd=self.repo))["diagnostics"][0]["line"], 1)
+        [error] = outcomes
+        self.assertEqual((error.code, self.version.read_text()), ("cancelled", "2\n"))
+        self.assertIsInstance(error.report["checkpoint"], int)
+        await self.host.undo(cwd=self.repo, checkpoint=error.report["checkpoint"], on_end=outcomes.append)
+        self.assertIn({"path": "VERSION", "change": "modified"}, outcomes[1]["changes"])
+        self.assertEqual(self.version.read_text(), "1\n")
+
+    async def test_cancelling_twice_loses_no_outcome(self):
+        outcomes = asyncio.Queue()
+        task, command, _ = await self.waiting_run(on_end=outcomes.put)
+        while task.cancel():
+            await asyncio.sleep(0)
+        self.assertEqual((await outcomes.get()).code, "cancelled")
+        self.assertFalse(is_alive(command))
+
+    async def test_a_listener_that_raises_loses_no_outcome(self):
+        def listen(event):
+            if event["type"] == "step_ended":
+                raise LookupError
+
+        outcomes = []
+        with self.assertRaises(LookupError):
+            await self.host.run(EDIT, cwd=self.repo, on_event=listen, on_end=outcomes.append)
+        [outcome] = outcomes
+        # The run may finish before the cancellation reaches it.
+        report = outcome.report if isinstance(outcome, xmd.JobError) else outcome
+        self.assertEqual(report["changes"], [{"path": "VERSION", "change": "modified"}])
 
     async def test_failures_are_typed(self):
         with self.assertRaises(xmd.DocumentError) as raised:
@@ -125,12 +173,54 @@ class Client(unittest.IsolatedAsyncioTestCase):
             await self.host.check("", cwd=self.repo)
 
     async def test_closing_the_host_ends_its_jobs(self):
-        task, command, server = await self.waiting_run()
+        task, command, server = await self.waiting_run(on_event=lambda _: asyncio.Future())
         await self.host.__aexit__()
         self.assertFalse(is_alive(command) or is_alive(server))
         with self.assertRaises(xmd.JobError) as raised:
             await task
         self.assertEqual(raised.exception.code, "cancelled")
+        self.assertEqual(raised.exception.report["changes"], [{"path": "VERSION", "change": "modified"}])
+
+    def test_finds_the_binary_in_a_target_directory(self):
+        shutil.copytree(Path(xmd.__file__).parent, self.repo / "xmd")
+        (self.repo / "bin").mkdir()
+        (self.repo / "bin/xmd").symlink_to(Path(sys.executable).with_name("xmd"))
+        # -S hides the installed wheel.
+        self.assertEqual(self.run_program("-S"), (0, "1\n", ""))
+
+    async def test_an_agent_is_told_what_to_return(self):
+        for reply in (None, 7, {"content": EDIT}, {"text": None}):
+            with self.assertRaises(TypeError) as raised:
+                await self.host.plan("Go", cwd=self.repo, agent=lambda _, reply=reply: reply, yes=True)
+            self.assertIn(f"the agent returned {reply!r}. Return a str", str(raised.exception))
+
+    async def test_undo_tells_no_checkpoint_from_any_checkpoint(self):
+        echo = self.repo / "echo"
+        echo.write_text("""#!/bin/sh\nread -r request\nprintf '{"id":1,"result":%s}\\n' "$request"\n""")
+        echo.chmod(0o755)
+        for options in ({"checkpoint": None}, {}):
+            async with xmd.Host(binary=echo) as host:
+                self.assertEqual((await host.undo(cwd=self.repo, **options))["params"]["options"], options)
+
+    def test_a_fork_does_not_keep_the_host_open(self):
+        # The child lives until its parent has exited.
+        fork = "held, holder = os.pipe(); os.fork() or (os.close(holder), os.read(held, 1), os._exit(0))"
+        self.assertEqual(self.run_program(then=fork)[:2], (0, "1\n"))
+
+    async def test_a_listener_that_is_a_little_behind_holds_up_no_other_job(self):
+        types, entered, released = [], asyncio.Event(), asyncio.Event()
+
+        async def listen(event):
+            entered.set()
+            await released.wait()
+            types.append(event["type"])
+
+        running = asyncio.create_task(self.host.run(EDIT, cwd=self.repo, on_event=listen))
+        await entered.wait()
+        self.assertEqual((await self.host.check("<Nope />", cwd=self.repo))["diagnostics"][0]["line"], 1)
+        released.set()
+        await running
+        self.assertEqual([kind for kind in types if kind.startswith("step_")], ["step_started", "step_ended"])
 
 
 if __name__ == "__main__":
