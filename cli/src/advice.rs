@@ -50,7 +50,9 @@ pub fn after_confined_run(failure: &Failure, report: &RunReport, has_net: bool) 
 
 pub fn after_state_error(error: &StateError) -> Option<&'static str> {
     match error {
-        StateError::NoCheckpoint => Some("away from a terminal, a run takes one with --checkpoint"),
+        StateError::NoCheckpoint => {
+            Some("undo in the directory of the run. Away from a terminal, a run takes one with --checkpoint")
+        }
         StateError::LaterWork(_) | StateError::NoEndState => Some("`xmd undo --force` forces it"),
         _ => None,
     }

@@ -183,7 +183,7 @@ impl Job {
     }
 
     /// Where a plan notes its approval, as a session always does, and where a run looks for one of this very text. A file
-    /// that the run replaces or deletes, and that has changed since the approval, is a conflict.
+    /// that has changed since is a conflict, if the run replaces or deletes it, or edits it with another diff.
     pub fn approvals(mut self, state: impl Into<Option<State>>) -> Self {
         self.keep.approvals = state.into();
         self

@@ -150,6 +150,7 @@ impl RunLog {
 
     /// Ends the checkpoint and gives the report. Everything that the run started has been torn down.
     pub async fn end(self: &Arc<Self>, failure: Option<Failure>) -> Result<RunReport, Failure> {
+        self.end_step(false, None).await;
         self.blocking(move |log, notices| {
             let mut report = std::mem::take(&mut *lock(&log.so_far)).into_report(failure.as_ref());
             lock(&log.course).end(&mut report, log.task.get().cloned(), &log.source, notices);
@@ -180,8 +181,7 @@ impl SoFar {
         Some(step.clone())
     }
 
-    fn into_report(mut self, failure: Option<&Failure>) -> RunReport {
-        self.end_step(false, None);
+    fn into_report(self, failure: Option<&Failure>) -> RunReport {
         let change = |(path, contents): (&String, &[Content; 2])| match contents {
             [before, after] if before == after => None,
             [Content::Absent, _] => Some(ChangedFile::new(path, ChangeKind::Created)),

@@ -18,7 +18,7 @@ export interface HostOptions {
   /** How many may wait. One more fails at once. */
   max_queued?: number;
   /** A cap on the tokens of all planning together. */
-  max_tokens?: number;
+  max_total_tokens?: number;
   /** An xmd to use in place of this package's. */
   binary?: string;
   env?: NodeJS.ProcessEnv;
@@ -54,8 +54,8 @@ export class Host {
     this.#connection = connection;
   }
 
-  static async open({ jobs, max_queued, max_tokens, binary, env }: HostOptions = {}): Promise<Host> {
-    const caps = Object.entries({ jobs, "max-queued": max_queued, "max-tokens": max_tokens });
+  static async open({ jobs, max_queued, max_total_tokens, binary, env }: HostOptions = {}): Promise<Host> {
+    const caps = Object.entries({ jobs, "max-queued": max_queued, "max-total-tokens": max_total_tokens });
     const words = ["serve", ...caps.flatMap(([name, cap]) => (cap === undefined ? [] : `--${name}=${String(cap)}`))];
     // Ctrl-C is this program's to handle. If it dies, xmd sees its input end.
     const server = spawn(binary ?? locate(), words, { env, stdio: ["pipe", "pipe", "inherit"], detached: true });

@@ -556,11 +556,12 @@ export interface UnknownChange {
   change: FileChange | null;
 }
 /**
- * A run has ended, and changed these files.
+ * A run has ended, and changed these files. If it is `undone`, they have been put back.
  */
 export interface ChangedLine {
   type: "changed";
   files: ChangedFile[];
+  undone: boolean;
 }
 /**
  * A file, link or directory that a run changed, or that an undo will.
@@ -667,6 +668,10 @@ export interface RunReport {
    * Whether the changes were undone as soon as the run had failed.
    */
   undone: boolean;
+  /**
+   * What that undo could not take back, in words.
+   */
+  not_undone?: string[];
 }
 /**
  * Why and where a run failed.
@@ -755,7 +760,7 @@ export interface PlanOptions {
    */
   verbose?: boolean | null;
   /**
-   * The limit for the whole job, in seconds.
+   * The limit for the whole job, in seconds from when it leaves the queue.
    */
   timeout?: number | null;
   /**
@@ -862,7 +867,7 @@ export interface RunOptions {
    */
   verbose?: boolean | null;
   /**
-   * The limit for the whole job, in seconds.
+   * The limit for the whole job, in seconds from when it leaves the queue.
    */
   timeout?: number | null;
   /**
@@ -989,6 +994,10 @@ export interface RunResult {
    * Whether the changes were undone as soon as the run had failed.
    */
   undone: boolean;
+  /**
+   * What that undo could not take back, in words.
+   */
+  not_undone?: string[];
   /**
    * What the document returned, if it declares `returns`.
    */
@@ -1173,9 +1182,13 @@ export interface UndoParams {
  */
 export interface UndoOptions {
   /**
-   * Undo nothing unless the last checkpoint is this one, as a run's report gave it.
+   * Undo nothing unless the last checkpoint is this one, as a run's report gave it. Null is a run that took none.
    */
   checkpoint?: number | null;
+  /**
+   * Take back the last undo, which makes the run's changes again.
+   */
+  redo?: boolean | null;
   /**
    * Go on although files have changed since the run, or the run was killed.
    */

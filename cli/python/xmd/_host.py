@@ -36,7 +36,7 @@ class Host:
         *,
         jobs: int | None = None,
         max_queued: int | None = None,
-        max_tokens: int | None = None,
+        max_total_tokens: int | None = None,
         binary: StrPath | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
@@ -44,7 +44,7 @@ class Host:
 
         `binary` replaces the xmd of this package, and `env` its environment.
         """
-        caps = {"jobs": jobs, "max-queued": max_queued, "max-tokens": max_tokens}
+        caps = {"jobs": jobs, "max-queued": max_queued, "max-total-tokens": max_total_tokens}
         self._flags = [f"--{name}={cap}" for name, cap in caps.items() if cap is not None]
         self._binary, self._env = binary, env
         self._connection: Connection | None = None

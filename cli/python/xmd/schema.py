@@ -235,10 +235,11 @@ class QuestionLine(TypedDict):
 
 
 class ChangedLine(TypedDict):
-    """A run has ended, and changed these files."""
+    """A run has ended, and changed these files. If it is `undone`, they have been put back."""
 
     type: Literal["changed"]
     files: list[ChangedFile]
+    undone: bool
 
 
 class Observation(TypedDict):
@@ -274,7 +275,7 @@ class PlanOptions(TypedDict):
     verbose: NotRequired[bool | None]
     """Report each request, draft and check as an event."""
     timeout: NotRequired[float | None]
-    """The limit for the whole job, in seconds."""
+    """The limit for the whole job, in seconds from when it leaves the queue."""
     max_tokens: NotRequired[int | None]
     """Begin no further turn of planning once the job has used this many tokens, in and out."""
     include: NotRequired[list[str] | None]
@@ -351,7 +352,7 @@ class RunOptions(TypedDict):
     verbose: NotRequired[bool | None]
     """Report each request, draft and check as an event."""
     timeout: NotRequired[float | None]
-    """The limit for the whole job, in seconds."""
+    """The limit for the whole job, in seconds from when it leaves the queue."""
     max_tokens: NotRequired[int | None]
     """Begin no further turn of planning once the job has used this many tokens, in and out."""
     include: NotRequired[list[str] | None]
@@ -472,7 +473,9 @@ class UndoOptions(TypedDict):
     """The options of `undo`."""
 
     checkpoint: NotRequired[int | None]
-    """Undo nothing unless the last checkpoint is this one, as a run's report gave it."""
+    """Undo nothing unless the last checkpoint is this one, as a run's report gave it. Null is a run that took none."""
+    redo: NotRequired[bool | None]
+    """Take back the last undo, which makes the run's changes again."""
     force: NotRequired[bool | None]
     """Go on although files have changed since the run, or the run was killed."""
     dry_run: NotRequired[bool | None]
@@ -863,6 +866,8 @@ class RunReport(TypedDict):
     """The number of the run's checkpoint, if it took one."""
     undone: bool
     """Whether the changes were undone as soon as the run had failed."""
+    not_undone: NotRequired[list[str]]
+    """What that undo could not take back, in words."""
 
 
 class RunResult(TypedDict):
@@ -878,6 +883,8 @@ class RunResult(TypedDict):
     """The number of the run's checkpoint, if it took one."""
     undone: bool
     """Whether the changes were undone as soon as the run had failed."""
+    not_undone: NotRequired[list[str]]
+    """What that undo could not take back, in words."""
     value: Any
     """What the document returned, if it declares `returns`."""
     rehearsal: Rehearsal | None

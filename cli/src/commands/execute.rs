@@ -87,7 +87,9 @@ impl Executing<'_> {
         let summary = match is_watched {
             _ if self.rehearses => None,
             true => steps::summary(&report),
-            false => report.undone.then(|| "xmd: the run's changes were undone".to_owned()),
+            false if !report.undone => None,
+            false if report.not_undone.is_empty() => Some("xmd: the run's changes were undone".to_owned()),
+            false => Some("xmd: the run was undone, with the limits given above".to_owned()),
         };
         let has_net = self.execution.allow_net || setup.settings.allow_net;
         let outcome = outcome.map_err(|ending| match &ending {

@@ -41,8 +41,7 @@ struct Approved {
 impl Approved {
     fn job(&self, project: &Project, saved_as: Option<&Path>) -> Job {
         let name = saved_as.map_or(input::UNSAVED_PLAN.into(), input::name);
-        let job = Job::run(project.clone(), name, &self.plan).task(&self.task);
-        if self.session.is_some() { job.approvals(State::of_user().ok()) } else { job }
+        Job::run(project.clone(), name, &self.plan).task(&self.task).approvals(State::of_user().ok())
     }
 
     /// Says where the Plan is kept, for an ending that comes before its real run.
@@ -117,7 +116,8 @@ impl<'a> Planner<'a> {
             job = job.session(session);
         }
         if self.options.run {
-            job = job.sandbox(self.setup.sandbox(&self.options.execution, Some(&self.options.rehearsing))?);
+            let sandbox = self.setup.sandbox(&self.options.execution, Some(&self.options.rehearsing))?;
+            job = job.sandbox(sandbox).approvals(State::of_user().ok());
         }
         let mut follower = Follower::new(Printing::Not);
         let outcome = follower.follow(self.host.start(job), &mut self.setup).await;

@@ -37,6 +37,9 @@ pub fn summary(report: &RunReport) -> Option<String> {
     let has_commands =
         report.steps.iter().any(|it| matches!(it.kind, StepKind::Command | StepKind::Daemon | StepKind::Prompt));
     let last = match report {
+        RunReport { undone: true, not_undone, .. } if !not_undone.is_empty() => {
+            "That was undone, with the limits given above."
+        }
         RunReport { undone: true, .. } => "The run's changes were undone.",
         RunReport { checkpoint: Some(_), .. } => "`xmd undo` takes that back.",
         _ if has_commands => "Without a checkpoint, what commands changed is not known.",

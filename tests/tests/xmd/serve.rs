@@ -104,8 +104,7 @@ fn an_approval_that_may_mean_something_else_approves_nothing() {
 fn a_bad_option_is_named() {
     let project = Project::new();
     let mut peer = Peer::of(&project);
-    for (options, named) in
-        [(json!({"timeout": "1m"}), "options.timeout"), (json!({"include": ["nowhere"]}), "`include`")]
+    for (options, named) in [(json!({"timeout": 0}), "options.timeout"), (json!({"include": ["nowhere"]}), "`include`")]
     {
         let refused = peer.call("run", json!({"cwd": ".", "document": "", "options": options}));
         assert_has(refused["error"]["message"].as_str().unwrap(), named);

@@ -81,6 +81,30 @@ fn an_approved_plan_does_not_replace_or_delete_what_has_changed_since() {
 }
 
 #[test]
+fn an_approved_edit_runs_on_a_changed_file_only_if_it_makes_the_same_diff() {
+    let project = Project::new();
+    let file = "def f():\n    return 1\n#\n#\n#\n";
+    project.script(&[
+        "# Two\n\n<File.Edit path=\"a.py\">\n\n```diff\n@@ -2 @@\n-    return 1\n+    return 2\n```\n\n</File.Edit>\n",
+    ]);
+    project.write("a.py", file).shell(&format!("{PLAN_IT} Two --session one --yes -o plan.md")).ok();
+    project.write("a.py", format!("def g():\n    return 1\n{file}"));
+    project.shell("xmd run plan.md").fails(1, "the diff that was reviewed");
+    project.write("a.py", format!("{file}later\n")).shell("xmd run plan.md").ok();
+    assert_eq!(project.read("a.py"), format!("{}later\n", file.replace('1', "2")));
+}
+
+#[test]
+fn with_no_session_a_run_still_spares_what_was_saved_during_its_review() {
+    let project = Project::new();
+    project.write("a.txt", "low").script(&["# Tides\n\n<File path=\"a.txt\">high</File>\n"]);
+    let reviewer = r#"until grep -qs '"type":"review"' ../said; do sleep 0.05; done; printf mine > a.txt; echo '{"decision":"Approve"}'"#;
+    let said = project.shell(&format!("{{ {reviewer}; }} | {PLAN_IT} Tides --run --json --answers - > ../said"));
+    assert_eq!((said.status, project.read("a.txt")), (Some(1), "mine".into()));
+    assert_has(&project.read("../said"), "changed-since-approval");
+}
+
+#[test]
 fn a_fix_is_told_the_task_the_plan_the_steps_and_the_failure_but_no_secret() {
     let project = Project::new();
     project.shell("xmd fix --yes").fails(1, "nothing to fix");

@@ -136,6 +136,15 @@ fn a_change_of_ignore_rules_neither_deletes_nor_hides_a_file() {
 }
 
 #[test]
+fn an_ignored_file_that_was_renamed_is_not_removed() {
+    let project = repository("echo data/ > .gitignore; echo a > a.txt; mkdir data; echo mine > data/db");
+    project.write("../plan.md", command("mv data var; mv a.txt b.txt; echo new > var/log")).shell(RUN).ok();
+    assert_has(&project.shell("xmd undo --yes").stderr, "var/db: moved here");
+    assert_eq!((project.read("var/db"), project.read("a.txt")), ("mine\n".into(), "a\n".into()));
+    assert!(!project.path("var/log").exists() && !project.path("b.txt").exists());
+}
+
+#[test]
 fn a_repositorys_own_programs_never_run() {
     let project = repository("echo a > a.txt; echo '* filter=mark' > .gitattributes");
     project.write("../mark.sh", "#!/bin/sh\ntouch \"$HOME/ran\"; cat\n");

@@ -79,7 +79,7 @@ impl DiskError {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
                 "the disk is full, or its quota is used up. The file is as it was: free some space and run again".into()
             }
-            ErrorKind::IsADirectory => "it is a directory. Give the path of a file".into(),
+            ErrorKind::IsADirectory => "it is a directory, or a link to one. Give the path of a file".into(),
             ErrorKind::NotADirectory => "one of its parents is not a directory. Choose another path".into(),
             ErrorKind::PermissionDenied => "there is no permission. Check the permissions of its directory".into(),
             _ => format!("{error}. The file is as it was: remove the cause and run again"),

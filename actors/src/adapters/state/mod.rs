@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
-pub use self::approval::{Approval, ReplacedFile};
+pub use self::approval::{Approval, ReviewedFile};
 pub use self::checkpoint::{OpenCheckpoint, Undo, Wanted};
 use self::error::At;
 pub use self::error::StateError;

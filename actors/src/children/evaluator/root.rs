@@ -140,7 +140,7 @@ impl Root {
             if let (Some(log), Some(task)) = (&workspace.log, &approval.task) {
                 log.task.get_or_init(|| task.clone());
             }
-            if compares { require_as_approved(&approval, source, directory) } else { Ok(()) }
+            if compares { require_as_approved(&approval, source, &workspace.project, directory) } else { Ok(()) }
         };
         self.look_up(recall).await?
     }

@@ -42,11 +42,25 @@ impl Edit {
     pub fn apply(&self, before: &[u8]) -> Result<Vec<u8>, Conflict> {
         let binary = || Conflict::new("it holds binary data", "edit only text files, and change others with a command");
         let (encoding, content) = Encoding::take_off(before).ok_or_else(binary)?;
+        if !self.is_ascii() && str::from_utf8(&content).is_err() {
+            let cause = "it is not UTF-8, and the edit has other characters than ASCII";
+            return Err(Conflict::new(cause, "keep the edit to ASCII, or convert the file first, as with `iconv`"));
+        }
         let edited = match self {
             Self::Hunks(patch) => apply::apply(patch, &content)?,
             Self::Replace(replacement) => replacement.apply(&content)?,
         };
         Ok(encoding.put_on(edited))
+    }
+
+    /// Such text is the same in UTF-8 and in the older encodings.
+    fn is_ascii(&self) -> bool {
+        match self {
+            Self::Hunks(patch) => {
+                patch.hunks.iter().flat_map(|hunk| &hunk.lines).all(|line| patch.content(line).is_ascii())
+            }
+            Self::Replace(Replacement { old, new, .. }) => old.is_ascii() && new.is_ascii(),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Replaces plain text.
 
-use memchr::memmem::Finder;
+use memchr::memmem::{Finder, find_iter};
 
 use super::{Conflict, MAX_LISTED, listed};
 use crate::base::{Refusal, abridged};
@@ -29,6 +29,11 @@ impl Replacement {
         let [old, new] =
             [&self.old, &self.new].map(|text| if adapts { text.replace('\n', "\r\n") } else { text.clone() });
         let finder = Finder::new(&old);
+        if !adapts && self.is_hidden_by_crlf(before) {
+            let cause =
+                format!("`{}` occurs where lines end in CRLF, and the file mixes line endings", abridged(&self.old));
+            return Err(Conflict::new(cause, "use hunks, which match lines whatever their ending"));
+        }
         let Some(first) = finder.find(before) else {
             let next_step = "read the file again, and copy the text exactly. In a quoted prop `\\n` is no line break";
             return Err(Conflict::new(format!("`{}` does not occur in it", abridged(&self.old)), next_step));
@@ -52,6 +57,16 @@ impl Replacement {
         }
         after.extend_from_slice(&before[from..]);
         Ok(after)
+    }
+
+    /// Whether `old` would occur more often if every line ended in LF.
+    fn is_hidden_by_crlf(&self, file: &[u8]) -> bool {
+        if !self.old.contains('\n') || self.old.contains('\r') || self.new.contains('\r') || !file.contains(&b'\r') {
+            return false;
+        }
+        let is_kept = |at: &usize| !file[*at..].starts_with(b"\r\n");
+        let with_lf: Vec<u8> = (0..file.len()).filter(is_kept).map(|at| file[at]).collect();
+        find_iter(&with_lf, &self.old).count() > find_iter(file, &self.old).count()
     }
 }
 

@@ -34,8 +34,20 @@ fn hunks_change_their_lines_and_no_other_byte() {
     for (patch, before, after) in cases {
         assert_eq!(String::from_utf8(hunks(patch, before).unwrap()).unwrap(), *after, "{patch:?} on {before:?}");
     }
-    assert_eq!(hunks("-a\n+é\n", b"H\xe4fen\na\n\xff").unwrap(), b"H\xe4fen\n\xc3\xa9\n\xff");
+    assert_eq!(hunks("-a\n+b\n", b"H\xe4fen\na\n\xff").unwrap(), b"H\xe4fen\nb\n\xff");
     assert_eq!(hunks("-a\n+b\n", b"\xfe\xff\0a\0\n").unwrap(), b"\xfe\xff\0b\0\n");
+}
+
+#[test]
+fn an_edit_neither_mixes_encodings_nor_misses_text_for_its_line_ending() {
+    for patch in ["-a\n+é\n", "-Häfen\n"] {
+        assert!(hunks(patch, b"H\xe4fen\na\n").unwrap_err().cause.contains("not UTF-8"));
+    }
+    let mixed = "x\r\nold\r\ny\nold\n";
+    for all in [false, true] {
+        assert!(replace("old\n", "", all, mixed).unwrap_err().cause.contains("mixes line endings"));
+    }
+    assert_eq!(replace("y\nold", "z", false, mixed).unwrap(), "x\r\nold\r\nz\n");
 }
 
 #[test]

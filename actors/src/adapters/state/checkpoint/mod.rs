@@ -4,6 +4,7 @@
 //! nor empty directories, and would be missing outside a repository.
 
 mod git;
+mod moved_in;
 mod node;
 mod objects;
 mod open;
@@ -13,6 +14,7 @@ mod scan;
 mod snapshot;
 mod store;
 mod undo;
+mod undo_steps;
 
 use std::path::{Path, PathBuf};
 

@@ -1,17 +1,17 @@
-//! Works out what an undo must do, and whether it may.
+//! An undo: what it takes back, and whether it may.
 
-use std::collections::BTreeSet;
-use std::fs;
+use std::collections::HashSet;
 
-use tokio_util::sync::CancellationToken;
 use xmd_runtime::protocol::ChangedFile;
 
 use super::super::durable::Lock;
 use super::super::name::Name;
 use super::super::{Result, StateError, now};
-use super::node::{self, Change, Changes, Node, is_directory, is_same};
-use super::open::{Progress, scanner};
+use super::moved_in::moved_in;
+use super::node::{self, Changes, is_same};
+use super::open::Progress;
 use super::record::{Commands, End, Record, Start, Work};
+use super::undo_steps::Steps;
 use super::{Place, restore};
 
 /// An undo that is ready to be shown and applied. No run here can take a checkpoint while it exists.
@@ -22,6 +22,8 @@ pub struct Undo {
     number: u64,
     /// The changes to take back.
     done: End,
+    /// The new files among them that the run did not make.
+    moved_in: HashSet<Name>,
     subject: Subject,
     steps: Steps,
 }
@@ -34,20 +36,11 @@ enum Subject {
     UnfinishedUndo(Record),
 }
 
-#[derive(Debug, Default)]
-struct Steps {
-    /// From what is there now to what was there before.
-    changes: Changes,
-    later_work: Vec<Name>,
-    /// What stays as it is, and why.
-    left: Vec<(Name, &'static str)>,
-}
-
 impl Undo {
     pub(super) fn of_last_run(place: Place, lock: Lock) -> Result<Self> {
         let last = place.store.records_in(&place.directory)?.next().transpose()?;
         let (record, start) = last.ok_or(StateError::NoCheckpoint)?;
-        let number = record.number;
+        let (number, mut began) = (record.number, None);
         let (subject, done) = match (start.work, record.end()?) {
             (Work::Undo { changes }, Some(_)) => (Subject::Undo, End { changes, ..End::default() }),
             (Work::Undo { changes }, None) => {
@@ -56,16 +49,26 @@ impl Undo {
                 (Subject::UnfinishedUndo(record), End { changes, ..End::default() })
             }
             (Work::Run { continues }, Some(end)) => {
-                let (count, end) = with_earlier_runs(&place, record.number, continues, end)?;
-                (Subject::Runs(count), end)
+                let runs = Runs { count: 1, began: start.time, done: end }.with_earlier(&place, number, continues)?;
+                began = Some(runs.began);
+                (Subject::Runs(runs.count), runs.done)
             }
             (Work::Run { continues }, None) => {
                 let (end, _) = Progress::read(&place, &record)?.end(&place)?;
-                (Subject::KilledRun, with_earlier_runs(&place, record.number, continues, end)?.1)
+                let runs = Runs { count: 1, began: start.time, done: end }.with_earlier(&place, number, continues)?;
+                began = Some(runs.began);
+                (Subject::KilledRun, runs.done)
             }
         };
-        let steps = Steps::back_from(&done.changes, &place, matches!(subject, Subject::UnfinishedUndo(_)))?;
-        Ok(Self { place, _lock: lock, number, done, subject, steps })
+        let moved_in = began.map(|began| moved_in(&done.changes, &place.root, began)).unwrap_or_default();
+        let mut undo = Self { place, _lock: lock, number, done, moved_in, subject, steps: Steps::default() };
+        undo.steps = undo.steps_from_here()?;
+        Ok(undo)
+    }
+
+    fn steps_from_here(&self) -> Result<Steps> {
+        let is_resumed = matches!(self.subject, Subject::UnfinishedUndo(_));
+        Steps::back_from(&self.done.changes, &self.moved_in, &self.place, is_resumed)
     }
 
     /// The number of the checkpoint that it goes back to, as the run's report has it.
@@ -125,8 +128,7 @@ impl Undo {
     /// Puts the files back. What it replaces is kept first, so the next undo takes this one back, forced or not.
     pub fn apply(mut self, force: bool) -> Result<()> {
         // The files may have changed while a person was reading the list.
-        let is_resumed = matches!(self.subject, Subject::UnfinishedUndo(_));
-        self.steps = Steps::back_from(&self.done.changes, &self.place, is_resumed)?;
+        self.steps = self.steps_from_here()?;
         if !force {
             self.check()?;
         }
@@ -161,104 +163,35 @@ impl Undo {
     }
 }
 
-/// The changes of a run together with those of the failed runs that it fixes, and how many runs that makes.
-fn with_earlier_runs(place: &Place, mut number: u64, mut continues: Option<u64>, mut all: End) -> Result<(usize, End)> {
-    let mut count = 1;
-    while let Some(record) = continues.filter(|earlier| *earlier < number).map(|earlier| place.store.record(earlier)) {
-        let (Some(Start { work: Work::Run { continues: next }, .. }), Some(end)) = (record.start()?, record.end()?)
-        else {
-            break;
-        };
-        for (name, mut change) in end.changes {
-            if let Some(later) = all.changes.remove(&name) {
-                change.shared |= later.shared || !is_same(change.after.as_ref(), later.before.as_ref());
-                change.after = later.after;
-            }
-            all.changes.insert(name, change);
-        }
-        all.commands = all.commands.max(end.commands);
-        (number, continues, count) = (record.number, next, count + 1);
-    }
-    all.changes.retain(|_, change| !change.is_nothing());
-    Ok((count, all))
+/// A run, together with the failed runs that it fixes.
+struct Runs {
+    count: usize,
+    began: i64,
+    done: End,
 }
 
-impl Steps {
-    fn back_from(done: &Changes, place: &Place, is_resumed: bool) -> Result<Self> {
-        let (never, mut steps) = (CancellationToken::new(), Self::default());
-        let scanner = scanner(place, &never);
-        let is_too_large = |node: &Option<Node>| matches!(node, Some(Node::File { content: None, .. }));
-        let lost_a_large_file = done.values().any(|change| is_too_large(&change.before) && change.after.is_none());
-        for (name, Change { before, after, shared }) in done {
-            let why_left = match (before, after) {
-                (Some(Node::Skipped), _) => Some("removed, and not in the checkpoint"),
-                (None, Some(Node::Skipped)) => Some("new, but ignored by git or not a regular file"),
-                _ if is_too_large(before) => Some("too large for the checkpoint, or not readable"),
-                (None, _) if lost_a_large_file && is_too_large(after) => {
-                    Some("new, but may hold a large file that is gone")
-                }
-                _ => None,
+impl Runs {
+    fn with_earlier(mut self, place: &Place, mut number: u64, mut continues: Option<u64>) -> Result<Self> {
+        while let Some(record) =
+            continues.filter(|earlier| *earlier < number).map(|earlier| place.store.record(earlier))
+        {
+            let (Some(Start { work: Work::Run { continues: next }, time, .. }), Some(end)) =
+                (record.start()?, record.end()?)
+            else {
+                break;
             };
-            if let Some(why) = why_left {
-                steps.left.push((name.clone(), why));
-                continue;
+            for (name, mut change) in end.changes {
+                if let Some(later) = self.done.changes.remove(&name) {
+                    change.shared |= later.shared || !is_same(change.after.as_ref(), later.before.as_ref());
+                    change.after = later.after;
+                }
+                self.done.changes.insert(name, change);
             }
-            let found = scanner.one(name)?;
-            if is_same(found.as_ref(), before.as_ref()) {
-                continue;
-            } else if found.as_ref().is_some_and(|found| !found.can_be_restored()) {
-                steps.left.push((name.clone(), "not a file that can be read"));
-                continue;
-            }
-            // A directory is only ever removed when empty, so its mode is all that could be lost.
-            let is_as_left = is_same(found.as_ref(), after.as_ref())
-                || is_directory(found.as_ref()) && (is_resumed || is_directory(after.as_ref()))
-                || is_resumed && found.is_none();
-            if *shared || !is_as_left {
-                steps.later_work.push(name.clone());
-            }
-            steps.changes.insert(name.clone(), Change::new(found, before.clone()));
+            self.done.commands = self.done.commands.max(end.commands);
+            (self.count, self.began) = (self.count + 1, time);
+            (number, continues) = (record.number, next);
         }
-        steps.add_missing_parents(place)?;
-        steps.spare_directories_in_use(place);
-        Ok(steps)
-    }
-
-    /// Later work may have removed a file's directory, or put a link in its place that must not be written through.
-    /// It may also have put the file into a directory that a joined run made, which then stays.
-    fn add_missing_parents(&mut self, place: &Place) -> Result<()> {
-        let restored = self.changes.iter().filter(|(_, change)| change.after.is_some());
-        let parents: BTreeSet<Name> = restored.flat_map(|(name, _)| name.parents().map(Name::new)).collect();
-        for parent in parents {
-            let found = scanner(place, &CancellationToken::new()).one(&parent)?;
-            let will_be = self.changes.get(&parent).map_or(found.as_ref(), |change| change.after.as_ref());
-            if is_directory(will_be) {
-                continue;
-            } else if is_directory(found.as_ref()) {
-                self.spare_directory(parent);
-            } else {
-                self.later_work.extend(found.is_some().then(|| parent.clone()));
-                self.changes.insert(parent, Change::new(found, Some(Node::Directory { mode: 0o755 })));
-            }
-        }
-        Ok(())
-    }
-
-    fn spare_directories_in_use(&mut self, place: &Place) {
-        let goes = |change: &Change| is_directory(change.before.as_ref()) && !is_directory(change.after.as_ref());
-        let going: Vec<Name> = self.changes.iter().filter(|(_, it)| goes(it)).map(|(name, _)| name.clone()).collect();
-        for name in going.into_iter().rev() {
-            let is_emptied = fs::read_dir(place.root.join(name.path())).is_ok_and(|mut entries| {
-                entries.all(|entry| entry.is_ok_and(|entry| self.changes.contains_key(&name.join(entry.file_name()))))
-            });
-            if !is_emptied {
-                self.spare_directory(name);
-            }
-        }
-    }
-
-    fn spare_directory(&mut self, name: Name) {
-        self.changes.remove(&name);
-        self.left.push((name, "a directory that holds other files"));
+        self.done.changes.retain(|_, change| !change.is_nothing());
+        Ok(self)
     }
 }
