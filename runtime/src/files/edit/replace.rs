@@ -25,11 +25,11 @@ impl Replacement {
 
     pub(super) fn apply(&self, before: &[u8]) -> Result<Vec<u8>, Conflict> {
         // Whoever spells out a CR means the endings as they are written.
-        let adapts = !self.old.contains('\r') && !self.new.contains('\r') && has_only_crlf(before);
-        let [old, new] =
-            [&self.old, &self.new].map(|text| if adapts { text.replace('\n', "\r\n") } else { text.clone() });
+        let is_literal = self.old.contains('\r') || self.new.contains('\r');
+        let ending = if is_literal { Some("\n") } else { line_ending(before) };
+        let [old, new] = [&self.old, &self.new].map(|text| text.replace('\n', ending.unwrap_or("\n")));
         let finder = Finder::new(&old);
-        if !adapts && self.is_hidden_by_crlf(before) {
+        if ending.is_none() && self.is_hidden_by_crlf(before) {
             let cause =
                 format!("`{}` occurs where lines end in CRLF, and the file mixes line endings", abridged(&self.old));
             return Err(Conflict::new(cause, "use hunks, which match lines whatever their ending"));
@@ -61,7 +61,7 @@ impl Replacement {
 
     /// Whether `old` would occur more often if every line ended in LF.
     fn is_hidden_by_crlf(&self, file: &[u8]) -> bool {
-        if !self.old.contains('\n') || self.old.contains('\r') || self.new.contains('\r') || !file.contains(&b'\r') {
+        if !self.old.contains('\n') {
             return false;
         }
         let is_kept = |at: &usize| !file[*at..].starts_with(b"\r\n");
@@ -70,7 +70,11 @@ impl Replacement {
     }
 }
 
-fn has_only_crlf(file: &[u8]) -> bool {
-    let mut newlines = memchr::memchr_iter(b'\n', file).peekable();
-    newlines.peek().is_some() && newlines.all(|at| file[..at].ends_with(b"\r"))
+/// `None` if the file mixes LF and CRLF.
+fn line_ending(file: &[u8]) -> Option<&'static str> {
+    match (memchr::memchr_iter(b'\n', file).count(), find_iter(file, "\r\n").count()) {
+        (0, _) if file.contains(&b'\r') => Some("\r"),
+        (_, 0) => Some("\n"),
+        (newlines, pairs) => (newlines == pairs).then_some("\r\n"),
+    }
 }

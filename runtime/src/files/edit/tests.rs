@@ -43,6 +43,7 @@ fn an_edit_neither_mixes_encodings_nor_misses_text_for_its_line_ending() {
     for patch in ["-a\n+é\n", "-Häfen\n"] {
         assert!(hunks(patch, b"H\xe4fen\na\n").unwrap_err().cause.contains("not UTF-8"));
     }
+    assert_eq!(replace("a\nb", "c\nd", false, "a\rb\r").unwrap(), "c\rd\r");
     let mixed = "x\r\nold\r\ny\nold\n";
     for all in [false, true] {
         assert!(replace("old\n", "", all, mixed).unwrap_err().cause.contains("mixes line endings"));
