@@ -1,4 +1,4 @@
-//! The public API of xmd-actors at commit ffc7068. Written by `scripts/record-api`: do not edit.
+//! The public API of xmd-actors at commit 55f1cf8. Written by `scripts/record-api`: do not edit.
 //!
 //! The compiler makes the check. An error in this file means that a host of that release would no longer build.
 
@@ -646,14 +646,14 @@ mod job {
     fn session() {
         let _: fn(xmd_actors::Job, &xmd_actors::state::Session) -> xmd_actors::Job = xmd_actors::Job::session;
     }
-    fn approvals() {
-        let _: fn(xmd_actors::Job, xmd_actors::state::State) -> xmd_actors::Job = xmd_actors::Job::approvals;
+    fn approvals<A1: Into<Option<xmd_actors::state::State>>>() {
+        let _: fn(xmd_actors::Job, A1) -> xmd_actors::Job = xmd_actors::Job::approvals;
     }
     fn report() {
         let _: fn(xmd_actors::Job, bool) -> xmd_actors::Job = xmd_actors::Job::report;
     }
-    fn checkpoint() {
-        let _: fn(xmd_actors::Job, xmd_actors::state::Checkpoint) -> xmd_actors::Job = xmd_actors::Job::checkpoint;
+    fn checkpoint<A1: Into<Option<xmd_actors::state::Checkpoint>>>() {
+        let _: fn(xmd_actors::Job, A1) -> xmd_actors::Job = xmd_actors::Job::checkpoint;
     }
     fn sandbox<A1: Into<Option<xmd_actors::Sandbox>>>() {
         let _: fn(xmd_actors::Job, A1) -> xmd_actors::Job = xmd_actors::Job::sandbox;
@@ -682,8 +682,8 @@ mod job {
     fn timeout<A1: Into<Option<std::time::Duration>>>() {
         let _: fn(xmd_actors::Job, A1) -> xmd_actors::Job = xmd_actors::Job::timeout;
     }
-    fn token_cap() {
-        let _: fn(xmd_actors::Job, xmd_actors::TokenCap) -> xmd_actors::Job = xmd_actors::Job::token_cap;
+    fn token_cap<A1: Into<Option<xmd_actors::TokenCap>>>() {
+        let _: fn(xmd_actors::Job, A1) -> xmd_actors::Job = xmd_actors::Job::token_cap;
     }
     fn exec_timeout<A1: Into<Option<std::time::Duration>>>() {
         let _: fn(xmd_actors::Job, A1) -> xmd_actors::Job = xmd_actors::Job::exec_timeout;
@@ -2243,6 +2243,7 @@ mod files_match {
         let _: *const String = &raw const value.path;
         let _: *const usize = &raw const value.line;
         let _: *const String = &raw const value.text;
+        let _: *const Option<Box<xmd_actors::files::MatchContext>> = &raw const value.context;
     }
     fn has_traits_0(
         value: xmd_actors::files::Match,
@@ -2297,6 +2298,29 @@ mod files_match_collector {
     fn has_traits_0(
         value: xmd_actors::files::MatchCollector,
     ) -> impl Send + Sync + Unpin + std::fmt::Debug + std::panic::RefUnwindSafe + std::panic::UnwindSafe {
+        value
+    }
+}
+
+mod files_match_context {
+    use xmd_actors::files::MatchContext as _;
+    fn has_fields(value: xmd_actors::files::MatchContext) {
+        let _: *const Vec<String> = &raw const value.before;
+        let _: *const Vec<String> = &raw const value.after;
+    }
+    fn has_traits_0(
+        value: xmd_actors::files::MatchContext,
+    ) -> impl Clone
+    + Eq
+    + PartialEq
+    + Send
+    + Sync
+    + Unpin
+    + serde::Serialize
+    + serde::de::DeserializeOwned
+    + std::fmt::Debug
+    + std::panic::RefUnwindSafe
+    + std::panic::UnwindSafe {
         value
     }
 }
@@ -2943,6 +2967,7 @@ mod report_run_report {
         let _: *const Option<xmd_actors::report::RunFailure> = &raw const value.failure;
         let _: *const Option<u64> = &raw const value.checkpoint;
         let _: *const bool = &raw const value.undone;
+        let _: *const Vec<String> = &raw const value.not_undone;
     }
     fn has_traits_0(
         value: xmd_actors::report::RunReport,
@@ -3100,10 +3125,15 @@ mod state_session {
         let _: *const std::time::SystemTime = &raw const value.used;
         let _: *const Option<String> = &raw const value.plan;
         let _: *const bool = &raw const value.is_closed;
+        let _: *const bool = &raw const value.is_rehearsed;
     }
     fn remove() {
         let _: fn(xmd_actors::state::Session) -> Result<(), xmd_actors::state::StateError> =
             xmd_actors::state::Session::remove;
+    }
+    fn mark_rehearsed<'this>() {
+        let _: fn(&'this xmd_actors::state::Session) -> Result<(), xmd_actors::state::StateError> =
+            xmd_actors::state::Session::mark_rehearsed;
     }
     fn has_traits_0(
         value: xmd_actors::state::Session,
@@ -3248,6 +3278,9 @@ mod state_undo {
     }
     fn subject<'this>() {
         let _: fn(&'this xmd_actors::state::Undo) -> String = xmd_actors::state::Undo::subject;
+    }
+    fn is_redo<'this>() {
+        let _: fn(&'this xmd_actors::state::Undo) -> bool = xmd_actors::state::Undo::is_redo;
     }
     fn changes<'this>() {
         let _: fn(&'this xmd_actors::state::Undo) -> Vec<xmd_actors::report::ChangedFile> =
