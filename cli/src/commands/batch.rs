@@ -10,6 +10,7 @@ use std::sync::Arc;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
+use xmd_actors::state::State;
 use xmd_actors::{Event, Failure, Host, Invocation, Job, TokenCap, visible};
 
 use super::plan::require_prompt;
@@ -68,6 +69,8 @@ pub async fn plan_all(
     let mut setup = set_up_to_review(common).await?;
     let lines = validate(&input::name(file), &setup.interrupts.during(input::text(file)).await?)?;
     let host = start_host(Host::builder().max_running(jobs.map_or(DEFAULT_JOBS, NonZeroUsize::get)))?;
+    // Under `--yes` nobody sees a diff that a later run could be held to.
+    let approvals = State::of_user().ok().filter(|_| !setup.asker.approves);
     let mut places = HashMap::new();
     let prepare = |line: Line| {
         let (project, settings) = match places.entry(line.cwd.clone().unwrap_or_else(|| ".".into())) {
@@ -81,7 +84,7 @@ pub async fn plan_all(
         let label = format!("Plan {}{place}: {}", line.id, line.prompt.lines().next().unwrap_or_default());
         let records = Records { journal: line.journal, history: line.history, ..Records::default() };
         let job = setup.equip_elsewhere(Job::plan(project.clone(), line.prompt), &records, settings)?;
-        let job = job.token_cap(planning.budget.token_cap()).token_cap(shared_cap.clone());
+        let job = job.token_cap(planning.budget.token_cap()).token_cap(shared_cap.clone()).approvals(approvals.clone());
         let asker = Asker { label: Some(label), ..setup.asker.clone() };
         Ok((job.questions(Arc::new(asker)), line.id, line.output))
     };

@@ -231,6 +231,18 @@ fn each_line_of_a_batch_plans_in_its_own_directory_with_its_settings() {
 }
 
 #[test]
+fn a_plan_that_was_reviewed_in_a_batch_does_not_replace_what_has_changed_since() {
+    let project = Project::new();
+    project.script(&["# Tides\n\n<File path=\"a.txt\">high</File>\n"]).write("one/a.txt", "low");
+    project.write("batch", json!({"prompt": "Tides", "cwd": "one", "output": "plan.md"}).to_string());
+    project.write("answers", json!({"decision": "Approve"}).to_string());
+    project.shell(&format!("{PLAN_IT} --batch batch --answers answers")).ok();
+    project.write("one/a.txt", "later").shell("xmd -C one run plan.md").fails(1, "since the Plan was approved");
+    project.write("one/a.txt", "low").shell("xmd -C one run plan.md").ok();
+    assert_eq!(project.read("one/a.txt"), "high");
+}
+
+#[test]
 fn a_plan_that_writes_components_leaves_its_history_usable_but_another_change_does_not() {
     let project = Project::new();
     let plan =
