@@ -215,7 +215,8 @@ inProject("a session is loaded by a later xmd, with its attachments, its Plans a
     assert.equal((await editor.prompt("/run")).error.code, -32002);
     await editor.connection.request("session/resume", { ...editor.place, sessionId });
     project.write("tides.txt", "high at seven\n");
-    await editor.prompt("/run");
+    assert.match((await editor.prompt("/run")).error.message, /the diff that was reviewed/);
+    await editor.prompt("/run force");
     assert.equal(project.read("tides.txt"), "high at nine\n");
   });
 });
