@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::commands::{printed_by, race, run};
-use crate::probe::Probe;
+use crate::commands::{peak_bytes, printed_by, race, run};
 use crate::report::{self, bytes, count, seconds};
 use crate::{Result, ensure, fixtures};
 
@@ -40,8 +39,7 @@ pub fn grep(xmd: &Path) -> Result {
         report::ratio("  wall time", ours.wall, theirs.wall, seconds, goal);
     }
 
-    let peak =
-        |pattern| -> Result<f64> { Probe::Run { xmd: xmd.into(), document: document(pattern)? }.in_child_at(&tree) };
+    let peak = |pattern| peak_bytes(run(xmd, &document(pattern)?).current_dir(&tree));
     let (mut matches, mut text) = (0, 0);
     for found in printed_by(&mut rg(&["--null", COMMON]))?.lines() {
         let (path, numbered) = found.split_once('\0').ok_or("rg printed a line with no path")?;

@@ -1,37 +1,24 @@
 //! Measurements that need a process of their own, because memory peaks and limits last as long as the process.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Result, batch, commands, ensure, load, scaling};
+use crate::{Result, batch, ensure, load, scaling};
 
 #[derive(Serialize, Deserialize)]
 pub enum Probe {
-    /// The peak memory of `xmd run`.
-    Run {
-        xmd: PathBuf,
-        document: PathBuf,
-    },
-    Batch {
-        xmd: PathBuf,
-        plans: usize,
-    },
+    Batch { xmd: PathBuf, plans: usize },
     Load(load::Load),
     Scale(scaling::Dimension, usize),
 }
 
 impl Probe {
     pub fn in_child<T: DeserializeOwned>(&self) -> Result<T> {
-        self.in_child_at(Path::new("."))
-    }
-
-    pub fn in_child_at<T: DeserializeOwned>(&self, directory: &Path) -> Result<T> {
         let mut child = Command::new(std::env::current_exe()?);
-        child.current_dir(directory);
         let output = child.args(["--bench", "--probe", &json!(self).to_string()]).stderr(Stdio::inherit()).output()?;
         ensure(output.status.success(), "a measurement failed in its child process")?;
         Ok(serde_json::from_slice(&output.stdout)?)
@@ -41,7 +28,6 @@ impl Probe {
 /// The child's side.
 pub async fn serve(probe: &str) -> Result {
     let measured = match serde_json::from_str(probe)? {
-        Probe::Run { xmd, document } => json!(commands::peak_of_run(&xmd, &document)?),
         Probe::Batch { xmd, plans } => json!(batch::measure(&xmd, plans)?),
         Probe::Load(load) => json!(load.measure().await?),
         Probe::Scale(dimension, size) => json!(dimension.measure(size).await?),
