@@ -67,7 +67,7 @@ pub fn peak_bytes(command: &Command) -> Result<f64> {
         printed_by(&mut time)?;
         peaks.push(std::fs::read_to_string(&figure)?.trim().parse::<f64>()? * KIB);
     }
-    Ok(median(peaks.into_iter()))
+    Ok(median(peaks))
 }
 
 pub fn run(xmd: &Path, document: &Path) -> Command {
