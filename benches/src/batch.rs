@@ -3,39 +3,30 @@
 use std::path::Path;
 use std::process::Command;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use crate::commands::printed_by;
+use crate::commands::printed_and_peak_bytes;
 use crate::fixtures::{self, DRAFT, SMALL_REQUEST};
-use crate::probe::Probe;
 use crate::report::{self, KIB, bytes, seconds};
-use crate::usage::{self, Stopwatch};
+use crate::usage::{Stopwatch, Time};
 use crate::{Result, ensure};
 
 const REQUESTS: usize = 8;
 const TURN_SECONDS: usize = 20;
-
-#[derive(Serialize, Deserialize)]
-pub struct Measured {
-    wall: f64,
-    cpu: f64,
-    peak_bytes: f64,
-}
 
 pub fn batch(xmd: &Path, plans: usize) -> Result {
     report::heading(&format!(
         "batch: `xmd plan --batch`, {plans} plans at once, {REQUESTS} requests each, {TURN_SECONDS} s a turn, \
          against the agent's delay"
     ));
-    let Measured { wall, cpu, peak_bytes } = Probe::Batch { xmd: xmd.canonicalize()?, plans }.in_child()?;
+    let (Time { wall, cpu }, peak_bytes) = measure(&xmd.canonicalize()?, plans)?;
     report::ratio("wall time", wall, ((REQUESTS + 1) * TURN_SECONDS) as f64, seconds, 1.05);
     report::at_most("peak memory a plan", peak_bytes / plans as f64, bytes, 20.0 * KIB);
     report::figure("CPU time a plan", cpu / plans as f64, seconds);
     Ok(())
 }
 
-pub fn measure(xmd: &Path, plans: usize) -> Result<Measured> {
+fn measure(xmd: &Path, plans: usize) -> Result<(Time, f64)> {
     let turn = |reply| format!("{}\n", json!({"reply": reply, "delay_ms": TURN_SECONDS * 1000}));
     let script = fixtures::document("script.jsonl", &(turn(SMALL_REQUEST).repeat(REQUESTS) + &turn(DRAFT)))?;
     let line = |number| format!("{}\n", json!({"prompt": format!("List the crates in CRATES-{number}.md")}));
@@ -45,9 +36,10 @@ pub fn measure(xmd: &Path, plans: usize) -> Result<Measured> {
     command.arg("--batch").arg(lines).arg("--agent-script").arg(script);
 
     let stopwatch = Stopwatch::of_children()?;
-    let (rows, time) = (printed_by(&mut command)?, stopwatch.read()?);
+    let (rows, peak_bytes) = printed_and_peak_bytes(&command)?;
+    let time = stopwatch.read()?;
     let is_right = |row: &Json| row["plan"] == DRAFT && row["requests"] == REQUESTS;
     let approved = rows.lines().flat_map(serde_json::from_str).filter(is_right).count();
     ensure(approved == plans, "plans were lost")?;
-    Ok(Measured { wall: time.wall, cpu: time.cpu, peak_bytes: usage::peak_bytes_of_children()? })
+    Ok((time, peak_bytes))
 }

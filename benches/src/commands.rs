@@ -30,7 +30,7 @@ pub fn start(xmd: &Path) -> Result {
     let document = fixtures::document("line.md", "Hello, world.\n")?;
     let [ours, cat] = race(300, [&mut run(xmd, &document), Command::new(which::which("cat")?).arg(&document)])?;
     report::ratio("wall time", ours.wall, cat.wall, seconds, 2.5);
-    report::at_most("peak memory", peak_bytes(&run(xmd, &document))?, bytes, 15.0 * MIB);
+    report::at_most("peak memory", median_peak_bytes(&run(xmd, &document))?, bytes, 15.0 * MIB);
     Ok(())
 }
 
@@ -51,23 +51,23 @@ pub fn prose(xmd: &Path) -> Result {
     let text = fixtures::prose(10_000_000);
     let document = fixtures::document("prose.md", &text)?;
     ensure(printed_by(&mut run(xmd, &document))? == text, "the document was not printed as it is")?;
-    report::ratio("peak memory", peak_bytes(&run(xmd, &document))?, text.len() as f64, bytes, 4.0);
+    report::ratio("peak memory", median_peak_bytes(&run(xmd, &document))?, text.len() as f64, bytes, 4.0);
     Ok(())
 }
 
-/// The median of five runs. A child starts with its parent's peak, so its parent must be as small as GNU time.
-pub fn peak_bytes(command: &Command) -> Result<f64> {
+pub fn median_peak_bytes(command: &Command) -> Result<f64> {
+    let peaks = (0..5).map(|_| Ok(printed_and_peak_bytes(command)?.1)).collect::<Result<Vec<_>>>()?;
+    Ok(median(peaks))
+}
+
+/// A child starts with its parent's peak, so its parent must be as small as GNU time.
+pub fn printed_and_peak_bytes(command: &Command) -> Result<(String, f64)> {
     let time = which::which("time").map_err(|_| "GNU time is not installed. On Debian it is the package time")?;
     let figure = fixtures::document("peak.txt", "")?;
     let mut time = Command::new(time);
     time.args(["--format=%M", "--output"]).arg(&figure).arg(command.get_program()).args(command.get_args());
-    time.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
-    let mut peaks = Vec::new();
-    for _ in 0..5 {
-        printed_by(&mut time)?;
-        peaks.push(std::fs::read_to_string(&figure)?.trim().parse::<f64>()? * KIB);
-    }
-    Ok(median(peaks))
+    let printed = printed_by(time.current_dir(command.get_current_dir().unwrap_or(Path::new("."))))?;
+    Ok((printed, std::fs::read_to_string(&figure)?.trim().parse::<f64>()? * KIB))
 }
 
 pub fn run(xmd: &Path, document: &Path) -> Command {

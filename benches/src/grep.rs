@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::commands::{peak_bytes, printed_by, race, run};
+use crate::commands::{median_peak_bytes, printed_by, race, run};
 use crate::report::{self, bytes, count, seconds};
 use crate::{Result, ensure, fixtures};
 
@@ -39,7 +39,7 @@ pub fn grep(xmd: &Path) -> Result {
         report::ratio("  wall time", ours.wall, theirs.wall, seconds, goal);
     }
 
-    let peak = |pattern| peak_bytes(run(xmd, &document(pattern)?).current_dir(&tree));
+    let peak = |pattern| median_peak_bytes(run(xmd, &document(pattern)?).current_dir(&tree));
     let (mut matches, mut text) = (0, 0);
     for found in printed_by(&mut rg(&["--null", COMMON]))?.lines() {
         let (path, numbered) = found.split_once('\0').ok_or("rg printed a line with no path")?;

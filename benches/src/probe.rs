@@ -1,17 +1,15 @@
 //! Measurements that need a process of their own, because memory peaks and limits last as long as the process.
 
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Result, batch, ensure, load, scaling};
+use crate::{Result, ensure, load, scaling};
 
 #[derive(Serialize, Deserialize)]
 pub enum Probe {
-    Batch { xmd: PathBuf, plans: usize },
     Load(load::Load),
     Scale(scaling::Dimension, usize),
 }
@@ -28,7 +26,6 @@ impl Probe {
 /// The child's side.
 pub async fn serve(probe: &str) -> Result {
     let measured = match serde_json::from_str(probe)? {
-        Probe::Batch { xmd, plans } => json!(batch::measure(&xmd, plans)?),
         Probe::Load(load) => json!(load.measure().await?),
         Probe::Scale(dimension, size) => json!(dimension.measure(size).await?),
     };

@@ -59,11 +59,6 @@ pub fn peak_bytes() -> Result<f64> {
     Ok(status("VmHWM:")? * 1024.0)
 }
 
-/// Of the largest child so far. A child starts with its parent's peak, so the parent must be small.
-pub fn peak_bytes_of_children() -> Result<f64> {
-    Ok(getrusage(libc::RUSAGE_CHILDREN)?.ru_maxrss as f64 * 1024.0)
-}
-
 pub fn threads() -> Result<f64> {
     status("Threads:")
 }
