@@ -32,14 +32,16 @@ mod job;
 mod ports;
 mod supervisor;
 mod sys;
+pub mod workflow;
 
 pub use adapters::sandbox::Sandbox;
-pub use adapters::settings::{Settings, SettingsError};
+pub use adapters::settings::SettingsError;
 pub use adapters::state::revision_prompt;
 pub use async_trait::async_trait;
 pub use host::{Host, HostBuilder};
 pub use job::{Canceller, Finished, Interface, Invocation, Job, Project, Rehearsal};
 pub use ports::{Terminal, TokenCap};
+pub use workflow::Settings;
 pub use xmd_runtime::base::{
     Diagnostic, ErrorCode, ErrorReport, Failure, HistoryError, Identity, NoPlan, Refusal, RefusalKind, Severity,
     visible,
@@ -69,10 +71,6 @@ pub mod files {
     };
 
     pub use crate::ports::{ComponentFiles, FileError, FileReader, Files, TempDir};
-
-    /// The earlier name of [`AccessPolicy`].
-    #[deprecated = "renamed to `AccessPolicy`"]
-    pub type Terms = AccessPolicy;
 }
 
 /// Where a run's questions go.

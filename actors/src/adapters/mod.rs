@@ -2,7 +2,7 @@
 
 pub mod agents;
 pub mod disk;
-mod places;
+pub mod places;
 pub mod sandbox;
 pub mod settings;
 pub mod state;

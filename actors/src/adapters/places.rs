@@ -3,6 +3,11 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+/// A new directory, which is removed when it is dropped.
+pub fn empty_directory() -> std::io::Result<tempfile::TempDir> {
+    tempfile::tempdir()
+}
+
 /// The directory that an XDG variable names, or else its default in the home directory. Relative ones do not count.
 pub fn base_directory(variable: &str, in_home: &str) -> Option<PathBuf> {
     let named = env::var_os(variable).map(PathBuf::from);

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use xmd_runtime::base::{Failure, Refusal};
 use xmd_runtime::catalog::{Component, Vocabulary};
 use xmd_runtime::check::{self, Program};
+use xmd_runtime::files::FileChange;
 use xmd_runtime::protocol::{InspectRequest, Preview, Report};
 use xmd_runtime::syntax::target::Outline;
 use xmd_runtime::syntax::{Document, Source};
@@ -85,6 +86,16 @@ impl Project {
         let found = inspect_directory(&self.directory, &paths, InspectRequest::MAX_BYTES);
         let found = found.map_err(|error| Failure::Provider(error.to_string()))?;
         Ok((report, check::preview(&outline, &paths.iter().map(ToString::to_string).zip(found).collect())))
+    }
+
+    /// Changes to its files as a patch for `git apply`, with paths from the top of the repository. In a subdirectory,
+    /// git silently passes over any others.
+    pub fn git_patch<'a>(&self, changes: impl IntoIterator<Item = &'a FileChange>) -> String {
+        let directory = self.directory.canonicalize().unwrap_or_default();
+        let top = directory.ancestors().find(|candidate| crate::adapters::places::is_repository(candidate));
+        let below_top = top.and_then(|top| directory.strip_prefix(top).ok()).into_iter().flatten();
+        let prefix: String = below_top.map(|name| format!("{}/", name.to_string_lossy())).collect();
+        changes.into_iter().map(|change| change.git_patch(&prefix)).collect()
     }
 
     /// The components that are named, or with no names all of them.

@@ -12,9 +12,7 @@ use super::call::Call;
 use super::editor::{Editor, tool_call};
 use super::entries::Entries;
 use super::markdown;
-use crate::ending::rendered;
-use crate::follow::describe;
-use crate::terminal::steps::Spacing;
+use crate::base::{Spacing, rendered, words};
 
 pub struct Activity<'a> {
     directory: &'a Path,
@@ -34,8 +32,8 @@ impl<'a> Activity<'a> {
         match (event, &mut self.call) {
             (Event::Phase(Phase::Reviewing(_)), _) => self.end_call(true, None, editor).await,
             (Event::Phase(phase), _) => self.begin_call(tool_call(ToolKind::Read, phase.to_string()), editor).await,
-            (Event::Detail(detail), Some(call)) => call.content.push(markdown::output(&describe(&detail)).into()),
-            (Event::Detail(detail), None) => editor.say(&markdown::output(&describe(&detail))).await,
+            (Event::Detail(detail), Some(call)) => call.content.push(markdown::output(&words::detail(&detail)).into()),
+            (Event::Detail(detail), None) => editor.say(&markdown::output(&words::detail(&detail))).await,
             (Event::Checkpointing, _) => {
                 self.begin_call(tool_call(ToolKind::Other, "Taking a checkpoint"), editor).await
             }

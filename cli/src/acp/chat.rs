@@ -9,8 +9,8 @@ use xmd_actors::visible;
 
 use super::editor::{Editor, unanswered};
 use super::markdown;
-use crate::ending::Ending;
-use crate::terminal::{Dialogue, form};
+use crate::base::Ending;
+use crate::base::form::{self, Dialogue};
 
 /// Stands for a blank line, which no editor sends.
 const BLANK: &str = "-";

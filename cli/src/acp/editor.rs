@@ -17,8 +17,8 @@ use xmd_actors::{Failure, visible};
 
 use super::markdown;
 use super::prompt::Prompt;
-use super::transport::Output;
-use crate::ending::Ending;
+use crate::base::Ending;
+use crate::wire::Output;
 
 pub const CANCELLED: Ending = Ending::Job(Failure::Cancelled);
 
@@ -156,6 +156,8 @@ impl Editor {
     pub async fn update(&self, update: SessionUpdate) {
         let _the_editor_may_be_gone =
             self.connection.send_notification(SessionNotification::new(self.id.clone(), update));
+        // A message is counted only once the connection has had its turn to pass it on.
+        tokio::task::yield_now().await;
         tokio::select! {
             () = self.output.room() => {}
             _ = self.stopped() => {}

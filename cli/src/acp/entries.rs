@@ -6,7 +6,7 @@ use xmd_actors::report::RunStep;
 
 use super::editor::Editor;
 use super::markdown;
-use crate::terminal::actions;
+use crate::base::words::verb;
 
 pub struct Entries(Vec<(Action, PlanEntryStatus)>);
 
@@ -18,7 +18,7 @@ impl Entries {
     pub async fn send(&self, editor: &Editor) {
         let entry = |(action, status): &(Action, PlanEntryStatus)| {
             let subject = markdown::code(&markdown::first_line(&action.subject));
-            let content = format!("{} {subject}", actions::verb(action.kind).0);
+            let content = format!("{} {subject}", verb(action.kind));
             PlanEntry::new(content, PlanEntryPriority::Medium, status.clone())
         };
         editor.update(SessionUpdate::Plan(Plan::new(self.0.iter().map(entry).collect()))).await;

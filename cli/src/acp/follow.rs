@@ -1,22 +1,17 @@
-//! Follows one job to its end: shows its events, asks its questions, and passes on a cancel.
+//! Follows one step to its end: shows its events, asks its questions, and passes on a cancel.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use agent_client_protocol::v1::schema::ToolKind;
-use futures_util::FutureExt;
-use tokio::sync::mpsc::{self, UnboundedReceiver};
-use tokio::task::unconstrained;
+use xmd_actors::agents::Permission;
 use xmd_actors::questions::{Action, Answer, Decision, Question, Review};
-use xmd_actors::report::RunReport;
-use xmd_actors::{Event, Failure, Finished, Host, Invocation, Job, Rehearsal};
+use xmd_actors::workflow::{Responder, Step, Update};
 
 use super::activity::Activity;
 use super::editor::{Editor, tool_call};
 use super::review::{self, Approval};
 use super::{chat, form, markdown};
-use crate::asking::{Asker, Request};
-use crate::ending::Ending;
+use crate::base::Ending;
 
 pub struct Follower<'a> {
     editor: &'a mut Editor,
@@ -24,88 +19,60 @@ pub struct Follower<'a> {
     activity: Activity<'a>,
     offered: &'a [Approval],
     /// The answer to the first review, which was shown when the session was loaded.
-    pub feedback: Option<String>,
-    /// The last draft that was approved, and for what.
-    pub approved: Option<(String, Approval)>,
-    pub report: Option<RunReport>,
-    pub rehearsal: Option<Rehearsal>,
+    feedback: Option<String>,
+    /// What the last draft that was approved was approved for.
+    pub approval: Option<Approval>,
 }
 
 impl<'a> Follower<'a> {
-    pub fn of_planning(editor: &'a mut Editor, directory: &'a Path, offered: &'a [Approval]) -> Self {
-        Self { offered, ..Self::of_run(editor, directory, &[]) }
+    pub fn of_planning(
+        editor: &'a mut Editor,
+        directory: &'a Path,
+        offered: &'a [Approval],
+        feedback: Option<String>,
+    ) -> Self {
+        Self { offered, feedback, ..Self::of_run(editor, directory, &[]) }
     }
 
     pub fn of_run(editor: &'a mut Editor, directory: &'a Path, actions: &[Action]) -> Self {
-        let (activity, offered) = (Activity::new(directory, actions), &[Approval::Return]);
-        Self { editor, directory, activity, offered, feedback: None, approved: None, report: None, rehearsal: None }
+        let activity = Activity::new(directory, actions);
+        Self { editor, directory, activity, offered: &[Approval::Return], feedback: None, approval: None }
     }
 
-    /// Returns only once the job has been torn down. `permissions` are what its `<Prompt>` agents ask for.
-    pub async fn follow(
-        &mut self,
-        job: Job,
-        host: &Host,
-        permissions: &mut UnboundedReceiver<Request>,
-    ) -> Result<Finished, Ending> {
-        self.editor.require_not_cancelled()?;
-        let (person, mut questions) = mpsc::unbounded_channel();
-        // The `yes` of the settings is left out. At a terminal it prints a Plan, but here it would run one unseen.
-        let asker = Asker { person: Some(person), ..Asker::default() };
-        let mut invocation = host.start(job.questions(Arc::new(asker)));
-        // A question that is dropped fails its element, which a document could catch and go on.
-        let mut asked = None;
-        let stopped = loop {
-            let handled = tokio::select! {
+    /// Returns only once the step has been torn down. Beside its outcome is what cut it short, if anything did.
+    pub async fn follow<T>(&mut self, mut step: Step<'_, T>, has_succeeded: fn(&T) -> bool) -> (T, Option<Ending>) {
+        let mut cut_short = None;
+        loop {
+            let taken = tokio::select! {
                 biased;
-                ending = self.editor.stopped() => Err(ending),
-                event = invocation.next_event() => match event {
-                    Some(event) => {
-                        self.activity.show(event, self.editor).await;
-                        continue;
-                    }
-                    None => break None,
+                ending = self.editor.stopped(), if cut_short.is_none() => Err(ending),
+                update = step.next() => match update {
+                    Some(update) => self.take(update).await,
+                    None => break,
                 },
-                Some(request) = questions.recv() => {
-                    self.catch_up(&mut invocation).await;
-                    let answer = self.ask(&asked.insert(request).question).await;
-                    answer.map(|answer| reply(asked.take(), answer))
-                }
-                Some(request) = permissions.recv() => {
-                    let is_allowed = self.permit(asked.insert(request)).await;
-                    is_allowed.map(|is_allowed| reply(asked.take(), Answer::Value(is_allowed.into())))
-                }
                 () = self.activity.due() => {
                     self.activity.refresh(self.editor).await;
-                    continue;
+                    Ok(())
                 }
             };
-            if let Err(ending) = handled {
-                break Some(ending);
-            }
-        };
-        invocation.canceller().cancel();
-        while let Some(event) = invocation.next_event().await {
-            // Updates no longer wait for the editor, so output must not pile up.
-            if !matches!(event, Event::Output(_) | Event::Stderr(_)) {
-                self.activity.show(event, self.editor).await;
+            if let Err(ending) = taken {
+                cut_short.get_or_insert(ending);
+                step.cancel();
             }
         }
-        (self.report, self.rehearsal) = (invocation.report().cloned(), invocation.rehearsal().cloned());
-        let outcome = match (invocation.outcome().await, stopped) {
-            (Ok(finished), _) => Ok(finished),
-            (Err(failure @ Failure::Teardown { .. }), _) | (Err(failure), None) => Err(Ending::Job(failure)),
-            (Err(_), Some(ending)) => Err(ending),
-        };
-        self.activity.end(outcome.is_ok(), self.editor).await;
-        outcome
+        let outcome = step.outcome().await;
+        self.activity.end(has_succeeded(&outcome), self.editor).await;
+        (outcome, cut_short)
     }
 
-    /// Shows what came before a question, and had not arrived when the events were last looked at.
-    async fn catch_up(&mut self, invocation: &mut Invocation) {
-        while let Some(Some(event)) = unconstrained(invocation.next_event()).now_or_never() {
-            self.activity.show(event, self.editor).await;
+    async fn take(&mut self, update: Update) -> Result<(), Ending> {
+        match update {
+            Update::Event(event) => self.activity.show(event, self.editor).await,
+            Update::Question(question, responder) => responder.answer(self.ask(&question).await?),
+            Update::Permission(request, responder) => self.permit(request, responder).await?,
+            _ => {}
         }
+        Ok(())
     }
 
     async fn ask(&mut self, question: &Question) -> Result<Answer, Ending> {
@@ -125,26 +92,24 @@ impl<'a> Follower<'a> {
         review::show(self.editor, review).await;
         match review::approval(self.editor, review, self.offered, self.directory).await? {
             Some(approval) => {
-                self.approved = Some((review.draft.clone(), approval));
+                self.approval = Some(approval);
                 Ok(Decision::Approve)
             }
             None => review::after_rejection(self.editor, review).await,
         }
     }
 
-    async fn permit(&self, Request { question, reply, .. }: &mut Request) -> Result<bool, Ending> {
-        let call = tool_call(ToolKind::Other, markdown::first_line(&question.message))
-            .content(vec![markdown::block("text", &question.message).into()]);
+    async fn permit(&self, request: Permission, mut responder: Responder<bool>) -> Result<(), Ending> {
+        let message = format!("The agent asks for permission: {}", request.title);
+        let call = tool_call(ToolKind::Other, markdown::first_line(&message))
+            .content(vec![markdown::block("text", &message).into()]);
         let id = call.tool_call_id.clone();
         let is_allowed = tokio::select! {
             is_allowed = self.editor.choose(call, review::yes_or_no("Allow", "Deny")) => is_allowed?,
-            () = reply.closed() => false,
+            () = responder.withdrawn() => false,
         };
         self.editor.end_call(&id, is_allowed).await;
-        Ok(is_allowed)
+        responder.answer(is_allowed);
+        Ok(())
     }
-}
-
-fn reply(request: Option<Request>, answer: Answer) {
-    let _the_job_may_be_gone = request.map(|request| request.reply.send(Ok(answer)));
 }

@@ -12,9 +12,8 @@ use xmd_actors::questions::Question;
 use xmd_actors::visible;
 
 use super::editor::{CANCELLED, Editor, unanswered};
-use super::session::blocking;
-use crate::ending::Ending;
-use crate::terminal::form::shape::{Alternative, Shape, resolve, shape, spelled, takes_null};
+use crate::base::form::shape::{Alternative, Shape, resolve, shape, spelled, takes_null};
+use crate::base::{Ending, blocking};
 
 /// A person corrects an answer, but a program would give the same one for ever.
 const ATTEMPTS: usize = 3;

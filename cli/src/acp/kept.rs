@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use agent_client_protocol::v1::schema::{SessionId, SessionInfo};
-use xmd_actors::state::{Session, SessionPrompt, State, StateError};
+use xmd_actors::state::{Session, State, StateError};
 
 use super::markdown;
-use crate::ending::Ending;
+use crate::base::Ending;
 
 pub fn new_id() -> SessionId {
     format!("editor-{:012x}", fastrand::u64(..1 << 48)).into()
@@ -22,12 +22,12 @@ pub fn plannings(directory: &Path, id: &SessionId) -> Result<Vec<Session>, State
     Ok(kept)
 }
 
-pub fn begin(directory: &Path, id: &SessionId, prompt: SessionPrompt) -> Result<Session, StateError> {
-    let name = match plannings(directory, id)?.last().and_then(|last| number(&last.name, &id.0)) {
+/// If the state directory cannot be read, beginning a session under this name will say so.
+pub fn next_name(directory: &Path, id: &SessionId) -> String {
+    match plannings(directory, id).unwrap_or_default().last().and_then(|last| number(&last.name, &id.0)) {
         Some(last) => format!("{id}.{}", u64::from(last) + 1),
         None => id.to_string(),
-    };
-    State::of_user()?.create_session(directory, Some(&name), prompt)
+    }
 }
 
 /// The one last worked on comes first.
@@ -36,16 +36,11 @@ pub fn list(directory: &Path) -> Result<Vec<SessionInfo>, Ending> {
     let describe = |latest: &Session| {
         let firsts = kept.iter().filter(|first| number(&latest.name, &first.name).is_some());
         let first = firsts.min_by_key(|first| first.name.len())?;
-        let info = SessionInfo::new(first.name.clone(), directory).title(markdown::first_line(task(&first.prompt)));
+        let info = SessionInfo::new(first.name.clone(), directory).title(markdown::first_line(first.prompt.task()));
         let used = humantime::format_rfc3339_seconds(latest.used.max(std::time::UNIX_EPOCH));
         listed.insert(&first.name).then(|| info.updated_at(used.to_string()))
     };
     Ok(kept.iter().filter_map(describe).collect())
-}
-
-/// What the person asked for, rather than a Prompt that was made from it.
-pub fn task(prompt: &SessionPrompt) -> &str {
-    prompt.task.as_ref().unwrap_or(&prompt.text)
 }
 
 /// The place of the planning of that name in the editor's session, if it belongs there.

@@ -1,18 +1,13 @@
 //! Opens a session, and brings back what was kept of it.
 
-use std::sync::Arc;
-
 use agent_client_protocol::v1::schema::{ContentChunk, SessionUpdate};
-use tokio::sync::mpsc;
-use xmd_actors::Job;
 use xmd_actors::questions::Review;
 use xmd_actors::state;
+use xmd_actors::workflow::Options;
 
-use super::session::{Approved, Session};
-use super::{kept, markdown, review};
-use crate::asking::Asker;
-use crate::ending::Ending;
-use crate::setup::Setup;
+use super::session::Session;
+use super::{markdown, review};
+use crate::base::Ending;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Opening {
@@ -31,13 +26,8 @@ impl Session {
         }
         let plannings = self.kept_plannings().await?;
         let Some(last) = plannings.last() else { return Ok(false) };
-        let approved = |kept: &state::Session| {
-            let (plan, task) = (kept.plan.clone()?, kept::task(&kept.prompt).into());
-            Some(Approved { plan, task, is_rehearsed: kept.is_rehearsed, kept: Some(kept.clone()) })
-        };
-        self.approved = plannings.iter().rev().find_map(approved);
-        self.rehearses = last.is_rehearsed;
-        let open_review = if last.is_closed { None } else { self.open_review(last).await? };
+        self.work.loaded = plannings.iter().rev().find(|kept| kept.plan.is_some()).cloned();
+        let open_review = if last.is_closed { None } else { self.open_review(last).await };
         self.awaits_feedback = open_review.as_ref().is_some_and(|review| review.can_revise);
         if opening == Opening::Load {
             for planning in &plannings {
@@ -72,22 +62,9 @@ impl Session {
         self.editor.say(&ending).await;
     }
 
-    /// The review at which the history stops, if it stops at one. With no agent, the replay can spend nothing.
-    async fn open_review(&self, kept: &state::Session) -> Result<Option<Review>, Ending> {
-        let (person, mut questions) = mpsc::unbounded_channel();
-        let job = Job::plan(self.shared.options.common.components.project_in(&self.directory)?, &kept.prompt.text)
-            .profile(Setup::profile(kept.prompt.searches))
-            .session(kept)
-            .questions(Arc::new(Asker { person: Some(person), ..Asker::default() }));
-        let invocation = self.shared.host.start(job);
-        let (canceller, mut outcome) = (invocation.canceller(), Box::pin(invocation.outcome()));
-        tokio::select! {
-            _whatever_stopped_it_will_stop_a_continuation_too = &mut outcome => Ok(None),
-            Some(request) = questions.recv() => {
-                canceller.cancel();
-                let _it_was_cancelled = outcome.await;
-                Ok(request.question.review)
-            }
-        }
+    /// Whatever keeps this from being found will stop a continuation too, which then says what it is.
+    async fn open_review(&mut self, kept: &state::Session) -> Option<Review> {
+        let task = self.work.task(Options::default(), &mut self.editor).await.ok()?;
+        task.open_review(kept.clone()).await.ok()?
     }
 }

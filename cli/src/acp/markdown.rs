@@ -2,7 +2,7 @@
 
 use xmd_actors::visible;
 
-use crate::terminal::one_line;
+use crate::base::words::one_line;
 
 /// A fence that nothing in `text` can close.
 pub fn fenced(language: &str, text: &str) -> String {

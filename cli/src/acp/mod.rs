@@ -21,9 +21,9 @@ mod server;
 mod session;
 mod transport;
 mod undo;
+mod work;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
@@ -36,21 +36,22 @@ use agent_client_protocol::{Agent, on_receive_notification, on_receive_request};
 use xmd_actors::Host;
 
 use self::server::Server;
-use self::transport::Output;
+use self::work::Shared;
 use crate::args::Acp;
-use crate::ending::Ending;
-use crate::input;
-use crate::interrupt::Interrupts;
-use crate::setup::start_host;
-
-/// Once every session is torn down, an editor that has stopped reading gets this long for the last messages.
-const LAST_CHANCE: Duration = Duration::from_secs(2);
+use crate::base::{Ending, Interrupts, input, start_host};
+use crate::wire::Output;
 
 /// Serves until the input ends, the output breaks or a signal comes, and then tears every session down.
-pub async fn serve(options: Acp) -> Result<(), Ending> {
-    validate(&options)?;
-    let (interrupts, host, output) = (Interrupts::listen(None)?, start_host(Host::builder())?, Output::to_stdout());
-    let server = Arc::new(Server::new(options, host, interrupts.clone(), output.clone()));
+pub async fn serve(flags: Acp) -> Result<(), Ending> {
+    validate(&flags)?;
+    let interrupts = Interrupts::listen(None)?;
+    let script = match &flags.common.agent.agent_script {
+        Some(path) => Some(input::script(path, &interrupts.during(input::text(path)).await?)?),
+        None => None,
+    };
+    let shared = Shared { options: flags.options(), script, host: start_host(Host::builder())? };
+    let output = Output::to_stdout()?;
+    let server = Arc::new(Server::new(shared, output.clone()));
     let served = Agent
         .v1()
         .on_receive_request(
@@ -95,7 +96,7 @@ pub async fn serve(options: Acp) -> Result<(), Ending> {
             let ended = tokio::select! {
                 () = connection.incoming_closed() => Ok(()),
                 error = output.broken() => Err(Ending::of_output(error)),
-                interrupt = interrupts.first() => Err(Ending::Interrupted(interrupt)),
+                ending = interrupts.first() => Err(ending),
             };
             server.shut_down().await;
             Ok(ended)
@@ -103,7 +104,7 @@ pub async fn serve(options: Acp) -> Result<(), Ending> {
         .await;
     // A connection that failed has dropped the work above.
     server.shut_down().await;
-    let _nobody_may_be_reading = tokio::time::timeout(LAST_CHANCE, output.flushed()).await;
+    output.close_after(async {}).await;
     served.map_err(|error| Ending::Failed(format!("the connection to the editor failed: {error}")))?
 }
 

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use agent_client_protocol::v1::schema::{PermissionOption, PermissionOptionKind, ToolCall, ToolCallLocation, ToolKind};
 use xmd_actors::UnknownChange;
-
 use xmd_actors::questions::{Action, ActionKind, Decision, Review};
 
 use super::diffs::Diffs;
@@ -12,8 +11,8 @@ use super::editor::{Editor, tool_call};
 use super::entries::Entries;
 use super::markdown::{self, code};
 use super::prompt;
-use crate::ending::{Ending, rendered};
-use crate::terminal::{actions, counted};
+use crate::base::words::{counted, verb};
+use crate::base::{Ending, rendered};
 
 /// What is done with a draft that is approved.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -129,11 +128,7 @@ fn described(action: &Action) -> String {
     let notes = computed.into_iter().chain(action.notes.iter().map(|note| markdown::text(note)));
     let notes: String = notes.map(|note| format!(" ({note})")).collect();
     let subject = markdown::block(if action.kind == ActionKind::Command { "sh" } else { "text" }, &action.subject);
-    format!(
-        "{} will {}{notes}:\n\n{subject}",
-        place(action.line, action.through.as_deref()),
-        actions::verb(action.kind).0
-    )
+    format!("{} will {}{notes}:\n\n{subject}", place(action.line, action.through.as_deref()), verb(action.kind))
 }
 
 fn place(line: usize, through: Option<&str>) -> String {

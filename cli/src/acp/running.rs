@@ -2,19 +2,15 @@
 
 use agent_client_protocol::v1::schema::{SessionUpdate, ToolCall, ToolCallStatus, ToolKind};
 use xmd_actors::report::{ChangedFile, RunReport};
-use xmd_actors::state::{FailedRun, State};
-use xmd_actors::{Failure, Job, Rehearsal};
+use xmd_actors::workflow::{Options, Ran, TaskError};
+use xmd_actors::{Failure, Rehearsal};
 
 use super::editor::tool_call;
 use super::follow::Follower;
-use super::session::{Approved, Equipment, Failed, Session, blocking};
+use super::session::Session;
 use super::{diffs, markdown, review};
-use crate::advice;
-use crate::args::{Acp, Records};
-use crate::commands::execute::Executing;
-use crate::ending::{Ending, rendered};
-use crate::input::UNSAVED_PLAN;
-use crate::terminal::counted;
+use crate::base::words::counted;
+use crate::base::{Ending, advice, blocking, rendered};
 
 const LISTED: usize = 200;
 
@@ -24,15 +20,10 @@ enum Mode {
     Run { force: bool },
 }
 
-struct Ran {
-    outcome: Result<(), Ending>,
-    report: RunReport,
-    rehearsal: Option<Rehearsal>,
-}
-
 impl Session {
-    pub async fn run(&mut self, approved: &Approved, force: bool) -> Result<(), Ending> {
-        let Ran { outcome, report, .. } = self.execute(approved, Mode::Run { force }).await?;
+    pub async fn run(&mut self, force: bool) -> Result<(), Ending> {
+        let (ran, outcome) = self.execute(Mode::Run { force }).await?;
+        let report = ran.report.unwrap_or_default();
         if !report.changes.is_empty() {
             let way_back = match report {
                 RunReport { undone: true, .. } => "Those changes were undone.",
@@ -45,12 +36,9 @@ impl Session {
         outcome
     }
 
-    pub async fn rehearse(&mut self, approved: Approved) -> Result<(), Ending> {
-        self.rehearses = true;
-        self.mark_rehearsed(approved.kept.clone()).await?;
-        let approved = self.approved.insert(Approved { is_rehearsed: true, ..approved }).clone();
-        let Ran { outcome, rehearsal, .. } = self.execute(&approved, Mode::Rehearsal).await?;
-        let Some(call) = rehearsal.map(|rehearsal| self.real_diff(&rehearsal)) else { return outcome };
+    pub async fn rehearse(&mut self) -> Result<(), Ending> {
+        let (ran, outcome) = self.execute(Mode::Rehearsal).await?;
+        let Some(call) = ran.rehearsal.map(|rehearsal| self.real_diff(&rehearsal)) else { return outcome };
         if outcome.is_err() {
             self.editor.update(SessionUpdate::ToolCall(call.status(ToolCallStatus::Completed))).await;
             return outcome;
@@ -65,46 +53,26 @@ impl Session {
             self.editor.say("The Plan is saved, and `/run` runs it.").await;
             return Ok(());
         }
-        self.run(&approved, false).await
+        self.run(false).await
     }
 
-    /// Says how it ended, and remembers a failure that no checkpoint holds.
-    async fn execute(
-        &mut self,
-        Approved { plan, task, is_rehearsed, .. }: &Approved,
-        mode: Mode,
-    ) -> Result<Ran, Ending> {
-        let Equipment { setup, project, mut permissions } = self.equipment().await?;
-        let (Acp { execution, recovery, .. }, rehearsing) = (&self.shared.options, &self.rehearsing(*is_rehearsed));
-        let (records, rehearses) =
-            (&Records { force: mode == Mode::Run { force: true }, ..Records::default() }, mode == Mode::Rehearsal);
-        let executing =
-            Executing { execution, recovery, records, rehearsing, rehearses, is_fresh_plan: true, continues: None };
-        let job = Job::run(project.clone(), UNSAVED_PLAN, plan).task(task).approvals(State::of_user().ok());
-        let (job, text) = (executing.equip(job, &setup)?.report(true), plan.clone());
-        let actions = blocking(move || Ok(project.check(UNSAVED_PLAN, &text).actions)).await?;
+    /// Runs the step and says how it ended. Beside what it came to is how that ends the prompt.
+    async fn execute(&mut self, mode: Mode) -> Result<(Ran, Result<(), Ending>), Ending> {
+        let options = Options { force: Some(mode == Mode::Run { force: true }), ..Options::default() };
+        let task = self.work.task(options, &mut self.editor).await?;
+        let document = task.document().ok_or(TaskError::NoPlan)?.clone();
+        let project = task.project();
+        let actions = blocking(move || Ok(project.check(&document.name, &document.text).actions)).await?;
+        let step = if mode == Mode::Rehearsal { task.rehearse().await? } else { task.run().await? };
 
         let mut follower = Follower::of_run(&mut self.editor, &self.directory, &actions);
-        let outcome = follower.follow(job, &self.shared.host, &mut permissions).await.map(drop);
-        let (report, rehearsal) = (follower.report.unwrap_or_default(), follower.rehearsal);
+        let (ran, cut_short) = follower.follow(step, |ran| ran.outcome.is_ok()).await;
+        let outcome = ran.outcome.as_ref().map(drop).map_err(|failure| Ending::of_step(failure.clone(), cut_short));
         self.editor.say(&verdict(&outcome, mode)).await;
-        if let Err(Ending::Job(failure)) = &outcome
-            && setup.sandbox(execution, Some(rehearsing))?.is_some()
-            && let Some(advice) =
-                advice::after_confined_run(failure, &report, execution.allow_net || setup.settings.allow_net)
-        {
+        if let Some(advice) = advice::after_confined_run(&ran) {
             self.editor.say(&markdown::text(&format!("Note: {advice}."))).await;
         }
-        self.failed = match (&outcome, &rehearsal) {
-            (Err(Ending::Job(Failure::Document(_))), Some(rehearsal)) => {
-                Some(Failed::Rehearsal { rehearsal: rehearsal.clone(), task: task.clone() })
-            }
-            (Err(Ending::Job(Failure::Document(_))), None) if report.checkpoint.is_none() => {
-                Some(Failed::Run(FailedRun::new(Some(task.clone()), plan, report.clone())))
-            }
-            _ => None,
-        };
-        Ok(Ran { outcome, report, rehearsal })
+        Ok((ran, outcome))
     }
 
     fn real_diff(&self, Rehearsal { changes, not_compared, ignored, .. }: &Rehearsal) -> ToolCall {

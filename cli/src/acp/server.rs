@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use agent_client_protocol::v1::schema::{
@@ -15,16 +14,15 @@ use agent_client_protocol::{Client, Error, ErrorCode, JsonRpcResponse, Result};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use xmd_actors::Host;
 
 use super::editor::{Editor, Shows, Turn, error_of};
 use super::kept;
 use super::loading::Opening;
 use super::prompt::Prompt;
-use super::session::{Session, Shared, blocking};
-use super::transport::Output;
-use crate::args::Acp;
-use crate::interrupt::Interrupts;
+use super::session::Session;
+use super::work::Shared;
+use crate::base::blocking;
+use crate::wire::Output;
 
 /// A prompt waits only behind ones that were cancelled and are still being torn down.
 const WAITING_PROMPTS: usize = 8;
@@ -55,9 +53,9 @@ impl Handle {
 }
 
 impl Server {
-    pub fn new(options: Acp, host: Host, interrupts: Interrupts, output: Output) -> Self {
+    pub fn new(shared: Shared, output: Output) -> Self {
         Self {
-            shared: Arc::new(Shared { options, host, interrupts }),
+            shared: Arc::new(shared),
             output,
             shows: Mutex::default(),
             sessions: Mutex::default(),

@@ -1,83 +1,23 @@
-//! Lines on standard input and output. The protocol's crate bounds neither a message nor its queues, so this does.
-
-use std::io;
-use std::sync::Arc;
+//! Connects the protocol's crate to standard input and output. It bounds neither a message nor its queues, so this does.
 
 use agent_client_protocol::{Agent, ConnectTo, Error, ErrorCode, Lines};
 use futures_util::{sink, stream};
 use serde::de::IgnoredAny;
 use serde_json::json;
-use tokio::io::AsyncWriteExt;
-use tokio::sync::{SetOnce, mpsc, watch};
+use tokio::sync::mpsc;
 
-use crate::ending::Ending;
-use crate::stdio::{self, Line, envelope};
+use crate::base::Ending;
+use crate::wire::{self, Line, Output, envelope};
 
-/// With more than this unwritten, sessions wait, and with them their runs.
-const SESSION_BACKLOG: usize = 256 << 10;
-/// With more than this, input waits too. It is far higher, so that a cancel still gets through to a waiting session.
+/// With more than this unwritten, input waits. Sessions wait far sooner, so a cancel still gets through to them.
 const INPUT_BACKLOG: usize = 32 << 20;
 
-/// The queue to standard output.
-#[derive(Clone)]
-pub struct Output {
-    lines: mpsc::UnboundedSender<String>,
-    /// The bytes in the queue.
-    backlog: watch::Sender<usize>,
-    failure: Arc<SetOnce<io::ErrorKind>>,
-}
-
-impl Output {
-    pub fn to_stdout() -> Self {
-        let (lines, mut queue) = mpsc::unbounded_channel::<String>();
-        let output = Self { lines, backlog: watch::Sender::new(0), failure: Arc::default() };
-        let (backlog, failure, mut stdout) = (output.backlog.clone(), output.failure.clone(), tokio::io::stdout());
-        tokio::spawn(async move {
-            // After a failure the queue is still emptied, so that nothing waits for it.
-            while let Some(line) = queue.recv().await {
-                if !failure.initialized()
-                    && let Err(error) = stdout.write_all(line.as_bytes()).await.and(stdout.flush().await)
-                {
-                    let _this_is_the_first = failure.set(error.kind());
-                }
-                backlog.send_modify(|bytes| *bytes -= line.len());
-            }
-        });
-        output
-    }
-
-    /// Waits until the editor has read most of what was sent.
-    pub async fn room(&self) {
-        // A message is counted only once the connection has had its turn to pass it on.
-        tokio::task::yield_now().await;
-        self.at_most(SESSION_BACKLOG).await;
-    }
-
-    pub async fn flushed(&self) {
-        self.at_most(0).await;
-    }
-
-    pub async fn broken(&self) -> io::Error {
-        (*self.failure.wait().await).into()
-    }
-
-    async fn at_most(&self, limit: usize) {
-        let mut backlog = self.backlog.subscribe();
-        let _we_hold_the_sender = backlog.wait_for(|bytes| *bytes <= limit).await;
-    }
-
-    fn push(&self, line: String) {
-        self.backlog.send_modify(|bytes| *bytes += line.len() + 1);
-        let _the_writer_outlives_every_sender = self.lines.send(line + "\n");
-    }
-}
-
 pub fn over_stdio(output: &Output) -> Result<impl ConnectTo<Agent> + use<>, Ending> {
-    let outgoing = sink::unfold(output.clone(), |output, line| async move {
-        output.push(line);
+    let outgoing = sink::unfold(output.clone(), |output, line: String| async move {
+        output.push(line + "\n");
         Ok(output)
     });
-    let incoming = stream::unfold((stdio::read_lines()?, output.clone()), |(mut input, output)| async move {
+    let incoming = stream::unfold((wire::read_lines()?, output.clone()), |(mut input, output)| async move {
         Some((Ok(next_message(&mut input, &output).await?), (input, output)))
     });
     Ok(Lines::new(outgoing, incoming))
@@ -87,7 +27,7 @@ pub fn over_stdio(output: &Output) -> Result<impl ConnectTo<Agent> + use<>, Endi
 /// cause, and send the whole line back.
 async fn next_message(input: &mut mpsc::Receiver<Line>, output: &Output) -> Option<String> {
     loop {
-        output.at_most(INPUT_BACKLOG).await;
+        output.backlog_at_most(INPUT_BACKLOG).await;
         let (envelope, error) = match input.recv().await? {
             Ok(line) => match as_json(&line) {
                 Ok(text) => return Some(text.to_owned()),
@@ -102,7 +42,7 @@ async fn next_message(input: &mut mpsc::Receiver<Line>, output: &Output) -> Opti
         if envelope.get("id").is_some() && envelope.get("method").is_none() {
             return Some(refusal);
         }
-        output.push(refusal);
+        output.push(refusal + "\n");
     }
 }
 

@@ -6,20 +6,18 @@ use agent_client_protocol::v1::schema::{ToolCallLocation, ToolKind};
 use xmd_actors::state::State;
 
 use super::editor::{Editor, tool_call};
-use super::session::blocking;
 use super::{markdown, review};
-use crate::commands::undo::{describe, require_changes};
-use crate::ending::Ending;
-use crate::terminal::counted;
+use crate::base::words::{self, counted};
+use crate::base::{Ending, blocking};
 
 pub async fn undo(editor: &Editor, directory: &Path, force: bool) -> Result<(), Ending> {
     let place = directory.to_owned();
     let undo = blocking(move || Ok(State::of_user()?.undo(place)?)).await?;
-    let (changes, list) = (undo.changes(), markdown::block("text", &describe(&undo)));
+    let (changes, list) = (undo.changes(), markdown::block("text", &words::undo(&undo)));
     if undo.is_empty() && !undo.limits().is_empty() {
         editor.say(&list).await;
     }
-    require_changes(&undo)?;
+    undo.require_changes()?;
     if !force && let Err(objection) = undo.check() {
         editor.say(&format!("{list}\n`/undo force` does this all the same.")).await;
         return Err(objection.into());

@@ -5,8 +5,9 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use xmd_actors::workflow::Options;
 
-use super::groups::{AgentChoice, Budget, Common, Components, Execution, Planning, Records, Recovery, Rehearsing};
+use super::groups::{AgentChoice, Budget, Common, Components, Execution, Planning, Records, Recovery, Rehearsing, on};
 
 #[derive(Args)]
 pub struct Plan {
@@ -67,6 +68,13 @@ pub struct Acp {
     pub execution: Execution,
     #[command(flatten)]
     pub rehearsing: Rehearsing,
+}
+
+impl Acp {
+    pub fn options(&self) -> Options {
+        let of_planning = self.budget.options().or(self.common.options());
+        of_planning.or(self.recovery.options()).or(self.execution.options()).or(self.rehearsing.options())
+    }
 }
 
 #[derive(Args)]
@@ -163,6 +171,16 @@ pub struct Run {
     pub rehearsing: Rehearsing,
 }
 
+impl Run {
+    pub fn options(&self) -> Options {
+        let own = Options { no_secret_detection: on(self.no_secret_detection), ..self.common.options() };
+        own.or(self.records.options())
+            .or(self.recovery.options())
+            .or(self.execution.options())
+            .or(self.rehearsing.options())
+    }
+}
+
 #[derive(Args)]
 pub struct Check {
     /// The documents, or - for standard input
@@ -217,4 +235,11 @@ pub struct Test {
     pub execution: Execution,
     #[command(flatten)]
     pub common: Common,
+}
+
+impl Test {
+    pub fn options(&self) -> Options {
+        // A test leaves nothing to undo, whatever the settings say of runs.
+        Options { checkpoint: Some(false), ..self.common.options() }.or(self.execution.options())
+    }
 }

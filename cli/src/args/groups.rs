@@ -1,17 +1,18 @@
-//! The groups of options that several commands take.
+//! The groups of flags that several commands take, each with the options that it stands for.
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use xmd_actors::{TokenCap, parse_duration};
+use xmd_actors::parse_duration;
+use xmd_actors::workflow::Options;
 
 // The options of the commands that plan.
 #[derive(Args)]
 #[command(group = ArgGroup::new("of_a_run").multiple(true).requires("run").args([
     "report", "checkpoint", "no_checkpoint", "undo_on_failure", "raw", "timeout_exec", "timeout_fetch",
-    "approve_all", "approve_reads", "deny_all", "sandbox", "allow_write", "allow_net", "rehearse",
+    "approve_all", "approve_reads", "deny_all", "sandbox", "allow_write", "allow_net", "rehearse", "answer",
 ]))]
 pub struct Planning {
     /// Run the Plan once it is approved, instead of printing it. At a terminal a failure offers Fix, Undo or Leave
@@ -47,6 +48,11 @@ pub struct Planning {
 }
 
 impl Planning {
+    pub fn options(&self) -> Options {
+        let of_planning = self.budget.options().or(self.common.options()).or(self.records.options());
+        of_planning.or(self.recovery.options()).or(self.execution.options()).or(self.rehearsing.options())
+    }
+
     /// The file for the Plan, if it is not to be printed.
     pub fn output(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| *path != Path::new("-"))
@@ -61,9 +67,8 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// A fresh cap, for one plan.
-    pub fn token_cap(&self) -> Option<TokenCap> {
-        self.max_tokens.map(|limit| TokenCap::new(limit.get()))
+    pub fn options(&self) -> Options {
+        Options { max_tokens: self.max_tokens, ..Options::default() }
     }
 }
 
@@ -91,13 +96,32 @@ pub struct Common {
     /// Do not, whatever the settings say
     #[arg(long, overrides_with = "search")]
     pub no_search: bool,
+    /// Let the agent see this file or directory, although it is hidden by default; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub read: Vec<PathBuf>,
     #[command(flatten)]
     pub components: Components,
     #[command(flatten)]
     pub agent: AgentChoice,
 }
 
-#[derive(Args, Default)]
+impl Common {
+    pub fn options(&self) -> Options {
+        let own = Options {
+            // The `yes` of the settings gives way to `--answers`.
+            yes: switch(self.yes, self.answers.is_some()),
+            answer: list(&self.answer).map(|answers| answers.into_iter().collect()),
+            verbose: on(self.verbose),
+            timeout: self.timeout,
+            search: switch(self.search, self.no_search),
+            read: list(&self.read),
+            ..self.components.options()
+        };
+        own.or(self.agent.options())
+    }
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "Agent")]
 pub struct AgentChoice {
     /// One that `xmd agents` lists [default: $XMD_AGENT, $DEFAULT_AGENT_NAME, or the first installed]
@@ -117,6 +141,18 @@ pub struct AgentChoice {
     pub agent_script: Option<PathBuf>,
 }
 
+impl AgentChoice {
+    pub fn options(&self) -> Options {
+        Options {
+            agent: self.agent.clone(),
+            model: self.model.clone(),
+            base_url: self.base_url.clone(),
+            agent_command: self.agent_command.clone(),
+            ..Options::default()
+        }
+    }
+}
+
 #[derive(Args)]
 pub struct Components {
     /// Look for components here, instead of in `components` and `.`; repeatable
@@ -124,7 +160,13 @@ pub struct Components {
     pub include: Vec<PathBuf>,
 }
 
-#[derive(Args, Default)]
+impl Components {
+    pub fn options(&self) -> Options {
+        Options { include: list(&self.include), ..Options::default() }
+    }
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "Records")]
 pub struct Records {
     /// Create this file, and write every record to it. It is never replayed
@@ -140,6 +182,18 @@ pub struct Records {
     /// approved Plan replaces have since changed
     #[arg(long)]
     pub force: bool,
+}
+
+impl Records {
+    pub fn options(&self) -> Options {
+        Options {
+            journal: self.journal.clone(),
+            history: self.history.clone(),
+            retry_interrupted: on(self.retry_interrupted),
+            force: on(self.force),
+            ..Options::default()
+        }
+    }
 }
 
 // The options of the commands that run documents.
@@ -177,6 +231,21 @@ pub struct Execution {
     pub agent_provider: Option<String>,
 }
 
+impl Execution {
+    pub fn options(&self) -> Options {
+        Options {
+            timeout_exec: self.timeout_exec,
+            timeout_fetch: self.timeout_fetch,
+            approve_all: switch(self.approve_all, self.approve_reads || self.deny_all),
+            deny_all: switch(self.deny_all, self.approve_reads || self.approve_all),
+            sandbox: on(self.sandbox),
+            allow_write: list(&self.allow_write),
+            allow_net: on(self.allow_net),
+            ..Options::default()
+        }
+    }
+}
+
 // The options for what comes after a run.
 #[derive(Args)]
 #[command(next_help_heading = "Report and undo")]
@@ -195,6 +264,16 @@ pub struct Recovery {
     pub undo_on_failure: bool,
 }
 
+impl Recovery {
+    pub fn options(&self) -> Options {
+        Options {
+            checkpoint: switch(self.checkpoint, self.no_checkpoint),
+            undo_on_failure: on(self.undo_on_failure),
+            ..Options::default()
+        }
+    }
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Sandbox")]
 pub struct Rehearsing {
@@ -204,6 +283,25 @@ pub struct Rehearsing {
     /// Rehearse on a copy. It takes longer to make, but a program can rename the project's directories in it
     #[arg(long, requires = "rehearse")]
     pub no_overlay: bool,
+}
+
+impl Rehearsing {
+    pub fn options(&self) -> Options {
+        Options { rehearse: on(self.rehearse), no_overlay: on(self.no_overlay), ..Options::default() }
+    }
+}
+
+/// A flag that is not given leaves its option to the settings.
+pub(super) fn on(flag: bool) -> Option<bool> {
+    flag.then_some(true)
+}
+
+fn switch(turns_on: bool, turns_off: bool) -> Option<bool> {
+    on(turns_on).or(turns_off.then_some(false))
+}
+
+fn list<T: Clone>(values: &[T]) -> Option<Vec<T>> {
+    (!values.is_empty()).then(|| values.to_vec())
 }
 
 fn named_answer(written: &str) -> Result<(String, serde_json::Value), String> {

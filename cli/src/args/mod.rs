@@ -1,116 +1,14 @@
-//! The commands and their options. Help, completions and the man page all come from these definitions.
+//! The commands and their flags, and the library's options that those stand for.
 #![allow(rustdoc::invalid_html_tags, reason = "the comments here are help text, which is not Markdown")]
 
 mod commands;
+mod definition;
 mod groups;
-
-use std::ffi::OsString;
-use std::path::PathBuf;
-
-use clap::{ArgAction, CommandFactory, Parser, Subcommand};
-use xmd_actors::Project;
+mod line;
+pub mod props;
+mod resume;
 
 pub use self::commands::*;
+pub use self::definition::{Command, definition};
 pub use self::groups::*;
-
-const EXAMPLES: &str = "\
-Examples:
-  xmd plan \"Add a changelog\" --run
-  xmd undo
-  xmd plan \"Write release notes from the git log\" --output notes.plan.md
-  xmd run notes.plan.md
-  xmd plan \"Bump the version\" | xmd run -
-
-Exit status: 0 done, 1 failure, 2 bad usage, 3 no Plan, 124 --timeout, 128+N signal N.";
-
-/// Plan with a coding agent that has no tools, review the Plan, then run it
-#[derive(Parser)]
-#[command(name = "xmd", version, disable_version_flag = true, arg_required_else_help = true, after_help = EXAMPLES)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-    /// Do everything as if from this directory. It may stand anywhere on the line
-    #[arg(short = 'C', value_name = "DIR", global = true, display_order = 900)]
-    directory: Option<PathBuf>,
-    /// Print the version
-    #[arg(long, action = ArgAction::Version)]
-    version: (),
-}
-
-// Only the command that is named has its options built. A doc comment on a struct of options would then replace the
-// command's description, so those structs have plain comments.
-#[derive(Subcommand)]
-#[command(defer = true)]
-pub enum Command {
-    /// Have an agent write a Plan, review it, and print it. Nothing is run without --run
-    Plan(Plan),
-    /// Plan again from the last failed run in this directory
-    Fix(Fix),
-    /// Put back what the last run in this directory changed
-    Undo(Undo),
-    /// Check and run a document. `xmd DOC` and `xmd -e TEXT` do the same
-    #[command(disable_help_flag = true)]
-    Run(Run),
-    /// Report every problem in documents, without running them
-    Check(Check),
-    /// Print what a Plan would do to the files, as a patch that `git apply` takes. Nothing is run or changed
-    Diff(Diff),
-    /// List the components, or document the ones named
-    Syntax(Syntax),
-    /// Run the tests in a document, or in every *.test.md under a directory
-    Test(Test),
-    /// List the planning that is kept for this directory, print an approved Plan again, or remove some
-    Sessions(Sessions),
-    /// Be an Agent Client Protocol agent, so that an editor can plan, review, run and undo
-    Acp(Acp),
-    /// Write a starter xmd.toml and .xmdignore
-    Init,
-    /// List the agents and model APIs, each with its state and next step
-    Agents {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
-    /// Run many jobs for another program, over JSON-RPC on standard input and output
-    Serve(Serve),
-    /// Print the JSON Schema of what --json prints and what `xmd serve` speaks
-    Schema,
-    /// Say what is installed and what works: agents, the sandbox, git, the state directory and the settings
-    Doctor(Doctor),
-    /// Print the completion script for a shell
-    Completions {
-        /// The shell
-        shell: clap_complete::Shell,
-    },
-    /// Explain the language: fences, references and frontmatter. `xmd help language` does the same
-    #[command(long_about = Project::LANGUAGE)]
-    Language,
-    /// Print the man page
-    Man,
-    /// Known only so that it can be refused by name
-    #[command(hide = true)]
-    Workflow {
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-        words: Vec<OsString>,
-    },
-}
-
-pub fn definition() -> clap::Command {
-    let mut definition = Cli::command();
-    definition.build();
-    definition
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn building_a_commands_options_leaves_its_description_alone() {
-        let built = definition();
-        for listed in Cli::command().get_subcommands() {
-            let built = built.find_subcommand(listed.get_name()).unwrap();
-            assert_eq!((built.get_about(), built.get_long_about()), (listed.get_about(), listed.get_long_about()));
-        }
-    }
-}
+pub use self::line::CommandLine;

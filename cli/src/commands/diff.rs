@@ -3,18 +3,16 @@
 use std::io::IsTerminal;
 
 use serde_json::json;
-use xmd_actors::files::FileChange;
 use xmd_actors::questions::{Action, ActionKind};
-use xmd_actors::{Diagnostic, Preview, visible};
+use xmd_actors::{Diagnostic, Preview, Project, visible};
 
 use crate::args::Diff;
-use crate::ending::{Ending, print, rendered, say};
-use crate::input;
+use crate::base::{Ending, input, print, rendered, say};
 use crate::terminal::{Look, patch};
 
 pub async fn diff(options: Diff) -> Result<(), Ending> {
     let (name, text) = (input::name(&options.document), input::text(&options.document).await?);
-    let (report, preview) = options.components.project()?.preview(&name, &text).map_err(Ending::Job)?;
+    let (report, preview) = options.components.options().project(".")?.preview(&name, &text)?;
     let is_process = |action: &&Action| matches!(action.kind, ActionKind::Command | ActionKind::Prompt);
     let commands: Vec<_> = report.actions.iter().filter(is_process).collect();
     let diagnostics = [&report.diagnostics[..], &preview.conflicts].concat();
@@ -39,20 +37,8 @@ pub async fn diff(options: Diff) -> Result<(), Ending> {
 }
 
 fn patch_for_stdout(preview: &Preview) -> String {
-    let text = git_patch(&preview.changes);
+    let text = Project::new(".").git_patch(&preview.changes);
     if std::io::stdout().is_terminal() { patch::for_terminal(&text, Look::of_stdout()) } else { text }
-}
-
-pub(super) fn git_patch<'a>(changes: impl IntoIterator<Item = &'a FileChange>) -> String {
-    let directory = directory_in_repository().unwrap_or_default();
-    changes.into_iter().map(|change| change.git_patch(&directory)).collect()
-}
-
-/// In a subdirectory, `git apply` silently passes over paths that do not start from the top of the repository.
-fn directory_in_repository() -> Option<String> {
-    let here = std::env::current_dir().ok()?;
-    let top = here.ancestors().find(|directory| directory.join(".git").exists())?;
-    here.strip_prefix(top).ok()?.iter().map(|name| Some(format!("{}/", name.to_str()?))).collect()
 }
 
 /// A line for each unknown change and each command, in the order of the document.

@@ -3,20 +3,18 @@
 use std::path::Path;
 
 use xmd_actors::visible;
+use xmd_actors::workflow::Diagnosis;
 
 use crate::args::Doctor;
-use crate::doctor::Diagnosis;
-use crate::ending::{Ending, print};
-use crate::interrupt::Interrupts;
-use crate::json;
-use crate::setup::small_host;
+use crate::base::{Ending, Interrupts, print, small_host};
+use crate::wire::json_line;
 
-pub async fn doctor(options: Doctor) -> Result<(), Ending> {
-    let (here, host) = (Path::new("."), small_host()?);
-    let examining = async { Ok(Diagnosis::of(here, options.agent.settings(here), &host).await) };
+pub async fn doctor(flags: Doctor) -> Result<(), Ending> {
+    let host = small_host()?;
+    let examining = async { Ok(Diagnosis::of(Path::new("."), flags.agent.options(), &host).await) };
     let diagnosis = Interrupts::listen(None)?.during(examining).await;
     host.shutdown().await;
     let diagnosis = diagnosis?;
-    print(if options.json { json::line(&diagnosis) } else { visible(&diagnosis.text()).into_owned() })?;
+    print(if flags.json { json_line(&diagnosis) } else { visible(&diagnosis.text()).into_owned() })?;
     if diagnosis.is_broken() { Err(Ending::Status(1)) } else { Ok(()) }
 }

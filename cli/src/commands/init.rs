@@ -2,7 +2,7 @@
 
 use xmd_actors::Settings;
 
-use crate::ending::{Ending, complain};
+use crate::base::{Ending, complain};
 
 pub fn init() -> Result<(), Ending> {
     let written = Settings::init(".").map_err(Ending::failed)?;

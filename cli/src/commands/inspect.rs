@@ -6,9 +6,9 @@ use serde_json::json;
 use xmd_actors::{Diagnostic, Project, Report, agents, visible};
 
 use crate::args::{self, Check, Syntax};
-use crate::ending::{Ending, print, rendered, say};
-use crate::terminal::{Look, actions, counted};
-use crate::{advice, input};
+use crate::base::words::counted;
+use crate::base::{Ending, advice, input, print, rendered, say};
+use crate::terminal::{Look, actions};
 
 /// What the check says of one document.
 #[derive(Serialize, JsonSchema)]
@@ -20,7 +20,7 @@ pub struct CheckedDocument {
 }
 
 pub async fn check(options: Check) -> Result<(), Ending> {
-    let project = options.components.project()?;
+    let project = options.components.options().project(".")?;
     let (mut checked, mut all_read) = (Vec::new(), true);
     for path in &options.documents {
         match input::text(path).await {
@@ -48,7 +48,7 @@ pub async fn check(options: Check) -> Result<(), Ending> {
 }
 
 pub fn syntax(options: &Syntax) -> Result<(), Ending> {
-    let project = options.components.project()?;
+    let project = options.components.options().project(".")?;
     match options.json {
         true => print(format!("{}\n", json!(project.components(&options.names).map_err(Ending::failed)?))),
         false => {

@@ -1,36 +1,30 @@
 //! The subcommands.
 
 mod batch;
+mod batch_file;
+mod choices;
 mod diff;
 mod doctor;
-pub mod execute;
-pub mod fix;
+mod execute;
 mod init;
 mod inspect;
 mod plan;
 mod planner;
-mod rehearse;
-mod resume;
 mod run;
+mod schema;
 mod sessions;
+mod setup;
 mod test;
-pub mod undo;
+mod undo;
 
 use xmd_actors::Project;
 
-pub use self::inspect::CheckedDocument;
-use crate::args::{Command, Fix, Plan, Planning, Run};
-use crate::ending::{Ending, print};
-use crate::props::PropOption;
-use crate::{json, serve};
+use self::planner::{Planner, Subject};
+use crate::args::{Command, CommandLine, Fix, Plan};
+use crate::base::{Ending, print};
+use crate::terminal::JsonReporter;
 
-pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result<(), Ending> {
-    if let Command::Plan(Plan { planning: Planning { json: true, .. }, .. })
-    | Command::Fix(Fix { planning: Planning { json: true, .. }, .. })
-    | Command::Run(Run { json: true, help: false, .. }) = command
-    {
-        json::switch_on();
-    }
+pub async fn dispatch(command: Command, line: CommandLine, json: Option<&mut JsonReporter>) -> Result<(), Ending> {
     match command {
         Command::Workflow { .. } => {
             Err(Ending::usage("`xmd workflow` is not supported. `xmd run --history PATH` makes a run durable"))
@@ -41,23 +35,25 @@ pub async fn dispatch(command: Command, prop_options: Vec<PropOption>) -> Result
         Command::Plan(Plan { batch: Some(file), jobs, max_batch_tokens, planning, .. }) => {
             batch::plan_all(&file, jobs, max_batch_tokens, &planning).await
         }
-        Command::Plan(options) => plan::plan(options).await,
-        Command::Fix(options) => fix::fix(options).await,
-        Command::Undo(options) => undo::undo(options).await,
-        Command::Sessions(options) => sessions::sessions(options).await,
-        Command::Acp(options) => Box::pin(crate::acp::serve(options)).await,
+        Command::Plan(flags) => plan::plan(&flags, &line, json).await,
+        Command::Fix(Fix { note, planning }) => {
+            Planner::new(&planning, &line, json).await?.plan(Subject::Failure { note }).await
+        }
+        Command::Undo(flags) => undo::undo(flags).await,
+        Command::Sessions(flags) => sessions::sessions(flags).await,
+        Command::Acp(flags) => Box::pin(crate::acp::serve(flags)).await,
         Command::Init => init::init(),
-        Command::Run(options) => run::run(options, prop_options).await,
-        Command::Test(options) => test::test(options).await,
-        Command::Check(options) => inspect::check(options).await,
-        Command::Diff(options) => diff::diff(options).await,
+        Command::Run(flags) => run::run(flags, line.props, json).await,
+        Command::Test(flags) => test::test(flags).await,
+        Command::Check(flags) => inspect::check(flags).await,
+        Command::Diff(flags) => diff::diff(flags).await,
         Command::Language => print(Project::LANGUAGE),
-        Command::Syntax(options) => inspect::syntax(&options),
+        Command::Syntax(flags) => inspect::syntax(&flags),
         Command::Agents { json } => inspect::agents(json),
-        Command::Doctor(options) => doctor::doctor(options).await,
+        Command::Doctor(flags) => doctor::doctor(flags).await,
         Command::Completions { shell } => inspect::completions(shell),
-        Command::Serve(options) => serve::serve(options).await,
-        Command::Schema => print(format!("{:#}\n", json::schema::whole())),
+        Command::Serve(flags) => crate::serve::serve(flags).await,
+        Command::Schema => print(format!("{:#}\n", schema::whole())),
         Command::Man => inspect::man_page(),
     }
 }

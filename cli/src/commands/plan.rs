@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use xmd_actors::revision_prompt;
-use xmd_actors::state::{Session, SessionPrompt, State};
+use xmd_actors::state::{Session, State};
 
 use super::planner::{Planner, Subject};
-use crate::args::Plan;
-use crate::ending::Ending;
-use crate::input;
+use crate::args::{CommandLine, Plan};
+use crate::base::{Ending, input};
+use crate::terminal::JsonReporter;
 
-pub async fn plan(options: Plan) -> Result<(), Ending> {
-    let Plan { prompt, prompt_file, from, planning, .. } = &options;
+pub async fn plan(flags: &Plan, line: &CommandLine, json: Option<&mut JsonReporter>) -> Result<(), Ending> {
+    let Plan { prompt, prompt_file, from, planning, .. } = flags;
     let source = prompt_file.as_deref().or(prompt.as_deref().map(Path::new).filter(|prompt| input::is_stdin(prompt)));
     let from_stdin = [source, from.as_deref(), planning.common.answers.as_deref()];
     if from_stdin.into_iter().flatten().filter(|path| input::is_stdin(path)).count() > 1 {
@@ -27,8 +26,8 @@ pub async fn plan(options: Plan) -> Result<(), Ending> {
             )));
         }
     }
-    let planner = Planner::new(planning).await?;
-    let subject = planner.setup.interrupts.during(subject(&options, source)).await?;
+    let planner = Planner::new(planning, line, json).await?;
+    let subject = planner.setup.console.interrupts.during(subject(flags, source)).await?;
     planner.plan(subject).await
 }
 
@@ -40,12 +39,10 @@ async fn subject(Plan { prompt, from, planning, .. }: &Plan, source: Option<&Pat
         (None, None) => return kept_session(planning.session.as_deref()).map(Subject::Session),
     };
     require_prompt(&text).map_err(Ending::usage)?;
-    let mut prompt = SessionPrompt::default();
-    (prompt.text, prompt.task) = match from {
-        Some(path) => (revision_prompt(&text, &input::text(path).await?), Some(text)),
-        None => (text, None),
-    };
-    Ok(Subject::Prompt(prompt))
+    Ok(match from {
+        Some(path) => Subject::Revision { request: text, plan: input::text(path).await? },
+        None => Subject::Prompt(text),
+    })
 }
 
 /// The session of that name, or the last one here.

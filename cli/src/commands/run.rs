@@ -1,67 +1,62 @@
 //! `xmd run`.
 
 use std::ffi::OsString;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use xmd_actors::{Interface, Job};
+use xmd_actors::Interface;
+use xmd_actors::workflow::Document;
 
-use super::execute::Executing;
+use super::execute::{Kind, Showing, execute, require_report_file};
+use super::setup::Setup;
+use crate::args::props::{self, PropOption};
 use crate::args::{self, Run};
-use crate::ending::{Ending, complain, print};
-use crate::input;
-use crate::props::{self, PropOption};
-use crate::setup::{Setup, small_host};
-use crate::terminal::Tty;
+use crate::base::{Ending, complain, input, print, small_host};
+use crate::terminal::{JsonReporter, Tty};
 
-struct Document {
-    name: String,
-    text: String,
-    target: Option<String>,
-}
-
-pub async fn run(mut options: Run, mut prop_options: Vec<PropOption>) -> Result<(), Ending> {
-    if options.document.is_none() && options.eval.is_none() {
+pub async fn run(
+    mut flags: Run,
+    mut prop_options: Vec<PropOption>,
+    json: Option<&mut JsonReporter>,
+) -> Result<(), Ending> {
+    if flags.document.is_none() && flags.eval.is_none() {
         // In `xmd run --props-force doc.md` the word after a boolean is the document.
         let is_document = |word: &mut String| exists(&split_target(word.as_str().into()).0);
-        options.document =
+        flags.document =
             prop_options.iter_mut().find_map(|option| option.following.take_if(is_document)).map(Into::into);
     }
-    if options.help {
-        return help(&options).await;
+    if flags.help {
+        return help(&flags).await;
     }
-    let mut setup = Setup::new(&options.common, Tty::open()).await?;
-    let Document { name, text, target } = setup.interrupts.during(read(&options)).await?;
-    let props = match props::any_given(&prop_options, options.props.as_deref()) {
-        true => props::gather(&Interface::of(&text).props, &prop_options, options.props.as_deref())?,
-        false => Default::default(),
-    };
-    if options.no_secret_detection {
+    let is_reported = json.is_some() || flags.recovery.report.is_some() || io::stderr().is_terminal();
+    let mut setup = Setup::new(&flags.common, flags.options(), Tty::open(), json).await?;
+    let mut document = setup.console.interrupts.during(read(&flags)).await?;
+    if props::any_given(&prop_options, flags.props.as_deref()) {
+        document.props = props::gather(&Interface::of(&document.text).props, &prop_options, flags.props.as_deref())?;
+    }
+    if flags.no_secret_detection {
         complain("warning: secret detection is off, so a journal or history may keep credentials");
     }
-    let job = Job::run(options.common.components.project()?, name, text)
-        .props(props)
-        .secret_detection(!options.no_secret_detection);
-    let Run { execution, recovery, records, rehearsing, .. } = &options;
-    let executing = Executing {
-        execution,
-        recovery,
-        records,
-        rehearsing,
-        rehearses: rehearsing.rehearse,
-        is_fresh_plan: false,
-        continues: None,
+    let path = flags.document.clone().map(|written| split_target(written).0);
+    require_report_file(&flags.recovery, &flags.records, path.as_deref())?;
+
+    let mut task = setup.task_here(&small_host()?).report(is_reported);
+    task.open(document);
+    let showing = Showing { raw: flags.execution.raw, report_file: flags.recovery.report.as_deref() };
+    let executed = match flags.rehearsing.rehearse {
+        true => execute(task.rehearse().await?, Kind::Rehearsal, showing, &mut setup.console).await,
+        false => execute(task.run().await?, Kind::Run, showing, &mut setup.console).await,
     };
-    executing.validate(&setup, options.document.clone().map(|written| split_target(written).0).as_deref())?;
-    executing.run(target.into_iter().fold(job, Job::target), &small_host()?, &mut setup).await?.outcome
+    executed.outcome
 }
 
-async fn read(options: &Run) -> Result<Document, Ending> {
-    if let Some(text) = &options.eval {
-        return Ok(Document { name: "<eval>".into(), text: text.clone(), target: None });
+async fn read(flags: &Run) -> Result<Document, Ending> {
+    if let Some(text) = &flags.eval {
+        return Ok(Document::new("<eval>", text));
     }
     let missing = || Ending::usage("name a document to run, or - for standard input, or give -e TEXT");
-    let (path, target) = split_target(options.document.clone().ok_or_else(missing)?);
-    if input::is_stdin(&path) && options.common.answers.as_deref().is_some_and(input::is_stdin) {
+    let (path, target) = split_target(flags.document.clone().ok_or_else(missing)?);
+    if input::is_stdin(&path) && flags.common.answers.as_deref().is_some_and(input::is_stdin) {
         return Err(Ending::usage(
             "the document and --answers cannot both come from standard input. Put one in a file",
         ));
@@ -70,7 +65,9 @@ async fn read(options: &Run) -> Result<Document, Ending> {
     if input::is_stdin(&path) && text.trim().is_empty() {
         return Err(Ending::failed("standard input was empty, so there is nothing to run"));
     }
-    Ok(Document { name: input::name(&path), text, target })
+    let mut document = Document::new(input::name(&path), text);
+    document.target = target;
+    Ok(document)
 }
 
 fn exists(path: &Path) -> bool {
@@ -85,11 +82,11 @@ fn split_target(written: OsString) -> (PathBuf, Option<String>) {
     }
 }
 
-async fn help(options: &Run) -> Result<(), Ending> {
+async fn help(flags: &Run) -> Result<(), Ending> {
     let mut help =
         args::definition().find_subcommand_mut("run").map(|run| run.render_help().to_string()).unwrap_or_default();
-    if options.document.is_some() || options.eval.is_some() {
-        let document = read(options).await?;
+    if flags.document.is_some() || flags.eval.is_some() {
+        let document = read(flags).await?;
         help += &props::help(&document.name, &Interface::of(&document.text));
     }
     print(help)

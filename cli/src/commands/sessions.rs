@@ -6,10 +6,8 @@ use serde_json::json;
 use xmd_actors::state::{Session, State};
 
 use crate::args::{Sessions, SessionsAction};
-use crate::delivery;
-use crate::ending::{Ending, complain, print};
-use crate::interrupt::Interrupts;
-use crate::terminal::{counted, one_line};
+use crate::base::words::{counted, one_line};
+use crate::base::{Ending, Interrupts, complain, delivery, print};
 
 const PROMPT_COLUMNS: usize = 60;
 

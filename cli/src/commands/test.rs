@@ -2,38 +2,35 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, json};
-use xmd_actors::{Failure, Host, Job, Project, visible};
+use xmd_actors::workflow::{Document, find_tests};
+use xmd_actors::{Failure, Host, visible};
 
-use crate::args::{Records, Test};
-use crate::ending::{Ending, print};
-use crate::follow::{Follower, Printing};
-use crate::input;
-use crate::setup::{Setup, small_host};
+use super::setup::Setup;
+use crate::args::Test;
+use crate::base::{Ending, input, print, small_host};
+use crate::terminal::{Printing, Reporter};
 
-/// Test files are found as a document would find them, so that patterns mean the same everywhere.
-const FIND: &str = "---\nprops: { include: {} }\nreturns: { type: array }\n---\n\
-                    <Glob include={props.include} as=\"found\" /><Return value={found} />";
-
-pub async fn test(options: Test) -> Result<(), Ending> {
+pub async fn test(flags: Test) -> Result<(), Ending> {
+    let host = small_host()?;
     // With no terminal, no person is asked anything.
-    let (host, mut setup) = (small_host()?, Setup::new(&options.common, None).await?);
-    let sandbox = setup.sandbox(&options.execution, None)?;
-    let (mut passed, mut failed) = (0, 0);
-    for path in setup.interrupts.during(documents(&host, &options)).await? {
+    let mut setup = Setup::new(&flags.common, flags.options(), None, None).await?;
+    let is_verbose = setup.policy.options().verbose == Some(true);
+    let mut passed = 0;
+    let mut failed = 0;
+    for path in setup.console.interrupts.during(documents(&host, &flags)).await? {
         print(format!("{}\n", visible(&input::name(&path))))?;
-        let mut follower =
-            Follower::new(if setup.verbose { Printing::unless_raw(options.execution.raw) } else { Printing::Not });
-        let outcome = match job(&path, &options, &setup).await {
-            Ok(job) => follower.follow(host.start(job.sandbox(sandbox.clone())), &mut setup).await.map(drop),
-            Err(unreadable) => Err(unreadable),
-        };
-        for test in &follower.tally.tests {
-            *(if test.failure.is_some() { &mut failed } else { &mut passed }) += 1;
-            print(match &test.failure {
-                Some(failure) => format!("  FAIL {}\n{}\n", visible(&test.name), failure.render(false)),
-                None => format!("  ok   {}\n", visible(&test.name)),
-            })?;
+        let mut reporter =
+            Reporter::new(if is_verbose { Printing::unless_raw(flags.execution.raw) } else { Printing::Not });
+        let outcome = run(&path, &host, &mut setup, &mut reporter).await;
+        for test in &reporter.tests {
+            let name = visible(&test.name);
+            if let Some(failure) = &test.failure {
+                failed += 1;
+                print(format!("  FAIL {name}\n{}\n", failure.render(false)))?;
+            } else {
+                passed += 1;
+                print(format!("  ok   {name}\n"))?;
+            }
         }
         match outcome {
             Ok(()) => {}
@@ -59,26 +56,27 @@ pub async fn test(options: Test) -> Result<(), Ending> {
     }
 }
 
-async fn documents(host: &Host, options: &Test) -> Result<Vec<PathBuf>, Ending> {
-    if !options.path.is_dir() {
-        return Ok(vec![options.path.clone()]);
+async fn documents(host: &Host, flags: &Test) -> Result<Vec<PathBuf>, Ending> {
+    if !flags.path.is_dir() {
+        return Ok(vec![flags.path.clone()]);
     }
-    let project = Project::new(&options.path).search_path(Vec::<PathBuf>::new());
-    let job = Job::run(project, "--pattern", FIND).props(Map::from_iter([("include".into(), json!(options.pattern))]));
-    let found = host.start(job).outcome().await.map_err(|failure| match failure {
+    let found = find_tests(host, &flags.path, &flags.pattern).await.map_err(|failure| match failure {
         Failure::Document(problems) => {
             Ending::Usage(problems.iter().map(|problem| format!("--pattern: {}", problem.message)).collect())
         }
         other => Ending::Job(other),
     })?;
-    let found: Vec<String> = serde_json::from_str(&found.output).map_err(Ending::failed)?;
-    Ok(found.iter().map(|file| options.path.strip_prefix(".").unwrap_or(&options.path).join(file)).collect())
+    Ok(found.iter().map(|file| flags.path.strip_prefix(".").unwrap_or(&flags.path).join(file)).collect())
 }
 
-async fn job(path: &Path, options: &Test, setup: &Setup) -> Result<Job, Ending> {
+async fn run(path: &Path, host: &Host, setup: &mut Setup<'_>, reporter: &mut Reporter) -> Result<(), Ending> {
+    let mut document = Document::new(input::name(path), setup.console.interrupts.during(input::text(path)).await?);
     let beside = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let project = Project::new(".")
-        .search_path(std::iter::once(beside.to_owned()).chain(options.common.components.search_path(Path::new("."))?));
-    let job = Job::test(project, input::name(path), setup.interrupts.during(input::text(path)).await?);
-    Ok(setup.equip_to_execute(setup.equip(job, &Records::default()), &options.execution))
+    document.tests_in = Some(beside.to_owned());
+    let mut task = setup.task(host, setup.policy.clone()).report(false);
+    task.open(document);
+    match setup.console.follow(task.run().await?, reporter).await {
+        (ran, None) => Ok(ran.outcome.map(drop)?),
+        (ran, Some(ending)) => Err(Ending::of_step(ran.outcome.err().unwrap_or(Failure::Cancelled), Some(ending))),
+    }
 }

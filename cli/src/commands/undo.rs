@@ -2,14 +2,12 @@
 
 use serde_json::json;
 use xmd_actors::questions::Question;
-use xmd_actors::report::{ChangeKind, ChangedFile};
 use xmd_actors::state::{State, Undo};
 
 use crate::args;
-use crate::asking::Desk;
-use crate::ending::{Ending, complain, say};
-use crate::interrupt::Interrupts;
-use crate::terminal::{Tty, counted, one_line};
+use crate::base::words::{self, counted};
+use crate::base::{Ending, Interrupts, complain, say};
+use crate::terminal::{Asker, Tty};
 
 pub async fn undo(args::Undo { yes, force, dry_run }: args::Undo) -> Result<(), Ending> {
     let undo = State::of_user()?.undo(".")?;
@@ -29,47 +27,24 @@ pub async fn undo(args::Undo { yes, force, dry_run }: args::Undo) -> Result<(), 
             "A second `xmd undo` takes this one back.",
             json!({"type": "boolean", "title": "Undo this?", "default": false}),
         );
-        if Desk::at(Some(tty)).0.ask(question, &interrupts).await? != true {
+        if Asker::new(Some(tty), None).await?.ask(question, &interrupts).await? != true {
             return Err(Ending::failed("nothing was undone"));
         }
     }
     apply(undo, force)
 }
 
-pub fn show(undo: &Undo) -> Result<(), Ending> {
-    describe(undo).lines().for_each(say);
-    require_changes(undo)
+pub fn show_and_apply(undo: Undo) -> Result<(), Ending> {
+    show(&undo)?;
+    apply(undo, false)
 }
 
-/// Lists what the undo will do, and what it cannot.
-pub fn describe(undo: &Undo) -> String {
-    let line = |file: &ChangedFile| {
-        let verb = match file.change {
-            ChangeKind::Created => "bring back",
-            ChangeKind::Deleted => "remove",
-            _ => "restore",
-        };
-        format!("\n  {verb:<11}{}", one_line(&file.path))
-    };
-    let mut text = String::new();
-    if !undo.is_empty() {
-        text += &format!("To undo {}:{}\n", undo.subject(), undo.changes().iter().map(line).collect::<String>());
-    }
-    let limits: String = undo.limits().iter().map(|limit| format!("\n  {}", one_line(limit))).collect();
-    if !limits.is_empty() {
-        text += &format!("This cannot be taken back:{limits}\n");
-    }
-    text
+fn show(undo: &Undo) -> Result<(), Ending> {
+    words::undo(undo).lines().for_each(say);
+    Ok(undo.require_changes()?)
 }
 
-pub fn require_changes(undo: &Undo) -> Result<(), Ending> {
-    match undo.is_empty() {
-        true => Err(Ending::nothing_to_undo(&format!("{} left no change that can be taken back", undo.subject()))),
-        false => Ok(()),
-    }
-}
-
-pub fn apply(undo: Undo, force: bool) -> Result<(), Ending> {
+fn apply(undo: Undo, force: bool) -> Result<(), Ending> {
     let count = undo.changes().len();
     undo.apply(force)?;
     complain(&format!("{} undone. Another `xmd undo` takes that back", counted(count, "change")));

@@ -6,18 +6,21 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 use tokio::sync::{mpsc, oneshot};
-use xmd_actors::agents::{Agent, AgentError, Conversation, Permission, Permissions, Pulse, Reply, Role};
+use xmd_actors::agents::{Agent, AgentError, Conversation, Pulse, Reply, Role};
 use xmd_actors::async_trait;
-use xmd_actors::questions::{Answer, ApproveDrafts, Decision, Foreseen, Question, Questions, Unanswered};
+use xmd_actors::questions::{Answer, Decision, Question};
+use xmd_actors::workflow::Responder;
 
-use super::methods::{Call, Handled, PermissionParams, QuestionParams, ReviewParams, TurnParams, TurnResult};
+use super::methods::{Call, PermissionParams, QuestionParams, ReviewParams, TurnParams, TurnResult};
 use super::rpc::{self, Id, RpcError};
-use crate::stdio::Output;
+use crate::wire::Output;
 
-type Answering = oneshot::Sender<Result<Json, String>>;
+/// Takes the client's result, or says why there is none.
+type Answering = Box<dyn FnOnce(Result<Json, String>) + Send>;
+/// A request that has yet to be sent.
+pub type Asking = (Call, Answering);
 
 #[derive(Clone)]
 pub struct Client {
@@ -43,7 +46,7 @@ impl Client {
         self.output.send(line).await;
     }
 
-    pub async fn request(&self, (call, answering): (Call, Answering)) -> OpenRequest {
+    pub async fn request(&self, (call, answering): Asking) -> OpenRequest {
         let id = {
             let mut requests = self.requests();
             let id = requests.last_id + 1;
@@ -61,7 +64,9 @@ impl Client {
         let mut requests = self.requests();
         match id {
             Id::Number(id) if (1..=requests.last_id).contains(id) => {
-                let _nobody_may_be_waiting = requests.open.remove(id).map(|answering| answering.send(answer));
+                if let Some(answering) = requests.open.remove(id) {
+                    answering(answer.map_err(|why| format!("the client gave no answer: {why}")));
+                }
                 Ok(())
             }
             _ => Err(RpcError::invalid_request(format!("xmd has sent no request with the id {id}"))),
@@ -79,38 +84,25 @@ impl Drop for OpenRequest {
     }
 }
 
-/// A job's requests, which go out through the task that follows it, so that they keep their place among its events.
-pub type Calls = mpsc::UnboundedReceiver<(Call, Answering)>;
-
-#[derive(Clone)]
-pub struct JobClient {
-    job: Id,
-    handles: Arc<[Handled]>,
-    /// Whether the first draft that passes its check is approved unseen.
-    approves: bool,
-    calls: mpsc::UnboundedSender<(Call, Answering)>,
-    conversations: Arc<AtomicU64>,
+pub fn question(job: Id, mut question: Question, responder: Responder<Answer>) -> Asking {
+    let is_review = question.review.is_some();
+    let call = match question.review.take() {
+        Some(review) => Call::Review(ReviewParams { job, review }),
+        None => Call::Question(QuestionParams { job, question }),
+    };
+    let answering = move |answer: Result<Json, String>| {
+        let answer = if is_review { answer.and_then(decision).map(Answer::from) } else { answer.map(Answer::Value) };
+        match answer {
+            Ok(answer) => responder.answer(answer),
+            Err(why) => responder.refuse(why),
+        }
+    };
+    (call, Box::new(answering))
 }
 
-impl JobClient {
-    pub fn new(job: Id, handles: Option<Vec<Handled>>, approves: bool) -> (Self, Calls) {
-        let all_but_turns = || vec![Handled::Event, Handled::Review, Handled::Question, Handled::Permission];
-        let (handles, (calls, receiver)) = (handles.unwrap_or_else(all_but_turns).into(), mpsc::unbounded_channel());
-        (Self { job, handles, approves, calls, conversations: Arc::default() }, receiver)
-    }
-
-    pub fn handles(&self, method: Handled) -> bool {
-        self.handles.contains(&method)
-    }
-
-    async fn call<T: DeserializeOwned>(&self, call: Call) -> Result<T, String> {
-        let (answering, answer) = oneshot::channel();
-        let _then_the_answer_fails = self.calls.send((call, answering));
-        let answer = answer.await.map_err(|_| "the client is gone")?;
-        let answer = answer.map_err(|why| format!("the client gave no answer: {why}"))?;
-        serde_json::from_value(answer)
-            .map_err(|error| format!("the client's answer does not fit: {error}. `xmd schema` describes it"))
-    }
+pub fn permission(job: Id, title: String, responder: Responder<bool>) -> Asking {
+    let answering = move |answer| responder.answer(answer == Ok(Json::Bool(true)));
+    (Call::Permission(PermissionParams { job, title }), Box::new(answering))
 }
 
 /// serde passes over a `draft` beside an approval, which would approve another text than the reviewer meant.
@@ -126,43 +118,30 @@ fn decision(answer: Json) -> Result<Decision, String> {
     }
 }
 
-#[async_trait]
-impl Questions for JobClient {
-    async fn ask(&self, mut question: Question) -> Result<Answer, Unanswered> {
-        if self.approves && question.review.is_some() {
-            return ApproveDrafts.ask(question).await;
-        }
-        let job = self.job.clone();
-        let answer = match question.review.take() {
-            Some(review) if self.handles(Handled::Review) => {
-                self.call(Call::Review(ReviewParams { job, review })).await.and_then(decision).map(Answer::from)
-            }
-            None if self.handles(Handled::Question) => {
-                self.call(Call::Question(QuestionParams { job, question })).await.map(Answer::Value)
-            }
-            Some(_) => Err("nobody can review the draft. Have the client handle `review`".into()),
-            None => Err("nobody can be asked. Have the client handle `question`".into()),
-        };
-        answer.map_err(Unanswered::new)
+/// The client as the agent of one job.
+#[derive(Clone)]
+pub struct ClientAgent {
+    job: Id,
+    /// Turns go out through the task that follows the job, so that they keep their place among its events.
+    turns: mpsc::UnboundedSender<Asking>,
+    conversations: Arc<AtomicU64>,
+}
+
+impl ClientAgent {
+    pub fn new(job: Id) -> (Self, mpsc::UnboundedReceiver<Asking>) {
+        let (turns, receiver) = mpsc::unbounded_channel();
+        (Self { job, turns, conversations: Arc::default() }, receiver)
     }
 
-    fn can_answer(&self, question: Foreseen<'_>) -> bool {
-        match question {
-            Foreseen::Review => self.approves || self.handles(Handled::Review),
-            _ => self.handles(Handled::Question),
-        }
+    async fn call(&self, turn: TurnParams) -> Result<TurnResult, String> {
+        let (answering, answer) = oneshot::channel();
+        let _ = self.turns.send((Call::Turn(turn), Box::new(|result| drop(answering.send(result)))));
+        serde_json::from_value(answer.await.map_err(|_| "the client is gone")??)
+            .map_err(|error| format!("the client's answer does not fit: {error}. `xmd schema` describes it"))
     }
 }
 
-#[async_trait]
-impl Permissions for JobClient {
-    async fn allow(&self, Permission { title, reads_only, .. }: Permission) -> bool {
-        let call = Call::Permission(PermissionParams { job: self.job.clone(), title });
-        reads_only || (self.handles(Handled::Permission) && self.call(call).await == Ok(true))
-    }
-}
-
-impl Agent for JobClient {
+impl Agent for ClientAgent {
     fn name(&self) -> &str {
         "the client"
     }
@@ -178,7 +157,7 @@ impl Agent for JobClient {
 }
 
 struct ClientConversation {
-    client: JobClient,
+    client: ClientAgent,
     number: u64,
     directory: Option<String>,
 }
@@ -186,9 +165,10 @@ struct ClientConversation {
 #[async_trait]
 impl Conversation for ClientConversation {
     async fn turn(&mut self, prompt: &str, _pulse: &Pulse) -> Result<Reply, AgentError> {
-        let (job, directory) = (self.client.job.clone(), self.directory.clone());
-        let call = Call::Turn(TurnParams { job, conversation: self.number, prompt: prompt.to_owned(), directory });
-        let TurnResult { text, usage } = self.client.call(call).await.map_err(AgentError::Failed)?;
+        let job = self.client.job.clone();
+        let turn =
+            TurnParams { job, conversation: self.number, prompt: prompt.to_owned(), directory: self.directory.clone() };
+        let TurnResult { text, usage } = self.client.call(turn).await.map_err(AgentError::Failed)?;
         let mut reply = Reply::new(text);
         reply.usage = usage;
         Ok(reply)

@@ -1,27 +1,28 @@
 //! Does what each method asks for, and gives its response.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Serialize;
 use tokio::sync::Semaphore;
-use xmd_actors::files::CancellationToken;
-use xmd_actors::report::RunReport;
-use xmd_actors::state::{FailedRun, State, Undo};
-use xmd_actors::{Evaluation, Failure, Finished, Host, Invocation, Job, Rehearsal, Report, TokenCap};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio_util::sync::CancellationToken;
+use xmd_actors::state::{State, Undo};
+use xmd_actors::workflow::{CanAsk, Diagnosis, Document, Options, Policy, Step, Task, Update};
+use xmd_actors::{Evaluation, Failure, Host, Limits, Project, Report, TokenCap};
 
-use super::client::{Calls, Client, JobClient};
+use super::client::{self, Asking, Client, ClientAgent};
 use super::methods::{
     Call, DoctorParams, EvaluateParams, EventParams, Handled, JobFailure, JobRequest, PlanParams, PlanResult,
     PreviewResult, RunParams, RunResult, SourceParams, UndoParams, UndoResult,
 };
-use super::options::UndoOptions;
-use super::prepare::{self, DOCUMENT_NAME};
+use super::options::{RunOptions, UndoOptions};
 use super::rpc::{self, Id, RpcError};
-use crate::args::AgentChoice;
-use crate::commands::undo::require_changes;
-use crate::doctor::Diagnosis;
-use crate::ending::Ending;
+use crate::base::{Ending, blocking, input};
 
+const DOCUMENT_NAME: &str = "plan.md";
+const ALL_BUT_TURNS: &[Handled] = &[Handled::Event, Handled::Review, Handled::Question, Handled::Permission];
 /// How many jobs do each sort of blocking work at once, which bounds the threads and descriptors.
 const BLOCKING_AT_ONCE: usize = 4;
 
@@ -41,10 +42,20 @@ pub struct Started {
     pub cancel: CancellationToken,
 }
 
-struct Ended {
-    outcome: Result<Finished, Failure>,
-    report: Option<RunReport>,
-    rehearsal: Option<Rehearsal>,
+/// What the params of a plan or a run say about its task.
+struct Wanted {
+    cwd: PathBuf,
+    options: Options,
+    script: Option<PathBuf>,
+    handles: Option<Vec<Handled>>,
+}
+
+/// The way from a job to the client.
+#[derive(Default)]
+struct Link {
+    sends_events: bool,
+    /// Set if the client is the agent.
+    turns: Option<UnboundedReceiver<Asking>>,
 }
 
 impl Jobs {
@@ -62,7 +73,7 @@ impl Jobs {
         let response = match *request {
             JobRequest::Plan(params) => job.response(self.plan(&job, params).await),
             JobRequest::Run(params) => job.response(Box::pin(self.run(&job, params)).await),
-            JobRequest::Evaluate(params) => job.response(self.evaluate(&job, params).await),
+            JobRequest::Evaluate(params) => job.response(Box::pin(self.evaluate(&job, params)).await),
             JobRequest::Check(params) => job.response(job.blocking(&self.slow_work, || check(params)).await),
             JobRequest::Preview(params) => job.response(job.blocking(&self.slow_work, || preview(params)).await),
             JobRequest::Undo(params) => job.response(job.blocking(&self.slow_work, || undo(params)).await),
@@ -71,56 +82,93 @@ impl Jobs {
         (job.id, response)
     }
 
-    async fn plan(&self, job: &Started, mut params: PlanParams) -> Answered<PlanResult> {
-        let client = JobClient::new(job.id.clone(), params.handles.take(), params.options.common.yes == Some(true));
-        let Ended { outcome, .. } = self.invoke(job, client, |client| prepare::plan(params, client)).await?;
-        Ok(PlanResult { plan: outcome?.output })
+    async fn plan(&self, job: &Started, params: PlanParams) -> Answered<PlanResult> {
+        let PlanParams { cwd, prompt, agent, handles, options } = params;
+        if options.common.yes != Some(true) && !handles.as_deref().unwrap_or(ALL_BUT_TURNS).contains(&Handled::Review) {
+            return Err(
+                Ending::usage("nobody can review the Plan. Have the client handle `review`, or set `yes`").into()
+            );
+        }
+        let script = options.agent_script;
+        let options = Options { agent: agent.or(options.common.agent.clone()), ..options.common };
+        let (mut task, link) = Box::pin(self.task(job, Wanted { cwd, options, script, handles })).await?;
+        let step = Box::pin(task.plan(prompt)).await?;
+        Ok(PlanResult { plan: self.follow(job, step, link).await.outcome? })
     }
 
-    async fn run(&self, job: &Started, mut params: RunParams) -> Answered<RunResult> {
-        let client = JobClient::new(job.id.clone(), params.handles.take(), params.options.common.yes == Some(true));
-        let (task, document) = (params.options.task.clone(), params.document.clone());
-        let Ended { outcome, report, rehearsal } =
-            self.invoke(job, client, |client| prepare::run(params, client)).await?;
-        let failure = match outcome {
-            Ok(Finished { value, .. }) => {
-                return Ok(RunResult { report: report.unwrap_or_default(), value, rehearsal });
-            }
-            Err(failure) => failure,
-        };
-        let fix_prompt = match (&failure, &rehearsal, &report) {
-            (_, Some(rehearsal), _) => rehearsal.fix_prompt(None),
-            (Failure::Document(_), None, Some(report)) => {
-                Some(FailedRun::new(task, document, report.clone()).prompt(None))
-            }
-            _ => None,
-        };
-        Err(JobFailure { report, rehearsal, fix_prompt, ..failure.into() })
+    async fn run(&self, job: &Started, params: RunParams) -> Answered<RunResult> {
+        let RunParams { cwd, document, agent, handles, options } = params;
+        let RunOptions { common, agent_script: script, name, target, props, task, fixes } = options;
+        let mut document = Document::new(name.as_deref().unwrap_or(DOCUMENT_NAME), document);
+        document.target = target;
+        document.props = props.unwrap_or_default();
+        document.task = task;
+        document.fixes = fixes;
+        let rehearses = common.rehearse == Some(true);
+        let options = Options { agent: agent.or(common.agent.clone()), ..common };
+
+        let (mut task, link) = self.task(job, Wanted { cwd, options, script, handles }).await?;
+        task.open(document);
+        let step = if rehearses { task.rehearse().await? } else { task.run().await? };
+        let ran = self.follow(job, step, link).await;
+        match ran.outcome {
+            Ok(finished) => Ok(RunResult {
+                report: ran.report.unwrap_or_default(),
+                value: finished.value,
+                rehearsal: ran.rehearsal,
+            }),
+            Err(failure) => Err(JobFailure {
+                report: ran.report,
+                rehearsal: ran.rehearsal,
+                fix_prompt: task.fix_prompt(),
+                ..failure.into()
+            }),
+        }
     }
 
     async fn evaluate(&self, job: &Started, params: EvaluateParams) -> Answered<Option<Arc<Evaluation>>> {
-        let client = JobClient::new(job.id.clone(), Some(Vec::new()), false);
-        let Ended { outcome, .. } = self.invoke(job, client, |_| prepare::evaluate(params)).await?;
-        Ok(outcome?.evaluation)
+        let EvaluateParams { cwd, text, options } = params;
+        let deadline =
+            Duration::try_from_secs_f64(options.timeout.unwrap_or(10.0)).ok().filter(|limit| !limit.is_zero());
+        let deadline = deadline.ok_or_else(|| Ending::usage("`timeout` must be a number of seconds above 0"))?;
+        let limits = Limits::NONE.deadline(deadline).bounded_result(options.max_bytes.unwrap_or(65_536));
+        let options = Options { search: options.search, ..Options::default() };
+        let (task, link) = self.task(job, Wanted { cwd, options, script: None, handles: Some(Vec::new()) }).await?;
+        Ok(self.follow(job, task.evaluate(&text, limits), link).await?.evaluation)
     }
 
     async fn doctor(&self, DoctorParams { cwd }: DoctorParams) -> Answered<Diagnosis> {
-        prepare::project(&cwd, None)?;
-        Ok(Diagnosis::of(&cwd, AgentChoice::default().settings(&cwd), &self.host).await)
+        require_directory(&cwd)?;
+        Ok(Diagnosis::of(&cwd, Options::default(), &self.host).await)
     }
 
-    /// Returns only once the invocation has been torn down.
-    async fn invoke(
-        &self,
-        job: &Started,
-        (client, calls): (JobClient, Calls),
-        prepare: impl FnOnce(JobClient) -> Result<Job, Ending> + Send + 'static,
-    ) -> Answered<Ended> {
-        let sends_events = client.handles(Handled::Event);
-        let prepared = job.blocking(&self.quick_work, || prepare(client)).await?;
-        let mut invocation = self.host.start(prepared.token_cap(self.shared_cap.clone()));
-        let canceller = invocation.canceller();
-        // The job is torn down even while its next event waits for a client that does not read.
+    async fn task(&self, job: &Started, Wanted { cwd, options, script, handles }: Wanted) -> Answered<(Task, Link)> {
+        let handles = |method| handles.as_deref().unwrap_or(ALL_BUT_TURNS).contains(&method);
+        let is_named = options.agent.is_some() || options.model.is_some() || options.base_url.is_some();
+        let ways = [is_named, options.agent_command.is_some(), script.is_some(), handles(Handled::Turn)];
+        if ways.into_iter().filter(|is_used| *is_used).count() > 1 {
+            let ways = "`agent` with its `model` and `base_url`, `agent_command`, `agent_script`, or handling `turn`";
+            return Err(Ending::Usage(format!("choose the agent in one way: {ways}")).into());
+        }
+        let mut policy = job.blocking(&self.quick_work, move || policy(cwd, options, script)).await?;
+        let mut link = Link { sends_events: handles(Handled::Event), turns: None };
+        if handles(Handled::Turn) {
+            let (agent, turns) = ClientAgent::new(job.id.clone());
+            policy = policy.agent(Arc::new(agent));
+            link.turns = Some(turns);
+        }
+        let can_ask = CanAsk {
+            reviews: handles(Handled::Review),
+            questions: handles(Handled::Question),
+            permissions: handles(Handled::Permission),
+        };
+        Ok((Task::new(&self.host, policy.token_cap(self.shared_cap.clone())).can_ask(can_ask), link))
+    }
+
+    /// Returns only once the step has been torn down.
+    async fn follow<T>(&self, job: &Started, mut step: Step<'_, T>, link: Link) -> T {
+        let canceller = step.canceller();
+        // The step is torn down even while its next event waits for a client that does not read.
         let cancelling = async {
             job.cancel.cancelled().await;
             canceller.cancel();
@@ -129,26 +177,29 @@ impl Jobs {
         tokio::select! {
             biased;
             () = cancelling => {}
-            () = self.follow(&job.id, &mut invocation, calls, sends_events) => {}
+            () = self.pass_on(&job.id, &mut step, link) => {}
         }
-        let (report, rehearsal) = (invocation.report().cloned(), invocation.rehearsal().cloned());
-        Ok(Ended { outcome: invocation.outcome().await, report, rehearsal })
+        Box::pin(step.outcome()).await
     }
 
-    async fn follow(&self, job: &Id, invocation: &mut Invocation, mut calls: Calls, sends_events: bool) {
+    async fn pass_on<T>(&self, job: &Id, step: &mut Step<'_, T>, mut link: Link) {
         let mut open_requests = Vec::new();
         loop {
-            tokio::select! {
+            let asking = tokio::select! {
                 biased;
-                event = invocation.next_event() => match event {
-                    Some(event) if sends_events => {
-                        self.client.send(rpc::call(None, Call::Event(EventParams { job: job.clone(), event }))).await
+                update = step.next() => match update {
+                    Some(Update::Event(event)) if link.sends_events => {
+                        self.client.send(rpc::call(None, Call::Event(EventParams { job: job.clone(), event }))).await;
+                        continue;
                     }
-                    Some(_) => {}
+                    Some(Update::Question(question, responder)) => client::question(job.clone(), *question, responder),
+                    Some(Update::Permission(request, responder)) => client::permission(job.clone(), request.title, responder),
+                    Some(_) => continue,
                     None => return,
                 },
-                Some(call) = calls.recv() => open_requests.push(self.client.request(call).await),
-            }
+                Some(turn) = async { link.turns.as_mut()?.recv().await } => turn,
+            };
+            open_requests.push(self.client.request(asking).await);
         }
     }
 }
@@ -165,27 +216,47 @@ impl Started {
         work: impl FnOnce() -> Result<T, Ending> + Send + 'static,
     ) -> Answered<T> {
         let _place = self.cancel.run_until_cancelled(places.acquire()).await.ok_or(Failure::Cancelled)?;
-        let done = tokio::task::spawn_blocking(work).await;
-        Ok(done.map_err(|panic| Failure::Unexpected(panic.to_string()))??)
+        Ok(blocking(work).await?)
     }
 }
 
+fn require_directory(cwd: &Path) -> Result<(), Ending> {
+    match cwd.is_dir() {
+        true => Ok(()),
+        false => Err(Ending::Usage(format!("`cwd` is {}, and there is no such directory", cwd.display()))),
+    }
+}
+
+fn policy(cwd: PathBuf, options: Options, script: Option<PathBuf>) -> Result<Policy, Ending> {
+    require_directory(&cwd)?;
+    let script = script.map(|path| cwd.join(path));
+    let policy = Policy::resolve(cwd, options)?;
+    match script {
+        Some(path) => Ok(policy.script(input::script(&path, &input::blocking_text(&path)?)?)),
+        None => Ok(policy),
+    }
+}
+
+fn project(cwd: &Path, include: Option<Vec<PathBuf>>) -> Result<Project, Ending> {
+    require_directory(cwd)?;
+    Ok(Options { include, ..Options::default() }.project(cwd)?)
+}
+
 fn check(SourceParams { cwd, document, options }: SourceParams) -> Result<Report, Ending> {
-    Ok(prepare::project(&cwd, options.include)?.check(options.name.as_deref().unwrap_or(DOCUMENT_NAME), &document))
+    Ok(project(&cwd, options.include)?.check(options.name.as_deref().unwrap_or(DOCUMENT_NAME), &document))
 }
 
 fn preview(SourceParams { cwd, document, options }: SourceParams) -> Result<PreviewResult, Ending> {
-    let name = options.name.as_deref().unwrap_or(DOCUMENT_NAME);
-    let (report, preview) = prepare::project(&cwd, options.include)?.preview(name, &document)?;
-    let patch = preview.changes.iter().map(|change| change.git_patch("")).collect();
+    let project = project(&cwd, options.include)?;
+    let (report, preview) = project.preview(options.name.as_deref().unwrap_or(DOCUMENT_NAME), &document)?;
+    let patch = project.git_patch(&preview.changes);
     Ok(PreviewResult { report, preview, patch })
 }
 
 fn undo(UndoParams { cwd, options }: UndoParams) -> Result<UndoResult, Ending> {
-    prepare::project(&cwd, None)?;
-    let undo = State::of_user()?.undo(&cwd)?;
-    require_as_meant(&undo, &options).map_err(Ending::nothing_to_undo)?;
-    require_changes(&undo)?;
+    require_directory(&cwd)?;
+    let undo = as_meant(State::of_user()?.undo(&cwd)?, &options)?;
+    undo.require_changes()?;
     let result = UndoResult { changes: undo.changes(), limits: undo.limits() };
     if options.dry_run != Some(true) {
         undo.apply(options.force == Some(true))?;
@@ -194,14 +265,17 @@ fn undo(UndoParams { cwd, options }: UndoParams) -> Result<UndoResult, Ending> {
 }
 
 /// A person sees what an undo is about to do. A program has to say it beforehand.
-fn require_as_meant(undo: &Undo, options: &UndoOptions) -> Result<(), &'static str> {
-    match (options.checkpoint, undo.is_redo(), options.redo == Some(true)) {
-        (Some(None), ..) => Err("`checkpoint` is null, so that run took none"),
-        (Some(Some(number)), ..) if number != undo.checkpoint() => {
-            Err("another run or undo has come since that checkpoint")
+fn as_meant(undo: Undo, options: &UndoOptions) -> Result<Undo, Ending> {
+    let undo = match options.checkpoint {
+        Some(Some(number)) => undo.of_checkpoint(number)?,
+        Some(None) => return Err(Ending::nothing_to_undo("`checkpoint` is null, so that run took none")),
+        None => undo,
+    };
+    match (undo.is_redo(), options.redo == Some(true)) {
+        (true, false) => {
+            Err(Ending::nothing_to_undo("the last run has been undone already. Set `redo` to make its changes again"))
         }
-        (_, true, false) => Err("the last run has been undone already. Set `redo` to make its changes again"),
-        (_, false, true) => Err("`redo` is set, and the last change here was no undo"),
-        _ => Ok(()),
+        (false, true) => Err(Ending::nothing_to_undo("`redo` is set, and the last change here was no undo")),
+        _ => Ok(undo),
     }
 }

@@ -9,11 +9,12 @@ use serde_json::Value as Json;
 use xmd_actors::agents::Usage;
 use xmd_actors::questions::{Question, Review};
 use xmd_actors::report::{ChangedFile, RunReport};
+use xmd_actors::workflow::Options;
 use xmd_actors::{ErrorReport, Event, Preview, Rehearsal, Report};
 
-use super::options::{CommonOptions, EvaluateOptions, PlanOptions, RunOptions, SourceOptions, UndoOptions};
+use super::options::{EvaluateOptions, PlanOptions, RunOptions, SourceOptions, UndoOptions};
 use super::rpc::{Id, RpcError};
-use crate::ending::Ending;
+use crate::base::Ending;
 
 pub enum Request {
     Job(Box<JobRequest>),
@@ -55,7 +56,7 @@ fn typed<T: DeserializeOwned>(params: Option<Json>) -> Result<T, RpcError> {
         params.filter(Json::is_object).ok_or_else(|| RpcError::invalid_params("`params` must be an object"))?;
     serde_path_to_error::deserialize(&params).map_err(|error| {
         // serde loses the name of a member that is flattened.
-        let common = serde_path_to_error::deserialize::<_, CommonOptions>(&params["options"]);
+        let common = serde_path_to_error::deserialize::<_, Options>(&params["options"]);
         let cause = match common {
             Err(named) if error.path().to_string() == "options" && params["options"].is_object() => {
                 format!("options.{named}")
@@ -183,7 +184,7 @@ pub struct PreviewResult {
     pub report: Report,
     #[serde(flatten)]
     pub preview: Preview,
-    /// The changes as a unified diff, with paths from `cwd`.
+    /// The changes as a unified diff, with paths from the top of the repository, as `git apply` takes it.
     pub patch: String,
 }
 

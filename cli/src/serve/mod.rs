@@ -4,17 +4,15 @@ mod client;
 mod jobs;
 mod methods;
 mod options;
-mod prepare;
 mod rpc;
 pub mod schema;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::task::JoinSet;
-use xmd_actors::files::CancellationToken;
+use tokio_util::sync::CancellationToken;
 use xmd_actors::{Host, TokenCap};
 
 use self::client::Client;
@@ -22,15 +20,11 @@ use self::jobs::{Jobs, Started};
 use self::methods::{CancelParams, Request};
 use self::rpc::{Id, Incoming, RpcError};
 use crate::args::Serve;
-use crate::ending::Ending;
-use crate::interrupt::Interrupts;
-use crate::setup::start_host;
-use crate::stdio::{self, Writer};
+use crate::base::{Ending, Interrupts, start_host};
+use crate::wire::{self, Output};
 
 /// Past this many requests whose responses are not yet written, no more is read until some are.
 const MAX_OPEN_REQUESTS: usize = 1 << 20;
-/// Once every job has been torn down, the client has this long to read what is left.
-const LAST_READ: Duration = Duration::from_secs(2);
 
 struct Server {
     jobs: Arc<Jobs>,
@@ -46,8 +40,9 @@ struct Server {
 pub async fn serve(Serve { jobs, max_queued, max_total_tokens }: Serve) -> Result<(), Ending> {
     let interrupts = Interrupts::listen(None)?;
     let host = start_host(Host::builder().max_running(jobs.get()).max_queued(max_queued.unwrap_or(usize::MAX)))?;
-    let (mut lines, (writer, output)) = (stdio::read_lines()?, Writer::start()?);
-    let client = Client::new(output);
+    let mut lines = wire::read_lines()?;
+    let output = Output::to_stdout()?;
+    let client = Client::new(output.clone());
     let mut server = Server {
         jobs: Arc::new(Jobs::new(
             host.clone(),
@@ -62,8 +57,8 @@ pub async fn serve(Serve { jobs, max_queued, max_total_tokens }: Serve) -> Resul
     let ended = loop {
         tokio::select! {
             biased;
-            interrupt = interrupts.first() => break Err(Ending::Interrupted(interrupt)),
-            () = writer.failed() => break Err(Ending::ClosedPipe),
+            ending = interrupts.first() => break Err(ending),
+            _ = output.broken() => break Err(Ending::ClosedPipe),
             Some(Ok(ended)) = server.working.join_next() => server.end_job(ended),
             Some(_) = server.responding.join_next() => {}
             line = lines.recv(), if server.working.len() + server.responding.len() < MAX_OPEN_REQUESTS => match line {
@@ -74,7 +69,7 @@ pub async fn serve(Serve { jobs, max_queued, max_total_tokens }: Serve) -> Resul
     };
     server.running.values().for_each(CancellationToken::cancel);
     host.shutdown().await;
-    writer.give_up_after(LAST_READ, server.finish()).await;
+    output.close_after(server.finish()).await;
     ended
 }
 
@@ -97,7 +92,7 @@ impl Server {
                 }
             },
             Ok(Incoming::Notification(Request::Cancel(CancelParams { job }))) => {
-                let _it_may_have_ended_meanwhile = self.cancel(&job);
+                self.cancel(&job);
                 return;
             }
             Ok(Incoming::Notification(_)) => (None, RpcError::invalid_request("a request for a job needs an `id`")),

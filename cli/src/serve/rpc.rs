@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::methods::{JobFailure, Request};
-use crate::json::line;
-use crate::stdio::{self, Line};
+use crate::wire::{self, Line, json_line};
 
 /// Names a request. The id of a request that starts a job is that job's id.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -114,7 +113,7 @@ pub fn parse(line: Line) -> Result<Incoming, (Option<Id>, RpcError)> {
 
 /// A message that cannot be read may still show its id, and somebody is waiting for what comes of it.
 fn unreadable(line: &[u8], error: RpcError) -> Result<Incoming, (Option<Id>, RpcError)> {
-    let envelope = stdio::envelope(line);
+    let envelope = wire::envelope(line);
     match Id::deserialize(&envelope["id"]).ok() {
         Some(id) if envelope["method"].is_null() => Ok(Incoming::Response(id, Err(error.message))),
         id => Err((id, error)),
@@ -138,14 +137,14 @@ enum Outcome<T> {
 }
 
 pub fn response(id: &Id, outcome: Result<impl Serialize, RpcError>) -> String {
-    line(&Message { jsonrpc: "2.0", id: Some(id), content: outcome.map_or_else(Outcome::Error, Outcome::Result) })
+    json_line(&Message { jsonrpc: "2.0", id: Some(id), content: outcome.map_or_else(Outcome::Error, Outcome::Result) })
 }
 
 pub fn error_response(id: Option<&Id>, error: RpcError) -> String {
-    line(&Message { jsonrpc: "2.0", id: Some(id), content: Outcome::<()>::Error(error) })
+    json_line(&Message { jsonrpc: "2.0", id: Some(id), content: Outcome::<()>::Error(error) })
 }
 
 /// A request, or with no id a notification. `call` serialises to a method and its params.
 pub fn call(id: Option<i64>, call: impl Serialize) -> String {
-    line(&Message { jsonrpc: "2.0", id, content: call })
+    json_line(&Message { jsonrpc: "2.0", id, content: call })
 }

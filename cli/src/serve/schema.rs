@@ -3,6 +3,7 @@
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::Value as Json;
 use xmd_actors::questions::Decision;
+use xmd_actors::workflow::Diagnosis;
 use xmd_actors::{Evaluation, Report};
 
 use super::methods::{
@@ -10,7 +11,6 @@ use super::methods::{
     QuestionParams, ReviewParams, RunParams, RunResult, SourceParams, TurnParams, TurnResult, UndoParams, UndoResult,
 };
 use super::rpc::{Id, RpcError};
-use crate::doctor::Diagnosis;
 
 /// Every message in either direction. `inputs` gets the types that xmd reads, and `outputs` those that it writes.
 pub fn messages(inputs: &mut SchemaGenerator, outputs: &mut SchemaGenerator) -> Vec<Schema> {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::look::one_line;
+use crate::base::words::one_line;
 
 /// A line that can be commented on.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

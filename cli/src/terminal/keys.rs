@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::time::Duration;
 
 use super::Tty;
-use crate::unix::is_readable_within;
+use crate::base::unix::is_readable_within;
 
 /// How soon a resize, or a question that is abandoned, is noticed.
 pub const POLL: Duration = Duration::from_millis(100);

@@ -1,10 +1,9 @@
 //! What a terminal can show, and how untrusted text is fitted to it.
 
-use std::env;
-use std::io::{self, IsTerminal};
-
 use console::Style;
 use xmd_actors::visible;
+
+use crate::base::{colour_on_stderr, colour_wanted};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -18,20 +17,6 @@ pub const REMARK: Style = Style::new().magenta();
 /// With less room than this behind a margin, the margin gets a row of its own.
 const LEAST_ROOM: usize = 8;
 const NARROW_MARGIN: &str = " ┆";
-
-/// Whether text for stderr should be coloured.
-pub fn colour_on_stderr() -> bool {
-    io::stderr().is_terminal() && colour_wanted()
-}
-
-pub fn colour_wanted() -> bool {
-    env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) && cursor_moves()
-}
-
-/// Whether the terminal obeys escape sequences.
-pub fn cursor_moves() -> bool {
-    env::var_os("TERM").is_some_and(|name| !name.is_empty() && name != "dumb")
-}
 
 /// The terminal, as far as rendering needs to know it.
 #[derive(Debug, Clone, Copy)]
@@ -129,16 +114,6 @@ impl Look {
 /// Untrusted text made visible, with spaces for tabs.
 pub fn spelled_out(text: &str) -> String {
     visible(text).replace('\t', "    ")
-}
-
-/// Untrusted text made visible, with no line breaks or tabs.
-pub fn one_line(text: &str) -> String {
-    visible(text).replace('\n', "\\n").replace('\t', " ")
-}
-
-/// "1 line", "2 lines".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Makes text visible and breaks it into rows of at most `room` columns, after a space where there is one.

@@ -5,9 +5,11 @@ use std::io;
 use super::Tty;
 use super::frame::{Focus, Frame};
 use super::keys::Key;
-use super::look::{ACCENT, FAINT, Look, PLAIN, STRONG, WARY, counted};
-use super::prompts::{Dialogue, Prompts};
+use super::look::{ACCENT, FAINT, Look, PLAIN, STRONG, WARY};
+use super::prompts::Prompts;
 use super::screen::Screen;
+use crate::base::form::Dialogue;
+use crate::base::words::counted;
 
 const TOO_SMALL: &str = "Enlarge the window to approve.";
 

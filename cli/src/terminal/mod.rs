@@ -1,10 +1,12 @@
-//! All that xmd does at a terminal: questions, review, progress and styling.
+//! All that xmd does at a terminal or on its own streams: questions, review, progress, and JSON Lines.
 
+mod asker;
 mod comments;
+mod console;
 mod editor;
 mod entry;
-pub mod form;
 mod frame;
+pub mod json;
 mod keys;
 mod list;
 mod look;
@@ -13,15 +15,21 @@ mod pager;
 pub mod patch;
 mod progress;
 mod prompts;
+pub mod rehearsal;
+mod reporter;
 mod review;
 mod screen;
 pub mod steps;
-pub mod styled_markdown;
+mod styled_markdown;
+mod supplied;
 mod tty;
 
-pub use look::{Look, colour_on_stderr, colour_wanted, counted, one_line};
-pub use progress::{BatchBar, StatusLine};
-pub use prompts::Dialogue;
-pub use screen::actions;
-pub use steps::is_attended;
-pub use tty::Tty;
+pub use self::asker::Asker;
+pub use self::console::Console;
+pub use self::json::JsonReporter;
+pub use self::look::Look;
+pub use self::progress::BatchBar;
+pub use self::reporter::{Printing, Reporter};
+pub use self::screen::actions;
+pub use self::steps::is_attended;
+pub use self::tty::Tty;

@@ -3,7 +3,8 @@
 use xmd_actors::files::FileChange;
 use xmd_actors::visible;
 
-use super::look::{ACCENT, BAD, GOOD, Look, PLAIN, STRONG, counted, one_line};
+use super::look::{ACCENT, BAD, GOOD, Look, PLAIN, STRONG};
+use crate::base::words::{counted, one_line};
 
 /// The patch in git's colours, with control characters spelled out.
 pub fn for_terminal(patch: &str, look: Look) -> String {

@@ -10,7 +10,9 @@ use console::Term;
 use rustix::process::getpgrp;
 use rustix::termios::tcgetpgrp;
 
-use super::look::{ACCENT, FAINT, Look, colour_on_stderr, cursor_moves, one_line};
+use super::look::{ACCENT, FAINT, Look};
+use crate::base::words::one_line;
+use crate::base::{colour_on_stderr, cursor_moves};
 
 const TICK: Duration = Duration::from_millis(100);
 const FRAMES: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];

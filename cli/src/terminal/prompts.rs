@@ -6,23 +6,11 @@ use super::entry::Entry;
 use super::frame::Frame;
 use super::keys::{Key, Keyboard, POLL};
 use super::list::List;
-use super::look::{ACCENT, BAD, FAINT, PLAIN, STRONG, one_line};
+use super::look::{ACCENT, BAD, FAINT, PLAIN, STRONG};
 use super::{Tty, screen};
-use crate::unix::is_readable_within;
-
-/// What a form needs of a person. All text is untrusted.
-pub trait Dialogue {
-    /// Shows the question itself.
-    fn introduce(&mut self, message: &str) -> io::Result<()>;
-    /// Names what is asked for next.
-    fn label(&mut self, name: &str, hint: &str, description: Option<&str>) -> io::Result<()>;
-    /// Says what was wrong with the last entry.
-    fn complain(&mut self, problem: &str) -> io::Result<()>;
-    fn line(&mut self) -> io::Result<String>;
-    /// Without a `default`, a bare Enter chooses nothing.
-    fn choose(&mut self, items: &[String], default: Option<usize>) -> io::Result<usize>;
-    fn choose_many(&mut self, items: &[String], checked: &[bool]) -> io::Result<Vec<usize>>;
-}
+use crate::base::form::Dialogue;
+use crate::base::unix::is_readable_within;
+use crate::base::words::one_line;
 
 /// How much text is asked for.
 #[derive(Clone, Copy)]

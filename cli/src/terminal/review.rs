@@ -2,19 +2,19 @@
 
 use std::io;
 
-use serde_json::json;
-use xmd_actors::questions::{Answer, Review};
+use xmd_actors::questions::{Decision, Review};
 
 use super::Tty;
 use super::comments::{Comments, named_lines, place};
 use super::editor::WorkingCopy;
-use super::look::counted;
 use super::menu::{Choice, Menu};
 use super::pager::{self, Pager};
-use super::prompts::{Dialogue, Prompts};
+use super::prompts::Prompts;
 use super::screen::Screen;
+use crate::base::form::Dialogue;
+use crate::base::words::counted;
 
-pub fn ask(tty: &Tty, review: &Review) -> io::Result<Answer> {
+pub fn ask(tty: &Tty, review: &Review) -> io::Result<Decision> {
     let (screen, mut prompts) = (Screen::of(review), Prompts::new(tty));
     let (mut pager, mut comments) = (Pager::new(tty, &screen), Comments::default());
     let (look, menu) = (tty.look(), Menu::new(&screen, 0, tty.reads_keys()));
@@ -31,11 +31,11 @@ pub fn ask(tty: &Tty, review: &Review) -> io::Result<Answer> {
     let mut copy = WorkingCopy::new(&review.draft);
     loop {
         match Menu::new(&screen, comments.count(), tty.reads_keys()).ask(tty)? {
-            Choice::Approve => return Ok(Answer::Value(json!({"decision": "Approve"}))),
-            Choice::Stop => return Ok(Answer::Value(json!({"decision": "Stop"}))),
+            Choice::Approve => return Ok(Decision::Approve),
+            Choice::Stop => return Ok(Decision::Stop),
             Choice::Revise => {
                 if let Some(feedback) = feedback(&mut prompts, &comments)? {
-                    return Ok(Answer::Value(json!({"decision": "Request changes", "feedback": feedback})));
+                    return Ok(Decision::RequestChanges { feedback });
                 }
             }
             Choice::View if tty.reads_keys() => {
@@ -45,7 +45,7 @@ pub fn ask(tty: &Tty, review: &Review) -> io::Result<Answer> {
             Choice::View => _ = pager::by_lines(tty, &screen.page(tty.look()).with(&comments))?,
             Choice::Comment => comment_by_number(&mut prompts, &review.draft, &mut comments)?,
             Choice::Edit => match tty.step_aside(|| copy.edit(tty))? {
-                Ok(text) => return Ok(Answer::Edited(text)),
+                Ok(draft) => return Ok(Decision::Edit { draft }),
                 Err(unedited) => prompts.complain(&unedited.to_string())?,
             },
         }

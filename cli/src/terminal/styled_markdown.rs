@@ -3,10 +3,9 @@
 use console::Style;
 
 use super::look::{ACCENT, BAD, FAINT, GOOD, PLAIN, WARY};
+use crate::base::markdown_lines::{HEAD_BYTES, Kind, Lines};
 
 const HEADING: Style = Style::new().bold().magenta();
-/// The start of a line settles its kind, so no more of it is kept.
-const HEAD_BYTES: usize = 256;
 
 /// Adds colour to headings and fences.
 #[derive(Default)]
@@ -27,7 +26,7 @@ impl Styler {
             self.has_escapes |= body.contains('\x1b');
             match self.lines.kind(&self.head) {
                 kind @ (Kind::Heading | Kind::Fence) if !self.has_escapes && !body.is_empty() => {
-                    styled.push_str(&kind.style().apply_to(body).force_styling(true).to_string());
+                    styled.push_str(&style_of(kind).apply_to(body).force_styling(true).to_string());
                     styled.push_str(&piece[body.len()..]);
                 }
                 _ => styled.push_str(piece),
@@ -42,111 +41,16 @@ impl Styler {
     }
 }
 
-/// What a line of Markdown looks like. It is a guess from the line's start, good for colour and nothing else.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Heading,
-    Fence,
-    /// In a fence that runs.
-    Code,
-    Added,
-    Removed,
-    HunkHeader,
-    /// In any other fence.
-    Quoted,
-    Tag,
-    Prose,
-}
-
-impl Kind {
-    pub(super) fn style(self) -> Style {
-        match self {
-            Self::Heading => HEADING,
-            Self::Fence | Self::HunkHeader => FAINT,
-            Self::Code => WARY,
-            Self::Added => GOOD,
-            Self::Removed => BAD,
-            Self::Tag => ACCENT,
-            Self::Quoted | Self::Prose => PLAIN,
-        }
+pub(super) fn style_of(kind: Kind) -> Style {
+    match kind {
+        Kind::Heading => HEADING,
+        Kind::Fence | Kind::HunkHeader => FAINT,
+        Kind::Code => WARY,
+        Kind::Added => GOOD,
+        Kind::Removed => BAD,
+        Kind::Tag => ACCENT,
+        Kind::Quoted | Kind::Prose => PLAIN,
     }
-}
-
-/// Follows a document line by line, in and out of its fences.
-#[derive(Default)]
-pub(super) struct Lines {
-    open_fence: Option<(char, usize, Contents)>,
-}
-
-/// What a fence holds.
-#[derive(Clone, Copy)]
-enum Contents {
-    Code,
-    Diff,
-    Text,
-}
-
-impl Contents {
-    fn of(info: &str) -> Self {
-        let mut words = info.split_whitespace();
-        match words.next() {
-            _ if words.any(|word| matches!(word, "exec" | "eval" | "daemon")) => Self::Code,
-            Some("diff" | "patch") => Self::Diff,
-            _ => Self::Text,
-        }
-    }
-
-    fn kind(self, line: &str) -> Kind {
-        match (self, line.as_bytes()) {
-            (Self::Code, _) => Kind::Code,
-            (Self::Diff, [b'+', ..]) => Kind::Added,
-            (Self::Diff, [b'-', ..]) => Kind::Removed,
-            (Self::Diff, [b'@', b'@', ..]) => Kind::HunkHeader,
-            (Self::Diff | Self::Text, _) => Kind::Quoted,
-        }
-    }
-}
-
-impl Lines {
-    /// The kind of the next line, after which it moves on.
-    pub(super) fn advance(&mut self, line: &str) -> Kind {
-        let kind = self.kind(line);
-        if kind == Kind::Fence {
-            let opened = fence(line).filter(|_| self.open_fence.is_none());
-            self.open_fence = opened.map(|(mark, length, info)| (mark, length, Contents::of(info)));
-        }
-        kind
-    }
-
-    fn kind(&self, line: &str) -> Kind {
-        match (self.open_fence, fence(line)) {
-            (Some((open, least, _)), Some((mark, length, ""))) if mark == open && length >= least => Kind::Fence,
-            (Some((.., contents)), _) => contents.kind(line),
-            (None, Some(_)) => Kind::Fence,
-            (None, None) if is_heading(line) => Kind::Heading,
-            (None, None) if is_tag(line) => Kind::Tag,
-            (None, None) => Kind::Prose,
-        }
-    }
-}
-
-/// A fence's mark, its length and its info string.
-fn fence(line: &str) -> Option<(char, usize, &str)> {
-    let line = line.trim();
-    let mark = line.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
-    let info = line.trim_start_matches(mark);
-    let length = line.len() - info.len();
-    (length >= 3 && !info.contains('`')).then_some((mark, length, info))
-}
-
-fn is_heading(line: &str) -> bool {
-    let text = line.trim_start_matches('#');
-    (1..=6).contains(&(line.len() - text.len())) && (text.is_empty() || text.starts_with(' '))
-}
-
-fn is_tag(line: &str) -> bool {
-    let name = line.trim_start().strip_prefix('<').map(|rest| rest.trim_start_matches('/'));
-    name.is_some_and(|name| name.starts_with(|first: char| first.is_ascii_uppercase()))
 }
 
 #[cfg(test)]

@@ -12,12 +12,11 @@ use rustix::process::{Pid, Signal, getpgrp, kill_process_group};
 use rustix::termios::{
     self, InputModes, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios, tcgetpgrp, tcsetpgrp,
 };
-use xmd_actors::questions::{Answer, Question, Unanswered};
+use xmd_actors::Terminal;
 
-use super::look::{Look, colour_wanted, cursor_moves};
-use super::prompts::Prompts;
-use super::{form, review};
-use crate::unix::from_the_background;
+use super::look::Look;
+use crate::base::unix::from_the_background;
+use crate::base::{colour_wanted, cursor_moves};
 
 pub(super) const HIDE_CURSOR: &str = "\x1b[?25l";
 pub(super) const SHOW_CURSOR: &str = "\x1b[?25h";
@@ -69,22 +68,12 @@ impl Tty {
         })))
     }
 
-    /// Asks one question, and blocks until it is answered. Ctrl-C reaches the process as SIGINT.
-    pub fn ask(&self, question: &Question) -> Result<Answer, Unanswered> {
+    /// Holds the terminal while `ask` puts one question. Ctrl-C reaches the process as SIGINT.
+    pub(super) fn while_held<T>(&self, ask: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
         self.take_back();
-        let answer = self.hold().and_then(|()| match &question.review {
-            Some(draft) => review::ask(self, draft),
-            None => form::ask(&mut Prompts::new(self), question).map(Answer::Value),
-        });
+        let answer = self.hold().and_then(|()| ask());
         self.release(answer.is_err());
-        answer.map_err(|error| {
-            let cause = match error.kind() {
-                io::ErrorKind::Interrupted => "the question was interrupted".to_owned(),
-                io::ErrorKind::UnexpectedEof => "the terminal's input ended before the question was answered".into(),
-                _ => format!("the terminal failed before the question was answered: {error}"),
-            };
-            Unanswered::new(format!("{cause}; run the command again, or supply the answers with --answers"))
-        })
+        answer
     }
 
     /// Undoes whatever is under way: ends an open editor and puts the modes and the cursor back.
@@ -99,33 +88,6 @@ impl Tty {
     /// Takes questions again after [`Self::restore`].
     pub fn reopen(&self) {
         self.0.abandoned.store(false, Ordering::SeqCst);
-    }
-
-    /// Makes a command's process group the foreground one. Waking a stopped group is left to the caller.
-    pub fn lend(&self, process_group: i32) -> io::Result<()> {
-        let mut holder = lock(&self.0.holder);
-        if matches!(*holder, Holder::Question(_)) {
-            return Err(io::Error::new(io::ErrorKind::ResourceBusy, "a question is open at the terminal"));
-        }
-        if tcgetpgrp(&self.0.device)? != getpgrp() {
-            return Err(io::Error::other("xmd is not in the foreground of its terminal"));
-        }
-        let modes = termios::tcgetattr(&self.0.device)?;
-        tcsetpgrp(&self.0.device, Pid::from_raw(process_group).ok_or(io::ErrorKind::InvalidInput)?)?;
-        *holder = Holder::Command(modes);
-        Ok(())
-    }
-
-    /// Ends a loan, if there is one, and undoes the modes that the command set, such as a password prompt's.
-    pub fn take_back(&self) {
-        let mut holder = lock(&self.0.holder);
-        if let Holder::Command(modes) = &*holder {
-            from_the_background(|| {
-                let _ = tcsetpgrp(&self.0.device, getpgrp());
-                let _ = termios::tcsetattr(&self.0.device, OptionalActions::Now, modes);
-            });
-            *holder = Holder::Nobody;
-        }
     }
 
     /// Rows and columns. Measured each time, since the window may have been resized.
@@ -251,6 +213,35 @@ impl Tty {
             }
         }
         *holder = Holder::Nobody;
+    }
+}
+
+impl Terminal for Tty {
+    /// Makes a command's process group the foreground one. Waking a stopped group is left to the caller.
+    fn lend(&self, process_group: i32) -> io::Result<()> {
+        let mut holder = lock(&self.0.holder);
+        if matches!(*holder, Holder::Question(_)) {
+            return Err(io::Error::new(io::ErrorKind::ResourceBusy, "a question is open at the terminal"));
+        }
+        if tcgetpgrp(&self.0.device)? != getpgrp() {
+            return Err(io::Error::other("xmd is not in the foreground of its terminal"));
+        }
+        let modes = termios::tcgetattr(&self.0.device)?;
+        tcsetpgrp(&self.0.device, Pid::from_raw(process_group).ok_or(io::ErrorKind::InvalidInput)?)?;
+        *holder = Holder::Command(modes);
+        Ok(())
+    }
+
+    /// Ends a loan, if there is one, and undoes the modes that the command set, such as a password prompt's.
+    fn take_back(&self) {
+        let mut holder = lock(&self.0.holder);
+        if let Holder::Command(modes) = &*holder {
+            from_the_background(|| {
+                let _ = tcsetpgrp(&self.0.device, getpgrp());
+                let _ = termios::tcsetattr(&self.0.device, OptionalActions::Now, modes);
+            });
+            *holder = Holder::Nobody;
+        }
     }
 }
 

@@ -166,6 +166,16 @@ pub enum Decision {
     Stop,
 }
 
+impl Answer {
+    /// The decision that it stands for, as the answer to a review.
+    pub fn decision(&self) -> Option<Decision> {
+        match self {
+            Self::Value(value) => Decision::deserialize(value).ok(),
+            Self::Edited(draft) => Some(Decision::Edit { draft: draft.clone() }),
+        }
+    }
+}
+
 impl From<Decision> for Answer {
     fn from(decision: Decision) -> Self {
         match decision {

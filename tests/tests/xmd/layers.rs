@@ -1,5 +1,6 @@
-//! The folders of each library import one way, and processes and files are reached through one door each.
+//! Each crate imports one way, and processes, files and jobs are each reached through one door.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -22,7 +23,8 @@ const RUNTIME: &[&str] = &[
     "eval",
     "history",
 ];
-const ACTORS: &[&str] = &["sys", "ports", "adapters", "job", "children", "supervisor", "host"];
+const ACTORS: &[&str] = &["sys", "ports", "adapters", "job", "children", "supervisor", "host", "workflow"];
+const CLI: &[&str] = &["base", "args", "wire", "terminal", "serve", "acp", "commands"];
 
 /// The Rust files under `root`, by their paths from there, without their comments.
 fn sources(root: &Path) -> Vec<(PathBuf, String)> {
@@ -56,9 +58,9 @@ fn wrong_imports(layers: &[&str], path: &Path, code: &str) -> Vec<String> {
 
 #[test]
 fn each_folder_imports_only_from_those_before_it() {
-    for (root, layers) in [("runtime/src", RUNTIME), ("actors/src", ACTORS)] {
+    for (root, layers) in [("runtime/src", RUNTIME), ("actors/src", ACTORS), ("cli/src", CLI)] {
         let sources = sources(&repository().join(root));
-        let in_folders = sources.iter().filter(|(path, _)| path != Path::new("lib.rs"));
+        let in_folders = sources.iter().filter(|(path, _)| path != Path::new("lib.rs") && path != Path::new("main.rs"));
         let wrong: Vec<_> = in_folders.flat_map(|(path, code)| wrong_imports(layers, path, code)).collect();
         assert!(wrong.is_empty(), "in {root}:\n{}", wrong.join("\n"));
     }
@@ -91,4 +93,101 @@ fn processes_start_in_the_launcher_and_only_adapters_touch_the_disk() {
     on_disk.retain(|path| !path.starts_with("adapters") && !path.starts_with("sys"));
     assert_eq!(on_disk, [] as [PathBuf; 0]);
     assert_eq!(files_with("runtime/src", r"\b(fs|net|process)::|actix"), [] as [PathBuf; 0]);
+}
+
+#[test]
+fn the_servers_know_neither_each_other_nor_the_terminal() {
+    let mut importers = files_with("cli/src", r"\bcrate::(\{[^}]*)?\b(terminal|serve|acp)\b");
+    importers.retain(|path| path.starts_with("serve") || path.starts_with("acp"));
+    assert_eq!(importers, [] as [PathBuf; 0]);
+}
+
+#[test]
+fn no_front_end_makes_or_equips_a_job() {
+    let as_a_type =
+        r"(^|[^:\w])Job::|[:>] Job\b|<Job\b|xmd_actors::(\{[^}]*)?\b(Job|Invocation|Checkpoint|Profile|Sandbox)\b";
+    assert_eq!(files_with("cli/src", as_a_type), [] as [PathBuf; 0]);
+    assert!(files_with("actors/src", as_a_type).contains(&"workflow/policy.rs".into()));
+}
+
+type Module = Vec<String>;
+
+fn module_of(path: &Path) -> Module {
+    let names = path.with_extension("").iter().map(|name| name.to_str().unwrap().to_owned()).collect::<Vec<_>>();
+    names.into_iter().filter(|name| !matches!(name.as_str(), "mod" | "lib" | "main")).collect()
+}
+
+/// The paths from `crate`, `super` or `self` in a module's code, made absolute, with one level of braces opened.
+fn paths_in(module: &Module, code: &str) -> Vec<Module> {
+    let path = Regex::new(r"\b((?:crate|super|self)(?:::\w+)*)(?:::\{([^}]*)\})?").unwrap();
+    let mut paths = Vec::new();
+    for found in path.captures_iter(code.split("mod tests {").next().unwrap()) {
+        for last in found.get(2).map_or("", |list| list.as_str()).split(',') {
+            let mut absolute = module.clone();
+            for name in found[1].split("::").chain(last.trim().split("::")).filter(|name| !name.is_empty()) {
+                match name {
+                    "crate" => absolute.clear(),
+                    "super" => drop(absolute.pop()),
+                    "self" => {}
+                    name => absolute.push(name.to_owned()),
+                }
+            }
+            paths.push(absolute);
+        }
+    }
+    paths
+}
+
+/// Each module that imports a sibling which leads back to it. What a parent takes from a child counts as the child's.
+fn in_circles(sources: &[(PathBuf, String)]) -> BTreeSet<Module> {
+    let paths: BTreeMap<Module, Vec<Module>> =
+        sources.iter().map(|(path, code)| (module_of(path), paths_in(&module_of(path), code))).collect();
+    let mut imports: BTreeMap<Module, BTreeSet<Module>> = BTreeMap::new();
+    for (from, named) in paths.iter().filter(|(module, _)| !module.iter().any(|name| name.ends_with("tests"))) {
+        for path in named {
+            let depth = from.iter().zip(path).take_while(|(one, other)| one == other).count();
+            if depth == from.len() || depth == path.len() {
+                continue;
+            }
+            let (parent, name) = (&path[..depth], &path[depth]);
+            let is_source =
+                |taken: &&Module| taken.starts_with(parent) && taken.len() > depth && taken.last() == Some(name);
+            let source =
+                if paths.contains_key(&path[..=depth]) { Some(path) } else { paths[parent].iter().find(is_source) };
+            let sibling = source.map(|source| source[..=depth].to_vec()).filter(|sibling| *sibling != from[..=depth]);
+            imports.entry(from[..=depth].to_vec()).or_default().extend(sibling);
+        }
+    }
+    let leads_back = |start: &&Module| {
+        let (mut seen, mut open) = (BTreeSet::new(), vec![*start]);
+        while let Some(module) = open.pop() {
+            open.extend(imports.get(module).into_iter().flatten().filter(|next| seen.insert(*next)));
+        }
+        seen.contains(start)
+    };
+    imports.keys().filter(leads_back).cloned().collect()
+}
+
+#[test]
+fn no_folder_is_in_an_import_circle_nor_any_file_of_the_state_or_the_system() {
+    let mut wrong = Vec::new();
+    for root in ["runtime/src", "actors/src", "cli/src"] {
+        for path in in_circles(&sources(&repository().join(root))).iter().map(|module| module.join("/")) {
+            let is_strict = path.starts_with("adapters/state/") || path.starts_with("sys/");
+            if is_strict || repository().join(root).join(&path).is_dir() {
+                wrong.push(format!("{root}/{path}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_circle_is_found_through_a_parents_exports_too() {
+    let circles = |second: &str| {
+        let files =
+            [("a/mod.rs", "pub use self::one::One;"), ("a/one.rs", "use super::two::Two;"), ("a/two/mod.rs", second)];
+        in_circles(&files.map(|(path, code)| (path.into(), code.into()))).len()
+    };
+    assert_eq!(["", "use super::{One, Own};", "crate::a::one::f()", "use super::Own;"].map(circles), [0, 2, 2, 0]);
 }

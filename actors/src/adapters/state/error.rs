@@ -46,6 +46,12 @@ pub enum StateError {
     /// No run here has a checkpoint.
     #[error("nothing to undo: no run in this directory has a checkpoint")]
     NoCheckpoint,
+    /// What would be undone, which this names, has left no change.
+    #[error("nothing to undo: {0} left no change that can be taken back")]
+    NoChange(String),
+    /// The run that was meant is no longer the last thing that happened here.
+    #[error("nothing to undo: another run or undo has come since that checkpoint")]
+    NotLast,
     /// These files have changed since the run, or may hold another's work. Nothing was touched.
     #[error(
         "nothing was undone, because these files hold changes that may not be the run's:\n{}\n\
@@ -70,6 +76,9 @@ pub enum StateError {
         "{0:?} cannot name a session. Use up to 64 letters, digits, `-`, `_` and `.`, and start with a letter or digit"
     )]
     BadName(String),
+    /// An option that a session must keep has this path, which is not UTF-8.
+    #[error("a session cannot keep the path {}, which is not UTF-8. Rename it, or keep no session", .0.display())]
+    NotText(PathBuf),
     /// The Prompt seems to hold a secret, so it was not stored.
     #[error("the Prompt holds what looks like a secret, so no session is kept. Take it out")]
     Secret,
@@ -78,12 +87,12 @@ pub enum StateError {
 impl From<&StateError> for ErrorReport {
     fn from(error: &StateError) -> Self {
         let code = match error {
-            StateError::NoCheckpoint => ErrorCode::NothingToUndo,
+            StateError::NoCheckpoint | StateError::NoChange(_) | StateError::NotLast => ErrorCode::NothingToUndo,
             StateError::LaterWork(_) | StateError::NoEndState => ErrorCode::LaterWork,
             StateError::UndoUnfinished(_) => ErrorCode::UndoUnfinished,
             StateError::Busy(_) => ErrorCode::Busy,
             StateError::Cancelled => ErrorCode::Cancelled,
-            StateError::BadName(_) => ErrorCode::Usage,
+            StateError::BadName(_) | StateError::NotText(_) => ErrorCode::Usage,
             StateError::Secret => ErrorCode::Secret,
             StateError::NoHome
             | StateError::Io { .. }

@@ -46,6 +46,11 @@ impl FailedRun {
         self.prompt_with(files, note)
     }
 
+    /// Its checkpoint, if its changes are still the last that were made here.
+    pub(crate) fn standing_checkpoint(&self) -> Option<u64> {
+        self.report.checkpoint.filter(|_| !self.report.undone && !self.has_later_runs)
+    }
+
     pub(crate) fn prompt_after_rehearsal(&self, note: Option<&str>) -> String {
         let files = "That was a rehearsal on a throwaway view of the files. None of its changes was kept, so the new \
                      Plan must do the whole task.";

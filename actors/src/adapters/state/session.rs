@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
 use xmd_runtime::protocol::Review;
 use xmd_runtime::secrets;
 
@@ -14,7 +15,6 @@ use super::name::Name;
 use super::{At, Result, State, StateError, canonical, entries, key, prune};
 
 const HISTORY: &str = "history.jsonl";
-const REHEARSED: &str = "rehearsed";
 
 /// What a session plans for.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,13 @@ pub struct SessionPrompt {
     pub task: Option<String>,
     /// Whether requests may use `<Grep>`. A history goes on only with the authority that it began with.
     pub searches: bool,
+}
+
+impl SessionPrompt {
+    /// What the person asked for, and not a Prompt that was made from it.
+    pub fn task(&self) -> &str {
+        self.task.as_ref().unwrap_or(&self.text)
+    }
 }
 
 /// One kept conversation with a Plan writer. [`Job::session`](crate::Job::session) starts or continues it.
@@ -42,8 +49,6 @@ pub struct Session {
     pub plan: Option<String>,
     /// Whether it has ended, with a Plan or with none. It then only replays.
     pub is_closed: bool,
-    /// Whether it has been [marked](Self::mark_rehearsed) as one whose Plan is rehearsed.
-    pub is_rehearsed: bool,
     state: State,
     folder: PathBuf,
     directory: PathBuf,
@@ -120,7 +125,6 @@ impl State {
             prompt,
             used: fs::metadata(folder.join(HISTORY)).and_then(|it| it.modified()).unwrap_or(SystemTime::UNIX_EPOCH),
             is_closed: closed.is_some(),
-            is_rehearsed: folder.join(REHEARSED).exists(),
             plan: closed.and_then(|closed| closed.plan),
             state: self.clone(),
             folder: folder.to_owned(),
@@ -135,9 +139,18 @@ impl Session {
         remove(&self.folder)
     }
 
-    /// Notes that its Plan is rehearsed, so that a host which comes back to it can run it in the same sandbox.
-    pub fn mark_rehearsed(&self) -> Result<()> {
-        durable::write(&self.folder.join(REHEARSED), b"")
+    /// The options that must hold wherever it is taken up. An empty file named `rehearsed` stands for that one.
+    pub(crate) fn options(&self) -> Result<Option<Json>> {
+        let rehearsed = || self.folder.join("rehearsed").exists().then(|| json!({"rehearse": true}));
+        Ok(durable::read_json(&self.options_path())?.or_else(rehearsed))
+    }
+
+    pub(crate) fn store_options(&self, options: &Json) -> Result<()> {
+        durable::write_json(&self.options_path(), options)
+    }
+
+    pub(crate) fn options_path(&self) -> PathBuf {
+        self.folder.join("options.json")
     }
 
     pub(crate) fn history_path(&self) -> PathBuf {
@@ -145,8 +158,7 @@ impl Session {
     }
 
     pub(crate) fn note_approval(&self, review: &Review) -> Result<()> {
-        let task = self.prompt.task.as_ref().unwrap_or(&self.prompt.text).clone();
-        self.state.keep_approval(&self.directory, review, Some(task))
+        self.state.keep_approval(&self.directory, review, Some(self.prompt.task().into()))
     }
 
     pub(crate) fn close(&self, plan: Option<String>) -> Result<()> {

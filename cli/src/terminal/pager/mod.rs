@@ -12,9 +12,10 @@ use self::view::{Step, View};
 use super::Tty;
 use super::comments::Comments;
 use super::keys::{Key, Keyboard};
-use super::prompts::{Dialogue, Prompts};
+use super::prompts::Prompts;
 use super::screen::{Page, Screen};
 use super::tty::{HIDE_CURSOR, SHOW_CURSOR};
+use crate::base::form::Dialogue;
 
 /// It keeps its place from one showing to the next.
 pub struct Pager<'a> {

@@ -3,11 +3,12 @@
 use std::ops::RangeInclusive;
 
 use super::viewport::Viewport;
+use crate::base::words::counted;
 use crate::terminal::comments::{Comments, Line, place};
 use crate::terminal::entry::Entry;
 use crate::terminal::frame::Focus;
 use crate::terminal::keys::Key;
-use crate::terminal::look::{ACCENT, FAINT, Look, WARY, counted};
+use crate::terminal::look::{ACCENT, FAINT, Look, WARY};
 use crate::terminal::screen::{Page, Screen};
 
 const HELP: [(&str, &str); 9] = [

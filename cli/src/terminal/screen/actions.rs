@@ -5,7 +5,9 @@ use xmd_actors::Report;
 use xmd_actors::questions::{Action, ActionKind, Review};
 
 use super::Page;
-use crate::terminal::look::{ACCENT, BAD, FAINT, Look, PLAIN, WARY, counted, one_line, rows};
+use crate::base::words;
+use crate::base::words::{counted, one_line};
+use crate::terminal::look::{ACCENT, BAD, FAINT, Look, PLAIN, WARY, rows};
 
 /// One long script must not push the other actions off the screen.
 const ROWS_PER_ACTION: usize = 6;
@@ -76,17 +78,11 @@ fn entry(action: &Action, digits: usize, max_rows: usize, look: Look) -> String 
     entry
 }
 
-pub fn verb(kind: ActionKind) -> (&'static str, Style) {
-    match kind {
-        ActionKind::Write => ("write", WARY),
-        ActionKind::Edit => ("edit", WARY),
-        ActionKind::Move => ("move", WARY),
-        ActionKind::Delete => ("delete", BAD),
-        ActionKind::Command => ("run", WARY),
-        ActionKind::Fetch => ("fetch", WARY),
-        ActionKind::Question => ("ask", ACCENT),
-        ActionKind::Prompt => ("prompt", WARY),
-        ActionKind::GeneratedWrite => ("apply", BAD),
-        _ => ("do", WARY),
-    }
+pub(super) fn verb(kind: ActionKind) -> (&'static str, Style) {
+    let style = match kind {
+        ActionKind::Delete | ActionKind::GeneratedWrite => BAD,
+        ActionKind::Question => ACCENT,
+        _ => WARY,
+    };
+    (words::verb(kind), style)
 }

@@ -8,8 +8,9 @@ use xmd_actors::files::{DiffHunk, DiffLine, FileChange};
 
 use super::words::{self, Marks};
 use super::{Page, digits};
+use crate::base::words::one_line;
 use crate::terminal::comments::Line;
-use crate::terminal::look::{ACCENT, BAD, FAINT, GOOD, PLAIN, one_line};
+use crate::terminal::look::{ACCENT, BAD, FAINT, GOOD, PLAIN};
 
 /// Both colours are set, so that they can be read on a light window and on a dark one.
 const ADDED_WORDS: Style = Style::new().color256(194).on_color256(22);

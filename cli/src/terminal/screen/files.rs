@@ -10,7 +10,8 @@ use xmd_actors::questions::{Action, ActionKind};
 
 use super::Page;
 use super::diff::{Diff, Numbers};
-use crate::terminal::look::{ACCENT, BAD, FAINT, GOOD, PLAIN, STRONG, WARY, counted, one_line};
+use crate::base::words::{counted, one_line};
+use crate::terminal::look::{ACCENT, BAD, FAINT, GOOD, PLAIN, STRONG, WARY};
 
 const CONTEXT_LINES: usize = 3;
 

@@ -21,8 +21,10 @@ use self::files::{File, quoted};
 pub use self::page::Page;
 use self::summary::Summary;
 use super::comments::Line;
-use super::look::{BAD, FAINT, Look, PLAIN, STRONG, WARY, counted, one_line};
-use super::styled_markdown::Lines;
+use super::look::{BAD, FAINT, Look, PLAIN, STRONG, WARY};
+use super::styled_markdown::style_of;
+use crate::base::markdown_lines::Lines;
+use crate::base::words::{counted, one_line};
 
 /// For a whole review. Past it, lines are still shown as changed, but their words are not marked.
 const TIME_TO_MARK_WORDS: Duration = Duration::from_secs(1);
@@ -99,7 +101,7 @@ impl<'a> Screen<'a> {
         let mut lines = Lines::default();
         for line in Line::of_plan(&self.review.draft) {
             let first = look.paint(&FAINT, &format!("{:digits$} │ ", line.number));
-            page.push_line(&look.hang(&first, &rest, &lines.advance(&line.text).style(), &line.text), Some(line));
+            page.push_line(&look.hang(&first, &rest, &style_of(lines.advance(&line.text)), &line.text), Some(line));
         }
     }
 
@@ -155,7 +157,7 @@ impl<'a> Screen<'a> {
 /// The message of an ordinary question.
 pub fn message(text: &str, look: Look) -> String {
     let (margin, mut lines) = (look.paint(&FAINT, "│ "), Lines::default());
-    let rows = text.trim().lines().map(|line| look.hang(&margin, &margin, &lines.advance(line).style(), line));
+    let rows = text.trim().lines().map(|line| look.hang(&margin, &margin, &style_of(lines.advance(line)), line));
     format!("\n{}\n", rows.collect::<String>())
 }
 

@@ -4,7 +4,8 @@ use console::Style;
 use xmd_actors::questions::{ActionKind, Review};
 
 use super::files::{File, Kind};
-use crate::terminal::look::{BAD, FAINT, GOOD, Look, PLAIN, STRONG, WARY, counted};
+use crate::base::words::counted;
+use crate::terminal::look::{BAD, FAINT, GOOD, Look, PLAIN, STRONG, WARY};
 
 /// Only counts and xmd's own words, in parts that are kept whole where the line must break.
 pub struct Summary(Vec<Vec<(Style, String)>>);

@@ -76,6 +76,11 @@ impl Undo {
         self.number
     }
 
+    /// This undo, unless it takes back anything but the run whose report has that checkpoint.
+    pub fn of_checkpoint(self, number: u64) -> Result<Self> {
+        if self.number == number { Ok(self) } else { Err(StateError::NotLast) }
+    }
+
     /// What is undone, in words, such as "the last run".
     pub fn subject(&self) -> String {
         match self.subject {
@@ -99,6 +104,11 @@ impl Undo {
     /// Whether there is nothing to apply.
     pub fn is_empty(&self) -> bool {
         self.steps.changes.is_empty() && !matches!(self.subject, Subject::UnfinishedUndo(_))
+    }
+
+    /// Fails if there is nothing to apply.
+    pub fn require_changes(&self) -> Result<()> {
+        if self.is_empty() { Err(StateError::NoChange(self.subject())) } else { Ok(()) }
     }
 
     /// What it cannot take back, in words.

@@ -1,0 +1,73 @@
+//! The agents of a job: its default, and those that its document names.
+
+use std::sync::{Arc, OnceLock};
+
+use super::options::Options;
+use crate::adapters::agents::{self, Script};
+use crate::ports::{Agent, AgentError, Conversation, Role};
+
+#[derive(Clone)]
+pub(super) struct Agents {
+    pub default: Arc<dyn Agent>,
+    is_scripted: bool,
+    /// They are about the default agent, and would be wrong for any other.
+    options: agents::Options,
+}
+
+impl Agents {
+    pub fn with_default(default: Arc<dyn Agent>) -> Self {
+        Self { default, is_scripted: false, options: agents::Options::default() }
+    }
+
+    pub fn scripted(script: Script) -> Self {
+        Self { is_scripted: true, ..Self::with_default(Arc::new(script)) }
+    }
+
+    pub fn chosen_by(chosen: &Options) -> Result<Self, AgentError> {
+        let options = agents::Options { model: chosen.model.clone(), base_url: chosen.base_url.clone() };
+        let default = match (&chosen.agent_command, &chosen.agent) {
+            (Some(line), _) => agents::command(line)?,
+            (None, Some(name)) => agents::named(name, &options)?,
+            (None, None) => Arc::new(FirstInstalled { options: options.clone(), found: OnceLock::new() }),
+        };
+        Ok(Self { options, ..Self::with_default(default) })
+    }
+
+    /// What progress calls the default agent.
+    pub fn name(&self) -> &str {
+        if self.is_scripted { "scripted replies" } else { self.default.name() }
+    }
+
+    pub fn named(&self, name: &str) -> Result<Arc<dyn Agent>, AgentError> {
+        if self.is_scripted {
+            // A scripted run must not start the real agent that a document names.
+            Ok(self.default.clone())
+        } else if name == self.default.name() {
+            agents::named(name, &self.options)
+        } else {
+            agents::named(name, &agents::Options::default())
+        }
+    }
+}
+
+/// Looked for only once it is needed: most documents need no agent, and the search costs more than their whole run.
+struct FirstInstalled {
+    options: agents::Options,
+    found: OnceLock<Arc<dyn Agent>>,
+}
+
+impl FirstInstalled {
+    fn agent(&self) -> &dyn Agent {
+        self.found.get_or_init(|| agents::first_installed(&self.options)).as_ref()
+    }
+}
+
+impl Agent for FirstInstalled {
+    fn name(&self) -> &str {
+        self.agent().name()
+    }
+
+    fn converse(&self, role: Role) -> Box<dyn Conversation> {
+        self.agent().converse(role)
+    }
+}

@@ -1,0 +1,35 @@
+//! A document to run.
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value as Json};
+
+/// A document to run, with what is known about it. Its text is trusted.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Document {
+    /// What diagnostics call it.
+    pub name: String,
+    /// Its source.
+    pub text: String,
+    /// The one section to run, as it is written after `#`.
+    pub target: Option<String>,
+    /// The root props.
+    pub props: Map<String, Json>,
+    /// The Prompt that it was written for, which the Prompt of a fix repeats.
+    pub task: Option<String>,
+    /// The checkpoint of the failed run that it fixes. One undo then takes back both runs.
+    pub fixes: Option<u64>,
+    /// Has its `<Test>`s run. This is its own directory, where components are then looked for first.
+    pub tests_in: Option<PathBuf>,
+}
+
+impl Document {
+    /// What diagnostics call a Plan that is in no file.
+    pub const UNSAVED: &str = "<plan>";
+
+    /// The whole of a document that takes no props.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into(), ..Self::default() }
+    }
+}

@@ -1,0 +1,115 @@
+//! Why a step could not begin. What goes wrong once it has begun is a [`Failure`].
+
+use std::fmt;
+use std::path::PathBuf;
+
+use xmd_runtime::base::{AgentError, ErrorCode, ErrorReport, Failure, panicked};
+
+use crate::adapters::settings::SettingsError;
+use crate::adapters::state::StateError;
+
+/// Why a policy could not be resolved, or a step could not begin. Nothing has been changed.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum TaskError {
+    /// A settings file cannot be used.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    /// The options do not fit together, or do not fit the project.
+    #[error(transparent)]
+    Options(#[from] OptionError),
+    /// The options name an agent that cannot be set up.
+    #[error(transparent)]
+    Agent(#[from] AgentError),
+    /// The state directory cannot give or keep what the step needs.
+    #[error(transparent)]
+    State(#[from] StateError),
+    /// A run or a rehearsal was asked for, and there is nothing to run.
+    #[error("no Plan has been approved yet. Say what one should do")]
+    NoPlan,
+    /// A fix was asked for, and no failed run is known.
+    #[error("nothing to fix: no run in this directory failed with a checkpoint")]
+    NothingToFix,
+    /// The session of this name was begun for another Prompt.
+    #[error("the session {0} is for another Prompt. Continue it without one, or choose another name")]
+    SessionInUse(String),
+    /// The step cannot be run as given, or xmd itself has failed.
+    #[error(transparent)]
+    Failed(#[from] Failure),
+}
+
+impl From<&TaskError> for ErrorReport {
+    fn from(error: &TaskError) -> Self {
+        match error {
+            TaskError::Settings(error) => error.into(),
+            TaskError::State(error) => error.into(),
+            TaskError::Failed(failure) => failure.into(),
+            TaskError::Options(_) | TaskError::Agent(_) | TaskError::NoPlan => Self::new(ErrorCode::Usage, error),
+            TaskError::NothingToFix | TaskError::SessionInUse(_) => Self::new(ErrorCode::Failed, error),
+        }
+    }
+}
+
+/// Options that cannot be followed.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OptionError {
+    /// `allow_write` or `allow_net` is set, and there is no sandbox.
+    NothingToWiden,
+    /// `include` names this, which is no directory.
+    NoSuchDirectory(PathBuf),
+    /// `model` or `base_url` is set, and the agent is a command line.
+    ModelOfCommand,
+    /// `undo_on_failure` is set, and `checkpoint` is false.
+    UndoWithoutCheckpoint,
+    /// `answer` has a name that no question of the document has.
+    UnknownAnswer {
+        /// The name.
+        name: String,
+        /// The names that the document's questions have.
+        known: Vec<String>,
+    },
+}
+
+impl OptionError {
+    /// The cause and the next step, with each option's name as `spelled` gives it.
+    pub fn describe(&self, spelled: impl Fn(&str) -> String) -> String {
+        match self {
+            Self::NothingToWiden => {
+                let [write, net, sandbox] = ["allow_write", "allow_net", "sandbox"].map(spelled);
+                format!("{write} and {net} widen the sandbox, and there is none. Add {sandbox}")
+            }
+            Self::NoSuchDirectory(path) => {
+                format!("{} {}: there is no such directory", spelled("include"), path.display())
+            }
+            Self::ModelOfCommand => {
+                let [model, address, agent] = ["model", "base_url", "agent"].map(spelled);
+                format!("{model} and {address} do not apply to the `agent-command` of your settings. Add {agent}")
+            }
+            Self::UndoWithoutCheckpoint => {
+                let [undo, checkpoint] = ["undo_on_failure", "checkpoint"].map(spelled);
+                format!("{undo} needs a checkpoint. Leave {checkpoint} out")
+            }
+            Self::UnknownAnswer { name, known } => {
+                let next_step = match known.is_empty() {
+                    true => "The document has no `<Elicit>`, so leave it out".into(),
+                    false => format!("The names are {}", known.join(", ")),
+                };
+                format!("{} {name}: no question has that name. {next_step}", spelled("answer"))
+            }
+        }
+    }
+}
+
+impl fmt::Display for OptionError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.describe(|name| format!("`{name}`")))
+    }
+}
+
+/// Does work that waits for the disk on another thread, since the caller's may serve many tasks.
+pub(super) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, TaskError> + Send + 'static,
+) -> Result<T, TaskError> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| panicked("a worker"))?
+}

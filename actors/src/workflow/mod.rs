@@ -1,0 +1,32 @@
+//! The product, written once: plan, review, rehearse, run, fix and undo. A front end shows it and passes on answers.
+//!
+//! What a user asks for is [`Options`]. A [`Policy`] resolves them with the [`Settings`] of a directory, and is the
+//! only thing that equips a job. A [`Task`] takes one [`Step`] after another under that policy.
+
+mod agents;
+mod doctor;
+mod document;
+mod error;
+mod options;
+mod outcome;
+mod policy;
+mod relay;
+mod sessions;
+mod settings;
+mod stage;
+mod step;
+mod task;
+mod test_files;
+
+pub use self::doctor::Diagnosis;
+pub use self::document::Document;
+pub use self::error::{OptionError, TaskError};
+pub use self::options::Options;
+pub use self::outcome::{Cost, Planned, Ran};
+pub use self::policy::Policy;
+pub use self::relay::{CanAsk, Responder, Update};
+pub use self::sessions::KeepSession;
+pub use self::settings::Settings;
+pub use self::step::Step;
+pub use self::task::Task;
+pub use self::test_files::find_tests;

@@ -1,0 +1,319 @@
+//! Decides what every job of a directory gets: its agent, profile, sandbox, checkpoint and approval guard.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use xmd_runtime::protocol::{Capability, Limits, Profile};
+
+use super::agents::Agents;
+use super::document::Document;
+use super::error::{OptionError, TaskError};
+use super::options::Options;
+use super::settings::{Settings, sandbox_of};
+use crate::adapters::agents::Script;
+use crate::adapters::sandbox::Sandbox;
+use crate::adapters::state::{Session, SessionPrompt, State};
+use crate::adapters::stores::FileStore;
+use crate::job::{Checkpoint, Job, Project};
+use crate::ports::{Agent, AgentError, Terminal, TokenCap};
+
+/// A user's [`Options`] over the [`Settings`] of one directory. Clones are cheap, and any number of tasks can share one.
+#[derive(Clone)]
+#[must_use]
+pub struct Policy {
+    directory: Arc<Path>,
+    /// What the user asked for this time.
+    given: Arc<Options>,
+    settings: Arc<Settings>,
+    /// The two together, with the variables between them.
+    pub(super) options: Arc<Options>,
+    /// An agent that cannot be set up is no error until a step needs it, since the host may bring its own.
+    agents: Result<Arc<Agents>, AgentError>,
+    terminal: Option<Arc<dyn Terminal>>,
+    shared_cap: Option<TokenCap>,
+}
+
+/// What differs between the jobs of one task.
+pub(super) struct Execution {
+    pub rehearses: bool,
+    /// Whether a checkpoint is taken, where possible, although no option asks for one.
+    pub prefers_checkpoint: bool,
+}
+
+impl Policy {
+    /// Puts `options` over `XMD_AGENT` and the settings of `directory`. This blocks.
+    ///
+    /// The `yes` of the settings counts only after [`obey_yes_setting`](Self::obey_yes_setting).
+    pub fn resolve(directory: impl Into<PathBuf>, given: Options) -> Result<Self, TaskError> {
+        let directory: PathBuf = directory.into();
+        let settings = Settings::load(&directory)?;
+        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+        let agent = variable("XMD_AGENT").or_else(|| variable("DEFAULT_AGENT_NAME"));
+        let variables = Options { agent, ..Options::default() };
+        let options = given.clone().or(variables.or(Options { yes: None, ..settings.options.clone() }));
+
+        if options.agent_command.is_some() && (given.model.is_some() || given.base_url.is_some()) {
+            return Err(OptionError::ModelOfCommand.into());
+        }
+        if given.undo_on_failure == Some(true) && given.checkpoint == Some(false) {
+            return Err(OptionError::UndoWithoutCheckpoint.into());
+        }
+        options.project(&directory).map(drop)?;
+        Ok(Self {
+            directory: directory.into(),
+            given: given.into(),
+            settings: settings.into(),
+            agents: Agents::chosen_by(&options).map(Arc::new),
+            options: options.into(),
+            terminal: None,
+            shared_cap: None,
+        })
+    }
+
+    /// Has an agent of the host's own write the Plans, in place of the one that the options choose.
+    pub fn agent(self, agent: Arc<dyn Agent>) -> Self {
+        Self { agents: Ok(Agents::with_default(agent).into()), ..self }
+    }
+
+    /// Has scripted replies stand for every agent, also for those that a document names.
+    pub fn script(self, script: Script) -> Self {
+        Self { agents: Ok(Agents::scripted(script).into()), ..self }
+    }
+
+    /// A terminal to lend to commands that ask on one.
+    pub fn terminal(self, terminal: Arc<dyn Terminal>) -> Self {
+        Self { terminal: Some(terminal), ..self }
+    }
+
+    /// Counts the tokens of all planning against `cap`, which other policies may share.
+    pub fn token_cap(self, cap: impl Into<Option<TokenCap>>) -> Self {
+        Self { shared_cap: cap.into(), ..self }
+    }
+
+    /// Gives the first step of a task this journal and this history.
+    pub fn records(mut self, journal: Option<PathBuf>, history: Option<PathBuf>) -> Self {
+        if (&journal, &history) != (&self.options.journal, &self.options.history) {
+            let options = Arc::make_mut(&mut self.options);
+            options.journal = journal;
+            options.history = history;
+        }
+        self
+    }
+
+    /// Lets `yes` in the user's settings approve drafts. That is meant for their own command line: in an editor or
+    /// another program it would run a Plan that nobody has seen.
+    pub fn obey_yes_setting(mut self) -> Self {
+        Arc::make_mut(&mut self.options).yes = self.given.yes.or(self.settings.yes);
+        self
+    }
+
+    /// Takes `timeout` out, for a front end that keeps the time itself, across steps or between them.
+    pub fn take_timeout(&mut self) -> Option<Duration> {
+        Arc::make_mut(&mut self.options).timeout.take()
+    }
+
+    /// The options in force.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The project's directory, with the places where its components are found.
+    pub fn project(&self) -> Project {
+        self.options.project_unchecked(&self.directory)
+    }
+
+    /// What progress calls the agent. This may search `PATH`, which blocks.
+    pub fn agent_name(&self) -> Result<&str, TaskError> {
+        Ok(self.agents()?.name())
+    }
+
+    /// The error that the options would give at the first step of a new task.
+    pub fn check(&self) -> Result<(), TaskError> {
+        self.agents()?;
+        self.sandbox().map(drop)
+    }
+
+    pub(super) fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    pub(super) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// What must still hold when a Plan is taken up later or elsewhere. Nothing that approves is among it.
+    pub(super) fn to_keep(&self) -> Options {
+        let on = |option: Option<bool>| option.filter(|is_on| *is_on);
+        Options {
+            sandbox: on(self.options.sandbox),
+            deny_all: on(self.options.deny_all),
+            rehearse: on(self.given.rehearse),
+            no_overlay: on(self.given.no_overlay),
+            allow_net: on(self.given.allow_net),
+            allow_write: self.given.allow_write.clone(),
+            include: self.given.include.clone(),
+            read: self.given.read.clone(),
+            ..Options::default()
+        }
+    }
+
+    /// This policy, for a Plan that has these options kept with it.
+    pub(super) fn with_kept(&self, kept: &Options) -> Self {
+        if *kept == Options::default() {
+            return self.clone();
+        }
+        Self { options: kept.clone().or(Options::clone(&self.options)).into(), ..self.clone() }
+    }
+
+    pub(super) fn rehearses(&self) -> bool {
+        self.options.rehearse == Some(true)
+    }
+
+    pub(super) fn searches(&self) -> bool {
+        self.options.search == Some(true)
+    }
+
+    /// What is rehearsed runs in the same sandbox afterwards.
+    pub(super) fn sandbox(&self) -> Result<Option<Sandbox>, TaskError> {
+        if self.options.sandbox == Some(true) || self.rehearses() {
+            return Ok(Some(sandbox_of(&self.options)));
+        }
+        let widens = self.given.allow_net == Some(true) || self.given.allow_write.iter().flatten().next().is_some();
+        if widens { Err(OptionError::NothingToWiden.into()) } else { Ok(None) }
+    }
+
+    /// The job that has an agent write a Plan. `notes_approval` says whether a later run is held to its review.
+    pub(super) fn planning(
+        &self,
+        prompt: &SessionPrompt,
+        session: Option<&Session>,
+        notes_approval: bool,
+    ) -> Result<Job, TaskError> {
+        let job = self.equip(self.bare_planning(prompt, session))?;
+        Ok(job.approvals(notes_approval.then(State::of_user).and_then(Result::ok)))
+    }
+
+    /// With no agent, it can only replay.
+    pub(super) fn bare_planning(&self, prompt: &SessionPrompt, session: Option<&Session>) -> Job {
+        // A session goes on with the authority that it began with, unless the user now forbids that.
+        let searches = prompt.searches && self.given.search != Some(false);
+        let job = Job::plan(self.project(), &prompt.text).profile(profile(searches));
+        session.into_iter().fold(job, Job::session)
+    }
+
+    /// The job that runs or rehearses a document. What the user must be told is added to `notices`.
+    pub(super) fn execution(
+        &self,
+        document: Document,
+        execution: &Execution,
+        notices: &mut Vec<String>,
+    ) -> Result<Job, TaskError> {
+        let Document { name, text, target, props, task, fixes, tests_in } = document;
+        let mut project = self.project();
+        let job = match tests_in {
+            Some(directory) => {
+                project.search_path.insert(0, directory);
+                Job::test(project, name, text)
+            }
+            None => Job::run(project, name, text),
+        };
+        let job = target.into_iter().fold(job, Job::target);
+        let job = task.into_iter().fold(job, Job::task);
+        let job = self.terminal.clone().into_iter().fold(job, Job::terminal);
+        let agents = self.agents()?.clone();
+        let checkpoint = self.checkpoint(execution, notices)?;
+        Ok(self
+            .equip(job)?
+            .props(props)
+            .profile(profile(self.searches()))
+            .named_agents(move |name| agents.named(name))
+            .exec_timeout(self.options.timeout_exec)
+            .fetch_timeout(self.options.timeout_fetch)
+            .secret_detection(self.options.no_secret_detection != Some(true))
+            .approvals(State::of_user().ok())
+            .rehearse(execution.rehearses)
+            .checkpoint(checkpoint.map(|checkpoint| checkpoint.continuing(fixes))))
+    }
+
+    /// The job that evaluates text which can only read.
+    pub(super) fn evaluation(&self, text: &str, limits: Limits) -> Job {
+        Job::evaluate(self.project(), text, &["read"], limits).profile(profile(self.searches()))
+    }
+
+    /// What planning and running have in common.
+    fn equip(&self, job: Job) -> Result<Job, TaskError> {
+        let options = &self.options;
+        let mut job = job
+            .agent(self.agents()?.default.clone())
+            .sandbox(self.sandbox()?)
+            .verbose(options.verbose == Some(true))
+            .force(options.force == Some(true))
+            .timeout(options.timeout)
+            .token_cap(options.max_tokens.map(|limit| TokenCap::new(limit.get())))
+            .token_cap(self.shared_cap.clone());
+        if let Some(notes) = &options.notes {
+            job = job.notes(notes);
+        }
+        if let Some(path) = &options.journal {
+            job = job.journal(Arc::new(FileStore::journal(self.path(path))));
+        }
+        if let Some(path) = &options.history {
+            job = job.history(Arc::new(FileStore::history(self.path(path))));
+            job = job.retry_interrupted(options.retry_interrupted == Some(true));
+        }
+        Ok(job)
+    }
+
+    fn checkpoint(&self, execution: &Execution, notices: &mut Vec<String>) -> Result<Option<Checkpoint>, TaskError> {
+        let undoes_failure = self.options.undo_on_failure == Some(true);
+        let wanted = if undoes_failure { Some(true) } else { self.options.checkpoint };
+        let checkpoint = match (wanted, State::of_user()) {
+            _ if execution.rehearses => return Ok(None),
+            (Some(true), state) => Checkpoint::required(state?),
+            (None, Ok(state)) if execution.prefers_checkpoint => Checkpoint::if_possible(state),
+            (None, Err(error)) if execution.prefers_checkpoint => {
+                notices.push(format!("this run has no checkpoint, and cannot be undone: {error}"));
+                return Ok(None);
+            }
+            (Some(false) | None, _) => return Ok(None),
+        };
+        // These may be files in the project, which are still written to after the run has ended.
+        let streams = ["/dev/stdout", "/dev/stderr"].map(PathBuf::from);
+        let records = self.options.journal.iter().chain(&self.options.history).map(|path| self.path(path));
+        Ok(Some(records.chain(streams).fold(checkpoint.undo_on_failure(undoes_failure), Checkpoint::leaving_out)))
+    }
+
+    fn agents(&self) -> Result<&Arc<Agents>, TaskError> {
+        self.agents.as_ref().map_err(|error| error.clone().into())
+    }
+
+    /// Messages show the result, so it does not start with a needless `./`.
+    fn path(&self, relative: &Path) -> PathBuf {
+        self.directory.strip_prefix(".").unwrap_or(&self.directory).join(relative)
+    }
+}
+
+impl Options {
+    /// The project in `directory`, with the places for components that `include` names. This blocks.
+    pub fn project(&self, directory: impl AsRef<Path>) -> Result<Project, TaskError> {
+        let directory = directory.as_ref();
+        match self.include.iter().flatten().find(|included| !directory.join(included).is_dir()) {
+            Some(missing) => Err(OptionError::NoSuchDirectory(missing.clone()).into()),
+            None => Ok(self.project_unchecked(directory)),
+        }
+    }
+
+    fn project_unchecked(&self, directory: &Path) -> Project {
+        let project = Project::new(directory);
+        match &self.include {
+            Some(include) if !include.is_empty() => project.search_path(include),
+            _ => project,
+        }
+    }
+}
+
+fn profile(searches: bool) -> Profile {
+    Profile::standard().admit("read", searches.then_some(Capability::Grep))
+}

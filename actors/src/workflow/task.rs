@@ -1,0 +1,360 @@
+//! What a person wants done, step by step. It has no loop: a terminal goes round by menu, and an editor by prompt.
+
+use std::mem;
+use std::sync::atomic::Ordering;
+
+use xmd_runtime::base::Failure;
+use xmd_runtime::plan::require_prompt;
+use xmd_runtime::protocol::{Limits, Review};
+
+use super::document::Document;
+use super::error::{TaskError, blocking};
+use super::options::Options;
+use super::outcome::{Planned, Ran};
+use super::policy::{Execution, Policy};
+use super::relay::{CanAsk, Relay, Update};
+use super::sessions::{self, KeepSession};
+use super::stage::{Fix, Plan, Stage};
+use super::step::{Ended, Started, Step};
+use crate::adapters::state::{FailedRun, Session, SessionPrompt, State, StateError, Undo, revision_prompt};
+use crate::host::Host;
+use crate::job::{Finished, Job, Project};
+
+/// Plans, rehearses, runs, fixes and undoes in one directory. Each step is a job with a Supervisor of its own.
+pub struct Task {
+    host: Host,
+    policy: Policy,
+    stage: Stage,
+    can_ask: CanAsk,
+    next_session: KeepSession,
+    is_attended: bool,
+    reports: bool,
+    notes_approvals: bool,
+    /// A journal or a history serves one job, which is the first.
+    has_begun: bool,
+    /// The checkpoint of the last run that took one.
+    checkpoint: Option<u64>,
+}
+
+/// What one planning starts from.
+#[derive(Default)]
+struct Subject {
+    prompt: SessionPrompt,
+    /// Set if it has begun already.
+    session: Option<Session>,
+    /// What held for the Plan that this one replaces.
+    kept: Box<Options>,
+    fixes: Option<u64>,
+    notices: Vec<String>,
+}
+
+impl Task {
+    /// A task with no Plan yet, whose front end can ask anything.
+    pub fn new(host: &Host, policy: Policy) -> Self {
+        Self {
+            host: host.clone(),
+            policy,
+            stage: Stage::Empty,
+            can_ask: CanAsk::EVERYTHING,
+            next_session: KeepSession::No,
+            is_attended: false,
+            reports: true,
+            notes_approvals: true,
+            has_begun: false,
+            checkpoint: None,
+        }
+    }
+
+    /// Says which questions the front end can put to its user.
+    #[must_use]
+    pub fn can_ask(self, can_ask: CanAsk) -> Self {
+        Self { can_ask, ..self }
+    }
+
+    /// Whether a person is watching. Every run then takes a checkpoint if it can, as that of a new Plan always does.
+    #[must_use]
+    pub fn attended(self, is_attended: bool) -> Self {
+        Self { is_attended, ..self }
+    }
+
+    /// Whether every run tells its steps and has a report, as it does by default.
+    #[must_use]
+    pub fn report(self, reports: bool) -> Self {
+        Self { reports, ..self }
+    }
+
+    /// Whether an approval is noted outside a session too, so that a later run is held to it. By default it is.
+    #[must_use]
+    pub fn note_approvals(self, notes_approvals: bool) -> Self {
+        Self { notes_approvals, ..self }
+    }
+
+    /// Replaces the policy for the steps to come. A Plan keeps the sandbox that it was approved or rehearsed with.
+    pub fn set_policy(&mut self, policy: Policy) {
+        self.policy = policy;
+    }
+
+    /// Says where the next planning is kept. Later ones are not, unless this is called again.
+    pub fn keep_session(&mut self, session: KeepSession) {
+        self.next_session = session;
+    }
+
+    /// Takes a document that was written elsewhere as the one to rehearse and run.
+    pub fn open(&mut self, document: Document) {
+        let plan = Plan { document, kept: Options::default(), session: None, is_planned: false };
+        self.stage = Stage::Approved(Box::new(plan));
+    }
+
+    /// Takes the approved Plan of a session as the one to rehearse and run, under the options that it has kept.
+    pub async fn reopen(&mut self, session: Session) -> Result<(), TaskError> {
+        let text = session.plan.clone().ok_or(TaskError::NoPlan)?;
+        let document = Document { task: Some(session.prompt.task().into()), ..Document::new(Document::UNSAVED, text) };
+        let read = move || {
+            let kept = sessions::kept_options(&session)?;
+            Ok(Box::new(Plan { document, kept, session: Some(session), is_planned: true }))
+        };
+        self.stage = Stage::Approved(blocking(read).await?);
+        Ok(())
+    }
+
+    /// What a run would execute now.
+    pub fn document(&self) -> Option<&Document> {
+        self.stage.next().execute.map(|plan| &plan.document)
+    }
+
+    /// The project in which that document finds its components.
+    pub fn project(&self) -> Project {
+        self.stage
+            .next()
+            .execute
+            .map_or_else(|| self.policy.project(), |plan| self.policy.with_kept(&plan.kept).project())
+    }
+
+    /// Says that the approved Plan has been saved as `name`, which its diagnostics then show.
+    pub fn saved_as(&mut self, name: impl Into<String>) {
+        if let Stage::Approved(plan) = &mut self.stage {
+            plan.document.name = name.into();
+        }
+    }
+
+    /// Has the agent write a Plan for `prompt`. Nothing is run.
+    pub async fn plan(&mut self, prompt: impl Into<String>) -> Result<Step<'_, Planned>, TaskError> {
+        let prompt = self.prompt(prompt.into(), None);
+        self.write_plan(Subject { prompt, ..Subject::default() }).await
+    }
+
+    /// Has the agent change a saved Plan as `request` says.
+    pub async fn revise(&mut self, request: &str, plan: &str) -> Result<Step<'_, Planned>, TaskError> {
+        let prompt = self.prompt(revision_prompt(request, plan), Some(request.into()));
+        self.write_plan(Subject { prompt, ..Subject::default() }).await
+    }
+
+    /// Goes on with kept planning, and repeats no turn.
+    pub async fn resume(&mut self, session: Session) -> Result<Step<'_, Planned>, TaskError> {
+        self.write_plan(Subject { prompt: session.prompt.clone(), session: Some(session), ..Subject::default() }).await
+    }
+
+    /// The review at which kept planning stopped, if it stopped at one. No agent is started.
+    pub async fn open_review(&self, session: Session) -> Result<Option<Review>, TaskError> {
+        let (session, kept) =
+            blocking(move || Ok(sessions::kept_options(&session).map(|kept| (session, kept))?)).await?;
+        let policy = self.policy.with_kept(&kept);
+        let job = policy.bare_planning(&session.prompt, Some(&session));
+        let mut replay = Step::new(self.start(job, &policy, Vec::new()), drop);
+        let mut review = None;
+        while let Some(update) = replay.next().await {
+            if let Update::Question(question, _) = update {
+                review = question.review;
+                replay.cancel();
+            }
+        }
+        replay.outcome().await;
+        Ok(review)
+    }
+
+    /// Plans again from the task's failed run or rehearsal, or else from the last failed run in the directory.
+    pub async fn fix(&mut self, note: Option<&str>) -> Result<Step<'_, Planned>, TaskError> {
+        let subject = match self.stage.next().fix {
+            Fix::Rehearsal(plan, rehearsal) => Subject {
+                prompt: self.prompt(rehearsal.fix_prompt(note).unwrap_or_default(), plan.document.task.clone()),
+                session: None,
+                kept: Box::new(plan.kept.clone()),
+                fixes: plan.document.fixes,
+                notices: vec!["planning again from the rehearsal that failed".into()],
+            },
+            Fix::Run(plan, own) => {
+                // Only the state directory knows whether the run has been undone or followed by others since.
+                let is_own = |stored: &FailedRun| stored.report.checkpoint == own.report.checkpoint;
+                let stored = if own.report.checkpoint.is_some() { self.stored_failure().await? } else { None };
+                let mut subject = self.fix_of(stored.filter(is_own).as_ref().unwrap_or(own), note);
+                *subject.kept = plan.kept.clone();
+                subject.fixes = subject.fixes.or(plan.document.fixes);
+                subject
+            }
+            Fix::StoredRun => self.fix_of(&self.stored_failure().await?.ok_or(TaskError::NothingToFix)?, note),
+        };
+        self.write_plan(subject).await
+    }
+
+    /// The Prompt that [`fix`](Self::fix) would give for the step that has just failed, for planning elsewhere.
+    pub fn fix_prompt(&self) -> Option<String> {
+        match self.stage.next().fix {
+            Fix::Rehearsal(_, rehearsal) => rehearsal.fix_prompt(None),
+            Fix::Run(_, failed) => Some(failed.prompt(None)),
+            Fix::StoredRun => None,
+        }
+    }
+
+    /// Runs the Plan in the sandbox on a throwaway view of the project. Its real run is then confined too.
+    pub async fn rehearse(&mut self) -> Result<Step<'_, Ran>, TaskError> {
+        let mut plan = self.stage.next().execute.ok_or(TaskError::NoPlan)?.clone();
+        plan.kept = Options { rehearse: Some(true), ..self.policy.to_keep() }.or(plan.kept);
+        if let Some(session) = plan.session.clone() {
+            let kept = plan.kept.clone();
+            blocking(move || sessions::keep_options(&session, &kept)).await?;
+        }
+        self.execute(plan, true).await
+    }
+
+    /// Runs the Plan on the project.
+    pub async fn run(&mut self) -> Result<Step<'_, Ran>, TaskError> {
+        let mut plan = self.stage.next().execute.ok_or(TaskError::NoPlan)?.clone();
+        if plan.document.fixes.is_some() {
+            // A failed run that has been undone, or followed by another, can no longer be undone with its fix.
+            let standing = self.stored_failure().await?.and_then(|failed| failed.standing_checkpoint());
+            plan.document.fixes = plan.document.fixes.filter(|fixed| standing == Some(*fixed));
+        }
+        self.execute(plan, false).await
+    }
+
+    /// Whether a run of this task has a checkpoint to go back to.
+    pub fn can_undo(&self) -> bool {
+        self.checkpoint.is_some()
+    }
+
+    /// Works out how to take back the task's last run, with the failed runs that it fixed. It refuses if another run
+    /// has come since. No file changes until [`Undo::apply`].
+    pub async fn undo(&self) -> Result<Undo, TaskError> {
+        let checkpoint = self.checkpoint.ok_or(StateError::NoCheckpoint)?;
+        let directory = self.policy.directory().to_owned();
+        blocking(move || Ok(State::of_user()?.undo(directory)?.of_checkpoint(checkpoint)?)).await
+    }
+
+    /// Evaluates text that nobody has reviewed. It can only read, and sees what the Plan's writer would.
+    pub fn evaluate(&self, text: &str, limits: Limits) -> Step<'static, Result<Finished, Failure>> {
+        Step::new(self.start(self.policy.evaluation(text, limits), &self.policy, Vec::new()), |ended| ended.outcome)
+    }
+
+    fn prompt(&self, text: String, task: Option<String>) -> SessionPrompt {
+        SessionPrompt { text, task, searches: self.policy.searches() }
+    }
+
+    async fn stored_failure(&self) -> Result<Option<FailedRun>, TaskError> {
+        let directory = self.policy.directory().to_owned();
+        blocking(move || Ok(State::of_user()?.last_failed_run(directory)?)).await
+    }
+
+    fn fix_of(&self, failed: &FailedRun, note: Option<&str>) -> Subject {
+        // Progress names no content, but it must be plain which failure this is, since later runs may have come.
+        let place = failed.report.failure.as_ref().and_then(|failure| failure.file.as_ref().zip(failure.line));
+        let place = place.map(|(file, line)| format!(" at {file}:{line}")).unwrap_or_default();
+        let age = if failed.has_later_runs { ", which was not the last run here" } else { "" };
+        Subject {
+            prompt: self.prompt(failed.prompt(note), failed.task.clone()),
+            fixes: failed.standing_checkpoint(),
+            notices: vec![format!("planning again from the run that failed{place}{age}")],
+            ..Subject::default()
+        }
+    }
+
+    async fn write_plan(&mut self, mut subject: Subject) -> Result<Step<'_, Planned>, TaskError> {
+        require_prompt(&subject.prompt.text).map_err(|why| Failure::Usage(why.into()))?;
+        *subject.kept = self.policy.to_keep().or(*subject.kept);
+        let wanted = mem::take(&mut self.next_session);
+        if subject.session.is_some() || wanted != KeepSession::No {
+            let policy = self.policy.clone();
+            subject = Box::pin(blocking(move || subject.with_session(&wanted, &policy))).await?;
+        }
+
+        let Subject { prompt, session, kept, fixes, notices } = subject;
+        let policy = self.policy_for_next_job(&kept);
+        let job = policy.planning(&prompt, session.as_ref(), self.notes_approvals)?;
+        let started = self.start(job, &policy, notices);
+        let rehearses = policy.rehearses();
+        let approves = policy.options.yes == Some(true);
+        let kept = Some(kept).filter(|kept| **kept != Options::default());
+
+        Ok(Step::new(started, move |Ended { outcome, relay, cost, .. }| {
+            let outcome = outcome.map(|finished| finished.output);
+            if let Ok(text) = &outcome {
+                let task = Some(prompt.task().to_owned());
+                let document = Document { task, fixes, ..Document::new(Document::UNSAVED, text) };
+                let plan =
+                    Plan { document, kept: *kept.unwrap_or_default(), session: session.clone(), is_planned: true };
+                self.stage = Stage::Approved(Box::new(plan));
+            }
+            let approved = relay.approved.get().cloned();
+            let is_replayed = outcome.is_ok() && approved.is_none() && !approves;
+            Planned { outcome, approved, is_replayed, rehearses, session, cost }
+        }))
+    }
+
+    async fn execute(&mut self, plan: Plan, rehearses: bool) -> Result<Step<'_, Ran>, TaskError> {
+        let policy = self.policy_for_next_job(&plan.kept);
+        let sandbox = policy.sandbox()?;
+        let execution = Execution { rehearses, prefers_checkpoint: self.is_attended || plan.is_planned };
+        let mut notices = Vec::new();
+        let job = policy.execution(plan.document.clone(), &execution, &mut notices)?;
+        let started = self.start(job.report(self.reports || sandbox.is_some()), &policy, notices);
+        let plan = Box::new(plan);
+
+        Ok(Step::new(started, move |Ended { outcome, report, rehearsal, relay, .. }| {
+            let ran = Ran {
+                outcome,
+                report,
+                rehearsal,
+                lacked_answer: relay.lacked_answer.load(Ordering::Relaxed),
+                was_confined: sandbox.is_some(),
+                had_network: sandbox.is_none_or(|sandbox| sandbox.allows_net),
+            };
+            if let Some(report) = ran.report.as_ref().filter(|report| report.checkpoint.is_some()) {
+                self.checkpoint = report.checkpoint.filter(|_| !report.undone);
+            }
+            self.stage = match (&ran.rehearsal, &ran.report) {
+                (Some(rehearsal), _) if ran.can_be_fixed() => Stage::RehearsalFailed(plan, Box::new(rehearsal.clone())),
+                (None, Some(report)) if ran.can_be_fixed() => {
+                    let failed = FailedRun::new(plan.document.task.clone(), &plan.document.text, report.clone());
+                    Stage::RunFailed(plan, Box::new(failed))
+                }
+                _ => Stage::Approved(plan),
+            };
+            ran
+        }))
+    }
+
+    fn policy_for_next_job(&mut self, kept: &Options) -> Policy {
+        let policy = self.policy.with_kept(kept);
+        if mem::replace(&mut self.has_begun, true) { policy.records(None, None) } else { policy }
+    }
+
+    fn start(&self, job: Job, policy: &Policy, notices: Vec<String>) -> Started {
+        let (relay, relayed) = Relay::new(policy.options.clone(), self.can_ask);
+        let invocation = self.host.start(job.questions(relay.clone()).permissions(relay.clone()));
+        Started { invocation, relay, relayed, notices, rehearses: policy.rehearses() }
+    }
+}
+
+impl Subject {
+    /// Opens or begins its session, which then has the options to keep. This blocks.
+    fn with_session(mut self, wanted: &KeepSession, policy: &Policy) -> Result<Self, TaskError> {
+        if self.session.is_none() {
+            self.session = sessions::open(wanted, policy.directory(), &self.prompt, &mut self.notices)?;
+        }
+        if let Some(session) = &self.session {
+            self.prompt = session.prompt.clone();
+            *self.kept = self.kept.or(sessions::kept_options(session)?);
+            sessions::keep_options(session, &self.kept)?;
+        }
+        Ok(self)
+    }
+}

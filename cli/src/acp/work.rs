@@ -1,0 +1,53 @@
+//! The task of one session of the editor.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use xmd_actors::Host;
+use xmd_actors::agents::Script;
+use xmd_actors::state;
+use xmd_actors::workflow::{Options, Policy, Task};
+
+use super::editor::Editor;
+use crate::base::{Ending, blocking};
+
+/// What all sessions have in common.
+pub struct Shared {
+    /// Those of the command line.
+    pub options: Options,
+    pub script: Option<Script>,
+    pub host: Host,
+}
+
+pub struct Work {
+    pub shared: Arc<Shared>,
+    directory: PathBuf,
+    /// Made for the first prompt that needs it, so that a fault in the settings does not keep a session from opening.
+    task: Option<Task>,
+    /// The last planning with an approved Plan, in a session that was loaded.
+    pub loaded: Option<state::Session>,
+}
+
+impl Work {
+    pub fn new(shared: Arc<Shared>, directory: PathBuf) -> Self {
+        Self { shared, directory, task: None, loaded: None }
+    }
+
+    /// The task, with a prompt's own `options`. The settings are read afresh, so that a change needs no restart.
+    pub async fn task(&mut self, options: Options, editor: &mut Editor) -> Result<&mut Task, Ending> {
+        let options = options.or(self.shared.options.clone());
+        let directory = self.directory.clone();
+        let mut policy = blocking(move || Ok(Policy::resolve(directory, options)?)).await?;
+        // A job outlives a turn while it waits for feedback, and that time does not count.
+        editor.limit_turns(policy.take_timeout());
+        editor.require_not_cancelled()?;
+        let policy = self.shared.script.clone().into_iter().fold(policy, Policy::script);
+
+        let task = self.task.get_or_insert_with(|| Task::new(&self.shared.host, policy.clone()).attended(true));
+        task.set_policy(policy);
+        if let Some(session) = self.loaded.take() {
+            task.reopen(session).await?;
+        }
+        Ok(task)
+    }
+}

@@ -1,0 +1,67 @@
+//! The options that get past an error. The library's messages name none, since its other hosts have none.
+
+use xmd_actors::agents::AgentError;
+use xmd_actors::report::StepKind;
+use xmd_actors::state::StateError;
+use xmd_actors::workflow::Ran;
+use xmd_actors::{Failure, HistoryError, Identity};
+
+pub const CHOOSING_AGENTS: &str = "--agent NAME, --model NAME and --base-url URL choose the agent and its model";
+pub const ANSWERING: &str =
+    "there is no terminal to ask at. Pass --answer NAME=JSON or --answers FILE, or --yes for a review";
+
+/// The flag for an option of the library.
+pub fn flag(option: &str) -> String {
+    format!("--{}", option.replace('_', "-"))
+}
+
+pub fn after_failure(failure: &Failure) -> Option<&'static str> {
+    match failure {
+        Failure::Agent(AgentError::Unavailable(_) | AgentError::NotLoggedIn(_)) => Some(CHOOSING_AGENTS),
+        Failure::Checkpoint(_) => Some("pass --no-checkpoint to run without one"),
+        Failure::History(HistoryError::Interrupted(_)) => Some("pass --retry-interrupted to run it again"),
+        Failure::History(HistoryError::LostWrites(_)) => Some("pass --force to go on"),
+        Failure::History(HistoryError::Stale(Identity::SelectedAuthority)) => {
+            Some("--search and --no-search change the authority")
+        }
+        Failure::Document(problems) if problems.iter().any(|problem| problem.code == "changed-since-approval") => {
+            Some("plan again with --from, or pass --force to go on")
+        }
+        Failure::Document(problems) if problems.iter().any(|problem| problem.code == "sandbox-network") => {
+            Some("pass --allow-net to give the sandbox the network")
+        }
+        _ => None,
+    }
+}
+
+/// A process cannot tell xmd that it was the sandbox that stopped it, so the failure of any confined one gets this.
+pub fn after_confined_run(ran: &Ran) -> Option<&'static str> {
+    let failure = ran.outcome.as_ref().err().filter(|_| ran.was_confined)?;
+    let report = ran.report.as_ref()?;
+    let last = report.steps.last()?;
+    let has_daemon = report.steps.iter().any(|step| step.kind == StepKind::Daemon);
+    let may_be_a_command = has_daemon || last.kind == StepKind::Command && last.status != Some(0);
+    match failure {
+        Failure::Agent(_) if last.kind == StepKind::Prompt => Some(
+            "the agent ran in the sandbox. If it must write its own state, name that directory with --allow-write DIR",
+        ),
+        Failure::Document(_) if may_be_a_command && ran.had_network => {
+            Some("commands ran in the sandbox. If it denied a write outside the project, --allow-write DIR allows that")
+        }
+        Failure::Document(_) if may_be_a_command => Some(
+            "commands ran in the sandbox. If it denied a write outside the project or a connection, --allow-write DIR or \
+             --allow-net allows that",
+        ),
+        _ => None,
+    }
+}
+
+pub fn after_state_error(error: &StateError) -> Option<&'static str> {
+    match error {
+        StateError::NoCheckpoint => {
+            Some("undo in the directory of the run. Away from a terminal, a run takes one with --checkpoint")
+        }
+        StateError::LaterWork(_) | StateError::NoEndState => Some("`xmd undo --force` forces it"),
+        _ => None,
+    }
+}

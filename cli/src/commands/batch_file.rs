@@ -1,0 +1,64 @@
+//! The file of `xmd plan --batch`, which is checked whole before any plan starts.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::plan::require_prompt;
+use crate::base::{Ending, delivery, input};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Line {
+    pub prompt: String,
+    #[serde(default)]
+    pub id: Json,
+    pub cwd: Option<PathBuf>,
+    pub output: Option<PathBuf>,
+    pub journal: Option<PathBuf>,
+    pub history: Option<PathBuf>,
+}
+
+pub fn parse(name: &str, text: &str) -> Result<Vec<Line>, Ending> {
+    let lines: Vec<(usize, Line)> = input::json_lines(name, text).map_err(Ending::Usage)?;
+    if lines.is_empty() {
+        return Err(Ending::Usage(format!(
+            "{name} holds no plans. Write one line for each, such as {{\"prompt\":\"…\"}}"
+        )));
+    }
+    let (mut ids, mut paths) = (HashSet::new(), HashSet::new());
+    let check = |(number, mut line): (usize, Line)| {
+        let fault = |message: &str| Err(Ending::Usage(format!("{name}:{number}: {message}")));
+        line.id = if line.id.is_null() { number.into() } else { line.id };
+        if let Some(cwd) = &line.cwd {
+            if !cwd.is_dir() {
+                return fault(&format!("`cwd` is {}, and there is no such directory", cwd.display()));
+            }
+            let cwd = std::path::absolute(cwd).map_err(Ending::failed)?;
+            [&mut line.output, &mut line.journal, &mut line.history]
+                .into_iter()
+                .flatten()
+                .for_each(|path| *path = cwd.join(&path));
+        }
+        let is_taken = |path: &&PathBuf| !paths.insert(std::path::absolute(path).unwrap_or_default());
+        let taken = [&line.output, &line.journal, &line.history].into_iter().flatten().find(is_taken);
+        if let Err(why) = require_prompt(&line.prompt) {
+            return fault(why);
+        } else if !line.id.is_string() && !line.id.is_number() {
+            return fault("`id` must be a string or a number");
+        } else if !ids.insert(line.id.to_string()) {
+            return fault(&format!("the id {} is used twice. Give each plan its own", line.id));
+        } else if let Some(path) = taken {
+            return fault(&format!("{} is used twice. Give each file its own path", path.display()));
+        }
+        // A plan that has a history may have delivered its output in an earlier batch.
+        let require_output = if line.history.is_some() { delivery::require_directory } else { delivery::require_free };
+        let usable = (line.output.as_deref().map_or(Ok(()), require_output))
+            .and(line.journal.as_deref().map_or(Ok(()), delivery::require_free))
+            .and(line.history.as_deref().map_or(Ok(()), delivery::require_directory));
+        usable.map(|()| line).map_err(|why| Ending::Failed(format!("{name}:{number}: {why}")))
+    };
+    lines.into_iter().map(check).collect()
+}
