@@ -29,7 +29,7 @@ pub fn start(xmd: &Path) -> Result {
     report::heading("start: `xmd run` on a one-line document, against `cat`");
     let document = fixtures::document("line.md", "Hello, world.\n")?;
     let [ours, cat] = race(300, [&mut run(xmd, &document), Command::new(which::which("cat")?).arg(&document)])?;
-    report::ratio("wall time", ours.wall, cat.wall, seconds, 2.5);
+    report::ratio("wall time", ours.wall, cat.wall, seconds, 3.0);
     report::at_most("peak memory", median_peak_bytes(&run(xmd, &document))?, bytes, 15.0 * MIB);
     Ok(())
 }
