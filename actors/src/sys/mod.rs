@@ -9,6 +9,7 @@ mod pacer;
 mod process;
 mod process_table;
 mod queue;
+mod system_tool;
 pub mod watchdog;
 
 pub use confinement::{Confined, Confinement, Entry, Hiding, Policy, View};

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Instant;
 use std::{fs, process};
 
-use super::launcher::system_tool;
+use super::system_tool::system_tool;
 
 /// How the name of a variable starts that marks a process, and all that inherit its environment.
 pub(super) const MARK_PREFIX: &str = "XMD_PROCESS_";

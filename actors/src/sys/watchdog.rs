@@ -11,8 +11,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::process::Pid;
 
-use super::launcher::system_tool;
 use super::process_table::own_start_time;
+use super::system_tool::system_tool;
 
 const SCRIPT: &str = include_str!("watchdog.sh");
 

@@ -45,10 +45,7 @@ use crate::wire::Output;
 pub async fn serve(flags: Acp) -> Result<(), Ending> {
     validate(&flags)?;
     let interrupts = Interrupts::listen(None)?;
-    let script = match &flags.common.agent.agent_script {
-        Some(path) => Some(input::script(path, &interrupts.during(input::text(path)).await?)?),
-        None => None,
-    };
+    let script = flags.common.agent.agent_script.clone();
     let shared = Shared { options: flags.options(), script, host: start_host(Host::builder())? };
     let output = Output::to_stdout()?;
     let server = Arc::new(Server::new(shared, output.clone()));

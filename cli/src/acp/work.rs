@@ -4,18 +4,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use xmd_actors::Host;
-use xmd_actors::agents::Script;
 use xmd_actors::state;
-use xmd_actors::workflow::{Options, Policy, Task};
+use xmd_actors::workflow::{Options, Task};
 
 use super::editor::Editor;
-use crate::base::{Ending, blocking};
+use crate::base::{Ending, blocking, input};
 
 /// What all sessions have in common.
 pub struct Shared {
     /// Those of the command line.
     pub options: Options,
-    pub script: Option<Script>,
+    pub script: Option<PathBuf>,
     pub host: Host,
 }
 
@@ -37,11 +36,11 @@ impl Work {
     pub async fn task(&mut self, options: Options, editor: &mut Editor) -> Result<&mut Task, Ending> {
         let options = options.or(self.shared.options.clone());
         let directory = self.directory.clone();
-        let mut policy = blocking(move || Ok(Policy::resolve(directory, options)?)).await?;
+        let script = self.shared.script.clone();
+        let mut policy = blocking(move || input::policy(directory, options, script.as_deref())).await?;
         // A job outlives a turn while it waits for feedback, and that time does not count.
         editor.limit_turns(policy.take_timeout());
         editor.require_not_cancelled()?;
-        let policy = self.shared.script.clone().into_iter().fold(policy, Policy::script);
 
         let task = self.task.get_or_insert_with(|| Task::new(&self.shared.host, policy.clone()).attended(true));
         task.set_policy(policy);

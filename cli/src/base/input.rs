@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use xmd_actors::agents::Script;
 use xmd_actors::files::decode;
+use xmd_actors::workflow::{Options, Policy};
 
 use super::ending::Ending;
 use super::threads::blocking;
@@ -56,6 +57,15 @@ fn bytes(path: &Path) -> io::Result<Vec<u8>> {
     };
     let mut bytes = Vec::with_capacity(if length > MAX_BYTES { return Err(too_large()) } else { length as usize });
     if source.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// The policy of a server's job, whose agent may be the scripted replies in a file. This blocks.
+pub fn policy(directory: PathBuf, options: Options, script_file: Option<&Path>) -> Result<Policy, Ending> {
+    let policy = Policy::resolve(directory, options)?;
+    match script_file {
+        Some(path) => Ok(policy.script(script(path, &blocking_text(path)?)?)),
+        None => Ok(policy),
+    }
 }
 
 /// The scripted replies in `text`, which is that of the file at `path`.

@@ -230,11 +230,7 @@ fn require_directory(cwd: &Path) -> Result<(), Ending> {
 fn policy(cwd: PathBuf, options: Options, script: Option<PathBuf>) -> Result<Policy, Ending> {
     require_directory(&cwd)?;
     let script = script.map(|path| cwd.join(path));
-    let policy = Policy::resolve(cwd, options)?;
-    match script {
-        Some(path) => Ok(policy.script(input::script(&path, &input::blocking_text(&path)?)?)),
-        None => Ok(policy),
-    }
+    input::policy(cwd, options, script.as_deref())
 }
 
 fn project(cwd: &Path, include: Option<Vec<PathBuf>>) -> Result<Project, Ending> {

@@ -1,45 +1,11 @@
 //! A record: one step of a run, as a typed request and how it ended.
 
-use std::fmt::Debug;
-
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::format::{self, Bounds};
+use super::format::{self, Request};
 use super::gate::{self, Inspect};
 use crate::base::{Failure, Refusal};
 use crate::protocol::Selection;
-
-/// What one kind of record holds of its effect. A replay goes on only while these are equal.
-pub(super) trait Request: Debug + Clone + PartialEq + Serialize + DeserializeOwned {
-    type Result: Debug + Clone + Serialize + DeserializeOwned + Inspect;
-    const PLACES: Places;
-    const IS_CHILD_COROUTINE: bool = false;
-
-    /// Whether a secret in it would be out before its record reached the gate.
-    fn is_sent_out(&self) -> bool {
-        false
-    }
-
-    /// Roughly its size in bytes, if that can be large.
-    fn weight(&self) -> usize {
-        0
-    }
-
-    fn authority(&self) -> Option<&Selection> {
-        None
-    }
-
-    fn bounds(&self) -> Option<Bounds> {
-        None
-    }
-}
-
-/// What the gate's message calls the two parts of a record.
-pub(super) struct Places {
-    pub request: &'static str,
-    pub result: &'static str,
-}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(bound = "")]

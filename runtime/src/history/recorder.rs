@@ -56,7 +56,7 @@ pub struct Recorder<'a> {
     command: Cell<Option<Box<commands::Followed>>>,
 }
 
-type Outcome<R> = Result<<R as super::record::Request>::Result, Refusal>;
+type Outcome<R> = Result<<R as super::format::Request>::Result, Refusal>;
 
 impl<'a> Recorder<'a> {
     pub fn new(

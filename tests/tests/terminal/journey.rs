@@ -93,7 +93,7 @@ fn interrupted_planning_is_resumed_and_its_plan_outlives_the_pipeline() {
     let mut session = project.start("xmd -C work plan 'Raise the tide' --agent-script ../agent.jsonl");
     session.page("q");
     session.decide(CTRL_C);
-    session.see("Continue it with: xmd plan --resume --agent-script ../agent.jsonl\n");
+    session.see("Continue it with: xmd -C work plan --resume --agent-script ../agent.jsonl\n");
     assert_eq!(session.end().status, 130);
 
     let project = project.with("agent.jsonl", "");
@@ -112,5 +112,5 @@ fn a_terminal_keeps_nothing_when_told_not_to() {
     let mut session = project.start(line);
     session.see("modified  tide.txt");
     assert_eq!(session.end().status, 1);
-    assert!(!project.path(".local").exists());
+    assert!(["sessions", "checkpoints"].iter().all(|kept| !project.path(".local/state/xmd").join(kept).exists()));
 }

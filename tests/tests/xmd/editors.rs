@@ -1,15 +1,13 @@
 //! `xmd acp` with an editor that misbehaves, and with several directories. `tests/editors` has the journeys.
 
-mod client;
-
 use std::fs;
 use std::time::Duration;
 
 use rustix::process::Signal;
 use serde_json::{Value as Json, json};
 
-use self::client::{Client, eventually};
 use crate::sandbox::has_sandbox;
+use crate::support::editor::{Client, eventually};
 use crate::support::*;
 
 const SCRIPTED: &str = "--agent-script script.jsonl";

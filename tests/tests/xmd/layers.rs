@@ -88,7 +88,9 @@ fn files_with(root: &str, pattern: &str) -> Vec<PathBuf> {
 
 #[test]
 fn processes_start_in_the_launcher_and_only_adapters_touch_the_disk() {
-    assert_eq!(files_with("actors/src", r"\bCommand::new\("), [Path::new("sys/launcher.rs")]);
+    let mut starters = files_with("actors/src", r"\bCommand::new\(");
+    starters.sort();
+    assert_eq!(starters, ["sys/launcher.rs", "sys/system_tool.rs"].map(Path::new));
     let mut on_disk = files_with("actors/src", r"\bfs(::|,|;|\})|tempfile|cap_std");
     on_disk.retain(|path| !path.starts_with("adapters") && !path.starts_with("sys"));
     assert_eq!(on_disk, [] as [PathBuf; 0]);

@@ -25,6 +25,7 @@ mod requests;
 mod sandbox;
 mod serve;
 mod sessions;
+mod stories;
 mod support;
 mod teardown;
 mod token_caps;

@@ -4,7 +4,10 @@
 //! - `xmd NAME`, or any other language and a name with a dot in it, is saved as that file for later fences.
 //! - `console` is a transcript. Each `$` line is run, and the lines under it must appear, in order; `…` skips text.
 //!   Its status must be 0, unless `$ echo $?` follows and shows another.
+//! - `rust` is run by a test in [`rust`], which holds the same code.
 //! - In `sh`, which holds what needs a real agent or a build, each `xmd` command must be understood.
+
+mod rust;
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -64,7 +67,7 @@ const SETUPS: &[Setup] = &[
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    docs.chain(["README.md", "architecture.md"].map(|name| repository().join(name))).collect()
+    docs.chain(["README.md", "architecture.md", "CONTRIBUTING.md"].map(|name| repository().join(name))).collect()
 }
 
 /// Each fence's info words and content.

@@ -1,12 +1,10 @@
 //! `xmd serve`, spoken to in raw JSON-RPC.
 
-mod peer;
-
 use rustix::process::Signal;
 use serde_json::{Value as Json, json};
 
-use self::peer::{Peer, until};
 use crate::sandbox::has_sandbox;
+use crate::support::peer::{Peer, until};
 use crate::support::{Project, assert_has, token};
 
 const EDIT: &str = "# Bump\n\n<File.Edit path=\"version\" old=\"1\" new=\"2\" />\n";

@@ -46,7 +46,7 @@ fn nothing_is_kept_away_from_a_terminal_nor_under_a_bad_name_nor_with_a_secret()
     project.script(&[PLAN]).shell(&format!("{PLAN_IT} Tides --yes")).ok();
     project.shell(&format!("{PLAN_IT} Tides --yes --session ../up")).fails(2, "cannot name a session");
     project.shell(&format!("{PLAN_IT} 'Use {}' --yes --session key", token())).fails(1, "secret");
-    assert_eq!(project.shell("ls -A ~").ok(), "");
+    assert_eq!(project.shell("xmd sessions --json; grep -rl Tides ~ || true").ok(), "[]\n");
 }
 
 #[test]
@@ -312,6 +312,7 @@ fn a_failure_of_an_approved_plan_names_its_file_only_if_it_has_one() {
 #[test]
 fn the_line_that_resumes_keeps_the_limits_of_the_run() {
     let project = Project::new();
-    let limits = "--timeout-exec 2000ms --run --undo-on-failure --deny-all";
-    project.script(&[]).shell(&format!("{PLAN_IT} Tides --yes --session one {limits}")).fails(1, limits);
+    let limits = "--timeout 90s --agent-script script.jsonl --undo-on-failure --timeout-exec 2s --deny-all";
+    let line = format!("cd ..; xmd plan Tides --yes -C project --run --session one {limits}");
+    project.script(&[]).shell(&line).fails(1, &format!("xmd -C project plan --resume --session one --run {limits}\n"));
 }

@@ -1,19 +1,9 @@
 //! Hides directories from a process, and confines it in no other way.
 
-use std::path::PathBuf;
-
 use tokio::task::spawn_blocking;
 
-use super::{IS_MACOS, Unavailable, bubblewrap, seatbelt, try_out};
+use super::{Hiding, IS_MACOS, Unavailable, bubblewrap, seatbelt, try_out};
 use crate::sys::Wrapper;
-
-#[derive(Debug, Clone, Default)]
-pub struct Hiding {
-    /// By their real paths.
-    pub directories: Vec<PathBuf>,
-    /// What stays as it is inside them.
-    pub kept: Vec<PathBuf>,
-}
 
 impl Hiding {
     /// Succeeds only once a process has run under the wrapper.

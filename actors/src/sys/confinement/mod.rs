@@ -18,8 +18,7 @@ use tokio::time::timeout;
 use self::bubblewrap::Namespaces;
 use super::{Environment, Launch, ProcessGroup, Wrapper, launch};
 
-pub use self::hiding::Hiding;
-pub use self::policy::{Entry, Policy, View};
+pub use self::policy::{Entry, Hiding, Policy, View};
 
 /// Setting up takes milliseconds, unless a mount of the machine does not answer.
 const PATIENCE: Duration = Duration::from_secs(30);

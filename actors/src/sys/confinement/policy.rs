@@ -64,3 +64,12 @@ impl Policy {
         }
     }
 }
+
+/// Directories to hide from a process that is confined in no other way.
+#[derive(Debug, Clone, Default)]
+pub struct Hiding {
+    /// By their real paths.
+    pub directories: Vec<PathBuf>,
+    /// What stays as it is inside them.
+    pub kept: Vec<PathBuf>,
+}

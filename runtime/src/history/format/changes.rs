@@ -6,9 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::recorded;
+use super::{Places, Request};
 use crate::files::{Edit, WorkspacePath};
 use crate::history::ledger::{Fingerprint, Transition};
-use crate::history::record::{Places, Request};
 use crate::protocol::Directory;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

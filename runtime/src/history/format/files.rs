@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::recorded;
+use super::{Places, Request};
 use crate::files::{LineRange, Patterns, Search, WorkspacePath};
-use crate::history::record::{Places, Request};
 use crate::protocol::{Directory, Observation};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ mod changes;
 mod files;
 mod planning;
 mod processes;
+mod request;
 mod root;
 
 pub(super) use self::changes::{ChangeStarted, FileCreate, FileDelete, FileEdit, FileMove, FileWrite, FilesSeen};
@@ -15,6 +16,8 @@ pub(super) use self::planning::{
     AgentTurn, Answer, Bounds, Check, Evaluation, Generated, PlanInformation, PlanStarted, Preview, Tokens, Usage,
 };
 pub(super) use self::processes::{Block, Command, CommandStarted, Daemon, Fetch, Release, TempDir};
+use self::request::Places;
+pub(super) use self::request::Request;
 pub(super) use self::root::{Close, Retry, RootEnding, Script};
 use crate::protocol::Directory;
 

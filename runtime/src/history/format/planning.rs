@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::recorded;
+use super::{Places, Request};
 use crate::base::json;
 use crate::history::gate::Inspect;
-use crate::history::record::{Places, Request};
 use crate::protocol::{self, Limits, Question, Report, Selection, Speaker, Turn};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::recorded;
+use super::{Places, Request};
 use crate::base::digest;
 use crate::history::output::Transcript;
-use crate::history::record::{Places, Request};
 use crate::protocol::{self, CommandMode, Response};
 
 /// An `exec` block with its values in place.

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Places, Request};
 use crate::base::digest;
-use crate::history::record::{Places, Request};
 use crate::protocol::Variation;
 
 /// JavaScript that read the clock, drew a random number or had a time limit.

@@ -5,9 +5,9 @@ use std::future::ready;
 use super::Recorder;
 use crate::base::{EffectError, Failure, HistoryError};
 use crate::history::Entry;
+use crate::history::format::Request;
 use crate::history::format::{self, Block};
 use crate::history::output::{Batch, Lines, Transcript};
-use crate::history::record::Request;
 use crate::history::replay::Held;
 use crate::protocol::{Command, CommandMode, CommandOutput, EffectResult, Id};
 

@@ -1,6 +1,8 @@
 //! Two rigs: a scene played through the host API on a paused clock, and a directory in which to run the binary.
 
+pub mod editor;
 mod fakes;
+pub mod peer;
 mod project;
 mod scene;
 mod schema;

@@ -13,7 +13,8 @@ use tempfile::TempDir;
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Project {
-    root: TempDir,
+    root: PathBuf,
+    _removed_on_drop: Option<TempDir>,
 }
 
 #[derive(Debug)]
@@ -61,11 +62,35 @@ impl Project {
     pub fn new() -> Self {
         let root = tempfile::tempdir().unwrap();
         ["project", "home", "tmp"].iter().for_each(|name| fs::create_dir(root.path().join(name)).unwrap());
-        Self { root }
+        Self { root: root.path().to_owned(), _removed_on_drop: Some(root) }
+    }
+
+    /// Has a new process of this test do `work`, with a project as its working directory and that project's home.
+    /// Each call in one test needs a `label` of its own.
+    pub fn inside(label: &str, work: impl FnOnce(&Self)) {
+        Self::inside_with("", label, work);
+    }
+
+    /// The same, with these assignments to variables.
+    pub fn inside_with(variables: &str, label: &str, work: impl FnOnce(&Self)) {
+        match std::env::var("XMD_TEST_INSIDE") {
+            Ok(wanted) if wanted == label => {
+                let root = std::env::current_dir().unwrap().parent().unwrap().to_owned();
+                work(&Self { root: root.clone(), _removed_on_drop: None });
+                fs::write(root.join("done"), "").unwrap();
+            }
+            Ok(_) => {}
+            Err(_) => {
+                let (project, program, test) = (Self::new(), std::env::current_exe().unwrap(), std::thread::current());
+                let words = shell_words::join([program.to_str().unwrap(), "--exact", test.name().unwrap()]);
+                let said = project.shell(&format!("{variables} XMD_TEST_INSIDE={} {words}", shell_words::quote(label)));
+                assert!(project.root.join("done").exists(), "{}", said.stdout);
+            }
+        }
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.root.path().join("project").join(name)
+        self.root.join("project").join(name)
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -106,15 +131,12 @@ impl Project {
             .args(["-MPOSIX", "-e", "setsid; exec @ARGV", "bash", "-c", line])
             .current_dir(self.path(""))
             .env_clear();
-        command
-            .env("PATH", path)
-            .env("HOME", self.root.path().join("home"))
-            .env("TMPDIR", self.root.path().join("tmp"));
+        command.env("PATH", path).env("HOME", self.root.join("home")).env("TMPDIR", self.root.join("tmp"));
         command
     }
 
     fn shell_until(&self, line: &str, signal: impl Fn() -> Option<Signal>) -> Said {
-        let [stdout, stderr] = [(); 2].map(|()| tempfile::NamedTempFile::new_in(self.root.path()).unwrap());
+        let [stdout, stderr] = [(); 2].map(|()| tempfile::NamedTempFile::new_in(&self.root).unwrap());
         let mut child = self
             .command(line)
             .stdin(Stdio::null())
@@ -144,6 +166,6 @@ impl Project {
 
     /// What is left in the command's temporary directory.
     pub fn leftovers(&self) -> Vec<PathBuf> {
-        fs::read_dir(self.root.path().join("tmp")).unwrap().map(|entry| entry.unwrap().path()).collect()
+        fs::read_dir(self.root.join("tmp")).unwrap().map(|entry| entry.unwrap().path()).collect()
     }
 }
