@@ -2,7 +2,8 @@
 
 pub mod agents;
 pub mod disk;
-mod places;
+pub mod git;
+pub mod places;
 pub mod sandbox;
 pub mod settings;
 pub mod state;

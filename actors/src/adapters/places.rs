@@ -1,7 +1,7 @@
-//! Finds the user's directories, and the repository around a directory.
+//! Finds the user's directories.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// The directory that an XDG variable names, or else its default in the home directory. Relative ones do not count.
 pub fn base_directory(variable: &str, in_home: &str) -> Option<PathBuf> {
@@ -9,17 +9,8 @@ pub fn base_directory(variable: &str, in_home: &str) -> Option<PathBuf> {
     named.into_iter().chain(env::home_dir().map(|home| home.join(in_home))).find(|path| path.is_absolute())
 }
 
-/// The top of the git working tree that holds this canonical directory.
-///
-/// A repository of dotfiles does not make one project of everything in the home directory.
-pub fn repository_root(directory: &Path) -> Option<&Path> {
-    let root = directory.ancestors().find(|candidate| is_repository(candidate))?;
-    let is_home = || env::home_dir().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == root);
-    (root == directory || !is_home()).then_some(root)
-}
-
-/// In a submodule or a linked worktree, `.git` is a file.
-pub fn is_repository(directory: &Path) -> bool {
-    let git = directory.join(".git");
-    git.is_file() || git.join("HEAD").exists()
+/// Where xmd keeps the user's state, and where it does so when no variable says otherwise.
+pub fn state_directories() -> Vec<PathBuf> {
+    let usual = env::home_dir().map(|home| home.join(".local/state"));
+    base_directory("XDG_STATE_HOME", ".local/state").into_iter().chain(usual).map(|base| base.join("xmd")).collect()
 }

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use actix::{Actor, Context, Handler};
-use async_trait::async_trait;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, NoPlan, Refusal, RefusalKind};
 use xmd_runtime::protocol::{EffectResult, Event, Speaker, Turn, Usage};
 
+use super::permissions::WithoutHidden;
 use super::{Cancel, TurnMessage, Work};
 use crate::job::{Events, Providers, Workspace};
-use crate::ports::{AgentError, Conversation, Permission, Permissions, Pulse, Reply, Role, TokenCap, limit_reply};
+use crate::ports::{AgentError, Conversation, Pulse, Reply, Role, TokenCap, limit_reply};
 use crate::sys::Pacer;
 use crate::sys::limiter::Limiters;
 
@@ -138,7 +138,8 @@ impl State {
             }
             None => default()?,
         };
-        let permissions = self.providers.permissions.clone().unwrap_or_else(|| Arc::new(ReadsOnly));
+        let files = Arc::new(self.workspace.private_files(directory));
+        let permissions = Arc::new(WithoutHidden { permissions: self.providers.permissions.clone(), files });
         let confined = self.workspace.confined(directory, true);
         Ok(agent.converse(Role::Worker {
             directory: self.workspace.location(directory).to_owned(),
@@ -154,13 +155,4 @@ fn require_tokens(caps: &[TokenCap]) -> Result<(), Failure> {
 
 async fn silence(pulse: &Pulse) {
     while timeout(SILENCE, pulse.next_beat()).await.is_ok() {}
-}
-
-struct ReadsOnly;
-
-#[async_trait]
-impl Permissions for ReadsOnly {
-    async fn allow(&self, request: Permission) -> bool {
-        request.reads_only
-    }
 }

@@ -5,6 +5,7 @@ mod evaluator;
 mod executor;
 mod journal;
 mod messages;
+mod permissions;
 mod reader;
 mod teardown;
 

@@ -1,8 +1,23 @@
 //! Takes secrets out of a run's output, which is then stored and may become a Prompt.
 
-use xmd_runtime::secrets::{KeyBlocks, scan};
+use std::collections::{BTreeSet, HashSet};
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use xmd_runtime::secrets::{KeyBlocks, KnownValues, masked, scan};
+
+use crate::adapters::disk::{PrivateFile, PrivateFiles};
+use crate::adapters::git::Repository;
+use crate::adapters::sandbox::secret_values;
 
 const BLANKED: &str = "[a line that seemed to hold a secret]\n";
+
+/// What is read of the files that hold secrets or that the run named, for each and in all.
+const PRIVATE_BYTES: (usize, usize) = (16 << 20, 64 << 20);
+/// The same for the others that git ignores, most of which are products of the build.
+const IGNORED_BYTES: (usize, usize) = (1 << 20, 8 << 20);
+const MAX_MENTIONS: usize = 10_000;
 
 /// `text` without the lines that the gate would stop at. The gate knows a secret's line, but not its length.
 pub fn blanked(text: &str) -> String {
@@ -17,4 +32,86 @@ pub fn blanked(text: &str) -> String {
 
 fn is_clean(text: &str) -> bool {
     matches!(scan(text, None), Ok(None))
+}
+
+/// Where a run's output can have got private text from.
+pub struct Sources {
+    files: Option<PrivateFiles>,
+    began: SystemTime,
+    /// The paths that the run read, and the words of its commands, any of which may be a path.
+    mentions: BTreeSet<String>,
+}
+
+impl Default for Sources {
+    fn default() -> Self {
+        Self { files: None, began: SystemTime::now(), mentions: BTreeSet::new() }
+    }
+}
+
+impl Sources {
+    pub fn locate(&mut self, files: PrivateFiles) {
+        self.files = Some(files);
+    }
+
+    pub fn note_path(&mut self, path: &str) {
+        if self.mentions.len() < MAX_MENTIONS {
+            self.mentions.insert(path.to_owned());
+        }
+    }
+
+    pub fn note_command(&mut self, command: &str) {
+        let words = command.split(|character: char| character.is_whitespace() || "\"'`;|&<>()=".contains(character));
+        words.filter(|word| !word.is_empty()).for_each(|word| self.note_path(word));
+    }
+
+    /// The texts without secrets, without the values of secret variables, and without what hidden files hold. This blocks.
+    pub fn mask<const N: usize>(&self, texts: [&str; N]) -> [String; N] {
+        let texts = texts.map(blanked);
+        let mut known = texts.each_ref().map(|text| KnownValues::in_text(text));
+        for value in secret_values() {
+            known.iter_mut().for_each(|known| known.add_file(&format!("={value}")));
+        }
+        let (private, ignored) = self.hidden_files();
+        for text in texts_of(&private, PRIVATE_BYTES) {
+            known.iter_mut().for_each(|known| known.add_file(&text));
+        }
+        for text in texts_of(&ignored, IGNORED_BYTES) {
+            known.iter_mut().for_each(|known| known.add_ignored_file(&text));
+        }
+        known.map(|known| masked(&known.masked()).into_owned())
+    }
+
+    /// Those that surely are private, and those that git merely ignores.
+    fn hidden_files(&self) -> (Vec<PrivateFile>, Vec<PrivateFile>) {
+        let Some(files) = &self.files else { return Default::default() };
+        let repository = Repository::around(files.directory());
+        let git_config = repository.iter().map(|repository| repository.common_directory.join("config"));
+        let mentioned = self.mentions.iter().map(|word| with_home(word));
+        // The run's own output is no secret for having been kept in an ignored file, as by `tee`.
+        let is_older = |file: &PrivateFile| !(file.is_only_ignored && file.is_output_since(self.began));
+        let mut private: Vec<_> = mentioned.filter_map(|path| files.at(&path)).filter(is_older).collect();
+
+        let top = repository.as_ref().map(|it| it.top.as_path()).filter(|top| *top != files.directory());
+        let found = [files.directory()].into_iter().chain(top).flat_map(|directory| files.under(directory));
+        let mut seen: HashSet<_> = private.iter().map(|file| file.path.clone()).collect();
+        let found = found.filter(|file| seen.insert(file.path.clone())).filter(is_older);
+        let (mut ignored, others): (Vec<_>, Vec<_>) = found.partition(|file| file.is_only_ignored);
+        private.extend(others);
+        // Its plain words are the names of branches and remotes.
+        ignored.splice(..0, git_config.filter_map(|path| files.at(&path)));
+        (private, ignored)
+    }
+}
+
+fn with_home(word: &str) -> PathBuf {
+    let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| word.strip_prefix(home));
+    in_home.and_then(|path| Some(env::home_dir()?.join(path))).unwrap_or_else(|| Path::new(word).to_owned())
+}
+
+fn texts_of(files: &[PrivateFile], (each, mut left): (usize, usize)) -> impl Iterator<Item = String> {
+    files.iter().filter_map(move |file| {
+        let text = file.text(each.min(left))?;
+        left = left.saturating_sub(text.len());
+        Some(text)
+    })
 }

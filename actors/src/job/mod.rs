@@ -14,6 +14,7 @@ mod sandboxing;
 mod search_path;
 mod workspace;
 
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -154,6 +155,12 @@ impl Job {
     /// Takes the place of the project's directory for `<File>`, `<Glob>`, `<Grep>` and all else that it chooses to serve. Commands still run on the disk.
     pub fn files(mut self, files: Arc<dyn Files>) -> Self {
         self.files = Some(files);
+        self
+    }
+
+    /// Lets agents see these files and directories, which would be hidden, as [`Project::read`] does.
+    pub fn read(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.project = self.project.read(paths);
         self
     }
 

@@ -1,6 +1,6 @@
 //! A working directory and the places where its components are found.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
@@ -8,17 +8,19 @@ use xmd_runtime::base::{Failure, Refusal};
 use xmd_runtime::catalog::{Component, Vocabulary};
 use xmd_runtime::check::{self, Program};
 use xmd_runtime::protocol::{InspectRequest, Preview, Report};
+use xmd_runtime::secrets::masked;
 use xmd_runtime::syntax::target::Outline;
 use xmd_runtime::syntax::{Document, Source};
 
 use super::search_path::SearchPath;
-use crate::adapters::disk::{DiskComponents, inspect_directory};
+use crate::adapters::disk::{DiskComponents, Privacy, PrivateFiles, inspect_directory};
 
 /// Where a job works. Its methods read the disk, and so block.
 #[derive(Debug, Clone)]
 pub struct Project {
     pub(crate) directory: PathBuf,
     pub(crate) search_path: Vec<PathBuf>,
+    pub(crate) privacy: Privacy,
 }
 
 /// What a document offers to whoever runs it.
@@ -57,13 +59,31 @@ impl Project {
 
     /// A project with the default [`SEARCH_PATH`](Self::SEARCH_PATH).
     pub fn new(directory: impl Into<PathBuf>) -> Self {
-        Self { directory: directory.into(), search_path: Self::SEARCH_PATH.iter().map(PathBuf::from).collect() }
+        let search_path = Self::SEARCH_PATH.iter().map(PathBuf::from).collect();
+        Self { directory: directory.into(), search_path, privacy: Privacy::default() }
     }
 
     /// Replaces the directories in which components are looked for. Relative ones start from the project's.
     #[must_use]
     pub fn search_path(self, directories: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         Self { search_path: directories.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Lets agents see these files and directories of the project, which would be hidden. Relative paths start from the
+    /// project's directory. Only the user may choose them, and never a file in the project.
+    ///
+    /// In such a directory, credentials and what `.xmdignore` names stay hidden unless they are given too.
+    #[must_use]
+    pub fn read(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.privacy.readable.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// What an agent may be shown of `text`, which a front end has from the file at `path`: the text with its passwords
+    /// masked, or for a hidden file a refusal that names the rule. The file need not exist or lie in the project.
+    pub fn text_for_agent(&self, path: impl AsRef<Path>, text: &str) -> Result<String, Refusal> {
+        PrivateFiles::new(&self.directory, self.privacy.clone()).require_visible(path.as_ref())?;
+        Ok(masked(text).into_owned())
     }
 
     /// The structural check, which executes nothing. `name` is what diagnostics call the document.
@@ -100,6 +120,6 @@ impl Project {
     }
 
     fn library(&self) -> SearchPath {
-        SearchPath::new(Arc::new(DiskComponents(self.directory.clone())), &self.search_path)
+        SearchPath::new(Arc::new(DiskComponents::new(self.directory.clone(), self.privacy.clone())), &self.search_path)
     }
 }

@@ -15,8 +15,9 @@ use xmd_runtime::protocol::{
 };
 
 use super::Events;
-use super::blanking::blanked;
+use super::blanking::{Sources, blanked};
 use super::checkpoint::{Checkpoint, Course};
+use crate::adapters::disk::PrivateFiles;
 
 /// How much of a failing command's output is reported.
 const REPORTED_OUTPUT: usize = 8 << 10;
@@ -46,6 +47,7 @@ struct SoFar {
     /// Of the last step.
     began: Option<Instant>,
     output: String,
+    sources: Sources,
     /// Each file that components changed, first and last.
     files: BTreeMap<String, [Content; 2]>,
 }
@@ -111,6 +113,15 @@ impl RunLog {
             .await?
     }
 
+    /// Says where the hidden files are, whose text a failure must not carry.
+    pub fn locate(&self, files: PrivateFiles) {
+        lock(&self.so_far).sources.locate(files);
+    }
+
+    pub fn note_read(&self, path: &str) {
+        lock(&self.so_far).sources.note_path(path);
+    }
+
     pub fn reach_line(&self, line: usize) {
         lock(&self.so_far).line = line;
     }
@@ -122,6 +133,9 @@ impl RunLog {
             let mut so_far = lock(&self.so_far);
             (so_far.began, so_far.output) = (Some(Instant::now()), String::new());
             (step.id, step.line) = (so_far.steps.len() + 1, so_far.line);
+            if matches!(kind, StepKind::Command | StepKind::Daemon) {
+                so_far.sources.note_command(&step.subject);
+            }
             so_far.steps.push(step.clone());
         }
         self.events.send(Event::Step(Box::new(step))).await;
@@ -199,7 +213,7 @@ impl SoFar {
         let mut described = RunFailure::default();
         let errors = if let Failure::Document(problems) = failure { &problems[..] } else { &[] };
         let mut errors = errors.iter().filter(|problem| problem.is_error());
-        described.message = blanked(&match errors.next() {
+        let message = match errors.next() {
             Some(first) => {
                 (described.file, described.line, described.column) =
                     (Some(first.file.clone()), Some(first.line), Some(first.column));
@@ -211,13 +225,14 @@ impl SoFar {
                     .collect()
             }
             None => failure.to_string(),
-        });
+        };
         let has_failed = |step: &RunStep| step.kind == StepKind::Command && step.status != Some(0);
-        if self.steps.last().is_some_and(has_failed) && !matches!(failure, Failure::Secret { .. }) {
-            let output = blanked(&self.output);
-            described.output =
-                Some(output[output.ceil_char_boundary(output.len().saturating_sub(REPORTED_OUTPUT))..].into());
-        }
+        let has_output = self.steps.last().is_some_and(has_failed) && !matches!(failure, Failure::Secret { .. });
+        let message = &message[..message.floor_char_boundary(SCANNED_OUTPUT)];
+        let [message, output] = self.sources.mask([message, if has_output { &self.output } else { "" }]);
+        described.message = message;
+        let start = output.ceil_char_boundary(output.len().saturating_sub(REPORTED_OUTPUT));
+        described.output = has_output.then(|| output[start..].into());
         described
     }
 }

@@ -10,7 +10,7 @@ use xmd_runtime::protocol::Directory;
 
 use super::search_path::SearchPath;
 use super::{Project, RunLog};
-use crate::adapters::disk::{Disk, Lanes, Sandboxed};
+use crate::adapters::disk::{Disk, Lanes, PrivateFiles, Sandboxed};
 use crate::adapters::sandbox::OpenSandbox;
 use crate::ports::{FileError, Files, TempDir};
 use crate::sys::Confined;
@@ -43,7 +43,7 @@ impl Workspace {
                 )));
             }
         };
-        let disk = Disk::new(directory.clone(), lanes);
+        let disk = Disk::new(directory.clone(), project.privacy.clone(), lanes);
         let has_provider = provider.is_some();
         let files = provider.unwrap_or_else(|| Arc::new(disk.clone()));
         Ok(Self {
@@ -84,6 +84,11 @@ impl Workspace {
             (None, Some(sandbox)) => &sandbox.location,
             _ => self.path(directory),
         }
+    }
+
+    /// What is hidden from agents that work in `directory`.
+    pub fn private_files(&self, directory: &Directory) -> PrivateFiles {
+        PrivateFiles::new(self.location(directory), self.project.privacy.clone())
     }
 
     pub fn files_in(&self, directory: &Directory) -> Result<Arc<dyn Files>, FileError> {

@@ -94,14 +94,17 @@ pub trait Permissions: Send + Sync {
 pub struct Permission {
     /// The agent's description of the call.
     pub title: String,
-    /// Whether the call only reads or searches.
+    /// Whether the call only reads or searches, and can reach no hidden file. One that names a hidden file is refused
+    /// before a host is asked.
     pub reads_only: bool,
+    /// The files and directories that the call names. Relative ones start from the agent's directory.
+    pub paths: Vec<PathBuf>,
 }
 
 impl Permission {
     /// A request with that description.
     pub fn new(title: impl Into<String>, reads_only: bool) -> Self {
-        Self { title: title.into(), reads_only }
+        Self { title: title.into(), reads_only, paths: Vec::new() }
     }
 }
 

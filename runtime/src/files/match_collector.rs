@@ -1,19 +1,21 @@
 //! Gathers the result of a Grep.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::file_search::FileSearch;
-use super::line_reader::LineReader;
+use super::line_reader::{Chunk, LineReader};
+use super::packages::NamedPackages;
 use super::selector::Selector;
 use super::{AccessPolicy, Fork, Search};
 use crate::base::{Refusal, RefusalKind, encoded_len};
+use crate::secrets::Masker;
 
 /// A line is held whole and its search cannot be interrupted, so this bounds memory and the wait for a cancel.
-const MAX_LINE_BYTES: usize = 1 << 20;
+const MAX_LINE_BYTES: usize = 64 << 20;
 /// Where no bound is set. As a value, a match takes up to ten times the bytes of its JSON.
 const MAX_UNBOUNDED_BYTES: usize = 64 << 20;
 
@@ -61,6 +63,7 @@ impl Match {
 pub struct MatchCollector {
     search: Arc<Search>,
     selector: Selector,
+    packages: NamedPackages,
     reader: LineReader,
     access: AccessPolicy,
     room: Size,
@@ -93,7 +96,19 @@ impl MatchCollector {
             bytes: access.meter.room().unwrap_or(MAX_UNBOUNDED_BYTES),
         };
         let reader = LineReader::new(longest_line);
-        Self { search, selector, reader, access, room, matches: Vec::new(), bytes: 0, trim_at: room, last_path: None }
+        let packages = NamedPackages::new(&search.files);
+        Self {
+            search,
+            selector,
+            packages,
+            reader,
+            access,
+            room,
+            matches: Vec::new(),
+            bytes: 0,
+            trim_at: room,
+            last_path: None,
+        }
     }
 
     /// Whether generated text asks, in which case the provider leaves hidden files out.
@@ -104,6 +119,12 @@ impl MatchCollector {
     /// Whether the provider is to leave out `.git` and what Git ignores.
     pub fn obeys_gitignore(&self) -> bool {
         self.search.files.gitignore
+    }
+
+    /// Whether a pattern that names `node_modules` or `site-packages` wants this path. Generated text lists what git
+    /// ignores in those only then.
+    pub fn names_packages(&mut self, path: &str, is_directory: bool) -> bool {
+        self.packages.wants(path, is_directory)
     }
 
     /// Whether anything under this directory could be searched. If not, it need not be opened.
@@ -118,16 +139,32 @@ impl MatchCollector {
 
     /// Searches a regular file, blocking while it does. On an overflow the walk should stop.
     ///
-    /// A file adds nothing if it is binary, has a line that is too long or fails to read, or if `cancel` fires meanwhile:
+    /// A file adds nothing if it is binary or fails to read, or if `cancel` fires meanwhile:
     /// look at the token before trusting the result.
     pub fn search(&mut self, path: &str, content: impl Read, cancel: &CancellationToken) -> Result<(), Refusal> {
         if !self.wants_file(path) {
             return Ok(());
         }
         let mut file = FileSearch::new(&self.search, path, cancel, self.room);
-        if self.reader.read(content, |chunk| file.take(chunk)).is_ok() {
-            self.matches.append(&mut file.found);
-            self.bytes += file.bytes;
+        // The pattern sees only what the agent may, or its matches would spell a masked value out.
+        let mut masker = self.access.generated.then(Masker::default);
+        let outcome = self.reader.read(content, |chunk| match &mut masker {
+            Some(masker) => file.take(Chunk { lines: &masker.mask(chunk.lines), ..chunk }),
+            None => file.take(chunk),
+        });
+        match outcome {
+            Ok(()) => {
+                self.matches.append(&mut file.found);
+                self.bytes += file.bytes;
+            }
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                let path = super::quoted(path);
+                let message = format!(
+                    "{path} has a line that is too long to search. Add it to `exclude`, or shorten the pattern"
+                );
+                return Err(Refusal::new(RefusalKind::Overflow, message));
+            }
+            Err(_) => {}
         }
         self.check_growth()
     }

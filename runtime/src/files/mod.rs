@@ -16,6 +16,7 @@ mod lines;
 mod lookup;
 mod match_collector;
 mod name;
+mod packages;
 mod path;
 mod path_collector;
 mod patterns;
@@ -33,6 +34,7 @@ pub use lines::LineRange;
 pub use lookup::{FileEntry, Lookup, Lookups, Presence, total_bytes};
 pub use match_collector::{Match, MatchCollector, MatchContext};
 pub use name::{name_as_text, name_bytes};
+pub use packages::PACKAGE_DIRECTORIES;
 pub use path::{WorkspacePath, nearest_paths};
 pub use path_collector::PathCollector;
 pub use patterns::Patterns;
@@ -58,7 +60,7 @@ pub trait Fork {
 pub struct AccessPolicy {
     /// What the result may still take. The collector charges its own copy.
     pub(crate) meter: Meter,
-    /// It comes from generated text, so hidden files are out of its reach.
+    /// It comes from generated text, so hidden files are out of its reach and passwords are masked.
     pub generated: bool,
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::packages::NamedPackages;
 use super::selector::Selector;
 use super::{AccessPolicy, Fork, Patterns};
 use crate::base::{Meter, Refusal};
@@ -12,6 +13,7 @@ use crate::base::{Meter, Refusal};
 #[derive(Debug)]
 pub struct PathCollector {
     selector: Selector,
+    packages: NamedPackages,
     gitignore: bool,
     access: AccessPolicy,
     paths: BTreeSet<String>,
@@ -23,7 +25,8 @@ impl PathCollector {
     /// A collector with nothing in it yet.
     pub fn new(patterns: Patterns, access: AccessPolicy) -> Self {
         let (selector, gitignore) = (Selector::new(&patterns), patterns.gitignore);
-        Self { selector, gitignore, meter: access.meter, access, paths: BTreeSet::new() }
+        let packages = NamedPackages::new(&patterns);
+        Self { selector, packages, gitignore, meter: access.meter, access, paths: BTreeSet::new() }
     }
 
     /// Whether generated text asks, in which case the provider leaves hidden files out.
@@ -34,6 +37,12 @@ impl PathCollector {
     /// Whether the provider is to leave out `.git` and what Git ignores.
     pub fn obeys_gitignore(&self) -> bool {
         self.gitignore
+    }
+
+    /// Whether a pattern that names `node_modules` or `site-packages` wants this path. Generated text lists what git
+    /// ignores in those only then.
+    pub fn names_packages(&mut self, path: &str, is_directory: bool) -> bool {
+        self.packages.wants(path, is_directory)
     }
 
     /// Whether anything under this directory could match. If not, it need not be opened.
@@ -72,7 +81,8 @@ impl PathCollector {
 impl Fork for PathCollector {
     fn fork(&self) -> Self {
         let (selector, access) = (self.selector.clone(), self.access.clone());
-        Self { selector, gitignore: self.gitignore, meter: access.meter, access, paths: BTreeSet::new() }
+        let packages = self.packages.clone();
+        Self { selector, packages, gitignore: self.gitignore, meter: access.meter, access, paths: BTreeSet::new() }
     }
 
     fn join(&mut self, fork: &mut Self) -> Result<(), Refusal> {

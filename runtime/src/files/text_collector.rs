@@ -1,12 +1,13 @@
 //! Gathers the result of a File read.
 
+use std::borrow::Cow;
 use std::mem;
 use std::ops::{ControlFlow, RangeInclusive};
 
 use super::decode::{Decoder, NotText};
 use super::{AccessPolicy, LINE_HEAD, LineRange, WorkspacePath};
 use crate::base::Refusal;
-use crate::secrets::KeyBlocks;
+use crate::secrets::{KeyBlocks, Masker};
 
 /// However much a provider pushes at once, this much is decoded before the meter is asked.
 const STEP_BYTES: usize = 64 * 1024;
@@ -52,6 +53,8 @@ pub struct TextCollector {
     access: AccessPolicy,
     decoder: Decoder,
     decoded: String,
+    /// Set if an agent reads.
+    masking: Option<Masking>,
     line: Line,
     keys: KeyBlocks,
     excerpt: Excerpt,
@@ -70,6 +73,33 @@ struct Line {
     head: Vec<u8>,
 }
 
+#[derive(Debug, Default)]
+struct Masking {
+    masker: Masker,
+    /// The start of a line, which waits for its end so that a password is seen whole.
+    held: String,
+}
+
+impl Masking {
+    /// Replaces `text` with the lines that are complete, masked. A line of more than `longest` bytes is passed on as it is.
+    fn apply(&mut self, text: &mut String, is_last: bool, longest: usize) {
+        let complete = if is_last { Some(text.len()) } else { text.rfind('\n').map(|newline| newline + 1) };
+        let Some(complete) = complete else {
+            self.held.push_str(text);
+            text.clear();
+            if self.held.len() > longest {
+                mem::swap(text, &mut self.held);
+            }
+            return;
+        };
+        let unfinished = text.split_off(complete);
+        text.insert_str(0, &mem::replace(&mut self.held, unfinished));
+        if let Cow::Owned(masked) = self.masker.mask_text(text) {
+            *text = masked;
+        }
+    }
+}
+
 impl TextCollector {
     /// A collector for those lines of the file, or for all of it.
     pub fn new(path: WorkspacePath, lines: Option<LineRange>, access: AccessPolicy) -> Self {
@@ -80,6 +110,7 @@ impl TextCollector {
             wanted,
             bytes_seen: 0,
             counts_lines: access.generated,
+            masking: access.generated.then(Masking::default),
             access,
             decoder: Decoder::new(),
             decoded: String::new(),
@@ -143,6 +174,17 @@ impl TextCollector {
         let mut decoded = mem::take(&mut self.decoded);
         decoded.clear();
         let fault = self.decoder.feed(bytes, last, &mut decoded).err();
+        // A line that is longer is either not wanted or overflows, so it is never shown.
+        let longest = match self.wanted.contains(&self.line.number) {
+            true => self.access.meter.room().map_or(usize::MAX, |room| room + STEP_BYTES),
+            false => STEP_BYTES,
+        };
+        let needs_mask = !self.is_past_wanted();
+        match &mut self.masking {
+            Some(masking) if needs_mask => masking.apply(&mut decoded, last || fault.is_some(), longest),
+            Some(masking) => decoded.insert_str(0, &mem::take(&mut masking.held)),
+            None => {}
+        }
         let mut rest = &decoded[self.take_plain_lines(&decoded)?..];
         while let Some(piece) = rest.split_inclusive('\n').next().filter(|_| !self.is_past_wanted()) {
             self.take(piece)?;

@@ -16,6 +16,7 @@ use crate::protocol::{
     ChangeEffects, ChangeRequest, Directory, EffectResult, Evaluation, InspectRequest, Limits, Observation,
     ReadEffects, ReadRequest, Selection, SyntaxRequest,
 };
+use crate::secrets::{MASK, has_mask};
 use crate::syntax::template::{self, Piece, Reference};
 
 const EMPTY_RESULT: &str = r#"{"observations":[],"output":""}"#;
@@ -163,6 +164,11 @@ impl Evaluator<'_> {
     /// Text bound for a file is held to the bound while it is built, but is no part of the result.
     async fn written(&mut self, content: Vec<Step>) -> Result<String, EffectError> {
         let text = Box::pin(self.render(content)).await?;
+        if has_mask(&text) {
+            let message =
+                format!("the text holds `{MASK}`, which would replace a real value. Leave that file to the user");
+            return Err(Refusal::unauthorized(message).into());
+        }
         self.meter.refund_text(&text);
         Ok(text)
     }

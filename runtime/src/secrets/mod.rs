@@ -1,9 +1,13 @@
-//! The secret gate's rules: what looks like a credential, and where.
+//! What looks like a credential, and where: the rules of the secret gate, and of the masking of what an agent reads.
 
+mod assignment;
 mod dotenv;
 mod key_block;
+mod key_name;
+mod known_values;
 mod mask;
 mod placeholder;
+mod randomness;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -11,7 +15,8 @@ mod tokens;
 mod url;
 
 pub use key_block::KeyBlocks;
-pub use mask::{MASK, has_mask};
+pub use known_values::KnownValues;
+pub use mask::{MASK, Masker, has_mask, masked};
 
 /// The rule that the body of a private key breaks.
 pub const PRIVATE_KEY: &str = "private-key";

@@ -13,7 +13,7 @@ use super::{Found, GateFailure};
 const SHORTEST_RUN: usize = 20;
 
 /// How far ahead of its run a prefix may start, as in `SecretAccessKey": "…`.
-const PREFIX_REACH: usize = 48;
+pub const PREFIX_REACH: usize = 48;
 
 /// A prefix starts a word, or follows an escape: `\n`, `%3D` or a terminal's colour code.
 const BOUNDARY: &str = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-Fa-f]{2}|\[[0-9;]{0,16}[mK])";

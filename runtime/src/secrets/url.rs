@@ -1,12 +1,16 @@
 //! Finds a password in a URL, and tells it from the other things that stand between `:` and `@`.
 
+use std::ops::Range;
+
 use percent_encoding::percent_decode_str;
 
 use super::Found;
 use super::placeholder::{SHORTEST_PASSWORD, is_placeholder_password, is_template, looks_generated};
+use super::randomness::is_generated_password;
 
 /// What services ask for in place of a password, when the user's name is the token.
 const TOKEN_MARKERS: [&str; 5] = ["x-oauth-basic", "x-oauth-token", "x-token-auth", "x-access-token", "x-api-key"];
+const SHORTEST_LONE_TOKEN: usize = 20;
 /// They pin an image, as in `node:20@sha256:…`.
 const DIGESTS: [&str; 4] = ["@sha256:", "@sha384:", "@sha512:", "@blake3:"];
 /// What follows a host or a port where a URL has no path: a query, a fragment, a list, or the markup around it.
@@ -19,6 +23,27 @@ pub fn find(text: &str) -> Option<Found> {
         start.is_some_and(|start| text[..=start].ends_with("://") && has_password(&text[start + 1..]))
     })?;
     Some(Found { rule: "url-password", at })
+}
+
+/// Where the password is in what follows a `://`, if it has one that looks generated.
+pub fn generated_password(after_scheme: &[u8]) -> Option<Range<usize>> {
+    let authority = after_scheme.split(|byte| ends_authority(*byte)).next()?;
+    let authority = std::str::from_utf8(authority).ok()?;
+    let authority =
+        DIGESTS.iter().find_map(|digest| authority.split_once(digest)).map_or(authority, |(image, _)| image);
+    let (login, _) = authority.rsplit_once('@')?;
+    let is_generated = |text| is_generated_password(&percent_decode_str(text).decode_utf8_lossy(), true);
+    match split_login(login) {
+        Some((user, password)) if TOKEN_MARKERS.contains(&password) || password.is_empty() => {
+            is_generated(user).then_some(0..user.len())
+        }
+        Some((user, password)) => {
+            let is_password = is_generated(password) && !is_template(password) && !is_past_the_address(user, password);
+            is_password.then_some(user.len() + 1..login.len())
+        }
+        // A token alone stands where the user's name would.
+        None => (login.len() >= SHORTEST_LONE_TOKEN && is_generated(login)).then_some(0..login.len()),
+    }
 }
 
 /// Where an authority starts that runs to the end of the text, and so may yet turn out to hold a password.

@@ -4,23 +4,33 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::resolve::resolve;
-use super::{Workspace, handles};
+use super::{Privacy, Workspace, handles};
 use crate::ports::ComponentFiles;
 
-pub(crate) struct DiskComponents(pub PathBuf);
+pub(crate) struct DiskComponents {
+    project: PathBuf,
+    privacy: Privacy,
+}
+
+impl DiskComponents {
+    pub fn new(project: PathBuf, privacy: Privacy) -> Self {
+        Self { project, privacy }
+    }
+}
 
 impl ComponentFiles for DiskComponents {
     fn is_directory(&self, path: &Path) -> bool {
-        self.0.join(path).is_dir()
+        self.project.join(path).is_dir()
     }
 
     fn has_file(&self, directory: &Path, file: &str) -> bool {
-        let directory = self.0.join(directory);
+        let directory = self.project.join(directory);
         directory.join(file).is_file() && is_spelled_so(&directory, file)
     }
 
     fn is_hidden(&self, directory: &Path, file: &str) -> bool {
-        let (Ok(workspace), Ok(searched)) = (self.0.canonicalize(), self.0.join(directory).canonicalize()) else {
+        let (Ok(workspace), Ok(searched)) = (self.project.canonicalize(), self.project.join(directory).canonicalize())
+        else {
             return true;
         };
         // A clone can bring a link named `components`, but only the user can name a directory that is plainly outside.
@@ -30,17 +40,21 @@ impl ComponentFiles for DiskComponents {
             Ok(inside) => (workspace.clone(), inside.join(file)),
             Err(_) => (searched.clone(), file.into()),
         };
-        let workspace = Workspace::new(root);
+        let mut privacy = self.privacy.clone().starting_at(&workspace);
+        if root != workspace {
+            privacy.readable.push(root.clone());
+        }
+        let workspace = Workspace::new(root, privacy);
         workspace.open(true).and_then(|root| resolve(&root, &path.to_string_lossy(), handles::inspect)).is_err()
     }
 
     fn list(&self, directory: &Path) -> Vec<String> {
-        let entries = fs::read_dir(self.0.join(directory)).into_iter().flatten().flatten();
+        let entries = fs::read_dir(self.project.join(directory)).into_iter().flatten().flatten();
         entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
     }
 
     fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-        let path = self.0.join(path);
+        let path = self.project.join(path);
         if fs::metadata(&path)?.len() > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { fs::read(path) }
     }
 }

@@ -6,11 +6,15 @@ use rustix::io::Errno;
 use xmd_runtime::base::Refusal;
 use xmd_runtime::files::WorkspacePath;
 
+use super::visibility::HiddenBy;
+use crate::adapters::git::is_exhaustion;
 use crate::ports::FileError;
 
 #[derive(Debug)]
 pub(super) enum DiskError {
     Outside,
+    HiddenBy(HiddenBy),
+    /// The name under which it is stored cannot be found, so the rules cannot judge it.
     Hidden,
     /// A generated change to the list of hidden files.
     Protected,
@@ -47,7 +51,7 @@ impl DiskError {
 
     /// The process is out of descriptors, which says nothing about the file.
     pub fn is_exhaustion(&self) -> bool {
-        matches!(self.errno(), Some(Errno::MFILE | Errno::NFILE))
+        matches!(self, Self::Io(error) if is_exhaustion(error))
     }
 
     pub fn reading(self, path: &WorkspacePath) -> FileError {
@@ -61,6 +65,13 @@ impl DiskError {
             }
             .to_owned()
         })
+    }
+
+    pub fn showing(self, path: &str) -> Refusal {
+        match self.tell(&format!("`{path}` cannot be shown to the agent"), Refusal::read_failed, ToString::to_string) {
+            FileError::Refused(refusal) => refusal,
+            other => Refusal::read_failed(other.to_string()),
+        }
     }
 
     pub fn walking(self) -> FileError {
@@ -93,8 +104,11 @@ impl DiskError {
         let unauthorized = |why: &str| Refusal::unauthorized(format!("{lead}: {why}"));
         FileError::Refused(match &self {
             Self::Outside => unauthorized("a link leads outside the working directory. Choose a file inside it"),
-            Self::Hidden => unauthorized("`.xmdignore` hides it. Go on without it"),
-            Self::Protected => unauthorized("generated text may not alter `.xmdignore`. Ask the user to edit it"),
+            Self::HiddenBy(rule) => unauthorized(&rule.explain()),
+            Self::Hidden => unauthorized("its directory lists it under no name. Give the path that `<Glob>` lists"),
+            Self::Protected => {
+                unauthorized("generated text may not alter `.xmdignore` or `.gitignore`. Ask the user to edit it")
+            }
             Self::Sandboxed => unauthorized(
                 "the sandbox protects git's own files and hooks, `xmd.toml` and `.xmdignore`. Change it outside the sandbox",
             ),

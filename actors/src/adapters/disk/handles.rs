@@ -5,7 +5,6 @@
 use std::ffi::{CStr, OsStr};
 use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::path::Path;
 
 use cap_std::fs::Dir;
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
@@ -40,11 +39,6 @@ pub(super) fn open_file(parent: &Dir, name: &OsStr) -> Result<Regular, DiskError
     regular(open_name(parent, name, FILE))
 }
 
-/// Opens a regular file wherever it is, links followed. It is for settings, whose text is never passed on.
-pub(super) fn open_anywhere(path: &Path) -> Result<Regular, DiskError> {
-    regular(rustix::fs::open(path, FILE | OFlags::CLOEXEC, Mode::empty()))
-}
-
 /// Opens the regular file `name`, to be written in place.
 pub(super) fn open_to_write(parent: &Dir, name: &OsStr) -> Result<Regular, DiskError> {
     regular(open_name(parent, name, FILE | OFlags::WRONLY))
@@ -53,6 +47,11 @@ pub(super) fn open_to_write(parent: &Dir, name: &OsStr) -> Result<Regular, DiskE
 /// Opens the regular file at a path of plain names, none of them a link.
 pub(super) fn open_file_below(parent: &Dir, path: &str) -> Result<Regular, DiskError> {
     regular(open_below(parent, path, FILE))
+}
+
+/// Opens the directory at a path of plain names, none of them a link, to reach what is in it.
+pub(super) fn enter_below(root: &Dir, path: &str) -> Result<Dir, DiskError> {
+    Ok(open_below(root, path, PASSAGE)?.into())
 }
 
 /// Opens for [`list`] the directory at a path of plain names, none of them a link.

@@ -1,41 +1,41 @@
-//! `.xmdignore`: the files that generated text cannot reach. Lists nest and are inherited, as `.gitignore` files are.
+//! Finds the [`Visibility`] of the directories that one call passes. Lists nest and are inherited, as `.gitignore` files are.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use cap_std::fs::Dir;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustix::io::Errno;
 
 use super::error::DiskError;
-use super::ignore_file::{self, Base, Rules};
 use super::resolve::resolve;
+use super::visibility::{Places, Privacy, Verdict, Visibility};
+use super::xmdignore::{self, LIST};
 use super::{Root, handles};
-
-pub(super) const LIST: &str = ".xmdignore";
+use crate::adapters::git::patterns::Rules;
+use crate::adapters::git::read_open;
 
 /// What one call may not touch. The default, for authored text, is nothing.
 #[derive(Debug, Default)]
 pub(super) struct Hidden {
-    /// The rules at the top of the workspace, if any can apply.
-    top: Option<Rules>,
-    /// The rules in each directory below that has been asked about, by its path.
-    below: RefCell<HashMap<PathBuf, Rules>>,
+    /// What the workspace inherits, if the call is an agent's.
+    above: Option<(Arc<Places>, Rules)>,
+    /// Each directory that has been asked about, by its path.
+    known: RefCell<HashMap<PathBuf, Visibility>>,
     /// The files of the lists that are links, and the links that lead to them.
     linked: RefCell<Vec<PathBuf>>,
 }
 
 impl Hidden {
     pub fn applies(&self) -> bool {
-        self.top.is_some()
+        self.above.is_some()
     }
 
     /// Refuses a change that would alter or add a list, also by making a directory in its place or on a case-blind disk.
     pub fn guard(&self, changed: &Path) -> Result<(), DiskError> {
         let is_list = |path: &Path| {
-            path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(LIST))
+            path.file_name().is_some_and(|name| [LIST, ".gitignore"].iter().any(|it| name.eq_ignore_ascii_case(it)))
                 || self.linked.borrow().iter().any(|linked| linked.as_os_str().eq_ignore_ascii_case(path))
         };
         if self.applies() && changed.ancestors().any(is_list) { Err(DiskError::Protected) } else { Ok(()) }
@@ -43,60 +43,75 @@ impl Hidden {
 }
 
 impl Root<'_> {
-    /// Judges this path alone. Callers ask about each parent on their way down, as git does.
-    pub fn hides(&self, path: &Path, is_directory: bool) -> Result<bool, DiskError> {
-        if !self.hidden.applies() {
-            return Ok(false);
+    /// Refuses a file that is hidden, or a directory in which everything is.
+    pub fn require_visible(&self, path: &Path, is_directory: bool) -> Result<(), DiskError> {
+        let Some(parent) = self.visibility_in(path.parent().unwrap_or(path))? else { return Ok(()) };
+        let path = path.to_string_lossy();
+        let verdict =
+            if is_directory { parent.in_subdirectory(&path).of_directory(&path) } else { parent.of_file(&path) };
+        match verdict {
+            Verdict::Hidden(rule) => Err(DiskError::HiddenBy(rule)),
+            Verdict::Shown | Verdict::ShownIfNamed => Ok(()),
         }
-        Ok(self.rules_in(path.parent().unwrap_or(path))?.ignore(&path.to_string_lossy(), is_directory))
     }
 
-    /// The lists in force in a directory of the workspace.
-    pub fn rules_in(&self, directory: &Path) -> Result<Rules, DiskError> {
-        let Some(top) = &self.hidden.top else { return Ok(Rules::default()) };
-        let known = |directory: &Path| self.hidden.below.borrow().get(directory).cloned();
-        let is_unknown = |directory: &&Path| !directory.as_os_str().is_empty() && known(directory).is_none();
-        let unknown: Vec<_> = directory.ancestors().take_while(is_unknown).collect();
-        let mut rules = directory.ancestors().nth(unknown.len()).and_then(known).unwrap_or_else(|| top.clone());
+    /// What an agent may see in a directory of the workspace, which need not exist. `None` if no agent asks.
+    pub fn visibility_in(&self, directory: &Path) -> Result<Option<Visibility>, DiskError> {
+        let Some((places, lists)) = &self.hidden.above else { return Ok(None) };
+        let known = |directory: &Path| self.hidden.known.borrow().get(directory).cloned();
+        let unknown: Vec<_> = directory.ancestors().take_while(|directory| known(directory).is_none()).collect();
+        let mut reached = directory.ancestors().nth(unknown.len()).and_then(known);
         for directory in unknown.into_iter().rev() {
-            let prefix = format!("{}/", directory.display());
-            self.add_list(&mut rules, &self.handle, &format!("{prefix}{LIST}"), &prefix)?;
-            self.hidden.below.borrow_mut().insert(directory.to_owned(), rules.clone());
+            let visibility = match reached {
+                Some(parent) => self.in_subdirectory(&parent, &directory.to_string_lossy())?,
+                None => {
+                    let mut top = Visibility::above(self.directory, places.clone(), lists.clone())?;
+                    self.add_own_rules(&mut top, &self.handle, "")?;
+                    top
+                }
+            };
+            self.hidden.known.borrow_mut().insert(directory.to_owned(), visibility.clone());
+            reached = Some(visibility);
         }
-        Ok(rules)
+        Ok(reached)
     }
 
-    /// Adds the list of a directory below the workspace, whose path with a final slash is `prefix`.
-    pub fn add_own_list(&self, rules: &mut Rules, directory: &Dir, prefix: &str) -> Result<(), DiskError> {
-        if self.hidden.applies() { self.add_list(rules, directory, LIST, prefix) } else { Ok(()) }
+    fn in_subdirectory(&self, parent: &Visibility, path: &str) -> Result<Visibility, DiskError> {
+        let mut visibility = parent.in_subdirectory(path);
+        match handles::enter_below(&self.handle, path) {
+            Ok(directory) => self.add_own_rules(&mut visibility, &directory, &format!("{path}/"))?,
+            // A link's target has its rules read when the way leads there.
+            Err(error) if is_absent(&error) || error.errno() == Some(Errno::LOOP) => {}
+            Err(error) => return Err(error),
+        }
+        Ok(visibility)
     }
 
-    fn add_list(&self, rules: &mut Rules, from: &Dir, list: &str, prefix: &str) -> Result<(), DiskError> {
-        if let Some(bytes) = self.read_list(from, list, prefix)? {
-            rules.push(Base::Inside(prefix.len()), compile(bytes).map_err(DiskError::BadHiddenList)?.into());
-        }
-        Ok(())
+    /// Adds the rules that a directory holds. Its path is `prefix`: empty, or ending in a slash.
+    pub fn add_own_rules(&self, visibility: &mut Visibility, directory: &Dir, prefix: &str) -> Result<(), DiskError> {
+        let list = self.read_list(directory, prefix)?.map(xmdignore::compiled);
+        let list = list.transpose().map_err(DiskError::BadHiddenList)?;
+        Ok(visibility.enter(list, directory, self.directory, prefix)?)
     }
 
     /// Fails closed: only a list that plainly is not there hides nothing.
-    fn read_list(&self, from: &Dir, list: &str, prefix: &str) -> Result<Option<Vec<u8>>, DiskError> {
-        let file = match handles::open_file_below(from, list) {
-            Err(error) if matches!(error.errno(), Some(Errno::NOENT | Errno::NOTDIR | Errno::NAMETOOLONG)) => {
-                return Ok(None);
-            }
+    fn read_list(&self, directory: &Dir, prefix: &str) -> Result<Option<Vec<u8>>, DiskError> {
+        let opened = match handles::open_file(directory, LIST.as_ref()) {
+            Err(error) if is_absent(&error) => return Ok(None),
             Err(error) if error.errno() == Some(Errno::LOOP) => {
                 let plain = Root { handle: self.handle.try_clone()?, hidden: Hidden::default(), ..*self };
                 let resolved = resolve(&plain, &format!("{prefix}{LIST}"), handles::open_file).map_err(unreadable)?;
-                if resolved.found.is_none() && !resolved.links.iter().any(|link| link.ends_with(LIST)) {
-                    return Ok(None);
-                }
                 self.hidden.linked.borrow_mut().extend(resolved.links.into_iter().chain([resolved.path]));
                 resolved.found.ok_or(Errno::NOENT.into())
             }
             opened => opened,
         };
-        file.and_then(ignore_file::read).map(Some).map_err(unreadable)
+        opened.and_then(|list| Ok(read_open(list.file)?)).map(Some).map_err(unreadable)
     }
+}
+
+fn is_absent(error: &DiskError) -> bool {
+    matches!(error.errno(), Some(Errno::NOENT | Errno::NOTDIR | Errno::NAMETOOLONG))
 }
 
 fn unreadable(error: DiskError) -> DiskError {
@@ -104,69 +119,19 @@ fn unreadable(error: DiskError) -> DiskError {
     if error.is_exhaustion() { error } else { DiskError::BadHiddenList(why.into()) }
 }
 
+/// What lies above a workspace, which nothing in it can change, is looked up once.
 #[derive(Debug, Default)]
-pub(super) struct HiddenCache {
-    /// The lists above the workspace, which nothing in it can change, are read once.
-    inherited: OnceLock<Rules>,
-    /// Its own is read on every call, so an edit counts at once, but compiled only when its bytes have changed.
-    own: Mutex<Option<(Vec<u8>, Arc<Gitignore>)>>,
-}
+pub(super) struct HiddenCache(OnceLock<(Arc<Places>, Rules)>);
 
 impl HiddenCache {
-    pub fn load(&self, root: &Root) -> Result<Hidden, DiskError> {
-        let mut rules = match self.inherited.get() {
-            Some(rules) => rules.clone(),
-            None => inherited(root.directory).map(|rules| self.inherited.get_or_init(|| rules).clone())?,
+    pub fn load(&self, workspace: &Path, privacy: &Privacy) -> Result<Hidden, DiskError> {
+        let above = match self.0.get() {
+            Some(above) => above,
+            None => {
+                let lists = xmdignore::inherited(workspace)?;
+                self.0.get_or_init(|| (Arc::new(Places::find(workspace, privacy)), lists))
+            }
         };
-        if let Some(bytes) = root.read_list(&root.handle, LIST, "")? {
-            rules.push(Base::Inside(0), self.compiled(bytes)?);
-        }
-        Ok(Hidden { top: Some(rules), below: RefCell::default(), linked: root.hidden.linked.take().into() })
+        Ok(Hidden { above: Some(above.clone()), ..Hidden::default() })
     }
-
-    fn compiled(&self, bytes: Vec<u8>) -> Result<Arc<Gitignore>, DiskError> {
-        let mut cached = self.own.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, rules)) = cached.as_ref().filter(|(source, _)| *source == bytes) {
-            return Ok(rules.clone());
-        }
-        let rules = Arc::new(compile(bytes.clone()).map_err(DiskError::BadHiddenList)?);
-        *cached = Some((bytes, rules.clone()));
-        Ok(rules)
-    }
-}
-
-/// Unlike git, this does not stop at the top of a repository: hiding more is the safe mistake.
-fn inherited(workspace: &Path) -> Result<Rules, DiskError> {
-    let mut rules = Rules::default();
-    for parent in workspace.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev() {
-        let in_parent = |why: &str| DiskError::BadHiddenList(format!("in a parent directory {why}"));
-        let list = parent.join(LIST);
-        if list.symlink_metadata().is_ok() {
-            let bytes = ignore_file::read_outside(&list);
-            let bytes =
-                bytes.map_err(|error| if error.is_exhaustion() { error } else { in_parent("cannot be read") })?;
-            rules.push(Base::of_parent(parent, workspace), compile(bytes).map_err(|why| in_parent(&why))?.into());
-        }
-    }
-    if rules.ignore_the_workspace() {
-        return Err(DiskError::BadHiddenList("in a parent directory names the working directory itself".into()));
-    }
-    Ok(rules)
-}
-
-fn compile(bytes: Vec<u8>) -> Result<Gitignore, String> {
-    let text = xmd_runtime::files::decode(bytes).map_err(|error| format!("is not text at line {}", error.line))?;
-    let mut rules = GitignoreBuilder::new(".");
-    // On a Mac's usual disk, `.ENV` opens `.env`.
-    rules.allow_unclosed_class(false).case_insensitive(cfg!(target_os = "macos")).ok();
-    for (index, line) in text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r')).enumerate() {
-        if !ignore_file::add_rule(&mut rules, line) {
-            return Err(format!("has an invalid pattern at line {}", index + 1));
-        }
-        // Whoever writes `*.{pem,key}` means both, though Git would not read it so. Hiding more is the safe mistake.
-        if (1..=16).contains(&line.matches('{').count()) && !line.starts_with('!') {
-            rules.add_line(None, line).ok();
-        }
-    }
-    rules.build().map_err(|_| "has too many patterns".into())
 }

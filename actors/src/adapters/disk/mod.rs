@@ -4,23 +4,22 @@
 //! handle and refuses links, and `resolve` follows them by hand.
 
 mod components;
+mod credential_names;
 mod error;
-mod git;
-mod git_config;
-mod git_index;
 mod guard;
 mod handles;
 mod hidden;
-mod ignore_file;
 mod inspect;
 mod lanes;
 mod names;
+mod private_files;
 mod read;
-mod repository;
 mod resolve;
 mod temporary;
+mod visibility;
 mod walk;
 mod write;
+mod xmdignore;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -41,8 +40,9 @@ use crate::ports::{ComponentFiles, FileError, FileReader, Files, TempDir};
 pub(crate) use components::DiskComponents;
 pub(crate) use guard::SETTINGS_FILES;
 pub(crate) use lanes::Lanes;
-pub(crate) use repository::{GitControls, IgnoredPaths, walk_unignored};
+pub(crate) use private_files::{Exposure, PrivateFile, PrivateFiles};
 pub(crate) use temporary::remove_tree;
+pub(crate) use visibility::Privacy;
 
 /// The files under one directory.
 #[derive(Debug, Clone)]
@@ -54,6 +54,7 @@ pub(crate) struct Disk {
 #[derive(Debug)]
 struct Workspace {
     directory: PathBuf,
+    privacy: Privacy,
     hidden: HiddenCache,
     sandboxed: Option<Sandboxed>,
 }
@@ -78,17 +79,18 @@ struct Root<'a> {
 }
 
 impl Disk {
-    pub(crate) fn new(canonical_directory: PathBuf, lanes: Lanes) -> Self {
-        Self { workspace: Arc::new(Workspace::new(canonical_directory)), lanes }
+    pub(crate) fn new(canonical_directory: PathBuf, privacy: Privacy, lanes: Lanes) -> Self {
+        Self { workspace: Arc::new(Workspace::new(canonical_directory, privacy)), lanes }
     }
 
     pub(crate) fn in_sandbox(&self, sandboxed: Sandboxed) -> Self {
-        let workspace = Workspace { sandboxed: Some(sandboxed), ..Workspace::new(self.workspace.directory.clone()) };
+        let outside = Workspace::new(self.workspace.directory.clone(), self.workspace.privacy.clone());
+        let workspace = Workspace { sandboxed: Some(sandboxed), ..outside };
         Self { workspace: Arc::new(workspace), lanes: self.lanes.clone() }
     }
 
     pub(crate) fn component_files(&self) -> Arc<dyn ComponentFiles> {
-        Arc::new(DiskComponents(self.workspace.directory.clone()))
+        Arc::new(DiskComponents::new(self.workspace.directory.clone(), self.workspace.privacy.clone()))
     }
 
     pub(crate) async fn make_temp_dir(&self) -> Result<Box<dyn TempDir>, FileError> {
@@ -120,24 +122,21 @@ pub(crate) fn inspect_directory(
     max_bytes: u64,
 ) -> Result<Vec<Lookup>, FileError> {
     let unusable = |error| FileError::Broken(format!("the directory {} cannot be used: {error}", directory.display()));
-    let workspace = Workspace::new(directory.canonicalize().map_err(unusable)?);
+    let workspace = Workspace::new(directory.canonicalize().map_err(unusable)?, Privacy::default());
     inspect::inspect(&workspace, paths, max_bytes, false)
 }
 
 impl Workspace {
-    fn new(canonical_directory: PathBuf) -> Self {
-        Self { directory: canonical_directory, hidden: HiddenCache::default(), sandboxed: None }
+    fn new(canonical_directory: PathBuf, privacy: Privacy) -> Self {
+        Self { directory: canonical_directory, privacy, hidden: HiddenCache::default(), sandboxed: None }
     }
 
     fn open(&self, generated: bool) -> Result<Root<'_>, DiskError> {
         let location = self.sandboxed.as_ref().map_or(&self.directory, |sandboxed| &sandboxed.location);
         let handle = Dir::open_ambient_dir(location, cap_std::ambient_authority())?;
         let protected = self.sandboxed.as_ref().map(|sandboxed| &*sandboxed.protected);
-        let mut root = Root { directory: &self.directory, handle, hidden: Hidden::default(), protected };
-        if generated {
-            root.hidden = self.hidden.load(&root)?;
-        }
-        Ok(root)
+        let hidden = if generated { self.hidden.load(&self.directory, &self.privacy)? } else { Hidden::default() };
+        Ok(Root { directory: &self.directory, handle, hidden, protected })
     }
 }
 

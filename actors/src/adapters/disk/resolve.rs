@@ -94,7 +94,7 @@ pub(super) fn resolve<T>(
                     route.path = path;
                     continue;
                 }
-                Some(Errno::ISDIR) if root.hides(&path, true)? => return Err(DiskError::Hidden),
+                Some(Errno::ISDIR) => return root.require_visible(&path, true).and(Err(error)),
                 Some(errno @ (Errno::LOOP | Errno::NOTDIR)) if links.len() < MAX_LINKS => {
                     match here.read_link_contents(&name) {
                         Ok(target) => {
@@ -135,11 +135,12 @@ impl Route<'_> {
     fn judge(&self, here: &Dir, name: OsString) -> Result<(OsString, PathBuf), DiskError> {
         let (exists, is_directory) = (self.missing.is_empty(), !self.ahead.is_empty());
         let mut name = exists.then(|| names::with_own_bytes(here, &name)).flatten().unwrap_or(name);
-        if exists && !self.root.rules_in(&self.path)?.is_empty() {
+        if exists && self.root.hidden.applies() {
             name = names::as_stored(here, &name)?.unwrap_or(name);
         }
         let path = self.path.join(&*name_as_text(name.as_encoded_bytes()));
-        if self.root.hides(&path, is_directory)? { Err(DiskError::Hidden) } else { Ok((name, path)) }
+        self.root.require_visible(&path, is_directory)?;
+        Ok((name, path))
     }
 
     fn go_by(&mut self, relative: &Path) {
@@ -194,8 +195,8 @@ impl Route<'_> {
             } else if name != "." {
                 spelled.push(name);
                 // A list that cannot be read is met again on the real way, if that leads past it.
-                if self.root.hides(&spelled, left > 0).unwrap_or(false) {
-                    return Err(DiskError::Hidden);
+                if let hidden @ Err(DiskError::HiddenBy(_)) = self.root.require_visible(&spelled, left > 0) {
+                    return hidden;
                 }
             }
         }

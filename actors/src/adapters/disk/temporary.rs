@@ -13,6 +13,7 @@ use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 use xmd_runtime::base::Refusal;
 
+use super::visibility::Privacy;
 use super::{Disk, Lanes};
 use crate::ports::{FileError, Files, TempDir};
 use crate::sys::watchdog::{self, Watch};
@@ -43,7 +44,7 @@ impl TemporaryDirectory {
                 sleep(WATCHDOG_DELAY).await;
                 watchdog::start();
             });
-            let disk = Disk::new(path.clone().into(), lanes);
+            let disk = Disk::new(path.clone().into(), Privacy::default(), lanes);
             Ok(Self { path, disk, _watch: watch, _starting_watchdog: AbortOnDropHandle::new(starting) })
         };
         let created = blocking(create).await;

@@ -24,7 +24,7 @@ impl Rig {
         let home = tempfile::tempdir().unwrap();
         let root = home.path().canonicalize().unwrap().join("workspace");
         fs::create_dir(&root).unwrap();
-        let disk = Disk::new(root, Lanes::new(2));
+        let disk = Disk::new(root, Privacy::default(), Lanes::new(2));
         let rig = Self { home, disk, access: AccessPolicy::default(), cancel: CancellationToken::new() };
         rig.put("../outside/f", "PRIVATE");
         files.iter().for_each(|(path, text)| rig.put(path, text));

@@ -3,6 +3,7 @@
 //! A walk always has one slice running or waiting in a lane. After its first it also takes every spare core.
 
 mod collector;
+mod filter;
 mod slice;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -41,7 +42,7 @@ pub(super) async fn walk<C: Collector>(
 ) -> Result<C::Output, FileError> {
     let walk = Arc::new(Walk {
         workspace: disk.workspace.clone(),
-        jobs: Mutex::new(vec![Job::first(collector.obeys_gitignore())]),
+        jobs: Mutex::new(vec![Job::first()]),
         collector: Mutex::new(collector),
         entries_seen: AtomicUsize::new(0),
         stop: cancel.child_token(),

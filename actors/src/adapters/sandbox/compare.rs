@@ -10,7 +10,7 @@ use xmd_runtime::files::{FileChange, FileKind, FileVersion};
 use xmd_runtime::protocol::{ChangeKind, ChangedFile};
 
 use super::entries;
-use crate::adapters::disk::IgnoredPaths;
+use crate::adapters::git::IgnoredPaths;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_BYTES: u64 = 256 << 20;

@@ -112,18 +112,29 @@ pub(super) fn environment(allows_net: bool) -> Environment {
     env::vars_os().filter(|(name, value)| is_kept(name, value, allows_net)).collect()
 }
 
+/// The values of this process's variables that hold credentials.
+pub(crate) fn secret_values() -> impl Iterator<Item = String> {
+    let secret = env::vars_os().filter(|(name, value)| is_secret(&name.to_string_lossy().to_uppercase(), value));
+    secret.map(|(_, value)| value.to_string_lossy().into_owned())
+}
+
 fn is_kept(name: &OsStr, value: &OsStr, allows_net: bool) -> bool {
     let name = name.to_string_lossy().to_uppercase();
     // With no network, a proxy would only keep commands from their own loopback. With one, it is the way out.
     if ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].contains(&&*name) {
         return allows_net;
     }
+    !is_secret(&name, value)
+}
+
+/// The name is in capitals.
+fn is_secret(name: &str, value: &OsStr) -> bool {
     // Git refuses to run if one of the settings that it is told to count is missing.
     if name.starts_with("GIT_CONFIG_KEY_") {
-        return true;
+        return false;
     }
     let is_telling = |word: &str| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending));
-    !name.split('_').any(is_telling) && name != "MYSQL_PWD" && !has_url_with_password(&value.to_string_lossy())
+    name.split('_').any(is_telling) || name == "MYSQL_PWD" || has_url_with_password(&value.to_string_lossy())
 }
 
 fn has_url_with_password(value: &str) -> bool {

@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, failed_teardown, panicked};
 
 use self::copy::Manifest;
+pub(crate) use self::credentials::secret_values;
 use self::protected::Protected;
 use self::scratch::Scratch;
 use crate::sys::{Confined, Confinement, Entry, Environment, Policy, View};

@@ -8,8 +8,8 @@ use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::Failure;
 
 use super::entries;
-use crate::adapters::disk::{GitControls, SETTINGS_FILES, walk_unignored};
-use crate::adapters::places::repository_root;
+use crate::adapters::disk::SETTINGS_FILES;
+use crate::adapters::git::{self, Controls, Repository, walk_unignored};
 
 /// What a git directory obeys. `commondir` would send git elsewhere for all of them.
 const IN_GIT_DIRECTORY: &[&str] = &["hooks", "config", "config.worktree", "commondir"];
@@ -30,7 +30,7 @@ impl Protected {
     /// Looks through the project, but for the directories that git ignores, and at the top of each of the others.
     pub fn find(project: &Path, writable: &[PathBuf], cancel: &CancellationToken) -> Result<Self, Failure> {
         let mut found = Self::default();
-        for top in writable.iter().map(PathBuf::as_path).chain([project]).chain(repository_root(project)) {
+        for top in writable.iter().map(PathBuf::as_path).chain([project]).chain(git::top(project)) {
             SETTINGS_FILES.iter().for_each(|name| found.add(top.join(name)));
             found.add_repository(top);
         }
@@ -49,7 +49,10 @@ impl Protected {
     }
 
     fn add_repository(&mut self, top: &Path) {
-        let Some(GitControls { directories, hooks, included }) = GitControls::of(top) else { return };
+        let Some(repository) = Repository::at(top) else { return };
+        let Controls { hooks, settings } = Controls::of(&repository);
+        let directories = [repository.git_directory, repository.common_directory];
+        let included = settings.into_iter().filter(|file| file.exists() || file.starts_with(top));
         if !top.join(".git").symlink_metadata().is_ok_and(|found| found.is_dir()) {
             self.add_link_or_file(top.join(".git"));
         }

@@ -9,7 +9,7 @@ use xmd_runtime::base::Failure;
 use super::credentials;
 use super::protected::Protected;
 use super::scratch::Scratch;
-use crate::adapters::places::repository_root;
+use crate::adapters::git;
 use crate::sys::Policy;
 
 /// Other programs keep their sockets in these.
@@ -79,7 +79,7 @@ fn needed(project: &Path) -> Vec<PathBuf> {
         let prefix = directory.parent().filter(|_| directory.ends_with("bin")).map(Path::to_owned);
         prefix.into_iter().chain([directory])
     });
-    let around = [project.parent(), repository_root(project)].into_iter().flatten().map(Path::to_owned);
+    let around = [project.parent(), git::top(project)].into_iter().flatten().map(Path::to_owned);
     let named = around.chain(env::home_dir()).chain(installations).chain(NEEDED.iter().map(PathBuf::from));
     named.flat_map(|path| [path.canonicalize().ok(), Some(path)]).flatten().collect()
 }

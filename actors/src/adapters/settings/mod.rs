@@ -13,7 +13,8 @@ use xmd_runtime::files::decode;
 use xmd_runtime::syntax::parse_duration;
 
 use super::agents::{self, Options};
-use super::places::{base_directory, repository_root};
+use super::git;
+use super::places::base_directory;
 use super::sandbox::Sandbox;
 
 const MAX_BYTES: u64 = 256 << 10;
@@ -113,7 +114,7 @@ impl Settings {
             settings.read(&base.join("xmd/config.toml"), Author::User)?;
         }
         let directory = directory.as_ref().canonicalize().unwrap_or_else(|_| directory.as_ref().to_owned());
-        let top = repository_root(&directory).unwrap_or(&directory);
+        let top = git::top(&directory).unwrap_or(&directory);
         for parent in directory.ancestors().take_while(|parent| parent.starts_with(top)) {
             if settings.read(&parent.join("xmd.toml"), Author::Project)? {
                 break;

@@ -1,13 +1,17 @@
 //! A failed run, and the Prompts that start from an earlier Plan.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 use xmd_runtime::base::fence_around;
 use xmd_runtime::protocol::{RunReport, RunStep, StepKind};
+use xmd_runtime::syntax::{Document, Node, Source};
 
 /// A loop can make thousands of steps and a command thousands of changes. The agent needs a few.
 const LISTED: usize = 100;
+/// The Plan itself is in the Prompt too.
+const LONGEST_STEP: usize = 4 << 10;
 
 /// All that is needed to plan again after a failure.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -66,7 +70,8 @@ impl FailedRun {
         };
         section("The task", self.task.as_deref().unwrap_or_default());
         section("The Plan that failed", &self.plan);
-        section("What it did", &last_lines(steps.iter().map(describe).collect()));
+        let written = written_steps(&self.plan);
+        section("What it did", &last_lines(steps.iter().map(|step| describe(step, &written)).collect()));
         let changes = changes.iter().map(|file| format!("{} {}", file.change, file.path));
         section("What it changed", &last_lines(changes.collect()));
         if let Some(failure) = failure {
@@ -89,13 +94,36 @@ pub fn revision_prompt(request: &str, plan: &str) -> String {
     )
 }
 
-fn describe(step: &RunStep) -> String {
+/// The command or the opening tag that starts on each line of a Plan.
+fn written_steps(plan: &str) -> HashMap<usize, String> {
+    let Document { source, nodes, .. } = Document::parse(Source::new("", plan.to_owned()));
+    let mut written = HashMap::<_, String>::new();
+    let mut open: Vec<_> = nodes.iter().rev().collect();
+    while let Some(node) = open.pop() {
+        let text = match node {
+            Node::Block(block) => block.code(),
+            Node::Element(element) => {
+                open.extend(element.children.iter().flatten().rev());
+                element.tag.of(&source.text)
+            }
+            Node::Text(_) | Node::Broken(_) => continue,
+        };
+        written.entry(source.position(node.span().start).0).or_default().push_str(text);
+    }
+    written
+}
+
+fn describe(step: &RunStep, written: &HashMap<usize, String>) -> String {
+    // A step's own subject has the inserted values in it, which may have come from a hidden file.
+    let as_written = written.get(&step.line).map_or("", String::as_str);
+    let is_path = matches!(step.kind, StepKind::Write | StepKind::Move | StepKind::Delete);
+    let subject = if is_path { &step.subject } else { &as_written[..as_written.floor_char_boundary(LONGEST_STEP)] };
     let ending = match (step.status, step.finished) {
         (Some(status), _) => format!(" (status {status})"),
         (None, true) => String::new(),
         (None, false) => " (did not finish)".into(),
     };
-    format!("{}{ending}: {}", step.kind, step.subject.trim_end().replace('\n', "\n    "))
+    format!("{}{ending}: {}", step.kind, subject.trim_end().replace('\n', "\n    "))
 }
 
 fn last_lines(mut lines: Vec<String>) -> String {

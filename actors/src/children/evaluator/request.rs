@@ -12,6 +12,7 @@ use xmd_runtime::protocol::{
     ChangeEffects, ChangeRequest, EffectResult, Evaluation, InspectRequest, Observation, ReadEffects, ReadRequest,
     Scope, SyntaxRequest, Write, WriteRequest,
 };
+use xmd_runtime::secrets::masked;
 
 use crate::children::{ReadMessage, WriteMessage, ask};
 
@@ -71,5 +72,6 @@ impl ChangeEffects for Changes {
 pub(super) fn document(vocabulary: &Arc<Vocabulary>, request: &SyntaxRequest) -> EffectResult<Arc<Observation>> {
     let vocabulary = if request.is_for_agent { vocabulary.without_hidden() } else { vocabulary.clone() };
     let documentation = vocabulary.describe(request.names.as_deref(), request.selection.as_ref())?;
+    let documentation = if request.is_for_agent { masked(&documentation).into_owned() } else { documentation };
     Ok(Arc::new(Observation::Syntax(documentation)))
 }

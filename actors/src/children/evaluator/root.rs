@@ -39,8 +39,9 @@ impl Root {
     async fn try_run(&self, job: Box<Job>) -> Result<Closing, Failure> {
         self.sandboxing.iter().try_for_each(|sandboxing| sandboxing.require_fit(&job))?;
         // The braces free what is not taken, which would otherwise be held for the whole invocation.
-        let Job { task, project, mut settings, target, props, files, questions, stores, keep, .. } = *{ job };
+        let Job { task, mut project, mut settings, target, props, files, questions, stores, keep, .. } = *{ job };
         let Keep { approvals, session, .. } = { keep };
+        project.privacy.state_directories.extend(approvals.iter().map(|state| state.path().to_owned()));
         let recording = match (&stores.history, &stores.journal) {
             (Some(_), _) => Recording::History,
             (None, Some(_)) => Recording::Journal,
@@ -54,6 +55,7 @@ impl Root {
         let must_answer = (recording != Recording::History).then(|| questions.clone());
         let prepare = move || -> Result<_, Failure> {
             let mut workspace = Workspace::find(project, files, lanes)?;
+            log.iter().for_each(|log| log.locate(workspace.private_files(&None)));
             workspace.log = log;
             let prepared = Prepared::new(task, target, props, &workspace)?;
             must_answer.map_or(Ok(()), |questions| prepared.require_answers(questions.as_deref()))?;

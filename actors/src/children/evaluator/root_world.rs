@@ -16,8 +16,8 @@ use xmd_runtime::plan::REQUEST_DEADLINE;
 use xmd_runtime::protocol::{
     AgentEffects, Answer, AskEffects, Budget, Command, CommandMode, CommandOutput, ControlEffects, Directory,
     EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, LiveWorld, Observation, Preview, ProcessEffects,
-    Profile, Question, ReadEffects, ReadRequest, Report, Response, Review, Scope, Speaker, StepKind, SyntaxRequest,
-    Turn, Usage, WriteEffects, WriteRequest,
+    Profile, Question, Read, ReadEffects, ReadRequest, Report, Response, Review, Scope, Speaker, StepKind,
+    SyntaxRequest, Turn, Usage, WriteEffects, WriteRequest,
 };
 use xmd_runtime::syntax::{Document, Source};
 
@@ -124,6 +124,9 @@ impl LazyVocabulary for RootWorld<'_> {
 #[async_trait(?Send)]
 impl ReadEffects for RootWorld<'_> {
     async fn read(&self, request: ReadRequest) -> EffectResult<Arc<Observation>> {
+        if let (Some(log), Read::File { path, .. }) = (&self.workspace.log, &request.read) {
+            log.note_read(path.as_str());
+        }
         ask(&self.root.recipients.read, |reply| ReadMessage::Read(request, reply)).await
     }
 

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::adapters::git;
 use crate::sys::{Environment, Hiding};
 
 /// Variables that describe the project or the command that started xmd. A final `*` stands for any ending.
@@ -70,9 +71,8 @@ impl Checkout {
             env::var_os("PWD").map(PathBuf::from),
         ];
         let roots = starts.iter().flatten().filter_map(|start| {
-            let mut candidates = start.ancestors().take_while(is_project).peekable();
-            let start = *candidates.peek()?;
-            Some(candidates.find(|directory| directory.join(".git").exists()).unwrap_or(start).to_owned())
+            let candidates = git::top(start).into_iter().chain([start.as_path()]);
+            candidates.filter(is_project).map(Path::to_owned).next()
         });
         Self(roots.collect())
     }
@@ -175,6 +175,7 @@ mod tests {
         let repository = tempfile::tempdir().unwrap();
         let root = repository.path().canonicalize().unwrap();
         [".git", "part"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
+        fs::write(root.join(".git/HEAD"), "").unwrap();
         let elsewhere = tempfile::tempdir().unwrap();
         let link = elsewhere.path().join("current");
         std::os::unix::fs::symlink(root.join("part"), &link).unwrap();

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::mem;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use agent_client_protocol_schema::v1::{
     ContentBlock, ContentChunk, Error, MessageId, PermissionOptionKind, RawValue, RequestPermissionOutcome,
     RequestPermissionRequest, RequestPermissionResponse, Response, SelectedPermissionOutcome, SessionId, ToolCallId,
-    ToolCallStatus, ToolCallUpdate, ToolKind,
+    ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -45,7 +46,32 @@ struct Heard {
     closing_error: Option<String>,
     denied: bool,
     /// A permission request need not repeat what was announced about its call.
-    open_calls: HashMap<ToolCallId, (Option<String>, Option<ToolKind>)>,
+    open_calls: HashMap<ToolCallId, Call>,
+}
+
+/// What is known of a tool call.
+#[derive(Default, Clone)]
+struct Call {
+    title: Option<String>,
+    kind: Option<ToolKind>,
+    paths: Vec<PathBuf>,
+}
+
+impl Call {
+    fn update(&mut self, fields: &ToolCallUpdateFields) {
+        self.title = fields.title.clone().or(self.title.take());
+        self.kind = fields.kind.or(self.kind);
+        self.paths.extend(fields.locations.iter().flatten().map(|location| location.path.clone()));
+        // Not every agent gives locations, and each has its own names for a tool's arguments.
+        let arguments = fields.raw_input.iter().filter_map(Value::as_object).flatten();
+        let is_path = |name: &str| ["path", "file", "dir"].iter().any(|word| name.to_lowercase().contains(word));
+        for (_, value) in arguments.filter(|(name, _)| is_path(name)) {
+            let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            self.paths.extend(values.iter().filter_map(Value::as_str).map(PathBuf::from));
+        }
+        self.paths.sort();
+        self.paths.dedup();
+    }
 }
 
 #[derive(Deserialize)]
@@ -175,10 +201,11 @@ impl Listener {
         self.heard.reply.end_message();
         let Ok(ToolCallUpdate { tool_call_id, fields, .. }) = serde_json::from_str(update) else { return };
         let calls = &mut self.heard.open_calls;
-        let (title, kind) = calls.remove(&tool_call_id).unwrap_or_default();
+        let mut call = calls.remove(&tool_call_id).unwrap_or_default();
+        call.update(&fields);
         let is_over = matches!(fields.status, Some(ToolCallStatus::Completed | ToolCallStatus::Failed));
         if !is_over && calls.len() < MAX_OPEN_CALLS {
-            calls.insert(tool_call_id, (fields.title.or(title), fields.kind.or(kind)));
+            calls.insert(tool_call_id, call);
         }
     }
 
@@ -196,16 +223,17 @@ impl Listener {
 
     async fn allows(&mut self, call: ToolCallUpdate, pulse: &Pulse) -> bool {
         let Role::Worker { permissions, .. } = &self.role else { return false };
-        let (title, kind) = self.heard.open_calls.get(&call.tool_call_id).cloned().unwrap_or_default();
-        let mut title = call.fields.title.or(title).unwrap_or_else(|| "A tool call with no description".to_owned());
+        let mut known = self.heard.open_calls.get(&call.tool_call_id).cloned().unwrap_or_default();
+        known.update(&call.fields);
+        let mut title = known.title.unwrap_or_else(|| "A tool call with no description".to_owned());
         // The title may be the model's own account of a command.
         if let Some(command) = call.fields.raw_input.as_ref().and_then(|input| input["command"].as_str())
             && !title.contains(command)
         {
             title = format!("{title}: {command}");
         }
-        let reads_only = matches!(call.fields.kind.or(kind), Some(ToolKind::Read | ToolKind::Search));
-        let mut decision = permissions.allow(Permission::new(title, reads_only));
+        let reads_only = matches!(known.kind, Some(ToolKind::Read | ToolKind::Search));
+        let mut decision = permissions.allow(Permission { title, reads_only, paths: known.paths });
         loop {
             match timeout(BEAT_WHILE_ASKING, &mut decision).await {
                 Ok(is_allowed) => {

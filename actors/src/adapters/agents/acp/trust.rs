@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::setup::Setup;
 use super::user_file::UserFile;
+use crate::adapters::git;
 
 pub(super) const TRUST_VARIABLE: &str = "XMD_TRUST_PROJECT";
 
@@ -56,7 +57,7 @@ impl ProjectSettings {
         let mut paths = levels.iter().flat_map(|level| self.paths.iter().map(|path| level.join(path)));
         let found = paths.find(|path| path.exists() && !is_own(path))?;
         // Trust in a directory does not pass to a repository that was cloned into it.
-        let root = levels.iter().position(|level| level.join(".git").exists());
+        let root = levels.iter().position(|level| git::is_top(level));
         let levels = root.map_or(&levels[..], |root| &levels[..=root]);
         (!self.trust.as_ref().is_some_and(|trust| trust.covers_any(levels, &directory))).then_some(found)
     }

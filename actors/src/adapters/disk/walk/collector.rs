@@ -15,6 +15,7 @@ pub trait Collector: Fork + Send + 'static {
     fn is_generated(&self) -> bool;
     fn obeys_gitignore(&self) -> bool;
     fn wants(&mut self, path: &str, is_directory: bool) -> bool;
+    fn names_packages(&mut self, path: &str, is_directory: bool) -> bool;
     fn take(&mut self, path: &str, content: impl Read, cancel: &CancellationToken) -> Result<(), Refusal>;
     fn finish(self) -> Result<Self::Output, Refusal>;
 }
@@ -33,6 +34,10 @@ impl Collector for PathCollector {
 
     fn wants(&mut self, path: &str, is_directory: bool) -> bool {
         if is_directory { self.wants_directory(path) } else { self.wants_file(path) }
+    }
+
+    fn names_packages(&mut self, path: &str, is_directory: bool) -> bool {
+        self.names_packages(path, is_directory)
     }
 
     fn take(&mut self, path: &str, _: impl Read, _: &CancellationToken) -> Result<(), Refusal> {
@@ -58,6 +63,10 @@ impl Collector for MatchCollector {
 
     fn wants(&mut self, path: &str, is_directory: bool) -> bool {
         if is_directory { self.wants_directory(path) } else { self.wants_file(path) }
+    }
+
+    fn names_packages(&mut self, path: &str, is_directory: bool) -> bool {
+        self.names_packages(path, is_directory)
     }
 
     fn take(&mut self, path: &str, content: impl Read, cancel: &CancellationToken) -> Result<(), Refusal> {

@@ -1,7 +1,6 @@
 //! One thread's stretch of a walk: it lists directories and searches files until its time is up.
 
 use std::io::{self, Read};
-use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
@@ -11,13 +10,12 @@ use rustix::io::Errno;
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Refusal, Yielder};
 
+use super::filter::Filter;
 use super::{Collector, Walk, lock};
 use crate::adapters::disk::error::DiskError;
-use crate::adapters::disk::git::GitView;
 use crate::adapters::disk::handles::{self, Regular};
-use crate::adapters::disk::ignore_file::Rules;
 use crate::adapters::disk::lanes::{Lane, SLICE, SpareCore};
-use crate::adapters::disk::{Root, hidden};
+use crate::adapters::disk::{Root, xmdignore};
 use crate::ports::FileError;
 
 /// It is longer than a slice in a lane, since it ends as soon as the core is wanted.
@@ -33,22 +31,15 @@ pub(super) enum Place {
 }
 
 pub(super) enum Job {
-    List(String, Inherited),
+    List(String, Filter),
     Search(String),
 }
 
 impl Job {
-    pub fn first(obeys_gitignore: bool) -> Self {
-        Self::List(String::new(), Inherited { hidden: Rules::default(), git: obeys_gitignore.then(GitView::default) })
+    /// The workspace inherits no filter: it finds its own.
+    pub fn first() -> Self {
+        Self::List(String::new(), Filter::Nothing)
     }
-}
-
-/// What a directory gets from those above it.
-#[derive(Clone)]
-pub(super) struct Inherited {
-    hidden: Rules,
-    /// Set if git's rules are obeyed.
-    git: Option<GitView>,
 }
 
 /// Why a job did not reach its end.
@@ -129,7 +120,7 @@ struct Listing<'a> {
     directory: &'a Dir,
     /// Its path, which is empty or ends in a slash.
     prefix: &'a str,
-    rules: Inherited,
+    filter: Filter,
     has_own_rules: bool,
     /// The entries that the patterns want and the rules have yet to judge, each with whether it is a directory.
     candidates: Vec<(String, bool)>,
@@ -151,10 +142,10 @@ impl<C: Collector> Slice<'_, C> {
         Ok(())
     }
 
-    fn list(&mut self, path: &str, rules: Inherited) -> Result<(), Stop> {
+    fn list(&mut self, path: &str, filter: Filter) -> Result<(), Stop> {
         let directory = &handles::open_listing(&self.root.handle, path)?;
         let prefix = &if path.is_empty() { String::new() } else { [path, "/"].concat() };
-        let mut listing = Listing { directory, prefix, rules, has_own_rules: false, candidates: Vec::new() };
+        let mut listing = Listing { directory, prefix, filter, has_own_rules: false, candidates: Vec::new() };
         if path.is_empty() {
             self.add_own_rules(&mut listing)?;
         }
@@ -170,9 +161,7 @@ impl<C: Collector> Slice<'_, C> {
             child.truncate(prefix.len());
             child.push_str(name);
             let is_directory = kind == FileType::Directory;
-            let is_wanted = (is_directory || kind == FileType::RegularFile)
-                && self.fork.wants(&child, is_directory)
-                && !(listing.rules.git.is_some() && name == ".git");
+            let is_wanted = (is_directory || kind == FileType::RegularFile) && self.fork.wants(&child, is_directory);
             listing.candidates.extend(is_wanted.then(|| (child.clone(), is_directory)));
             if listing.has_own_rules { self.take_candidates(&mut listing) } else { Ok(()) }
         })?;
@@ -183,15 +172,11 @@ impl<C: Collector> Slice<'_, C> {
         if std::mem::replace(&mut listing.has_own_rules, true) {
             return Ok(());
         }
-        let (started, Inherited { hidden, git }) = (Instant::now(), &mut listing.rules);
+        let started = Instant::now();
         if listing.prefix.is_empty() {
-            *hidden = self.root.rules_in(Path::new(""))?;
-            *git = git.as_ref().map(|_| GitView::above(self.root.directory)).transpose()?;
+            listing.filter = Filter::at_top(&self.root, &mut self.fork)?;
         } else {
-            self.root.add_own_list(hidden, listing.directory, listing.prefix)?;
-        }
-        if let Some(git) = git {
-            git.enter(listing.directory, self.root.directory, listing.prefix)?;
+            listing.filter.add_own_rules(&self.root, listing.directory, listing.prefix)?;
         }
         // Reading a large index must not make the listing start again, and read it again.
         self.watch.give_up = self.watch.give_up.map(|time| time + started.elapsed());
@@ -199,18 +184,16 @@ impl<C: Collector> Slice<'_, C> {
     }
 
     fn take_candidates(&mut self, listing: &mut Listing) -> Result<(), Stop> {
-        let Inherited { hidden, git } = &listing.rules;
         for (path, is_directory) in listing.candidates.drain(..) {
-            if hidden.ignore(&path, is_directory) {
+            if is_directory {
+                let inside = listing.filter.in_subdirectory(&path, &mut self.fork);
+                self.new_jobs.extend(inside.map(|inside| Job::List(path, inside)));
+            } else if !listing.filter.keeps_file(&path, &mut self.fork) {
                 continue;
-            }
-            match git.as_ref().map(|git| git.of_entry(&path, is_directory)) {
-                Some(None) => {}
-                view if is_directory => {
-                    self.new_jobs.push(Job::List(path, Inherited { hidden: hidden.clone(), git: view.flatten() }));
-                }
-                _ if C::READS_FILES => self.new_jobs.push(Job::Search(path)),
-                _ => self.fork.take(&path, io::empty(), &self.watch.stop)?,
+            } else if C::READS_FILES {
+                self.new_jobs.push(Job::Search(path));
+            } else {
+                self.fork.take(&path, io::empty(), &self.watch.stop)?;
             }
         }
         Ok(())
@@ -230,7 +213,7 @@ impl<C: Collector> Slice<'_, C> {
 
 /// Whether this could be `.xmdignore`, `.gitignore` or `.git`, also on a disk that folds case or Unicode.
 fn may_give_rules(name: &str) -> bool {
-    !name.is_ascii() || [hidden::LIST, ".gitignore", ".git"].iter().any(|known| name.eq_ignore_ascii_case(known))
+    !name.is_ascii() || [xmdignore::LIST, ".gitignore", ".git"].iter().any(|known| name.eq_ignore_ascii_case(known))
 }
 
 /// Something that is forbidden, hidden by a list that cannot be read, or that was removed or replaced since it was listed, is passed over.

@@ -16,7 +16,6 @@ use super::record::{Commands, End, LogLine, Record, Start, Work};
 use super::scan::{Rules, Scanner};
 use super::snapshot::{Snapshot, Stored};
 use super::{Place, Undo, git};
-use crate::adapters::places::repository_root;
 
 /// As many as the system follows.
 const MAX_LINKS: usize = 40;
@@ -68,7 +67,7 @@ impl OpenCheckpoint {
     /// `directory` is canonical.
     pub fn take(wanted: &Wanted, directory: &Path, cancel: &CancellationToken) -> Result<Self> {
         wanted.state.create()?;
-        let repository = repository_root(directory);
+        let repository = crate::adapters::git::top(directory);
         let place = Place::new(&wanted.state, repository.unwrap_or(directory), directory);
         let lock = place.store.lock(&place.root, cancel).inspect_err(|error| {
             if matches!(error, StateError::Busy(_)) && !wanted.is_required {

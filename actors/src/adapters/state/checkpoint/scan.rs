@@ -17,7 +17,7 @@ use super::git;
 use super::node::{Node, Stat, Tree, is_directory};
 use super::objects::Objects;
 use super::snapshot::Snapshot;
-use crate::adapters::places::is_repository;
+use crate::adapters::git::is_top;
 
 /// A data set or a disk image that nobody thought to ignore must not be copied before every run.
 const LARGEST_FILE: u64 = 256 << 20;
@@ -79,7 +79,7 @@ impl Scanner<'_> {
             Err(error) if is_out_of_reach(&error) && !is_root => return Ok(skipped()),
             entries => entries.at(&path)?.unwrap_or_default(),
         };
-        let is_nested = !is_root && entries.iter().any(|entry| entry.file_name() == ".git") && is_repository(&path);
+        let is_nested = !is_root && entries.iter().any(|entry| entry.file_name() == ".git") && is_top(&path);
         let nested_ignored = match is_nested.then(|| git::ignored(&path, self.cancel)).transpose() {
             Ok(paths) => paths.into_iter().flatten().map(|path| directory.join(path)).collect(),
             Err(StateError::Git(_)) if rules.is_end_of_run => HashSet::new(),

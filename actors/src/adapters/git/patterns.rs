@@ -1,30 +1,52 @@
 //! Files in gitignore syntax, and the stack of them that applies in a directory.
 
 use std::borrow::Cow;
-use std::io::Read;
+use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
+use icu_normalizer::ComposingNormalizerBorrowed;
+use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use rustix::io::Errno;
 
-use super::error::DiskError;
-use super::handles::{self, Regular};
-
-const MAX_BYTES: u64 = 1 << 20;
 const MAX_LINE_BYTES: usize = 1024;
+const MAX_REMEMBERED_FILES: usize = 64;
 
-pub(super) fn read(opened: Regular) -> Result<Vec<u8>, DiskError> {
-    if opened.size > MAX_BYTES {
-        return Err(Errno::FBIG.into());
+/// The ways in which one text can be compiled.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Dialect {
+    Git { ignores_case: bool },
+    Xmd,
+}
+
+/// The rules that `compile` makes of these bytes.
+///
+/// A file of rules is read on every call, so that an edit counts at once. Compiling it costs far more than a read, and
+/// thousands of plans may share a project, so the result is remembered.
+pub fn compiled<E>(
+    dialect: Dialect,
+    bytes: Vec<u8>,
+    compile: impl FnOnce(&[u8]) -> Result<Gitignore, E>,
+) -> Result<Arc<Gitignore>, E> {
+    type Remembered = HashMap<(Dialect, Vec<u8>), Arc<Gitignore>>;
+    static REMEMBERED: LazyLock<Mutex<Remembered>> = LazyLock::new(Mutex::default);
+    let lock = || REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
+
+    let key = (dialect, bytes);
+    if let Some(rules) = lock().get(&key) {
+        return Ok(rules.clone());
     }
-    let mut bytes = Vec::with_capacity(opened.size as usize + 1);
-    opened.file.take(MAX_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    let rules = Arc::new(compile(&key.1)?);
+    let mut remembered = lock();
+    if remembered.len() == MAX_REMEMBERED_FILES {
+        remembered.clear();
+    }
+    remembered.insert(key, rules.clone());
+    Ok(rules)
 }
 
 /// Adds a rule as Git reads it, and tells whether it is valid. To Git a brace is a plain character.
-pub(super) fn add_rule(rules: &mut GitignoreBuilder, line: &str) -> bool {
+pub fn add_rule(rules: &mut GitignoreBuilder, line: &str) -> bool {
     let mut rule = String::with_capacity(line.len());
     let mut escaped = false;
     for character in line.chars() {
@@ -39,11 +61,14 @@ pub(super) fn add_rule(rules: &mut GitignoreBuilder, line: &str) -> bool {
 
 /// The ignore files in force in one directory, outermost first.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Rules(Arc<Vec<(Base, Arc<Gitignore>)>>);
+pub struct Rules {
+    files: Arc<Vec<(Base, Arc<Gitignore>)>>,
+    composes_accents: bool,
+}
 
 /// Where the paths of an ignore file start.
 #[derive(Debug, Clone)]
-pub(super) enum Base {
+pub enum Base {
     /// In the workspace, or below it by a path of this length, its final slash included.
     Inside(usize),
     /// Above it. This is the way down, with a final slash.
@@ -69,25 +94,43 @@ impl Base {
     }
 }
 
+/// The text with each accent joined to its letter. A Mac stores them apart, and a keyboard types them joined.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { ComposingNormalizerBorrowed::new_nfc().normalize(text) }
+}
+
 impl Rules {
+    /// For files whose rules are [`composed`], so that they match either form of an accent.
+    pub fn composing_accents() -> Self {
+        Self { composes_accents: true, ..Self::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.files.is_empty()
     }
 
     pub fn push(&mut self, base: Base, file: Arc<Gitignore>) {
-        Arc::make_mut(&mut self.0).push((base, file));
+        if !file.is_empty() {
+            Arc::make_mut(&mut self.files).push((base, file));
+        }
     }
 
     /// Judges this path alone, which is in that directory. The innermost file that speaks of it decides.
     pub fn ignore(&self, path: &str, is_directory: bool) -> bool {
-        let mut verdicts = self.0.iter().rev().map(|(base, rules)| rules.matched(&*base.path(path), is_directory));
+        let mut verdicts =
+            self.files.iter().rev().map(|(base, rules)| self.verdict(rules, &base.path(path), is_directory));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
+
+    fn verdict(&self, rules: &Gitignore, path: &str, is_directory: bool) -> Match<()> {
+        let path = if self.composes_accents { composed(path) } else { path.into() };
+        rules.matched(&*path, is_directory).map(drop)
     }
 
     /// Whether these files, which all stand above the workspace, ignore it or a directory on the way to it.
     pub fn ignore_the_workspace(&self) -> bool {
         let ways_down = || {
-            self.0
+            self.files
                 .iter()
                 .filter_map(|(base, rules)| if let Base::Above(way) = base { Some((way, rules)) } else { None })
         };
@@ -95,14 +138,9 @@ impl Rules {
         (0..depth).any(|levels_up| {
             let verdicts = ways_down().rev().filter_map(|(way, rules)| {
                 let (end, _) = way.rmatch_indices('/').nth(levels_up)?;
-                Some(rules.matched(&way[..end], true))
+                Some(self.verdict(rules, &way[..end], true))
             });
             verdicts.into_iter().find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
         })
     }
-}
-
-/// Opens a file outside the workspace by its path, without blocking on a FIFO.
-pub(super) fn read_outside(path: &Path) -> Result<Vec<u8>, DiskError> {
-    read(handles::open_anywhere(path)?)
 }

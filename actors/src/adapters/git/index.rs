@@ -1,10 +1,12 @@
 //! The paths in git's index, in versions 2 to 4 of its format.
 
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use super::error::DiskError;
-use super::handles;
+use rustix::fs::{CWD, OFlags};
+
+use super::file::{self, is_exhaustion};
 
 /// The times, device, inode, mode, owner, group and size of an entry.
 const STATUS_BYTES: usize = 40;
@@ -12,32 +14,51 @@ const HAS_MORE_FLAGS: u16 = 0x4000;
 /// Version 4 can spell far more than the file holds.
 const MAX_PATH_BYTES_IN_ALL: usize = 256 << 20;
 
-#[derive(Debug, Default)]
-pub(super) struct TrackedFiles(Vec<Box<str>>);
+/// Most reads never ask what is tracked, so the file is read on first use.
+#[derive(Debug)]
+pub(super) struct Index {
+    git_directory: PathBuf,
+    id_bytes: usize,
+    /// Sorted.
+    paths: OnceLock<Vec<Box<str>>>,
+}
 
-impl TrackedFiles {
-    /// An index that is missing or cannot be understood tracks nothing.
-    pub fn read(git_directory: &Path, uses_sha256: bool) -> Result<Self, DiskError> {
+impl Index {
+    pub fn new(git_directory: &Path, uses_sha256: bool) -> Self {
         let id_bytes = if uses_sha256 { 32 } else { 20 };
+        Self { git_directory: git_directory.to_owned(), id_bytes, paths: OnceLock::new() }
+    }
+
+    pub fn load(&self) -> io::Result<()> {
+        if self.paths.get().is_none() {
+            let paths = self.read()?;
+            self.paths.get_or_init(|| paths);
+        }
+        Ok(())
+    }
+
+    /// An index that is missing or cannot be understood tracks nothing.
+    fn read(&self) -> io::Result<Vec<Box<str>>> {
         let (mut paths, mut next) = (Vec::new(), Some("index".to_owned()));
         // A split index names the shared one that it adds to. That one's files count even if they have been removed since.
         for _ in 0..2 {
             let Some(name) = next.take() else { break };
-            match handles::open_anywhere(&git_directory.join(name)) {
+            match file::open(CWD, &self.git_directory.join(name), OFlags::empty()) {
                 Ok(index) => {
-                    next = read_index(&mut BufReader::new(index.file), id_bytes, &mut paths).unwrap_or_default()
+                    next = read_index(&mut BufReader::new(index), self.id_bytes, &mut paths).unwrap_or_default()
                 }
-                Err(error) if error.is_exhaustion() => return Err(error),
+                Err(error) if is_exhaustion(&error) => return Err(error),
                 Err(_) => {}
             }
         }
         paths.sort_unstable();
-        Ok(Self(paths))
+        Ok(paths)
     }
 
     /// A directory is tracked if it is a submodule, or if any file in it is.
     pub fn has(&self, path: &str, is_directory: bool) -> bool {
-        let first_from = |start: &str| self.0.get(self.0.partition_point(|tracked| &**tracked < start));
+        let paths = self.paths.get_or_init(|| self.read().unwrap_or_default());
+        let first_from = |start: &str| paths.get(paths.partition_point(|tracked| &**tracked < start));
         let inside = format!("{path}/");
         first_from(path).is_some_and(|tracked| &**tracked == path)
             || (is_directory && first_from(&inside).is_some_and(|tracked| tracked.starts_with(&inside)))

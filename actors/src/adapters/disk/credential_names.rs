@@ -1,0 +1,122 @@
+//! The usual names of credentials. docs/secrets.md lists the same.
+//!
+//! Every entry of a walk is tested, so this only compares short strings. Case counts for nothing.
+
+const NAMES: &[&str] = &[
+    ".bash_history",
+    ".boto",
+    ".claude.json",
+    ".credentials.json",
+    ".dev.vars",
+    ".dockercfg",
+    ".envrc",
+    ".flaskenv",
+    ".git-credentials",
+    ".htpasswd",
+    ".my.cnf",
+    ".mysql_history",
+    ".netrc",
+    ".npmrc",
+    ".pgpass",
+    ".psql_history",
+    ".pypirc",
+    ".s3cfg",
+    ".secrets",
+    ".terraformrc",
+    ".vault-token",
+    ".vault_pass",
+    ".zsh_history",
+    "_netrc",
+    "credentials",
+    "credentials.json",
+    "credentials.tfrc.json",
+    "credentials.toml",
+    "kubeconfig",
+    "pgpass.conf",
+    "secrets.toml",
+    "service-account.json",
+];
+
+const ENDINGS: &[&str] = &[
+    ".env",
+    ".jks",
+    ".kdbx",
+    ".key",
+    ".keystore",
+    ".keytab",
+    ".kubeconfig",
+    ".ovpn",
+    ".p12",
+    ".p8",
+    ".pem",
+    ".pfx",
+    ".ppk",
+    ".tfstate",
+    ".tfvars",
+    ".tfvars.json",
+];
+
+const BEGINNINGS: &[&str] = &[".dev.vars.", ".env.", ".env-", ".env_", ".envrc."];
+/// Unless they end in `.pub`.
+const SSH_KEYS: &[&str] = &["id_dsa", "id_ecdsa", "id_ed25519", "id_rsa"];
+const TEMPLATES: &[&str] = &[".env.example", ".env.sample", ".env.template"];
+/// A copy under one of these is judged by the name of its original.
+const BACKUP_ENDINGS: &[&str] = &["~", ".backup", ".bak", ".old", ".orig", ".save", ".swp"];
+
+const DIRECTORIES: &[&str] =
+    &[".aws", ".azure", ".env", ".envs", ".gnupg", ".kube", ".password-store", ".secrets", ".ssh"];
+/// Their own names are too common to go by.
+const PATHS: &[&str] = &[".codex/auth.json", ".docker/config.json", ".gemini/oauth_creds.json", "gh/hosts.yml"];
+
+pub(super) fn is_credential_file(path: &str, name: &str) -> bool {
+    let name = BACKUP_ENDINGS.iter().find_map(|ending| without_ending(name, ending)).unwrap_or(name);
+    let ends_with = |ending: &&str| without_ending(name, ending).is_some();
+    let starts_with = |start: &&str| name.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
+    let is_path = |known: &&str| without_ending(path, known).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
+    is_among(name, NAMES)
+        || ENDINGS.iter().any(ends_with)
+        || BEGINNINGS.iter().any(starts_with) && !is_among(name, TEMPLATES)
+        || SSH_KEYS.iter().any(starts_with) && !ends_with(&".pub")
+        || PATHS.iter().any(is_path)
+}
+
+pub(super) fn is_credential_directory(name: &str) -> bool {
+    is_among(name, DIRECTORIES)
+}
+
+fn is_among(name: &str, names: &[&str]) -> bool {
+    names.iter().any(|known| name.eq_ignore_ascii_case(known))
+}
+
+fn without_ending<'a>(text: &'a str, ending: &str) -> Option<&'a str> {
+    let (rest, end) = text.split_at_checked(text.len().checked_sub(ending.len())?)?;
+    end.eq_ignore_ascii_case(ending).then_some(rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn credentials_are_told_from_their_neighbours_in_any_case() {
+        let is_credential = |path: &str| is_credential_file(path, path.rsplit('/').next().unwrap());
+        let hidden = ".env .ENV a/.Env.Local prod.env .env~ A.PEM tls.key.bak terraform.tfstate.backup id_rsa_work \
+                      .docker/config.json a/.netrc";
+        for path in hidden.split(' ') {
+            assert!(is_credential(path), "{path}");
+        }
+        let shown = ".env.example .ENV.Sample .environment env.rs key.rs monkey id_rsa.pub config.json é \
+                     my.docker/config.json credentials.rs";
+        for path in shown.split(' ') {
+            assert!(!is_credential(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn the_manual_lists_every_name() {
+        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/secrets.md")).unwrap();
+        for name in [NAMES, ENDINGS, BEGINNINGS, SSH_KEYS, TEMPLATES, BACKUP_ENDINGS, DIRECTORIES, PATHS].concat() {
+            assert!(manual.replace(['*'], "").replace("/`", "`").contains(&format!("`{name}`")), "{name}");
+        }
+    }
+}
