@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod disk;
+pub mod git;
 pub mod places;
 pub mod sandbox;
 pub mod settings;

@@ -9,7 +9,8 @@ use rustix::fs::OFlags;
 use xmd_runtime::base::{ErrorCode, ErrorReport};
 use xmd_runtime::files::decode;
 
-use super::places::{base_directory, repository_root};
+use super::git;
+use super::places::base_directory;
 
 const MAX_BYTES: u64 = 256 << 10;
 const STARTERS: [(&str, &str); 2] =
@@ -59,7 +60,7 @@ impl SettingsFile {
 /// The user's own file, and then each `xmd.toml` from `directory` up to the top of its repository.
 pub fn read_all(directory: &Path) -> Result<Vec<SettingsFile>, SettingsError> {
     let directory = directory.canonicalize().unwrap_or_else(|_| directory.to_owned());
-    let top = repository_root(&directory).unwrap_or(&directory);
+    let top = git::top(&directory).unwrap_or(&directory);
     let of_user = base_directory("XDG_CONFIG_HOME", ".config").map(|base| (base.join("xmd/config.toml"), Author::User));
     let parents = directory.ancestors().take_while(|parent| parent.starts_with(top));
     let of_project = parents.map(|parent| (parent.join("xmd.toml"), Author::Project));
