@@ -2,6 +2,7 @@
 
 mod dotenv;
 mod key_block;
+mod mask;
 mod placeholder;
 mod rules;
 #[cfg(test)]
@@ -10,6 +11,7 @@ mod tokens;
 mod url;
 
 pub use key_block::KeyBlocks;
+pub use mask::{MASK, has_mask};
 
 /// The rule that the body of a private key breaks.
 pub const PRIVATE_KEY: &str = "private-key";
