@@ -1,5 +1,6 @@
-//! What every layer uses: errors, diagnostics, JSON, schemas, the meter, digests and workers.
+//! What every layer uses: errors, diagnostics, decoding, JSON, schemas, the meter, digests and workers.
 
+mod decode;
 mod diagnostic;
 mod digest;
 mod error_report;
@@ -15,6 +16,8 @@ pub(crate) mod wildcard;
 mod workers;
 mod yielder;
 
+pub(crate) use decode::{BOM, decode_slice};
+pub use decode::{Decoder, NotText, decode, without_bom};
 pub use diagnostic::{Diagnostic, Severity};
 pub use digest::digest;
 pub use error_report::{ErrorCode, ErrorReport};

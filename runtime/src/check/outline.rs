@@ -10,7 +10,7 @@ use super::actions::{self, generates_writes, is_computed};
 use super::bindings::bound_in;
 use super::steps::{self, Around, Frame, Step, Visitor};
 use crate::catalog::{Builtin, BuiltinId, Operation, PropValues};
-use crate::files::{Change, TextSource, WorkspacePath};
+use crate::files::{Change, Edit, TextSource, WorkspacePath};
 use crate::protocol::{ActionKind, Profile, Uncertainty, UnknownChange};
 use crate::syntax::template::{self, Piece};
 use crate::syntax::{Document, Element, Engine, Node, Span, Verbatim};
@@ -65,12 +65,18 @@ impl Outline {
         self.0.iter().any(|item| !matches!(item, Item::Process))
     }
 
-    /// Keeps only the steps whose conflicts are certain, which is all that the start of a run acts on.
+    /// Keeps the steps that the start of a run has to look at: those whose conflicts are certain, and pasted diffs,
+    /// whose names and line numbers are held against the files as they are then.
     #[must_use]
-    pub fn until_first_process(mut self) -> Self {
-        self.0.truncate(self.0.iter().position(|item| matches!(item, Item::Process)).unwrap_or(self.0.len()));
-        let is_certain = |item: &Item| matches!(item, Item::Known(known) if known.uncertainty.is_none());
-        self.0.truncate(self.0.iter().rposition(is_certain).map_or(0, |last| last + 1));
+    pub fn for_preflight(mut self) -> Self {
+        let first_process = self.0.iter().position(|item| matches!(item, Item::Process)).unwrap_or(self.0.len());
+        let is_needed = |(index, item): (usize, &Item)| {
+            let Item::Known(known) = item else { return false };
+            let is_pasted =
+                matches!(&known.change, Change::Edit(_, Edit::Hunks(patch)) if patch.refers_to_the_original());
+            is_pasted || (index < first_process && known.uncertainty.is_none())
+        };
+        self.0.truncate(self.0.iter().enumerate().rposition(is_needed).map_or(0, |last| last + 1));
         self
     }
 
@@ -142,9 +148,11 @@ impl<'a> Visitor<'a> for Builder<'_> {
 
 impl Builder<'_> {
     fn element(&self, builtin: &Builtin, element: &Element, step: &Step<'_, '_>) -> Option<Item> {
-        use ActionKind::{Delete, Edit, Move, Write};
+        use ActionKind::{Delete, Move, Write};
         let writes_generated = generates_writes(builtin.id, element, self.profile);
-        if !writes_generated && !matches!(actions::kind(builtin.id, element), Some((Write | Edit | Move | Delete, _))) {
+        if !writes_generated
+            && !matches!(actions::kind(builtin.id, element), Some((Write | ActionKind::Edit | Move | Delete, _)))
+        {
             return None;
         }
         let (frame, text) = (step.frame, step.frame.text());

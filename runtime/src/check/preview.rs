@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::outline::{Item, KnownChange, Outline};
 use crate::base::{Diagnostic, RefusalKind, Severity};
-use crate::files::{Encoding, FileChange, FileEntry, Lookup, Lookups, Obstacle, Presence, Tree, WorkspacePath};
+use crate::files::{
+    Change, Conflict, Encoding, FileChange, FileEntry, Lookup, Lookups, Obstacle, Presence, Tree, WorkspacePath,
+};
 use crate::protocol::{Preview, Uncertainty, UnknownChange};
 use crate::secrets;
 use crate::syntax::Problem;
@@ -30,6 +32,7 @@ pub fn preview_until(outline: &Outline, lookups: &Lookups, is_late: impl Fn() ->
         any_may_differ: false,
         may_differ: HashSet::new(),
         unknown: HashSet::new(),
+        linked: lookups.values().filter_map(path_if_hard_linked).collect(),
         work: 0,
         conditional_bytes: 0,
     };
@@ -65,6 +68,19 @@ pub fn without_secrets(mut lookups: Lookups) -> Lookups {
     lookups
 }
 
+fn path_if_hard_linked(lookup: &Lookup) -> Option<String> {
+    let Lookup::Found(entry) = lookup else { return None };
+    entry.hard_link.map(|_| entry.path.clone())
+}
+
+impl KnownChange {
+    fn problem(&self, conflict: Conflict) -> Problem {
+        let in_fence = self.fence.as_ref().zip(conflict.fence_line);
+        let span = in_fence.map_or(self.tag, |(fence, line)| fence.line(line, &self.document.source.text));
+        Problem::new("conflict", span, format!("{}: {}", self.change.cannot(), conflict.cause)).hint(conflict.next_step)
+    }
+}
+
 struct State<'a> {
     /// With the changes that are sure to be made.
     certain: Tree<'a>,
@@ -78,6 +94,8 @@ struct State<'a> {
     may_differ: HashSet<String>,
     /// The files whose content is no longer known.
     unknown: HashSet<String>,
+    /// The files that still share their text with other hard links.
+    linked: HashSet<String>,
     work: usize,
     conditional_bytes: usize,
 }
@@ -99,25 +117,37 @@ impl State<'_> {
             Some(uncertainty) => self.conditional(known, uncertainty).map(|()| self.may_differ.extend(names)),
             None => self.certain(known, may_differ),
         };
+        let is_incurable = matches!(outcome, Err(Obstacle::Contradiction(_)));
         let problem = match outcome {
-            Ok(()) => return,
+            Ok(()) => return self.note_hard_links(known),
             Err(Obstacle::NotCompared) => return self.give_up(known, Uncertainty::NotCompared),
             Err(Obstacle::Refused(message)) => Problem::new("conflict", known.tag, message),
-            Err(Obstacle::Conflict(conflict)) => {
-                let in_fence = known.fence.as_ref().zip(conflict.fence_line);
-                let span = in_fence.map_or(known.tag, |(fence, line)| fence.line(line, &known.document.source.text));
-                Problem::new("conflict", span, format!("{}: {}", known.change.cannot(), conflict.cause))
-                    .hint(conflict.next_step)
-            }
+            Err(Obstacle::Conflict(conflict) | Obstacle::Contradiction(conflict)) => known.problem(conflict),
         };
         self.work += MISS_COST * self.certain.size(known.change.path());
         let is_certain = !self.any_may_differ && !may_differ && !parent_may_differ && known.uncertainty.is_none();
-        let severity = if is_certain { Severity::Error } else { Severity::Warning };
+        let severity = if is_certain || is_incurable { Severity::Error } else { Severity::Warning };
         self.preview.conflicts.push(Diagnostic { severity, ..known.document.source.diagnostic(problem) });
         match known.uncertainty {
             // It may not run, so what follows is still compared.
             Some(_) => self.list(known, Uncertainty::Conflict, None),
             None => self.give_up(known, Uncertainty::Conflict),
+        }
+    }
+
+    fn note_hard_links(&mut self, known: &KnownChange) {
+        let path = known.change.path();
+        match &known.change {
+            Change::Move { to, .. } if self.linked.remove(&self.certain.name(path)) => {
+                self.linked.insert(self.certain.name(to));
+            }
+            Change::Delete(_) => drop(self.linked.remove(&self.certain.name(path))),
+            _ if self.linked.remove(&self.certain.name(path)) => {
+                let message = format!("`{path}` has other hard links, which keep the old text");
+                let diagnostic = known.document.source.diagnostic(Problem::new(Preview::HARD_LINK, known.tag, message));
+                self.preview.conflicts.push(Diagnostic { severity: Severity::Warning, ..diagnostic });
+            }
+            _ => {}
         }
     }
 
@@ -130,7 +160,7 @@ impl State<'_> {
             return Ok(());
         }
         let change = self.certain.apply(&known.change)?;
-        self.if_all_runs.follow(&self.certain, &change);
+        self.if_all_runs.follow(&self.certain, &known.change);
         self.work += change.weight();
         self.net.add(change);
         Ok(())

@@ -21,7 +21,7 @@ impl RenderContext<'_> {
             std::iter::once(next.span().start).chain(callers.map(|invocation| invocation.element.span.start)).collect();
 
         let (program, profile, props) = (run.program.clone(), run.settings.profile.clone(), run.props.clone());
-        let outline = move || Outline::of(&program, profile.as_deref(), Some(&props), Some(from)).until_first_process();
+        let outline = move || Outline::of(&program, profile.as_deref(), Some(&props), Some(from)).for_preflight();
         let outline = run.workers.run(outline).await?;
         let paths = outline.paths();
         if paths.is_empty() {

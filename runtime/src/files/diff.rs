@@ -1,5 +1,7 @@
 //! The lines in which two versions of a file differ.
 
+mod words;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -19,6 +21,14 @@ pub struct DiffHunk {
     pub after: Range<usize>,
     /// Its lines, in the order of a unified diff. Each has its ending, if it has one in the file.
     pub lines: Vec<(DiffLine, String)>,
+}
+
+impl DiffHunk {
+    /// The ranges of bytes in which a removed line and an added one differ, word by word. `None` if the lines are too
+    /// unlike or too long for that to help a reader.
+    pub fn changed_words(removed: &str, added: &str) -> Option<[Vec<Range<usize>>; 2]> {
+        words::changed(removed, added)
+    }
 }
 
 /// What becomes of a line.

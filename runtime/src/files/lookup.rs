@@ -1,6 +1,7 @@
 //! What a provider finds at a path that is about to be changed.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::FileVersion;
 use crate::base::Refusal;
@@ -21,8 +22,14 @@ pub enum Lookup {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct FileEntry {
-    /// The file's own path in the workspace, with every link followed.
+    /// The file's own path in the workspace, with every link followed. Where case is folded, it is spelled as it is
+    /// stored, and all the spellings of one missing file in one call get the same.
     pub path: String,
+    /// That path with its last name as it was asked for, where case is folded and that differs. A provider that sets
+    /// this must be able to move a file from one spelling to another.
+    pub other_spelling: Option<String>,
+    /// The workspace's own directory, by which the names in a pasted diff that start above it are judged.
+    pub workspace: Option<Arc<str>>,
     /// Whether it is there, and what it holds.
     pub presence: Presence,
     /// Whether it has no write bit.
@@ -42,6 +49,8 @@ impl FileEntry {
     pub fn new(path: impl Into<String>, presence: Presence) -> Self {
         Self {
             path: path.into(),
+            other_spelling: None,
+            workspace: None,
             presence,
             read_only: false,
             link: None,

@@ -7,7 +7,6 @@ use proptest::sample::select;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::decode::Cause;
 use super::*;
 use crate::base::Refusal;
 use crate::base::RefusalKind::{self, Malformed, Overflow, ReadFailed, Unauthorized};
@@ -61,11 +60,8 @@ fn text_with_a_key() -> String {
 }
 
 #[test]
-fn plain_utf8_is_decoded_in_place_and_marks_are_dropped() {
-    let bytes = "hé\r\n".as_bytes().to_vec();
-    let address = bytes.as_ptr();
-    let text = decode(bytes).unwrap();
-    assert_eq!((text.as_str(), text.as_ptr()), ("hé\r\n", address));
+fn a_byte_order_mark_chooses_the_encoding_and_is_dropped() {
+    assert_eq!(decode("hé\r\n".into()).unwrap(), "hé\r\n");
     let marked = "\u{feff}h🚢";
     for bytes in [marked.into(), utf16(marked, u16::to_le_bytes), utf16(marked, u16::to_be_bytes)] {
         assert_eq!(decode(bytes).unwrap(), "h🚢");
@@ -74,21 +70,30 @@ fn plain_utf8_is_decoded_in_place_and_marks_are_dropped() {
 
 #[test]
 fn what_is_not_text_is_refused_with_its_cause_and_place() {
-    let cases: [(&[u8], _); 7] = [
-        (b"one\n\xc3\xa9 caf\xe9\n", (2, 6, Cause::LegacyCodePage)),
-        (b"cut \xc3", (1, 5, Cause::LegacyCodePage)),
-        (b"h\0i\0\n\0", (1, 2, Cause::Utf16WithoutBom)),
-        (b"\xff\xfeh\0i", (1, 2, Cause::BrokenUtf16)),
-        (b"\xff\xfe\0\0h\0\0\0", (1, 1, Cause::Utf32)),
-        (b"\x89PNG\r\n\x1a\n\0\0", (1, 1, Cause::Binary)),
-        (b"text\nmore\0", (2, 5, Cause::Binary)),
+    let cases: [(&[u8], _); 4] = [
+        (b"h\0i\0\n\0", "a NUL byte at line 1, column 2"),
+        (b"\xff\xfeh\0i", "half a UTF-16 character at line 1, column 2"),
+        (b"\xff\xfe\0\0h\0\0\0", "a NUL byte at line 1, column 1"),
+        (b"text\nmore\0", "a NUL byte at line 2, column 5"),
     ];
-    for (bytes, (line, column, cause)) in cases {
-        let fault = NotText { line, column, cause };
-        assert_eq!(decode(bytes.to_vec()), Err(fault.clone()));
+    for (bytes, finding) in cases {
+        let fault = decode(bytes.to_vec()).unwrap_err();
+        assert!(fault.to_string().starts_with(finding), "{fault}");
         let refusal = read(bytes, 64, None, None).unwrap_err();
         assert_eq!((refusal.kind, refusal.message), (ReadFailed, format!("`./f` cannot be read as text: {fault}")));
     }
+    assert_eq!(kind(read(b"\x89PNG\r\n\x1a\n\0\0", 64, None, None)), Some(ReadFailed));
+}
+
+#[test]
+fn a_stray_byte_is_replaced_in_a_read_and_refused_in_a_document() {
+    let bytes = b"one\n\xc3\xa9 caf\xe9\ncut \xc3";
+    for chunk in 1..=bytes.len() {
+        assert_eq!(read(bytes, chunk, None, None).unwrap().text, "one\né caf\u{fffd}\ncut \u{fffd}");
+    }
+    assert!(
+        decode(bytes.to_vec()).unwrap_err().to_string().starts_with("a byte that is not UTF-8 at line 2, column 6")
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use super::edit::rewrite;
 use super::encoding::Encoding;
 use super::{Conflict, Edit, FileChange, FileEntry, FileKind, FileVersion, Lookup, Lookups, Presence, WorkspacePath};
 
@@ -22,7 +23,7 @@ pub enum TextSource {
     /// It stands in the document.
     Fixed,
     Computed,
-    /// It was computed after this file had been read, and so goes back in the file's encoding.
+    /// It was computed after this file had been read in this encoding, which it keeps even if the file has gone since.
     SameFile(Encoding),
 }
 
@@ -40,6 +41,11 @@ impl Change {
     pub fn paths(&self) -> impl Iterator<Item = &WorkspacePath> {
         let destination = if let Self::Move { to, .. } = self { Some(to) } else { None };
         std::iter::once(self.path()).chain(destination)
+    }
+
+    /// Whether the line numbers of later hunks are counted in the text that it leaves, and not in the earlier one.
+    pub fn restarts_line_numbers(&self) -> bool {
+        matches!(self, Self::Create { .. } | Self::Delete(_) | Self::Write { source: TextSource::Fixed, .. })
     }
 
     /// Roughly its size in bytes.
@@ -69,6 +75,8 @@ impl Change {
 #[derive(Debug)]
 pub enum Obstacle {
     Conflict(Conflict),
+    /// A conflict of the element with itself, which no other step can cure.
+    Contradiction(Conflict),
     /// The provider will not have that path touched, and says why.
     Refused(String),
     /// What the file holds is not known.
@@ -84,17 +92,24 @@ impl From<Conflict> for Obstacle {
 /// The files that were looked up, with the changes so far on top.
 pub struct Tree<'a> {
     lookups: &'a Lookups,
+    /// By [`File::key`].
     changed: BTreeMap<String, File>,
-    /// The name under which each file with several was written.
-    hard_links: HashMap<(u64, u64), String>,
+    /// What files held before steps that were made outside this tree.
+    originals: HashMap<String, Arc<[u8]>>,
 }
 
 #[derive(Clone)]
 struct File {
-    /// Its own path.
+    /// Its own path as it was looked up, which is the same for every spelling.
+    key: String,
+    /// Its own path as it is stored by now.
     path: String,
     version: Option<FileVersion>,
     read_only: bool,
+    /// The text in which the line numbers of hunks are counted.
+    original: Option<Arc<[u8]>>,
+    /// The spelling under which a step last wrote it.
+    written_as: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -106,48 +121,53 @@ enum Links {
 
 impl<'a> Tree<'a> {
     pub fn new(lookups: &'a Lookups) -> Self {
-        Self { lookups, changed: BTreeMap::new(), hard_links: HashMap::new() }
+        Self { lookups, changed: BTreeMap::new(), originals: HashMap::new() }
+    }
+
+    /// Notes what the file with this own path held before the steps that led to the lookups.
+    pub fn set_original(&mut self, path: String, content: Arc<[u8]>) {
+        self.originals.insert(path, content);
     }
 
     /// Makes the change in this tree, and gives it as a value.
     pub fn apply(&mut self, change: &Change) -> Result<FileChange, Obstacle> {
         let (file, after) = match change {
             Change::Move { path, to } => return self.rename(path, to),
-            Change::Delete(path) => (self.unless_directory(self.file(path, Links::Keep)?)?, None),
+            Change::Delete(path) => (self.removable(path)?, None),
             Change::Write { path, text, source } => {
                 let file = self.writable(path)?;
-                let encoding = if let TextSource::SameFile(encoding) = source { *encoding } else { Encoding::Unmarked };
-                let after = FileVersion::new(file.kind(), encoding.put_on(text.as_bytes().to_vec()));
+                let read_as = if let TextSource::SameFile(encoding) = source { Some(*encoding) } else { None };
+                let after = FileVersion::new(file.kind(), rewrite(file.content(), text, read_as)?);
                 (file, Some(after))
             }
-            Change::Edit(path, edit) => {
-                let file = self.writable(path)?;
-                let missing = || Conflict::new("it does not exist", "check the path, or use `<File.Create>`");
-                let after =
-                    FileVersion::new(file.kind(), edit.apply(&file.version.as_ref().ok_or_else(missing)?.content)?);
-                (file, Some(after))
-            }
+            Change::Edit(path, edit) => self.edit(path, edit).map(|(file, after)| (file, Some(after)))?,
             Change::Create { path, text, executable, replace } => {
-                if !replace && self.exists(path)? {
-                    return Err(Conflict::new("it exists already", "edit it, or set `replace` to overwrite it").into());
+                if !replace {
+                    self.require_absent(path, "it exists already", "edit it, or set `replace` to overwrite it")?;
                 }
                 let file = self.writable(path)?;
                 let kind = if *executable { FileKind::Executable } else { file.kind() };
-                (file, Some(FileVersion::new(kind, text.as_bytes())))
+                let after = FileVersion::new(kind, rewrite(file.content(), text, None)?);
+                (file, Some(after))
             }
         };
-        if let Some(identity) = self.entry(change.path())?.hard_link.filter(|_| after.is_some()) {
-            self.hard_links.insert(identity, file.path.clone());
-        }
-        let read_only = file.read_only && after.is_some();
-        self.put(File { path: file.path.clone(), version: after.clone(), read_only });
+        let original = file.original.clone().filter(|_| !change.restarts_line_numbers());
+        self.put(File {
+            version: after.clone(),
+            read_only: file.read_only && after.is_some(),
+            original: original.or_else(|| Some(after.as_ref()?.content.clone())),
+            written_as: after.as_ref().and(self.spelling(change.path(), &file)).map(str::to_owned),
+            ..file.clone()
+        });
         Ok(FileChange::new(file.path, file.version, after))
     }
 
     /// Takes over a change that was made in another tree.
-    pub fn follow(&mut self, other: &Self, change: &FileChange) {
-        let paths = std::iter::once(&change.path).chain(&change.moved_from);
-        paths.filter_map(|path| other.changed.get(path)).for_each(|file| self.put(file.clone()));
+    pub fn follow(&mut self, other: &Self, change: &Change) {
+        for entry in change.paths().filter_map(|path| other.entry(path).ok()) {
+            let keys = std::iter::once(&entry.path).chain(entry.link.as_ref().map(|(link, _)| link));
+            keys.filter_map(|key| other.changed.get(key)).for_each(|file| self.put(file.clone()));
+        }
     }
 
     /// Makes one file as it is in another tree.
@@ -170,17 +190,49 @@ impl<'a> Tree<'a> {
         }
     }
 
+    fn edit(&self, path: &WorkspacePath, edit: &Edit) -> Result<(File, FileVersion), Obstacle> {
+        let mut new_kind = None;
+        if let Edit::Hunks(patch) = edit {
+            let entry = self.entry(path)?;
+            let paths = [path.as_str(), &entry.path];
+            patch.check_names(&paths, entry.workspace.as_deref()).map_err(Obstacle::Contradiction)?;
+            new_kind = patch.new_kind();
+        }
+        let file = self.writable(path)?;
+        let missing = || Conflict::new("it does not exist", "check the path, or use `<File.Create>`");
+        let before = file.content().ok_or_else(missing)?;
+        let content = edit.apply_since(file.original.as_deref().unwrap_or(before), before)?;
+        let after = FileVersion::new(new_kind.unwrap_or(file.kind()), content);
+        Ok((file, after))
+    }
+
+    fn removable(&self, path: &WorkspacePath) -> Result<File, Obstacle> {
+        let file = self.unless_directory(self.file(path, Links::Keep)?)?;
+        match file.written_as.as_deref().filter(|written| Some(*written) != self.spelling(path, &file)) {
+            Some(written) => Err(Obstacle::Conflict(Conflict::new(
+                format!("on this disk it is the file that an earlier step writes as `{written}`"),
+                RESPELL,
+            ))),
+            None => Ok(file),
+        }
+    }
+
     fn rename(&mut self, path: &WorkspacePath, to: &WorkspacePath) -> Result<FileChange, Obstacle> {
         let source = self.file(path, Links::Keep)?;
         if source.version.is_none() {
             return Err(Conflict::new("it does not exist", "check the path").into());
         }
-        if self.exists(to)? {
-            return Err(Conflict::new("that exists already", "delete it first, or choose another name").into());
-        }
-        let destination = self.writable(to)?.path;
-        self.put(File { path: source.path.clone(), version: None, read_only: false });
-        self.put(File { path: destination.clone(), ..source.clone() });
+        let is_link = self.entry(to)?.link.is_some();
+        let respelling = self.spelling(to, &source).filter(|spelling| !is_link && *spelling != source.path);
+        let (key, destination) = match respelling {
+            Some(spelling) => (source.key.clone(), spelling.to_owned()),
+            None => {
+                self.require_absent(to, "that exists already", "delete it first, or choose another name")?;
+                self.writable(to).map(|file| (file.key, file.path))?
+            }
+        };
+        self.put(File::new(&source.key, None));
+        self.put(File { key, path: destination.clone(), written_as: None, ..source.clone() });
         Ok(FileChange {
             path: destination,
             moved_from: Some(source.path),
@@ -190,7 +242,13 @@ impl<'a> Tree<'a> {
     }
 
     fn put(&mut self, file: File) {
-        self.changed.insert(file.path.clone(), file);
+        self.changed.insert(file.key.clone(), file);
+    }
+
+    /// The own path of `file` as `path` spells it, if that leads to this file.
+    fn spelling(&self, path: &WorkspacePath, file: &File) -> Option<&'a str> {
+        let entry = self.entry(path).ok().filter(|entry| entry.path == file.key)?;
+        Some(entry.other_spelling.as_ref().unwrap_or(&entry.path))
     }
 
     fn entry(&self, path: &WorkspacePath) -> Result<&'a FileEntry, Obstacle> {
@@ -201,29 +259,29 @@ impl<'a> Tree<'a> {
         }
     }
 
-    fn exists(&self, path: &WorkspacePath) -> Result<bool, Obstacle> {
-        match self.entry(path)? {
-            FileEntry { presence: Presence::Unread(_), path, .. } if !self.changed.contains_key(path) => Ok(true),
-            _ => Ok(self.file(path, Links::Keep)?.version.is_some()),
-        }
+    fn require_absent(&self, path: &WorkspacePath, cause: &str, next_step: &str) -> Result<(), Obstacle> {
+        let entry = self.entry(path)?;
+        let is_unread = matches!(entry.presence, Presence::Unread(_)) && !self.changed.contains_key(&entry.path);
+        let conflict = match entry.other_spelling {
+            _ if !is_unread && self.file(path, Links::Keep)?.version.is_none() => return Ok(()),
+            Some(_) => Conflict::new(format!("{cause}, as `{}`, since this disk folds case", entry.path), RESPELL),
+            None => Conflict::new(cause, next_step),
+        };
+        Err(conflict.into())
     }
 
     fn file(&self, path: &WorkspacePath, links: Links) -> Result<File, Obstacle> {
         let entry = self.entry(path)?;
-        // Where the path leads once a link on its way has changed was not looked up, nor were a file's other names.
+        // Where the path leads once a link on its way has changed was not looked up.
         let own_link = entry.link.as_ref().map(|(link, _)| link);
         let has_new_route =
             entry.links_followed.iter().any(|link| Some(link) != own_link && self.changed.contains_key(link));
-        let other_name =
-            entry.hard_link.and_then(|identity| self.hard_links.get(&identity)).filter(|name| **name != entry.path);
-        if has_new_route || other_name.is_some() {
+        if has_new_route {
             return Err(Obstacle::NotCompared);
         }
         let file = match &entry.link {
             Some((link, _)) if self.changed.contains_key(link) => self.changed[link].clone(),
-            Some((link, version)) if links == Links::Keep => {
-                File { path: link.clone(), version: Some(version.clone()), read_only: false }
-            }
+            Some((link, version)) if links == Links::Keep => File::new(link, Some(version.clone())),
             _ if self.changed.contains_key(&entry.path) => self.changed[&entry.path].clone(),
             _ => {
                 let version = match &entry.presence {
@@ -231,7 +289,9 @@ impl<'a> Tree<'a> {
                     Presence::Read(version) => Some(version.clone()),
                     Presence::Unread(_) => return Err(Obstacle::NotCompared),
                 };
-                File { path: entry.path.clone(), version, read_only: entry.read_only }
+                let file = File::new(&entry.path, version);
+                let original = self.originals.get(&entry.path).cloned().or(file.original.clone());
+                File { read_only: entry.read_only, original, ..file }
             }
         };
         // Where a link leads once it has been moved was not looked up.
@@ -239,13 +299,16 @@ impl<'a> Tree<'a> {
     }
 
     fn writable(&self, path: &WorkspacePath) -> Result<File, Obstacle> {
-        let file = self.file(path, Links::Follow)?;
+        let mut file = self.file(path, Links::Follow)?;
+        if let Some(spelling) = self.spelling(path, &file).filter(|_| file.version.is_none()) {
+            file.path = spelling.to_owned();
+        }
         if file.read_only {
             return Err(
                 Conflict::new("it is read-only", "if it may be changed, give it a write bit with `chmod u+w`").into()
             );
         }
-        let parents = file.path.match_indices('/').filter_map(|(end, _)| self.changed.get(&file.path[..end]));
+        let parents = file.key.match_indices('/').filter_map(|(end, _)| self.changed.get(&file.key[..end]));
         let is_below_file = match parents.map(|parent| parent.version.is_some()).max() {
             Some(is_file) => is_file,
             None => matches!(self.entry(path)?.presence, Presence::BelowFile),
@@ -257,7 +320,7 @@ impl<'a> Tree<'a> {
     }
 
     fn unless_directory(&self, file: File) -> Result<File, Obstacle> {
-        let inside = format!("{}/", file.path);
+        let inside = format!("{}/", file.key);
         if self.changed.range(inside.clone()..).next().is_some_and(|(other, _)| other.starts_with(&inside)) {
             return Err(Conflict::new("an earlier step makes it a directory", "give the path of a file").into());
         }
@@ -265,7 +328,18 @@ impl<'a> Tree<'a> {
     }
 }
 
+const RESPELL: &str = "to change the case of a name, use `<File.Move>`, and then edit the file under its new name";
+
 impl File {
+    fn new(path: &str, version: Option<FileVersion>) -> Self {
+        let original = version.as_ref().map(|version| version.content.clone());
+        Self { key: path.to_owned(), path: path.to_owned(), version, read_only: false, original, written_as: None }
+    }
+
+    fn content(&self) -> Option<&[u8]> {
+        Some(&self.version.as_ref()?.content)
+    }
+
     fn kind(&self) -> FileKind {
         self.version.as_ref().map_or(FileKind::Regular, |version| version.kind)
     }

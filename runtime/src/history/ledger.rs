@@ -1,11 +1,15 @@
 //! What a run knows of the files that it has read and written, so that no write of its loses someone's work.
 
+mod originals;
+
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use self::originals::Originals;
 use super::gate::Inspect;
-use crate::base::digest;
+use crate::base::{Decoder, Refusal, digest};
 use crate::files::{Encoding, FileChange, FileEntry, FileVersion, LineRange, Lookup, Presence};
 use crate::protocol::Directory;
 
@@ -21,12 +25,25 @@ impl Fingerprint {
     }
 
     fn of(version: Option<&FileVersion>, lines: Option<&LineRange>) -> Self {
-        let Some(FileVersion { content, .. }) = version else { return Self::ABSENT };
-        let content = Encoding::take_off(content).map_or((**content).into(), |(_, text)| text);
-        let Some(LineRange { numbers, .. }) = lines else { return Self(Some(digest([&*content]))) };
-        let numbered = content.split_inclusive(|byte| *byte == b'\n').zip(1..);
+        version.map_or(Self::ABSENT, |version| Self::of_lines(&text_of(version), lines))
+    }
+
+    fn of_lines(text: &[u8], lines: Option<&LineRange>) -> Self {
+        let Some(LineRange { numbers, .. }) = lines else { return Self(Some(digest([text]))) };
+        let numbered = text.split_inclusive(|byte| *byte == b'\n').zip(1..);
         let wanted: Vec<_> = numbered.filter(|(_, number)| numbers.contains(number)).map(|(line, _)| line).collect();
         Self(Some(digest([&wanted.concat()])))
+    }
+
+    /// Whether a read would give this now. A read has U+FFFD for each byte that is not UTF-8.
+    fn is_of_lossy_read(&self, lookup: Option<&Lookup>, lines: Option<&LineRange>) -> bool {
+        let Some(Lookup::Found(FileEntry { presence: Presence::Read(version), .. })) = lookup else { return false };
+        *self == Self::of_lines(Decoder::new().lossy(&version.content).as_bytes(), lines)
+    }
+
+    /// For a path that is spelled as it was stored: a file that has another spelling by now is no longer there.
+    pub fn stored_at(lookup: Option<&Lookup>) -> Option<Self> {
+        if is_respelled(lookup) { Some(Self::ABSENT) } else { Self::found(lookup, None) }
     }
 
     /// `None` if the lookup does not say.
@@ -38,6 +55,14 @@ impl Fingerprint {
             Presence::Unread(_) => None,
         }
     }
+}
+
+fn text_of(version: &FileVersion) -> Cow<'_, [u8]> {
+    Encoding::take_off(&version.content).map_or((*version.content).into(), |(_, text)| text)
+}
+
+fn is_respelled(lookup: Option<&Lookup>) -> bool {
+    matches!(lookup, Some(Lookup::Found(FileEntry { other_spelling: Some(_), .. })))
 }
 
 /// What one change does to one path.
@@ -88,6 +113,9 @@ pub(super) struct Ledger {
     stamps: HashMap<String, u64>,
     /// The files that were read, in any directory, with their encoding once that has been seen.
     encodings: HashMap<(Directory, String), Option<Encoding>>,
+    /// The first file that was read with U+FFFD in place of bytes that are not UTF-8.
+    lossy_read: Option<String>,
+    pub originals: Originals,
 }
 
 #[derive(Clone)]
@@ -119,6 +147,21 @@ impl Ledger {
                 self.read.insert(path, Seen::As { parts: vec![(lines, fingerprint)], steps: self.steps });
             }
         }
+    }
+
+    pub fn note_lossy_read(&mut self, path: &str) {
+        self.lossy_read.get_or_insert_with(|| path.to_owned());
+    }
+
+    /// Refuses text that would carry what a read has lost into a file or a command.
+    pub fn require_exact(&self, text: &str) -> Result<(), Refusal> {
+        let Some(path) = self.lossy_read.as_ref().filter(|_| text.contains(char::REPLACEMENT_CHARACTER)) else {
+            return Ok(());
+        };
+        Err(Refusal::failed(format!(
+            "`{path}` is not UTF-8, so it was read with U+FFFD in place of some bytes, and this text has one. Change \
+             that file with `<File.Edit>`, which keeps every other byte, or convert it first, as with `iconv`"
+        )))
     }
 
     pub fn note_text_taken(&mut self, directory: &Directory, path: String) {
@@ -182,6 +225,7 @@ impl Ledger {
     pub fn is_changed_by_others(&self, path: &str, lookup: Option<&Lookup>) -> bool {
         let differs = |(lines, fingerprint): &(Option<LineRange>, Fingerprint)| {
             Fingerprint::found(lookup, lines.as_ref()).is_some_and(|now| now != *fingerprint)
+                && !fingerprint.is_of_lossy_read(lookup, lines.as_ref())
         };
         match self.read.get(path) {
             Some(Seen::ChangedByOthers) => true,
@@ -192,13 +236,10 @@ impl Ledger {
         }
     }
 
-    /// The run may have written the file under another of its names.
+    /// The run may have read the file through a link, and written it under its own path.
     fn is_as_written(&self, lookup: Option<&Lookup>) -> bool {
         let (Some(Lookup::Found(entry)), Some(now)) = (lookup, Fingerprint::found(lookup, None)) else { return false };
-        match entry.hard_link {
-            Some(_) => self.written.values().any(|written| written.last == now),
-            None => self.written.get(&entry.path).is_some_and(|written| written.last == now),
-        }
+        self.written.get(&entry.path).is_some_and(|written| written.last == now)
     }
 
     pub fn watched(&self) -> impl Iterator<Item = &String> {
@@ -243,6 +284,6 @@ impl Ledger {
         let (Some(written), Some(now)) = (self.written.get(path), Fingerprint::found(Some(lookup), None)) else {
             return false;
         };
-        now != written.last && (now == Fingerprint::ABSENT || written.first == Some(now))
+        !is_respelled(Some(lookup)) && now != written.last && (now == Fingerprint::ABSENT || written.first == Some(now))
     }
 }

@@ -1,10 +1,11 @@
 //! The Plan loop as a state machine: what happened goes in, and the next step comes out.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::review::{self, Decision};
 use super::{Class, prompts};
-use crate::base::{NoPlan, Refusal};
+use crate::base::{Diagnostic, NoPlan, Refusal};
 use crate::protocol::{Answer, Budget, Evaluation, Phase, Preview, Question, Report, Review, Selection};
 
 /// Work to do, and the phase to announce before it.
@@ -32,8 +33,13 @@ pub enum Input {
     Spent(Budget, Option<u32>),
     Replied(Class, Arc<str>),
     Informed(Arc<str>, Result<Arc<Evaluation>, Refusal>),
-    /// With the preview of a draft that passed.
-    Checked(Report, Preview),
+    Checked {
+        report: Report,
+        /// Empty unless the draft passed.
+        preview: Preview,
+        /// Whether the history that is being replayed goes on with the review. Releases differ in what they warn of.
+        was_reviewed: bool,
+    },
     Answered(Answer),
     Explained(Arc<str>),
 }
@@ -52,8 +58,8 @@ pub struct Authorship {
     /// With the conflicts of the preview among its diagnostics.
     report: Report,
     preview: Preview,
-    /// Whether conflicts that are only warnings have gone to the agent, which they do once for each draft.
-    has_warned: bool,
+    /// The codes of the warnings that have gone to the agent. Each kind goes once for each draft.
+    warned: HashSet<String>,
     /// Whether `draft` is the reviewer's own text, which the agent has not seen and is not asked to repair.
     edited: bool,
     last_reviewed: Option<Arc<str>>,
@@ -68,7 +74,8 @@ impl Authorship {
     pub fn advance(&mut self, input: Input) -> Step {
         match input {
             Input::Spent(Budget::Drafts, Some(count)) => {
-                (self.drafts, self.repairs, self.has_warned) = (count, 0, false);
+                (self.drafts, self.repairs) = (count, 0);
+                self.warned.clear();
                 let prompt = std::mem::take(&mut self.next_prompt);
                 self.turn(prompt)
             }
@@ -84,15 +91,17 @@ impl Authorship {
                 self.turn(prompts::information(&request, &outcome, self.requests_left()))
             }
             Input::Replied(Class::Draft, draft) => self.check(draft, false),
-            Input::Checked(mut report, preview) => {
+            Input::Checked { mut report, preview, was_reviewed } => {
                 report.diagnostics.extend_from_slice(&preview.conflicts);
                 (self.report, self.preview) = (report, preview);
-                if self.needs_repair() { quietly(Work::Spend(Budget::Repairs)) } else { self.review() }
+                if self.needs_repair(was_reviewed) { quietly(Work::Spend(Budget::Repairs)) } else { self.review() }
             }
             Input::Spent(Budget::Repairs, Some(count)) => {
                 self.repairs = count;
-                self.has_warned |= self.preview.conflicts.iter().any(|conflict| !conflict.is_error());
-                self.turn(prompts::repair(&self.report.diagnostics, self.requests_left()))
+                let problems: Vec<_> = self.problems().cloned().collect();
+                let warnings = problems.iter().filter(|problem| !problem.is_error());
+                self.warned.extend(warnings.map(|warning| warning.code.clone()));
+                self.turn(prompts::repair(&problems, self.requests_left()))
             }
             Input::Spent(Budget::Repairs, None) if self.can_revise() || self.report.passed() => self.review(),
             Input::Spent(Budget::Repairs, None) => {
@@ -106,9 +115,14 @@ impl Authorship {
         }
     }
 
-    fn needs_repair(&self) -> bool {
-        let has_new_warnings = !self.has_warned && !self.preview.conflicts.is_empty();
+    fn needs_repair(&self, was_reviewed: bool) -> bool {
+        let has_new_warnings = !was_reviewed && self.problems().any(|problem| !self.warned.contains(&problem.code));
         !self.edited && (!self.report.passed() || has_new_warnings)
+    }
+
+    /// The diagnostics that the agent can do something about.
+    fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.report.diagnostics.iter().filter(|diagnostic| diagnostic.code != Preview::HARD_LINK)
     }
 
     fn turn(&self, prompt: String) -> Step {

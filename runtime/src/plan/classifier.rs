@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
+use crate::base::without_bom;
 use crate::syntax::frontmatter;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -13,7 +14,7 @@ pub enum Class {
 }
 
 pub fn classify(reply: &str) -> Class {
-    let reply = reply.strip_prefix('\u{feff}').unwrap_or(reply);
+    let reply = without_bom(reply);
     let body = &reply[frontmatter::envelope(reply).map_or(0, |envelope| envelope.body_start)..];
     // The parser takes a lone CR for a line end in some places and not in others.
     let body =

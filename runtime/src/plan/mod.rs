@@ -5,6 +5,7 @@ mod classifier;
 mod legend;
 mod prompts;
 mod review;
+mod slips;
 
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use crate::protocol::Limits;
 
 pub(crate) use authorship::{Authorship, Input, Step, Work};
 pub use classifier::{Class, classify};
+pub use slips::slips;
 
 /// What `<Plan>` wraps around each information request.
 pub const REQUEST_LIMITS: Limits = Limits::NONE.deadline(REQUEST_DEADLINE).bounded_result(65_536);

@@ -17,7 +17,13 @@ pub struct Preview {
     /// The elements whose effect `changes` does not hold, in document order.
     pub unknown: Vec<UnknownChange>,
     /// The changes that cannot be made. One is a warning if an earlier step may prepare its file, or if it may not run.
+    ///
+    /// A write that parts a file from its other hard links is here too, as a warning with the code `hard-link`.
     pub conflicts: Vec<Diagnostic>,
+}
+
+impl Preview {
+    pub(crate) const HARD_LINK: &str = "hard-link";
 }
 
 /// An element that changes files in a way that is known only when it runs.
@@ -53,7 +59,7 @@ pub enum Uncertainty {
     Generated,
     /// An earlier change to the same file is not known.
     AfterUnknown,
-    /// The file is hidden, holds a secret, is too large, was not read in time, or was changed under another name.
+    /// The file is hidden, holds a secret, is too large, was not read in time, or lies behind a link that has changed.
     NotCompared,
     /// It cannot be made to the file as that is now.
     Conflict,

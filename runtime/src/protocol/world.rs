@@ -115,6 +115,9 @@ pub trait Bookkeeping {
     /// Whether a history still answers the effects.
     fn is_replaying(&self) -> bool;
 
+    /// Whether a history has the answer to a question next.
+    fn is_answer_next(&self) -> bool;
+
     /// How this JavaScript went last time, if a history has it next.
     fn recall(&self, code: &str) -> Option<Variation>;
 

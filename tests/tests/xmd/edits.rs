@@ -1,5 +1,7 @@
 //! `<File.Edit>`, `<File.Create>` and `<File.Move>`, and the rule that no write loses work.
 
+mod case_folding;
+
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
@@ -72,16 +74,113 @@ fn bad_input_gets_its_place_and_a_next_step_and_changes_nothing() {
 }
 
 #[test]
-fn a_hard_link_stays_one_file_and_text_goes_back_in_its_encoding() {
+fn a_write_replaces_one_name_in_the_encoding_and_with_the_line_endings_that_it_had() {
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    for step in [edit("a", "-low\n+high\n"), format!("{READ}{REWRITE}")] {
-        let project = Project::new();
-        fs::hard_link(project.write("a", utf16("\u{feff}é\r\nlow\r\n")).path("a"), project.path("twin")).unwrap();
-        project.write("plan.md", step).shell("xmd plan.md").ok();
-        assert_eq!(fs::read(project.path("twin")).unwrap(), utf16("\u{feff}é\r\nhigh\r\n"));
-        project.write("plan.md", format!("{READ}<File path=\"a\">x</File>")).shell("xmd plan.md").ok();
-        assert_eq!(project.read("twin"), "x");
+    let steps = [
+        edit("a", "-low\n+high\n"),
+        format!("{READ}{REWRITE}"),
+        create("a", "replace", "é\nhigh\n"),
+        "<File path=\"a\">é\nhigh\n</File>".into(),
+    ];
+    for step in steps {
+        let (project, old) = (Project::new(), utf16("\u{feff}é\r\nlow\r\n"));
+        fs::hard_link(project.write("a", &old).path("a"), project.path("twin")).unwrap();
+        let previewed = project.write("plan.md", &step).shell("xmd diff plan.md");
+        assert_eq!(previewed.stderr.contains("which keep the old text"), !step.contains(READ), "{step}");
+        project.shell("xmd plan.md").ok();
+        assert_eq!(fs::read(project.path("a")).unwrap(), utf16("\u{feff}é\r\nhigh\r\n"), "{step}");
+        assert_eq!(fs::read(project.path("twin")).unwrap(), old);
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_write_and_its_undo_keep_attributes_and_access_lists() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    const ACCESS_LIST: &str = "system.posix_acl_access";
+
+    let project = Project::new();
+    project.write("listed", "low\n").write("plain", "low\n");
+    let entries = [(1_u16, 6_u16, u32::MAX), (2, 6, 1234), (4, 0, u32::MAX), (16, 6, u32::MAX), (32, 0, u32::MAX)];
+    let entries =
+        entries.map(|(tag, rights, id)| [&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat());
+    let list = [2_u32.to_le_bytes().to_vec(), entries.concat()].concat();
+    let set = |path: &str, name, value: &[u8]| setxattr(project.path(path), name, value, XattrFlags::empty());
+    if set("listed", ACCESS_LIST, &list).and(set("listed", "user.note", b"mine")).is_err() {
+        return eprintln!("skipped: this file system has no extended attributes");
+    }
+    set("", "system.posix_acl_default", &list).unwrap();
+    let get = |path: &str, name| {
+        let mut value = [0; 256];
+        getxattr(project.path(path), name, &mut value).ok().map(|length| value[..length].to_vec())
+    };
+    project.write("../plan.md", edit("listed", "-low\n+high\n") + &edit("plain", "-low\n+high\n"));
+    for (command, text) in [("xmd ../plan.md --checkpoint", "high\n"), ("xmd undo --yes", "low\n")] {
+        project.shell(command).ok();
+        assert_eq!(project.read("listed"), text);
+        assert_eq!(
+            [get("listed", ACCESS_LIST), get("listed", "user.note")],
+            [Some(list.clone()), Some(b"mine".into())]
+        );
+        assert_eq!(get("plain", ACCESS_LIST), None);
+    }
+}
+
+#[test]
+fn a_pasted_header_is_obeyed_or_stops_the_run_before_its_first_effect() {
+    let project = Project::new();
+    let diff = |name: &str, modes: &str| {
+        format!("diff --git a/{name} b/{name}\n{modes}--- a/{name}\n+++ b/{name}\n@@\n+x\n low\n")
+    };
+    let run = |plan: String| project.write("plan.md", plan).shell("cd production && xmd ../plan.md");
+    project.write("production/f", "low\n");
+    run(exec("touch ran") + &edit("f", &diff("staging/f", ""))).fails(1, "names another file");
+    assert!(!project.path("production/ran").exists());
+    for (modes, bits) in [("old mode 100644\nnew mode 100755\n", 0o100), ("old mode 100755\nnew mode 100644\n", 0)] {
+        run(edit("f", &diff("production/f", modes))).ok();
+        assert_eq!(fs::metadata(project.path("production/f")).unwrap().mode() & 0o100, bits);
+    }
+    assert_eq!(project.read("production/f"), "x\nx\nlow\n");
+}
+
+#[test]
+fn a_hunk_with_only_a_number_is_refused_once_any_step_has_moved_the_lines() {
+    let numbered = |path| edit(path, "@@ -2,0 @@\n+new\n");
+    let (moves, keeps) = (edit("a", "+top\n one\n"), edit("a", "-one\n+ONE\n"));
+    let cases = [
+        (moves.clone() + &numbered("a"), None),
+        (exec("true") + &moves + &numbered("a"), None),
+        (exec("printf 'top\\none\\ntwo\\n' >a") + &numbered("a"), None),
+        (moves.clone() + "<File.Move path=\"a\" to=\"b\" />\n" + &numbered("b"), None),
+        (exec("true") + &numbered("a"), Some("one\ntwo\nnew\n")),
+        (keeps + &numbered("a"), Some("ONE\ntwo\nnew\n")),
+        (moves + &create("a", "replace", "1\n2\n3\n") + &numbered("a"), Some("1\n2\nnew\n3\n")),
+    ];
+    for (plan, expected) in cases {
+        let project = Project::new();
+        let said = project.write("a", "one\ntwo\n").write("plan.md", &plan).shell("xmd plan.md");
+        match expected {
+            Some(text) => assert_eq!((said.ok().trim(), project.read("a").as_str()), ("", text), "{plan}"),
+            None => drop(said.fails(1, "has moved the file's lines")),
+        }
+    }
+}
+
+#[test]
+fn a_file_with_a_stray_byte_is_read_and_edited_but_its_text_goes_to_no_file_or_command() {
+    let project = Project::new();
+    let run = |plan: String| project.write("a", b"caf\xe9\nlow\n").write("plan.md", plan).shell("xmd plan.md");
+    assert_has(&run(format!("{READ}{{t}}\n\n{}", edit("a", "-low\n+high\n"))).ok(), "caf\u{fffd}\nlow");
+    assert_eq!(fs::read(project.path("a")).unwrap(), b"caf\xe9\nhigh\n");
+    for step in [REWRITE.into(), "<File path=\"b\">{t}</File>".into(), exec("echo {t} >b")] {
+        run(format!("{READ}{step}")).fails(1, "`a` is not UTF-8");
+        assert_eq!(
+            (fs::read(project.path("a")).unwrap(), project.path("b").exists()),
+            (b"caf\xe9\nlow\n".into(), false)
+        );
+    }
+    project.write("a", "\u{fffd}").write("plan.md", format!("{READ}<File path=\"b\">{{t}}</File>"));
+    project.shell("xmd plan.md && cmp a b").ok();
 }
 
 /// Adds a line to a file before answering.
@@ -239,8 +338,7 @@ fn the_encoding_outlasts_a_backup_and_holds_in_a_temporary_directory() {
 fn a_run_is_not_refused_for_what_only_looks_like_a_conflict() {
     let plans = [
         r#"<If condition={true}><File.Delete path="a" /></If><File path="a/b">high</File><File.Move path="a/b" to="seen" />"#,
-        r#"<File.Edit path="a" old="low" new="mid" /><File.Edit path="twin" old="mid" new="high" /><File.Move path="a" to="seen" />"#,
-        r#"<File path="a" as="t" /><File path="twin" as="t" /><File path="a">{t}x</File><File path="twin">high</File><File.Move path="a" to="seen" />"#,
+        r#"<File.Edit path="a" old="low" new="mid" /><File.Edit path="twin" old="low" new="high" /><File.Move path="twin" to="seen" />"#,
         r#"<File.Delete path="near" /><File path="far">high</File><File.Move path="near" to="seen" />"#,
         "<File.Edit path=\"a\" old=\"low\" new=\"x\r\nhigh\" /><File.Edit path=\"a\" old={'x\\n'} new=\"\" /><File.Move path=\"a\" to=\"seen\" />",
     ];

@@ -241,6 +241,24 @@ async fn a_draft_is_repaired_until_it_applies_and_a_secret_file_is_not_compared(
 }
 
 #[tokio::test]
+async fn a_slip_is_repaired_a_warning_goes_to_the_agent_once_and_a_hard_link_only_to_the_reviewer() {
+    let (project, host) = (Project::new(), Host::new().unwrap());
+    fs::hard_link(project.write("a", "low\n").path("a"), project.path("twin")).unwrap();
+    let draft = |step: String| format!("# T\n{step}");
+    let (slip, good) = (draft(create("a", "replace", "# ... rest unchanged ...\n")), draft(edit("a", "-low\n+high\n")));
+    let doubtful = draft(create("b", "", "# ... existing code ...\n"));
+    let cases =
+        [(vec![&slip, &slip, &good], "hard-link"), (vec![&doubtful; 2], "placeholder"), (vec![&good], "hard-link")];
+    for (replies, code) in cases {
+        let history = Arc::new(MemoryStore::default());
+        let replies: Vec<_> = replies.into_iter().map(String::as_str).collect();
+        let review = review_of(&host, Job::plan(project.path(""), "Go").history(history.clone()), &replies).await;
+        let turns = String::from_utf8(history.contents()).unwrap().matches("\"plan_writer\"").count();
+        assert_eq!((turns, review.diagnostics.len(), review.diagnostics[0].code.as_str()), (replies.len(), 1, code));
+    }
+}
+
+#[tokio::test]
 async fn generated_text_that_the_hosts_own_profile_lets_write_is_listed() {
     let (project, host) = (Project::new(), Host::new().unwrap());
     let job = Job::plan(project.path(""), "Go").profile(Profile::standard().admit("read", [Capability::WriteFile]));

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
+use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use cap_std::fs::Dir;
@@ -13,6 +14,7 @@ use rustix::io::Errno;
 use xmd_runtime::files::{FileEntry, FileKind, FileVersion, Lookup, Presence, WorkspacePath};
 
 use super::error::DiskError;
+use super::names::StoredPaths;
 use super::resolve::resolve;
 use super::{Root, Workspace, handles};
 use crate::ports::FileError;
@@ -29,24 +31,39 @@ pub(super) fn inspect(
         broken => Err(broken),
     };
     let root = workspace.open(generated);
+    let directory = Arc::<str>::from(workspace.directory.to_string_lossy());
+    let found = |mut entry: FileEntry| {
+        entry.workspace = Some(directory.clone());
+        Lookup::Found(entry)
+    };
+    let mut stored = StoredPaths::default();
     let mut look_up = |path| match &root {
-        Ok(root) => entry(root, path, &mut max_bytes).map(Lookup::Found).or_else(|error| refused(error, path)),
+        Ok(root) => entry(root, path, &mut stored, &mut max_bytes).map(found).or_else(|error| refused(error, path)),
         Err(_) => Ok(Lookup::Unsupported),
     };
     paths.iter().map(&mut look_up).collect()
 }
 
-fn entry(root: &Root, path: &WorkspacePath, max_bytes: &mut u64) -> Result<FileEntry, DiskError> {
+fn entry(
+    root: &Root,
+    path: &WorkspacePath,
+    stored: &mut StoredPaths,
+    max_bytes: &mut u64,
+) -> Result<FileEntry, DiskError> {
     let resolved = match resolve(root, path.as_written(), handles::inspect) {
         Err(error) if error.errno() == Some(Errno::NOTDIR) => {
             return Ok(FileEntry::new(path.as_str(), Presence::BelowFile));
         }
         resolved => resolved?,
     };
-    let mut entry = FileEntry::new(resolved.path.to_string_lossy(), Presence::Missing);
+    let mut entry = FileEntry::new(stored.of(&root.handle, &resolved.path)?, Presence::Missing);
     if !resolved.links.is_empty() {
-        entry.link = link(root, path)?;
-        entry.links_followed = resolved.links.iter().map(|link| link.to_string_lossy().into_owned()).collect();
+        entry.link = link(root, path, stored)?;
+        let links = resolved.links.iter().map(|link| stored.of(&root.handle, link));
+        entry.links_followed = links.collect::<Result<_, _>>()?;
+    }
+    if entry.link.is_none() {
+        entry.other_spelling = other_spelling(&entry.path, path);
     }
     let Some(status) = &resolved.found else { return Ok(entry) };
     let size = status.st_size.cast_unsigned();
@@ -71,6 +88,13 @@ fn entry(root: &Root, path: &WorkspacePath, max_bytes: &mut u64) -> Result<FileE
     Ok(entry)
 }
 
+/// The stored path with the last name of the one that was asked for, if that differs.
+fn other_spelling(stored: &str, asked: &WorkspacePath) -> Option<String> {
+    let name = asked.as_str().rsplit('/').next()?;
+    let (parents, stored_name) = stored.split_at(stored.rfind('/').map_or(0, |slash| slash + 1));
+    (stored_name != name).then(|| format!("{parents}{name}"))
+}
+
 /// A file that has only just changed has none, since another change could get the same time.
 fn stamp(status: &Stat) -> Option<u64> {
     let changed = Duration::new(status.st_ctime.try_into().ok()?, status.st_ctime_nsec.try_into().ok()?);
@@ -81,12 +105,13 @@ fn stamp(status: &Stat) -> Option<u64> {
 }
 
 /// The link that is the path's last name, if that is one.
-fn link(root: &Root, path: &WorkspacePath) -> Result<Option<(String, FileVersion)>, DiskError> {
+fn link(
+    root: &Root,
+    path: &WorkspacePath,
+    stored: &mut StoredPaths,
+) -> Result<Option<(String, FileVersion)>, DiskError> {
     let last =
         resolve(root, path.as_written(), |directory: &Dir, name: &OsStr| Ok(directory.read_link_contents(name).ok()))?;
     let Some(target) = last.found.flatten() else { return Ok(None) };
-    Ok(Some((
-        last.path.to_string_lossy().into_owned(),
-        FileVersion::new(FileKind::Link, target.as_os_str().as_bytes()),
-    )))
+    Ok(Some((stored.of(&root.handle, &last.path)?, FileVersion::new(FileKind::Link, target.as_os_str().as_bytes()))))
 }

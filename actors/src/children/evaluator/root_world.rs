@@ -12,7 +12,7 @@ use xmd_runtime::catalog::{Vocabulary, WithoutHidden};
 use xmd_runtime::check::{Outline, Program, preview, preview_until, without_secrets};
 use xmd_runtime::eval::LazyVocabulary;
 use xmd_runtime::files::Lookups;
-use xmd_runtime::plan::REQUEST_DEADLINE;
+use xmd_runtime::plan::{REQUEST_DEADLINE, slips};
 use xmd_runtime::protocol::{
     AgentEffects, Answer, AskEffects, Budget, Command, CommandMode, CommandOutput, ControlEffects, Directory,
     EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, LiveWorld, Observation, Preview, ProcessEffects,
@@ -103,6 +103,7 @@ impl RootWorld<'_> {
                 &WithoutHidden(&workspace.library()),
             );
             let mut report = program.report(profile.as_deref());
+            report.diagnostics.extend(slips(&program));
             report.diagnostics.extend(sandboxing.iter().flat_map(|sandboxing| sandboxing.check(&program)));
             (report, Outline::of(&program, profile.as_deref(), None, None))
         };

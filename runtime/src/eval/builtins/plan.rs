@@ -113,7 +113,7 @@ impl Planner<'_> {
             false => Preview::default(),
         };
         self.disclose(|| Detail::Diagnostics([&report.diagnostics[..], &preview.conflicts].concat())).await;
-        Ok(Input::Checked(report, preview))
+        Ok(Input::Checked { report, preview, was_reviewed: self.world.is_answer_next() })
     }
 
     /// An effect returns only once its record is committed, so whatever came from one may be shown.

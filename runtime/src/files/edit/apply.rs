@@ -2,17 +2,24 @@
 
 use std::ops::Range;
 
-use super::Conflict;
+use super::conflict::Conflict;
 use super::hunks::{Patch, Role};
 use super::locate::Locator;
+use super::numbering::Numbering;
+use crate::files::encoding::Encoding;
 
-pub(super) fn apply(patch: &Patch, before: &[u8]) -> Result<Vec<u8>, Conflict> {
+/// `original` is the file before earlier steps changed it, if any did.
+pub(super) fn apply(patch: &Patch, original: Option<&[u8]>, before: &[u8]) -> Result<Vec<u8>, Conflict> {
     let lines = Lines::split(before);
-    let sought = patch.hunks.iter().flat_map(|hunk| &hunk.lines).map(|line| patch.content(line).as_bytes());
-    let locator = Locator::new(lines.contents(), sought);
+    let original = original.map(|bytes| Encoding::take_off(bytes).map(|(_, text)| text).unwrap_or_default());
+    let numbering = match &original {
+        Some(text) => Numbering::since(|| Lines::split(text).contents().collect()),
+        None => Numbering::unchanged(),
+    };
+    let locator = Locator::new(patch, lines.contents(), numbering);
     let (mut after, mut next) = (Output::for_file(before), 0);
     for (hunk, number) in patch.hunks.iter().zip(1..) {
-        let start = locator.locate(patch, hunk, next).map_err(|conflict| Conflict {
+        let start = locator.locate(hunk, next).map_err(|conflict| Conflict {
             cause: format!("hunk {number} {}", conflict.cause),
             fence_line: conflict.fence_line.or(Some(hunk.fence_line)),
             ..conflict

@@ -2,26 +2,29 @@
 
 use std::ops::Range;
 
-use super::Conflict;
+use super::conflict::Conflict;
+use super::header::{Header, second_file};
+use crate::files::FileKind;
 
-/// How git's lines before the first hunk begin. The two that name the file are judged apart.
-const HEADERS: &[&str] = &[
-    "diff ",
-    "index ",
-    "old mode ",
-    "new mode ",
-    "new file mode ",
-    "deleted file mode ",
-    "similarity index ",
-    "dissimilarity index ",
-    "rename from ",
-    "rename to ",
+/// How a line starts in the formats of other tools, and how to write the same as a hunk.
+const OTHER_FORMATS: &[(&[&str], &str)] = &[
+    (
+        &["*** Begin Patch", "*** Update File:", "*** Add File:", "*** Delete File:", "*** End "],
+        "remove every line that starts with `***`, and give each file an element of its own: `<File.Edit>` with the \
+         `@@` hunks, `<File.Create>` with the plain text, or `<File.Delete>`",
+    ),
+    (
+        &["<<<<<<< SEARCH", "------- SEARCH", "<<<<<<< ORIGINAL"],
+        "write each block as a hunk: a line `@@`, then each line to search for after a `-`, then each line of its \
+         replacement after a `+`",
+    ),
 ];
 
-/// The hunks for one file, with at least one line added or removed.
+/// The hunks for one file, which add or remove a line or change its mode.
 #[derive(Debug)]
 pub struct Patch {
     text: String,
+    header: Header,
     pub(super) hunks: Vec<Hunk>,
 }
 
@@ -31,6 +34,8 @@ pub(super) struct Hunk {
     pub fence_line: usize,
     /// The header's line number in the original file.
     pub header_line: Option<usize>,
+    /// The texts after `@@`, such as a function's first line, as they stand in the patch's text.
+    scopes: Vec<Range<usize>>,
     pub lines: Vec<Line>,
     /// `\ No newline at end of file`, for each side.
     pub old_ends_bare: bool,
@@ -54,30 +59,65 @@ pub(super) enum Role {
 
 impl Patch {
     pub fn parse(text: String) -> Result<Self, Conflict> {
-        let (mut hunks, mut offset) = (vec![Hunk::default()], 0);
-        let headers = header_lines(&text);
+        let header = Header::parse(&text)?;
+        let (mut hunks, mut hunk, mut offset) = (Vec::new(), Hunk::default(), 0);
         for (number, whole) in text.split_inclusive('\n').enumerate() {
             let line = whole.strip_suffix('\n').unwrap_or(whole);
             let line = line.strip_suffix('\r').unwrap_or(line);
             if line.starts_with("@@") {
-                hunks.push(Hunk { fence_line: number, header_line: header_line(line), ..Hunk::default() });
-            } else if let Some(hunk) = hunks.last_mut().filter(|_| number >= headers) {
-                hunk.take(line, offset, number).map_err(|conflict| conflict.at(number))?;
+                // Headers that follow one another, as for a class and its method, belong to one hunk.
+                if !hunk.lines.is_empty() {
+                    hunks.push(std::mem::take(&mut hunk));
+                }
+                hunk.take_header(line, offset, number);
+            } else if number >= header.lines {
+                hunk.take(line, offset, number)
+                    .map_err(|conflict| other_format(&text).unwrap_or(conflict.at(number)))?;
             }
             offset += whole.len();
         }
-        hunks.retain(|hunk| !hunk.lines.is_empty());
-        if hunks.iter().flat_map(|hunk| &hunk.lines).all(|line| line.role == Role::Context) {
+        hunks.extend((!hunk.lines.is_empty()).then_some(hunk));
+        let changes_a_line = hunks.iter().flat_map(|hunk| &hunk.lines).any(|line| line.role != Role::Context);
+        if !changes_a_line && header.new_kind.is_none() {
             return Err(Conflict::new(
                 "the hunks change nothing",
                 "start each line to remove with `-`, and each to add with `+`",
             ));
         }
-        Ok(Self { text, hunks })
+        Ok(Self { text, header, hunks })
     }
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// What the file becomes, if the header changes its mode.
+    pub fn new_kind(&self) -> Option<FileKind> {
+        self.header.new_kind
+    }
+
+    /// Refuses a header that names another file than the one with these `paths` in the workspace at `directory`.
+    pub fn check_names(&self, paths: &[&str], directory: Option<&str>) -> Result<(), Conflict> {
+        self.header.check_names(paths, directory)
+    }
+
+    /// Whether it names a file or a line, which must be held against the files as they are when a run starts.
+    pub fn refers_to_the_original(&self) -> bool {
+        self.header.names_a_file() || self.hunks.iter().any(|hunk| hunk.header_line.is_some())
+    }
+
+    /// For each hunk, the lines that it removes and those that it adds, each with its line in the fence.
+    pub fn replacements(&self) -> impl Iterator<Item = [Vec<(usize, &str)>; 2]> {
+        self.hunks.iter().map(|hunk| {
+            [Role::Removed, Role::Added].map(|role| {
+                let lines = hunk.lines.iter().filter(|line| line.role == role);
+                lines.map(|line| (line.fence_line, self.content(line))).collect()
+            })
+        })
+    }
+
+    pub(super) fn scopes<'a>(&'a self, hunk: &'a Hunk) -> impl Iterator<Item = &'a str> {
+        hunk.scopes.iter().map(|scope| &self.text[scope.clone()])
     }
 
     pub(super) fn content(&self, line: &Line) -> &str {
@@ -95,15 +135,32 @@ impl Hunk {
         self.old_ends_bare || self.new_ends_bare
     }
 
+    /// Takes `@@`, `@@ scope` or `@@ -12,3 +14,4 @@ scope`.
+    fn take_header(&mut self, line: &str, offset: usize, fence_line: usize) {
+        let is_padding = |character: char| character == '@' || character.is_ascii_whitespace();
+        let mut rest = line.trim_start_matches('@').trim_ascii_start();
+        if let Some(number) = rest.strip_prefix('-').and_then(leading_number) {
+            self.header_line = Some(number);
+            rest = rest.trim_start_matches(|character: char| character.is_ascii_digit() || "-+, ".contains(character));
+        }
+        // What stands between the two pairs of marks is a scope only if nothing follows them.
+        rest = match rest.strip_prefix("@@").or_else(|| Some(rest.split_once(" @@ ")?.1)) {
+            Some(after) if !after.trim_ascii().is_empty() => after.trim_ascii_start(),
+            _ => rest,
+        };
+        let (start, scope) = (offset + line.len() - rest.len(), rest.trim_end_matches(is_padding));
+        // A bare `...` only says that the numbers were left out.
+        self.scopes.extend(scope.contains(char::is_alphanumeric).then(|| start..start + scope.len()));
+        self.fence_line = fence_line;
+    }
+
     fn take(&mut self, line: &str, offset: usize, fence_line: usize) -> Result<(), Conflict> {
         let role = match line.as_bytes().first() {
             None | Some(b' ') => Role::Context,
             Some(b'-') => Role::Removed,
             Some(b'+') => Role::Added,
             Some(b'\\') if line.starts_with("\\ ") => return self.end_bare(),
-            Some(_) if line.starts_with("diff ") => {
-                return Err(Conflict::new("a second file starts here", "give each file a `<File.Edit>` of its own"));
-            }
+            Some(_) if line.starts_with("diff ") => return Err(second_file()),
             Some(_) => {
                 let next_step = "put a space before a line that stays, even if it is indented already";
                 return Err(Conflict::new("each line of a hunk starts with a space, `-` or `+`", next_step));
@@ -128,19 +185,13 @@ impl Hunk {
     }
 }
 
-/// How many lines at the start are git's and not a hunk's.
-fn header_lines(text: &str) -> usize {
-    let known = text.lines().take_while(|line| HEADERS.iter().any(|start| line.starts_with(start))).count();
-    let mut rest = text.lines().skip(known);
-    let (old, new, next) =
-        (rest.next().unwrap_or_default(), rest.next().unwrap_or_default(), rest.next().unwrap_or_default());
-    // A first hunk with no `@@` may well remove `-- a` and add `++ b`.
-    let is_certain = known > 0 || next.starts_with("@@") || (old.starts_with("--- a/") && new.starts_with("+++ b/"));
-    if old.starts_with("--- ") && new.starts_with("+++ ") && is_certain { known + 2 } else { known }
+fn leading_number(text: &str) -> Option<usize> {
+    text.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
 }
 
-/// The 12 of `@@ -12,3 +14,4 @@`.
-fn header_line(header: &str) -> Option<usize> {
-    let range = header.strip_prefix("@@")?.trim_start().strip_prefix('-')?;
-    range.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
+fn other_format(text: &str) -> Option<Conflict> {
+    text.lines().enumerate().find_map(|(number, line)| {
+        let (_, next_step) = OTHER_FORMATS.iter().find(|(starts, _)| starts.iter().any(|it| line.starts_with(it)))?;
+        Some(Conflict::new("this is another tool's format, and not a unified diff", *next_step).at(number))
+    })
 }

@@ -1,178 +1,200 @@
 //! Finds the one place in a file where a hunk belongs, or says why there is none.
 
-use std::cell::{Cell, OnceCell};
-
 use foldhash::HashMap;
 
-use super::hunks::{Hunk, Patch, Role};
-use super::{Conflict, MAX_LISTED, listed};
+use super::conflict::{Conflict, listed};
+use super::header::second_file;
+use super::hunks::{Hunk, Line, Patch, Role};
+use super::line_index::{LineIndex, TooCostly};
+use super::numbering::Numbering;
+use super::{near_miss, scope};
 use crate::base::abridged;
-use crate::files::encoding::BOM;
+use crate::files::encoding::without_bom;
 
-/// Hunks made only of lines that the file is full of would take quadratic time, so the lines compared are counted.
-const SPARE_COMPARISONS: usize = 20_000_000;
-const COMPARISONS_PER_LINE: usize = 32;
+const IN_ORDER: &str = "put the hunks in the order of the file, and join those that overlap";
 
-/// A file's lines, without their endings.
 pub(super) struct Locator<'a> {
-    lines: Vec<&'a [u8]>,
-    /// The lines that may be searched for.
-    sought: Vec<&'a [u8]>,
-    /// Where each of those occurs. Hunks that are where their headers say never need it.
-    index: OnceCell<HashMap<&'a [u8], Vec<usize>>>,
-    comparisons_left: Cell<usize>,
+    patch: &'a Patch,
+    file: LineIndex<'a>,
+    /// The index of the line that each scope names.
+    scopes: HashMap<&'a [u8], usize>,
+    numbering: Numbering<'a>,
 }
 
-struct TooCostly;
+/// A hunk that is being looked for.
+struct Sought<'a> {
+    hunk: &'a Hunk,
+    /// Its kept and removed lines.
+    lines: Vec<&'a [u8]>,
+    /// The index of the first line after the previous hunk.
+    after_previous: usize,
+    /// The scope that it stands under, and the index of that line.
+    scope: Option<(&'a str, usize)>,
+}
 
-impl<'a> Locator<'a> {
-    pub fn new(lines: impl Iterator<Item = &'a [u8]>, sought: impl Iterator<Item = &'a [u8]>) -> Self {
-        let lines: Vec<_> = lines.map(without_bom).collect();
-        let comparisons_left = Cell::new(SPARE_COMPARISONS + COMPARISONS_PER_LINE * lines.len());
-        Self { lines, sought: sought.map(without_bom).collect(), index: OnceCell::new(), comparisons_left }
+impl Sought<'_> {
+    /// Its changes lie no higher than its scope, though its context may.
+    fn earliest_start(&self) -> usize {
+        let context = || self.hunk.lines.iter().take_while(|line| line.role == Role::Context).count();
+        self.after_previous.max(self.scope.map_or(0, |(_, line)| line.saturating_sub(context())))
     }
 
-    /// The index of the line at which the hunk starts. That is at `from` or later.
-    pub fn locate(&self, patch: &Patch, hunk: &Hunk, from: usize) -> Result<usize, Conflict> {
-        let wanted: Vec<_> = hunk.old_lines().map(|line| without_bom(patch.content(line).as_bytes())).collect();
-        if wanted.is_empty() {
-            return self.insertion_point(hunk, from);
+    /// Why it cannot stand at `start`, which is before its earliest.
+    fn too_early(&self, start: usize) -> Conflict {
+        match self.scope.filter(|_| start >= self.after_previous) {
+            Some((scope, line)) => Conflict::new(
+                format!("matches at line {}, which is above `{}` at line {}", start + 1, abridged(scope), line + 1),
+                "copy the lines again from below that one, or remove the text after `@@` if the hunk belongs above it",
+            ),
+            None => {
+                Conflict::new(format!("matches at line {}, before the end of the previous hunk", start + 1), IN_ORDER)
+            }
         }
-        let is_at =
-            |start: &usize| *start >= from && self.lines.get(*start..).is_some_and(|rest| rest.starts_with(&wanted));
+    }
+}
+
+impl<'a> Locator<'a> {
+    /// A diff of a file with a byte order mark has that mark in its first line, so lines are compared without it.
+    pub fn new(patch: &'a Patch, lines: impl Iterator<Item = &'a [u8]>, numbering: Numbering<'a>) -> Self {
+        let lines: Vec<_> = lines.map(without_bom).collect();
+        let sought = patch.hunks.iter().flat_map(|hunk| &hunk.lines).map(|line| bytes_of(patch, line));
+        let scopes = patch.hunks.iter().flat_map(|hunk| patch.scopes(hunk)).map(str::as_bytes);
+        let scopes = scope::find(scopes.collect(), &lines);
+        Self { patch, file: LineIndex::new(lines, sought.collect()), scopes, numbering }
+    }
+
+    /// The index of the line at which the hunk starts. That is at `after_previous` or later.
+    pub fn locate(&self, hunk: &'a Hunk, after_previous: usize) -> Result<usize, Conflict> {
+        let scopes = self.patch.scopes(hunk).filter_map(|scope| Some((scope, *self.scopes.get(scope.as_bytes())?)));
+        let sought = Sought {
+            hunk,
+            lines: hunk.old_lines().map(|line| bytes_of(self.patch, line)).collect(),
+            after_previous,
+            scope: scopes.max_by_key(|(_, line)| *line),
+        };
+        if sought.lines.is_empty() { self.insertion_point(&sought) } else { self.find(&sought) }
+    }
+
+    fn find(&self, sought: &Sought<'_>) -> Result<usize, Conflict> {
+        let (hunk, from) = (sought.hunk, sought.earliest_start());
+        let is_at = |start: &usize| self.file.is_at(&sought.lines, *start);
+        let own_place = hunk.header_line.and_then(|line| line.checked_sub(1)).filter(is_at);
+        if let Some(start) = own_place.filter(|start| *start < from) {
+            return Err(sought.too_early(start));
+        }
         if hunk.ends_the_file() {
-            let last = self.lines.len().checked_sub(wanted.len()).filter(is_at);
-            return last.ok_or_else(|| self.explain_miss(patch, hunk, &wanted, from));
+            let last = self.file.lines.len().checked_sub(sought.lines.len()).filter(|start| *start >= from);
+            return match (last.filter(is_at), own_place) {
+                (Some(last), Some(own)) if last != own && self.holds(own) => Err(not_at_the_end()),
+                (Some(last), _) => Ok(last),
+                (None, _) => Err(self.explain_miss(sought)),
+            };
         }
-        if let Some(start) = hunk.header_line.and_then(|line| line.checked_sub(1)).filter(is_at) {
+        if let Some(start) = own_place.filter(|_| self.numbering.is_unchanged()) {
             return Ok(start);
         }
-        match self.matches(&wanted, from).as_deref() {
-            Ok([only]) => Ok(*only),
-            Ok([]) => Err(self.explain_miss(patch, hunk, &wanted, from)),
-            Ok(several) => {
+        match (self.file.matches(&sought.lines, from).as_deref(), own_place) {
+            (Ok([only]), _) => Ok(*only),
+            (Ok([]), _) => Err(self.explain_miss(sought)),
+            (_, Some(start)) if self.holds(start) => Ok(start),
+            (Ok(several), _) => {
                 let lines: Vec<_> = several.iter().map(|start| start + 1).collect();
-                let next_step = "add lines of context until it is unique, or give its line, as in `@@ -12 @@`";
+                let next_step = match self.numbering.is_unchanged() {
+                    true => "add lines of context until it is unique, or give its line, as in `@@ -12 @@`",
+                    false => "add lines of context until it is unique. An earlier step has changed the file",
+                };
                 Err(Conflict::new(format!("matches in several places, at lines {}", listed(&lines)), next_step))
             }
-            Err(TooCostly) => Err(Conflict::new(
+            (Err(TooCostly), _) => Err(Conflict::new(
                 "has only lines that the file repeats too often to search",
                 "give each hunk its line, as in `@@ -12 @@`",
             )),
         }
     }
 
-    fn insertion_point(&self, hunk: &Hunk, from: usize) -> Result<usize, Conflict> {
+    /// Whether the line with this index has the number that it had before any earlier step.
+    fn holds(&self, index: usize) -> bool {
+        self.numbering.holds_up_to(index + 1, &self.file.lines)
+    }
+
+    fn insertion_point(&self, sought: &Sought<'_>) -> Result<usize, Conflict> {
         let next_step = "add a line of context, or give the line to insert after, as in `@@ -12,0 @@`";
-        let last = self.lines.len();
-        match hunk.header_line {
+        let last = self.file.lines.len();
+        match sought.hunk.header_line {
             None if last == 0 => Ok(0),
             None => Err(Conflict::new("only adds lines, and does not say where", next_step)),
+            Some(line) if !self.numbering.holds_up_to(line, &self.file.lines) => Err(Conflict::new(
+                "is placed by its line number alone, but an earlier step has moved the file's lines",
+                "add the line that it follows as context, after a space",
+            )),
             Some(line) if line > last => {
                 Err(Conflict::new(format!("goes after line {line}, but the file has {last}"), next_step))
             }
-            Some(line) if line < from => Err(Conflict::new("goes before the previous hunk", IN_ORDER)),
-            Some(line) if line < last && hunk.ends_the_file() => Err(not_at_the_end()),
+            Some(line) if line < sought.after_previous => Err(Conflict::new("goes before the previous hunk", IN_ORDER)),
+            Some(line) if line < sought.earliest_start() => Err(sought.too_early(line)),
+            Some(line) if line < last && sought.hunk.ends_the_file() => Err(not_at_the_end()),
             Some(line) => Ok(line),
         }
     }
 
-    /// The first few places, found by way of the line that is rarest in the file.
-    fn matches(&self, wanted: &[&[u8]], from: usize) -> Result<Vec<usize>, TooCostly> {
-        let index = self.index.get_or_init(|| {
-            let mut index: HashMap<_, _> = self.sought.iter().map(|line| (*line, Vec::new())).collect();
-            for (at, line) in self.lines.iter().enumerate() {
-                if let Some(places) = index.get_mut(line) {
-                    places.push(at);
-                }
-            }
-            index
-        });
-        let places_of = |(offset, line): (usize, &&[u8])| {
-            let all = index.get(*line).map_or(&[][..], Vec::as_slice);
-            (offset, &all[all.partition_point(|at| *at < from + offset)..])
-        };
-        let rarest = wanted.iter().enumerate().map(places_of).min_by_key(|(_, places)| places.len());
-        let (offset, places) = rarest.unwrap_or_default();
-        let mut found = Vec::new();
-        for start in places.iter().map(|at| at - offset) {
-            if self.matching_lines(wanted, start)? == wanted.len() {
-                found.push(start);
-            }
-            if found.len() > MAX_LISTED {
-                break;
-            }
-        }
-        Ok(found)
-    }
-
-    /// How many of the wanted lines stand at `start`.
-    fn matching_lines(&self, wanted: &[&[u8]], start: usize) -> Result<usize, TooCostly> {
-        let count = self.lines[start..].iter().zip(wanted).take_while(|(line, wanted)| line == wanted).count();
-        self.comparisons_left.set(self.comparisons_left.get().checked_sub(count + 1).ok_or(TooCostly)?);
-        Ok(count)
-    }
-
-    fn has(&self, wanted: &[&[u8]], from: usize) -> bool {
-        self.matches(wanted, from).is_ok_and(|found| !found.is_empty())
-    }
-
-    fn explain_miss(&self, patch: &Patch, hunk: &Hunk, wanted: &[&[u8]], from: usize) -> Conflict {
-        if hunk.ends_the_file() && self.has(wanted, from) {
+    fn explain_miss(&self, sought: &Sought<'_>) -> Conflict {
+        let (hunk, wanted, from) = (sought.hunk, &sought.lines, sought.earliest_start());
+        if hunk.ends_the_file() && self.file.has(wanted, from) {
             return not_at_the_end();
         }
-        if self.has(wanted, 0) {
-            return Conflict::new("matches only before the end of the previous hunk", IN_ORDER);
+        if let Ok([start, ..]) = self.file.matches(wanted, 0).as_deref() {
+            return sought.too_early(*start);
         }
-        let longest = (from..self.lines.len()).map_while(|start| self.matching_lines(wanted, start).ok()).max();
+        let starts = from..self.file.lines.len();
+        let longest = starts.map_while(|start| self.file.matching_lines(wanted, start).ok()).max();
         let Some(missing) = hunk.old_lines().nth(longest.unwrap_or(0)) else { return not_at_the_end() };
-        let place = if longest > Some(0) { " after the lines above it" } else { "" };
-        let cause = format!("does not match: `{}` was not found{place}", abridged(patch.content(missing)));
+        let (text, place) =
+            (self.patch.content(missing), if longest > Some(0) { " after the lines above it" } else { "" });
+        let cause = format!("does not match: `{}` was not found{place}", abridged(text));
 
-        let new_lines = hunk.lines.iter().filter(|line| line.role != Role::Removed);
-        let new_lines: Vec<_> = new_lines.map(|line| patch.content(line).as_bytes()).collect();
-        let adds_lines = hunk.lines.iter().any(|line| line.role == Role::Added);
-        let conflict = if let Some(start) = self.match_but_for_blanks(wanted, from) {
-            let cause = format!("{cause}. Only blanks differ from the lines at line {}", start + 1);
-            Conflict::new(
-                cause,
-                "copy the file's spaces and tabs exactly, after the one space or `-` that starts a line",
-            )
-        } else if adds_lines && self.has(&new_lines, from) {
-            Conflict::new(
-                format!("{cause}. Its new lines are there already"),
-                "if the edit was made before, leave it out",
-            )
+        let conflict = if let Some(start) = self.near_match(wanted, from) {
+            let found = self.file.lines[start..start + wanted.len()].join(&b'\n');
+            near_miss::explain(&cause, &String::from_utf8_lossy(&wanted.join(&b'\n')), &found, start + 1)
+        } else if self.is_made_already(hunk, from) {
+            let cause = format!("{cause}. Its new lines are there already");
+            Conflict::new(cause, "if the edit was made before, leave it out")
+        } else if self.starts_a_file(hunk, missing) {
+            Conflict { cause: format!("{cause}. It looks like the header of a second file"), ..second_file() }
         } else {
-            Conflict::new(cause, "read that part of the file again, and copy whole lines with none left out")
+            let next_step = "read that part of the file again, and copy whole lines with none left out";
+            near_miss::masked(&cause, text).unwrap_or_else(|| Conflict::new(cause, next_step))
         };
         conflict.at(missing.fence_line)
     }
 
-    fn match_but_for_blanks(&self, wanted: &[&[u8]], from: usize) -> Option<usize> {
-        let squeezed =
-            |line: &&[u8]| line.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>();
-        let (lines, wanted): (Vec<_>, Vec<_>) =
-            (self.lines.iter().map(squeezed).collect(), wanted.iter().map(squeezed).collect());
-        let wanted: Vec<_> = wanted.iter().map(Vec::as_slice).collect();
-        Locator::new(lines.iter().map(Vec::as_slice), wanted.iter().copied())
-            .matches(&wanted, from)
-            .ok()?
-            .first()
-            .copied()
+    fn near_match(&self, wanted: &[&[u8]], from: usize) -> Option<usize> {
+        let [lines, wanted] = [&self.file.lines[..], wanted]
+            .map(|lines| lines.iter().map(|line| near_miss::simplified(line)).collect::<Vec<_>>());
+        let [lines, wanted] = [&lines, &wanted].map(|lines| lines.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        LineIndex::new(lines, wanted.clone()).matches(&wanted, from).ok()?.first().copied()
+    }
+
+    fn is_made_already(&self, hunk: &Hunk, from: usize) -> bool {
+        let new_lines = hunk.lines.iter().filter(|line| line.role != Role::Removed);
+        let new_lines: Vec<_> = new_lines.map(|line| bytes_of(self.patch, line)).collect();
+        hunk.lines.iter().any(|line| line.role == Role::Added) && self.file.has(&new_lines, from)
+    }
+
+    /// `--- name` and `+++ name` read as a removed and an added line.
+    fn starts_a_file(&self, hunk: &Hunk, line: &Line) -> bool {
+        let is = |line: &Line, role, start| line.role == role && self.patch.content(line).starts_with(start);
+        let next = hunk.lines.iter().find(|next| next.fence_line > line.fence_line);
+        is(line, Role::Removed, "-- ") && next.is_some_and(|next| is(next, Role::Added, "++ "))
     }
 }
 
-const IN_ORDER: &str = "put the hunks in the order of the file, and join those that overlap";
+fn bytes_of<'a>(patch: &'a Patch, line: &Line) -> &'a [u8] {
+    without_bom(patch.content(line).as_bytes())
+}
 
 fn not_at_the_end() -> Conflict {
     Conflict::new(
         "has a line with no newline, but is not at the end of the file",
         "remove `\\ No newline at end of file`",
     )
-}
-
-/// A diff of a file with a byte order mark has that mark in its first line.
-fn without_bom(line: &[u8]) -> &[u8] {
-    line.strip_prefix(BOM).unwrap_or(line)
 }

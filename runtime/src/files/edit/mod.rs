@@ -1,16 +1,26 @@
-//! What `<File.Edit>` does to a file's bytes. Every byte outside the change is kept.
+//! What an edit or a replacement does to a file's bytes. Every byte outside the change is kept.
 
 mod apply;
+mod conflict;
+mod header;
 mod hunks;
+mod line_index;
 mod locate;
+mod near_miss;
+mod numbering;
 mod replace;
+mod rewrite;
+mod scope;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
+pub use self::conflict::Conflict;
 pub use self::hunks::Patch;
+use self::hunks::Role;
 pub use self::replace::Replacement;
+pub(super) use self::rewrite::rewrite;
 use super::encoding::Encoding;
 
 #[derive(Debug, Clone)]
@@ -19,55 +29,34 @@ pub enum Edit {
     Replace(Replacement),
 }
 
-/// Why a change cannot be made. It quotes the change, and never the file.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Conflict {
-    pub cause: String,
-    pub next_step: &'static str,
-    /// The line of the fence that it is about, counted from 0.
-    pub fence_line: Option<usize>,
-}
-
-impl Conflict {
-    pub(super) fn new(cause: impl Into<String>, next_step: &'static str) -> Self {
-        Self { cause: cause.into(), next_step, fence_line: None }
-    }
-
-    fn at(self, fence_line: usize) -> Self {
-        Self { fence_line: Some(fence_line), ..self }
-    }
-}
-
 impl Edit {
     pub fn apply(&self, before: &[u8]) -> Result<Vec<u8>, Conflict> {
+        self.apply_since(before, before)
+    }
+
+    /// `original` is what the file held before any earlier step changed it. A hunk's line number is counted there.
+    pub fn apply_since(&self, original: &[u8], before: &[u8]) -> Result<Vec<u8>, Conflict> {
         let binary = || Conflict::new("it holds binary data", "edit only text files, and change others with a command");
         let (encoding, content) = Encoding::take_off(before).ok_or_else(binary)?;
-        if !self.is_ascii() && str::from_utf8(&content).is_err() {
-            let cause = "it is not UTF-8, and the edit has other characters than ASCII";
-            return Err(Conflict::new(cause, "keep the edit to ASCII, or convert the file first, as with `iconv`"));
-        }
         let edited = match self {
-            Self::Hunks(patch) => apply::apply(patch, &content)?,
+            Self::Hunks(patch) => apply_hunks(patch, (original != before).then_some(original), &content)?,
             Self::Replace(replacement) => replacement.apply(&content)?,
         };
         Ok(encoding.put_on(edited))
     }
+}
 
-    /// Such text is the same in UTF-8 and in the older encodings.
-    fn is_ascii(&self) -> bool {
-        match self {
-            Self::Hunks(patch) => {
-                patch.hunks.iter().flat_map(|hunk| &hunk.lines).all(|line| patch.content(line).is_ascii())
-            }
-            Self::Replace(Replacement { old, new, .. }) => old.is_ascii() && new.is_ascii(),
-        }
+/// ASCII is the same in UTF-8 and in the older encodings. Other text goes into a file that is not all UTF-8 only
+/// beside whole lines that show that part of it to be UTF-8.
+fn apply_hunks(patch: &Patch, original: Option<&[u8]>, content: &[u8]) -> Result<Vec<u8>, Conflict> {
+    let is_ascii = |line: &hunks::Line| patch.content(line).is_ascii();
+    let is_all_ascii = patch.hunks.iter().flat_map(|hunk| &hunk.lines).all(is_ascii);
+    if is_all_ascii || str::from_utf8(content).is_ok() {
+        return apply::apply(patch, original, content);
     }
+    let is_safe = |hunk: &hunks::Hunk| {
+        hunk.lines.iter().all(is_ascii) || hunk.lines.iter().any(|line| line.role != Role::Added && !is_ascii(line))
+    };
+    let applied = patch.hunks.iter().all(is_safe).then(|| apply::apply(patch, original, content).ok());
+    applied.flatten().ok_or_else(Conflict::not_utf8)
 }
-
-/// The first few of some line numbers, as a message lists them.
-fn listed(lines: &[usize]) -> String {
-    let shown: Vec<_> = lines.iter().take(MAX_LISTED).map(usize::to_string).collect();
-    shown.join(", ") + if lines.len() > MAX_LISTED { " and more" } else { "" }
-}
-
-const MAX_LISTED: usize = 5;

@@ -2,8 +2,10 @@
 
 use memchr::memmem::{Finder, find_iter};
 
-use super::{Conflict, MAX_LISTED, listed};
+use super::conflict::{Conflict, MAX_LISTED, listed};
+use super::near_miss;
 use crate::base::{Refusal, abridged};
+use crate::files::encoding::LineEndings;
 
 /// Replacing every `a` with a long text multiplies a file.
 const MAX_RESULT_BYTES: usize = 1 << 30;
@@ -24,30 +26,37 @@ impl Replacement {
     }
 
     pub(super) fn apply(&self, before: &[u8]) -> Result<Vec<u8>, Conflict> {
+        let is_utf8 = str::from_utf8(before).is_ok();
+        if !is_utf8 && !(self.old.is_ascii() && self.new.is_ascii()) {
+            return Err(Conflict::not_utf8());
+        }
         // Whoever spells out a CR means the endings as they are written.
         let is_literal = self.old.contains('\r') || self.new.contains('\r');
-        let ending = if is_literal { Some("\n") } else { line_ending(before) };
-        let [old, new] = [&self.old, &self.new].map(|text| text.replace('\n', ending.unwrap_or("\n")));
+        let endings = LineEndings::of(before);
+        let ending = if is_literal || endings.are_mixed { "\n" } else { endings.commonest };
+        let [old, new] = [&self.old, &self.new].map(|text| text.replace('\n', ending));
         let finder = Finder::new(&old);
-        if ending.is_none() && self.is_hidden_by_crlf(before) {
+        if endings.are_mixed && !is_literal && self.is_hidden_by_crlf(before) {
             let cause =
                 format!("`{}` occurs where lines end in CRLF, and the file mixes line endings", abridged(&self.old));
             return Err(Conflict::new(cause, "use hunks, which match lines whatever their ending"));
         }
-        let Some(first) = finder.find(before) else {
-            let next_step = "read the file again, and copy the text exactly. In a quoted prop `\\n` is no line break";
-            return Err(Conflict::new(format!("`{}` does not occur in it", abridged(&self.old)), next_step));
-        };
+        let first = finder.find(before).ok_or_else(|| self.explain_miss(before))?;
+        let line = |at| 1 + memchr::memchr_iter(b'\n', &before[..at]).count();
         // Occurrences that overlap are as ambiguous as any others.
         let next = |at: &usize| Some(at + 1 + finder.find(&before[at + 1..])?);
         if !self.all && next(&first).is_some() {
-            let line = |at| 1 + memchr::memchr_iter(b'\n', &before[..at]).count();
             let lines: Vec<_> = std::iter::successors(Some(first), next).take(MAX_LISTED + 1).map(line).collect();
             let cause = format!("`{}` occurs more than once, at lines {}", abridged(&self.old), listed(&lines));
             return Err(Conflict::new(cause, "lengthen `old` until it is unique, or set `all`"));
         }
         let (mut after, mut from) = (Vec::with_capacity(before.len()), 0);
         for at in finder.find_iter(before) {
+            if !is_utf8 && may_be_inside_a_character(before, at) {
+                let (old, line) = (abridged(&self.old), line(at));
+                let cause = format!("it is not UTF-8, and at line {line} `{old}` may be the end of another character");
+                return Err(Conflict::new(cause, "use hunks, which match whole lines, or start `old` further left"));
+            }
             after.extend_from_slice(&before[from..at]);
             after.extend_from_slice(new.as_bytes());
             from = at + old.len();
@@ -57,6 +66,21 @@ impl Replacement {
         }
         after.extend_from_slice(&before[from..]);
         Ok(after)
+    }
+
+    fn explain_miss(&self, file: &[u8]) -> Conflict {
+        let cause = format!("`{}` does not occur in it", abridged(&self.old));
+        let (simple_file, simple_old) = (near_miss::simplified(file), near_miss::simplified(self.old.as_bytes()));
+        if let Some(at) = Finder::new(&simple_old).find(&simple_file).filter(|_| !simple_old.trim_ascii().is_empty()) {
+            let skipped = memchr::memchr_iter(b'\n', &simple_file[..at]).count();
+            let lines = file.split_inclusive(|byte| *byte == b'\n').skip(skipped).take(self.old.lines().count());
+            return near_miss::explain(&cause, &self.old, &lines.collect::<Vec<_>>().concat(), skipped + 1);
+        }
+        let next_step = match self.old.contains("\\n") {
+            true => "in a quoted prop `\\n` is no line break: write `old={\"a\\nb\"}`, or use hunks",
+            false => "read the file again, and copy the text exactly",
+        };
+        near_miss::masked(&cause, &self.old).unwrap_or_else(|| Conflict::new(cause, next_step))
     }
 
     /// Whether `old` would occur more often if every line ended in LF.
@@ -70,11 +94,7 @@ impl Replacement {
     }
 }
 
-/// `None` if the file mixes LF and CRLF.
-fn line_ending(file: &[u8]) -> Option<&'static str> {
-    match (memchr::memchr_iter(b'\n', file).count(), find_iter(file, "\r\n").count()) {
-        (0, _) if file.contains(&b'\r') => Some("\r"),
-        (_, 0) => Some("\n"),
-        (newlines, pairs) => (newlines == pairs).then_some("\r\n"),
-    }
+/// In Shift-JIS, GBK, Big5 and their like, an ASCII byte from `0` on can end a character that a high byte began.
+fn may_be_inside_a_character(file: &[u8], at: usize) -> bool {
+    file[at] >= b'0' && file[..at].last().is_some_and(|previous| !previous.is_ascii())
 }

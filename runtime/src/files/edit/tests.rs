@@ -1,4 +1,5 @@
 use super::*;
+use crate::files::FileKind;
 
 fn hunks(patch: &str, before: impl AsRef<[u8]>) -> Result<Vec<u8>, Conflict> {
     Edit::Hunks(Patch::parse(patch.to_owned())?.into()).apply(before.as_ref())
@@ -60,7 +61,7 @@ fn a_hunk_that_cannot_apply_says_which_line_and_why_without_quoting_the_file() {
         ("-  b\n+B\n", Some(0), "Only blanks differ from the lines at line 2"),
         ("-C\n+c\n", Some(0), "there already"),
         ("@@ -4 @@\n-x\n", Some(0), "several places, at lines 3, 5"),
-        ("-c\n@@\n-\tb\n", Some(1), "only before the end of the previous hunk"),
+        ("-c\n@@\n-\tb\n", Some(1), "at line 2, before the end of the previous hunk"),
         ("+new\n", Some(0), "does not say where"),
         ("@@ -6,0 @@\n+new\n", Some(0), "the file has 5"),
         ("-c\n\\ No newline at end of file\n", Some(0), "not at the end of the file"),
@@ -92,4 +93,155 @@ fn a_replacement_is_plain_text_that_occurs_once_unless_all_is_set() {
     assert_eq!(replace("\r\n", "\n", true, "a\r\nb\r\n").unwrap(), "a\nb\n");
     assert!(replace("aa", "b", false, "x\naaa").unwrap_err().cause.ends_with("at lines 2, 2"));
     assert!(replace("z", "b", true, "a").unwrap_err().cause.contains("does not occur"));
+}
+
+fn text(after: Result<Vec<u8>, Conflict>) -> String {
+    String::from_utf8(after.unwrap()).unwrap()
+}
+
+/// The cause and the next step.
+fn said<T: std::fmt::Debug>(outcome: Result<T, Conflict>) -> String {
+    let Conflict { cause, next_step, .. } = outcome.unwrap_err();
+    format!("{cause}; {next_step}")
+}
+
+#[test]
+fn a_header_that_asks_for_what_an_edit_cannot_do_is_refused_with_the_element_that_can() {
+    let cases = [
+        ("diff --git a/f b/g\nsimilarity index 50%\nrename from f\nrename to g\n", "<File.Move path=\"f\" to=\"g\" />"),
+        ("diff --git a/f b/g\ncopy from f\ncopy to g\n", "<File.Create>"),
+        ("diff --git a/f b/f\nnew file mode 100644\n", "<File.Create>"),
+        ("--- /dev/null\n+++ f\n", "<File.Create>"),
+        ("\n--- /dev/null\t1970-01-01\n+++ b/f\n", "<File.Create>"),
+        ("diff --git a/f b/f\ndeleted file mode 100644\n", "<File.Delete"),
+        ("--- a/f\n+++ /dev/null\n", "<File.Delete"),
+        ("diff --git a/f b/f\nindex 1..2 120000\n", "a link"),
+        ("old mode 100644\nnew mode 100600\n", "another mode"),
+        ("diff --git a/f b/f\nBinary files a/f and b/f differ\n", "binary"),
+        ("diff --git a/g b/g\nold mode 100644\nnew mode 100755\ndiff --git a/f b/f\n", "a second file"),
+        ("*** Begin Patch\n*** Update File: f\n", "starts with `***`"),
+        ("f\n<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n", "write each block as a hunk"),
+    ];
+    for (header, expected) in cases {
+        let said = said(Patch::parse(format!("{header}@@ -1 +1 @@\n-a\n+b\n")));
+        assert!(said.contains(expected), "{header:?}: {said}");
+    }
+    assert!(said(hunks("@@\n-a\n+b\n--- a/g\n+++ b/g\n@@\n-c\n", "a\nc\n")).contains("a second file"));
+    let only_a_mode = Patch::parse("diff --git a/f b/f\nold mode 100644\nnew mode 100755\n".into()).unwrap();
+    assert_eq!(only_a_mode.new_kind(), Some(FileKind::Executable));
+}
+
+#[test]
+fn a_header_must_name_the_file_from_the_workspace_or_from_a_directory_above_it() {
+    let fits = |header: &str, path| {
+        let patch = Patch::parse(format!("{header}\n@@ -1 +1 @@\n-a\n+b\n")).unwrap();
+        patch.check_names(&[path], Some("/home/repo/production")).is_ok()
+    };
+    let cases = [
+        ("--- a/d/f\n+++ b/d/f", "d/f", true),
+        ("--- d/f\n+++ ./d/f", "d/f", true),
+        ("--- i/f\n+++ w/f", "f", true),
+        ("--- f.orig\t2026-01-01\n+++ f\t2026-01-02", "f", true),
+        ("--- a/production/f\n+++ b/production/f", "f", true),
+        ("--- a/old/f\n+++ b/new/f", "f", true),
+        ("diff --git a/b c b/b c", "b c", true),
+        ("--- \"a/caf\\303\\251\\t\\\"\"\n+++ \"b/caf\\303\\251\\t\\\"\"", "café\t\"", true),
+        ("--- a/staging/f\n+++ b/staging/f", "f", false),
+        ("--- staging/f\n+++ staging/f", "f", false),
+        ("--- a/f\n+++ b/f", "d/f", false),
+        ("--- a/f\n+++ b/g", "f", false),
+        ("--- a/f\n+++ b/g", "g", false),
+        ("--- a/if\n+++ b/if", "f", false),
+        ("diff --git a/g b/g", "f", false),
+    ];
+    for (header, path, expected) in cases {
+        assert_eq!(fits(header, path), expected, "{header:?} for {path}");
+    }
+}
+
+#[test]
+fn a_hunk_stays_below_the_line_that_its_header_names() {
+    let file = "def save_all():\n    n = 3\nclass A:\n  @cached\n  def save():\n    n = 3\n";
+    let lower = file.replace("save():\n    n = 3", "save():\n    n = 5");
+    for header in
+        ["@@ def save():", "@@ def save", "@@ -9 +9 @@ class A:", "@@ class A: @@", "@@ class A:\n@@", "@@ cla"]
+    {
+        assert_eq!(text(hunks(&format!("{header}\n-    n = 3\n+    n = 5\n"), file)), lower, "{header}");
+    }
+    assert_eq!(text(hunks("@@ def save():\n   @cached\n   def save():\n-    n = 3\n+    n = 5\n", file)), lower);
+    assert!(said(hunks("@@ -2 +2 @@ class A:\n-    n = 3\n", file)).contains("above `class A:` at line 3"));
+    assert!(said(hunks("@@ -1,0 +2 @@ class A:\n+x\n", file)).contains("above `class A:`"));
+    assert!(said(hunks("@@ def save():\n-class A:\n", file)).contains("above `def save():`"));
+    assert!(said(hunks("@@ no such line\n-    n = 3\n", file)).contains("several places"));
+}
+
+#[test]
+fn a_hunk_that_matches_at_its_own_line_never_slides_to_a_twin() {
+    for patch in ["@@ -3 @@\n-b\n@@ -2 @@\n-x\n", "@@ -1 @@\n-a\n x\n@@ -2 @@\n-x\n"] {
+        assert!(said(hunks(patch, "a\nx\nb\nx\n")).contains("at line 2, before the end of the previous hunk"));
+    }
+}
+
+#[test]
+fn a_line_number_decides_only_while_no_earlier_step_has_moved_that_line() {
+    let since = |patch: &str, now: &str| {
+        Edit::Hunks(Patch::parse(patch.to_owned()).unwrap().into()).apply_since(b"a\nx\nx\nb\n", now.as_bytes())
+    };
+    assert!(said(since("@@ -2,0 @@\n+new\n", "top\na\nx\nx\nb\n")).contains("has moved the file's lines"));
+    assert!(said(since("@@ -2,0 @@\n+new\n", "top\na\nx\nx\n")).contains("has moved the file's lines"));
+    assert!(said(since("@@ -3 @@\n-x\n", "top\na\nx\nx\nb\n")).contains("several places"));
+    assert_eq!(text(since("@@ -2,0 @@\n+new\n", "A\nx\nx\nb\nend\n")), "A\nx\nnew\nx\nb\nend\n");
+    assert_eq!(text(since("@@ -3 @@\n-x\n+y\n", "A\nx\nx\nb\n")), "A\nx\ny\nb\n");
+    assert_eq!(text(since("@@ -4 @@\n-b\n", "top\na\nx\nx\nb\n")), "top\na\nx\nx\n");
+}
+
+#[test]
+fn a_difference_that_cannot_be_seen_is_named() {
+    let cases = [
+        ("Total : 5", "Total\u{a0}: 5", "the file has a no-break space (U+00A0)"),
+        ("Total\u{202f}: 5", "Total : 5", "the edit has a no-break space (U+202F)"),
+        ("it's", "it’s", "the file has a curly quote (U+2019)"),
+        ("“a”", "\"a\"", "the edit has a curly quote"),
+        ("a\nb", "a \t\nb", "Only trailing blanks differ"),
+        ("a \nb", "a\nb", "Only trailing blanks differ"),
+        ("a  b", "a\tb", "Only blanks differ"),
+        ("password: [masked-by-xmd]", "password: x", "is masked"),
+    ];
+    for (wanted, line, expected) in cases {
+        let file = format!("top\n{line}\n");
+        let by_hunk = said(hunks(&format!("-{}\n", wanted.replace('\n', "\n-")), &file));
+        let by_text = said(replace(wanted, "", false, &file));
+        assert!(by_hunk.contains(expected) && by_text.contains(expected), "{by_hunk}\n{by_text}");
+    }
+}
+
+#[test]
+fn old_never_matches_what_may_be_half_a_character() {
+    let replace = |old, file| Edit::Replace(Replacement::new(old, "/", true).unwrap()).apply(file);
+    // 表 in Shift-JIS, 丂 in GBK, and the last digit of a four-byte character in GB 18030.
+    for (old, file) in [("\\", b"\x95\x5c a\\b".as_slice()), ("@", b"\x81\x40"), ("6", b"\x81\x30\x84\x36")] {
+        assert!(said(replace(old, file)).contains("may be the end of another character"), "{old}");
+    }
+    assert_eq!(replace(" a\\", b"\x95\x5c a\\b").unwrap(), b"\x95\x5c/b");
+    assert_eq!(hunks(" é\n+è\n", b"\xc3\xa9\n\xe9\n").unwrap(), b"\xc3\xa9\n\xc3\xa8\n\xe9\n");
+}
+
+#[test]
+fn a_new_text_takes_the_encoding_and_the_line_endings_of_the_old() {
+    let cases: &[(&[u8], &str, &[u8])] = &[
+        (b"\xff\xfea\0\r\0\n\0", "b\n", b"\xff\xfeb\0\r\0\n\0"),
+        (b"\xef\xbb\xbfa\n", "b\n", b"\xef\xbb\xbfb\n"),
+        (b"a\r\n", "a\r\nb\n", b"a\r\nb\r\n"),
+        (b"a\r\n", "a\n", b"a\r\n"),
+        (b"a\r", "b\n", b"b\r"),
+        (b"a\r\nb\r\nc\n", "d\n", b"d\r\n"),
+        (b"a\r\nb\r\nc\n", "A\r\nb\r\nc\n", b"A\r\nb\r\nc\n"),
+        (b"caf\xe9\n", "tea\n", b"tea\n"),
+    ];
+    for (before, text, after) in cases {
+        assert_eq!(rewrite(Some(before), text, None).unwrap(), *after, "{before:?}");
+    }
+    assert_eq!(rewrite(Some(b"a\r\n"), "a\n", Some(Encoding::Unmarked)).unwrap(), b"a\n");
+    assert!(said(rewrite(Some(b"caf\xe9\n"), "thé\n", None)).contains("not UTF-8"));
+    assert!(said(rewrite(Some(b"a\0\n\0"), "b\n", None)).contains("<File.Delete>"));
 }

@@ -4,14 +4,14 @@ use async_trait::async_trait;
 
 use super::{Recorder, Recording};
 use crate::base::Refusal;
-use crate::files::{Change, FileChange, Lookup, Lookups, Obstacle, TextSource, Tree, WorkspacePath, total_bytes};
+use crate::files::{Change, Edit, Lookup, Lookups, Obstacle, TextSource, Tree, WorkspacePath, total_bytes};
 use crate::history::format::{self, ChangeStarted};
 use crate::history::ledger::{Fingerprint, Ledger, Transition};
 use crate::history::record::Recorded;
 use crate::protocol::{ChangeEffects, ChangeRequest, Directory, EffectResult, InspectRequest, Write, WriteRequest};
 
-/// A larger file that is only replaced or removed is not read for that.
-const MAX_REPLACED_BYTES: u64 = 16 << 20;
+/// A larger file that is only removed is not read for that.
+const MAX_REMOVED_BYTES: u64 = 16 << 20;
 
 #[async_trait(?Send)]
 impl ChangeEffects for Recorder<'_> {
@@ -40,13 +40,13 @@ impl Recorder<'_> {
         }
         if let Some(replayed) = self.replayed(&record).await? {
             replayed?;
-            self.note_made(&request, started);
+            self.note_replayed(&request, started);
             return Ok(());
         }
         if let Some(transitions) = started
             && self.were_made(&transitions).await?
         {
-            self.note_made(&request, Some(transitions));
+            self.note_replayed(&request, Some(transitions));
             return self.perform(record, async { Ok(()) }).await;
         }
         self.perform(record, Box::pin(self.make(request))).await
@@ -59,7 +59,7 @@ impl Recorder<'_> {
         let request = InspectRequest { is_essential: true, ..InspectRequest::new(paths, InspectRequest::MAX_BYTES) };
         let (lookups, transitions) = (self.live.inspect(request).await?, transitions.to_vec());
         let states = self.workers.run(move || {
-            let now = |transition: Transition| (Fingerprint::found(lookups.get(&transition.path), None), transition);
+            let now = |transition: Transition| (Fingerprint::stored_at(lookups.get(&transition.path)), transition);
             transitions.into_iter().map(now).collect::<Vec<_>>()
         });
         let states = states.await?;
@@ -79,8 +79,9 @@ impl Recorder<'_> {
     async fn make(&self, request: ChangeRequest) -> EffectResult<()> {
         let ChangeRequest { change, access, directory } = request.clone();
         let is_essential = !matches!(change, Change::Write { .. } | Change::Delete(_));
-        let needs_content = is_essential || self.ledger.borrow().has_read(change.path().as_str());
-        let max_bytes = if needs_content { InspectRequest::MAX_BYTES } else { MAX_REPLACED_BYTES };
+        let needs_content =
+            !matches!(change, Change::Delete(_)) || self.ledger.borrow().has_read(change.path().as_str());
+        let max_bytes = if needs_content { InspectRequest::MAX_BYTES } else { MAX_REMOVED_BYTES };
         let paths = change.paths().cloned().collect();
         let inspect =
             InspectRequest { paths, max_bytes, is_essential, access: access.clone(), directory: directory.clone() };
@@ -105,6 +106,13 @@ impl Recorder<'_> {
         self.live.write(WriteRequest { path, write, access, directory }).await?;
         self.note_made(&request, transitions);
         Ok(())
+    }
+
+    fn note_replayed(&self, request: &ChangeRequest, transitions: Option<Vec<Transition>>) {
+        if let Some(Transition { path, .. }) = transitions.iter().flatten().last() {
+            self.ledger.borrow_mut().originals.note_unseen_change(&request.directory, path, &request.change);
+        }
+        self.note_made(request, transitions);
     }
 
     fn note_made(&self, request: &ChangeRequest, transitions: Option<Vec<Transition>>) {
@@ -139,18 +147,31 @@ fn work_out(
         let cause = "it has changed since this run read it, and that work would be lost";
         return Err(Refusal::failed(format!("{}: {cause}. Run the document again from its start", change.cannot())));
     }
+    match &change {
+        Change::Write { text, source: TextSource::Computed, .. } => ledger.require_exact(text)?,
+        Change::Edit(_, Edit::Replace(replacement)) => ledger.require_exact(&replacement.new)?,
+        _ => {}
+    }
     let encoding = names.find_map(|name| ledger.encoding(directory, name, lookup));
     if let (Change::Write { source: source @ TextSource::Computed, .. }, Some(encoding)) = (&mut change, encoding) {
         *source = TextSource::SameFile(encoding);
     }
-    let made: Result<FileChange, _> = Tree::new(lookups).apply(&change);
-    match (made, &change) {
-        (Ok(made), _) => Ok(Write::Exactly(made)),
+    let mut tree = Tree::new(lookups);
+    if let Some((path, original)) = own_path.and_then(|path| Some((path, ledger.originals.get(directory, path)?))) {
+        tree.set_original(path.to_owned(), original);
+    }
+    match (tree.apply(&change), &change) {
+        (Ok(made), _) => {
+            ledger.originals.note_change(directory, &change, &made);
+            Ok(Write::Exactly(made))
+        }
         // These two need nothing of the old file, and the provider has its own words for what is wrong.
-        (Err(_), Change::Write { text, .. }) => Ok(Write::Text(text.clone())),
+        (Err(Obstacle::Refused(_) | Obstacle::NotCompared), Change::Write { text, .. }) => {
+            Ok(Write::Text(text.clone()))
+        }
         (Err(_), Change::Delete(_)) => Ok(Write::Removal),
         (Err(Obstacle::Refused(message)), _) => Err(Refusal::failed(message)),
-        (Err(Obstacle::Conflict(conflict)), _) => {
+        (Err(Obstacle::Conflict(conflict) | Obstacle::Contradiction(conflict)), _) => {
             Err(Refusal::failed(format!("{}: {}; {}", change.cannot(), conflict.cause, conflict.next_step)))
         }
         (Err(Obstacle::NotCompared), _) => {

@@ -29,11 +29,12 @@ impl ReadEffects for Recorder<'_> {
         let directory = &request.directory;
         match &request.read {
             Read::File { path, lines, optional } => {
-                let watched = self.options.changes_files.then(|| directory.clone());
+                let directory = directory.clone();
                 let (record, path, lines) =
-                    (format::FileRead::of(path, lines.as_ref(), *optional, directory), path.clone(), lines.clone());
+                    (format::FileRead::of(path, lines.as_ref(), *optional, &directory), path.clone(), lines.clone());
                 let found = self.step(record, self.live.read(request)).await?;
-                if let Some(directory) = watched {
+                self.note_if_lossy(&path, &directory, &found).await?;
+                if self.options.changes_files {
                     self.note_read(&path, lines, &directory, &found).await?;
                 }
                 Ok(found)
@@ -50,7 +51,10 @@ impl ReadEffects for Recorder<'_> {
             return Ok(Lookups::new());
         }
         self.take_over().await?;
-        self.live.inspect(request).await
+        let directory = request.directory.clone();
+        let lookups = self.live.inspect(request).await?;
+        self.ledger.borrow_mut().originals.note_lookups(&directory, &lookups);
+        Ok(lookups)
     }
 
     async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>> {
@@ -62,6 +66,9 @@ impl ReadEffects for Recorder<'_> {
 impl ProcessEffects for Recorder<'_> {
     async fn start(&self, command: Box<Command>) -> EffectResult<()> {
         let (id, is_daemon) = (command.id, command.mode == CommandMode::Daemon);
+        if !self.is_replaying() {
+            self.ledger.borrow().require_exact(&command.code)?;
+        }
         if self.is_idle() {
             self.ledger.borrow_mut().note_step();
             self.live.start(command).await?;
@@ -242,6 +249,10 @@ impl Bookkeeping for Recorder<'_> {
 
     fn is_replaying(&self) -> bool {
         !self.replay.borrow().is_over()
+    }
+
+    fn is_answer_next(&self) -> bool {
+        self.replay.borrow().is_next::<format::Answer>()
     }
 
     fn recall(&self, code: &str) -> Option<Variation> {

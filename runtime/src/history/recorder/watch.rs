@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Recorder, Recording};
-use crate::base::{EffectError, Failure, HistoryError};
-use crate::files::{LineRange, Lookup, WorkspacePath, total_bytes};
+use crate::base::{EffectError, Failure, HistoryError, decode_slice};
+use crate::files::{FileEntry, LineRange, Lookup, Lookups, Presence, WorkspacePath, total_bytes};
 use crate::history::format::FilesSeen;
 use crate::history::ledger::{Fingerprint, Ledger};
 use crate::protocol::{Directory, InspectRequest, Observation};
@@ -33,6 +33,35 @@ impl Recorder<'_> {
         let fingerprint = self.workers.sized(found.weight(), fingerprint).await?;
         for name in names {
             self.ledger.borrow_mut().note_read(name, lines.clone(), fingerprint.clone());
+        }
+        Ok(())
+    }
+
+    /// A text with U+FFFD in it may have lost bytes. A replay cannot look, and so assumes that it has.
+    pub(super) async fn note_if_lossy(
+        &self,
+        path: &WorkspacePath,
+        directory: &Directory,
+        found: &Observation,
+    ) -> Result<(), Failure> {
+        if !found.text().is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
+            return Ok(());
+        }
+        let mut lookups = Lookups::new();
+        if !self.replay.borrow().awaits_takeover {
+            let request = InspectRequest::new(vec![path.clone()], InspectRequest::MAX_BYTES);
+            let request = InspectRequest { directory: directory.clone(), ..request };
+            lookups = self.live.inspect(request).await.map_err(EffectError::into_failure)?;
+        }
+        let bytes = total_bytes(&lookups);
+        let is_text = |lookup: &Lookup| match lookup {
+            Lookup::Found(FileEntry { presence: Presence::Read(version), .. }) => {
+                decode_slice(&version.content).is_ok()
+            }
+            _ => false,
+        };
+        if !self.workers.sized(bytes, move || lookups.values().any(is_text)).await? {
+            self.ledger.borrow_mut().note_lossy_read(path.as_written());
         }
         Ok(())
     }

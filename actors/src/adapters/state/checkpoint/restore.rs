@@ -10,6 +10,7 @@ use super::super::durable::Draft;
 use super::super::{At, Result};
 use super::node::{Change, Changes, Node, Stat, is_directory};
 use super::objects::Objects;
+use crate::adapters::disk::Disk;
 
 /// One fixed name, so that what a kill leaves behind can be found.
 const DRAFT: &str = ".xmd-undo.tmp";
@@ -64,15 +65,16 @@ fn put_back(path: &Path, change: &Change, objects: &Objects) -> io::Result<()> {
     }
 }
 
+/// Replaces the one name, as a run's own writes do, so that no other hard link changes.
 fn write(path: &Path, stat: &Stat, object: &Path) -> io::Result<()> {
     let found = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file);
-    // The run wrote through all the names of this file, so the undo must too.
-    if found.as_ref().is_some_and(|found| found.nlink() > 1 && found.ino() == stat.inode) {
-        return write_in_place(path, stat, object);
-    }
     match Draft::named(path.with_file_name(DRAFT)) {
-        Ok(mut draft) => fill(&mut draft.file, stat, object).and_then(|()| draft.rename(path)),
-        Err(error) if error.kind() == ErrorKind::PermissionDenied && found.is_some() => {
+        Ok(mut draft) => {
+            let replaced = found.and_then(|_| File::open(path).ok());
+            fill(&mut draft.file, stat, object, replaced.as_ref())?;
+            draft.rename(path)
+        }
+        Err(error) if error.kind() == ErrorKind::PermissionDenied && found.is_some_and(|file| file.nlink() == 1) => {
             write_in_place(path, stat, object)
         }
         Err(error) => Err(error),
@@ -81,13 +83,14 @@ fn write(path: &Path, stat: &Stat, object: &Path) -> io::Result<()> {
 
 fn write_in_place(path: &Path, stat: &Stat, object: &Path) -> io::Result<()> {
     let _the_open_will_tell = set_mode(path, stat.mode | 0o200);
-    fill(&mut File::create(path)?, stat, object)
+    fill(&mut File::create(path)?, stat, object, None)
 }
 
-fn fill(file: &mut File, stat: &Stat, object: &Path) -> io::Result<()> {
+fn fill(file: &mut File, stat: &Stat, object: &Path, replaced: Option<&File>) -> io::Result<()> {
     io::copy(&mut File::open(object)?, file)?;
     // Only root may give a file away, and only a member may give it to a group. Each is kept where it can be.
     let _ = (fchown(&*file, None, Some(stat.gid)), fchown(&*file, Some(stat.uid), None));
+    replaced.map_or(Ok(()), |replaced| Disk::copy_attributes(replaced, file))?;
     if file.metadata()?.mode() & 0o7777 != stat.mode {
         file.set_permissions(Permissions::from_mode(stat.mode))?;
     }
