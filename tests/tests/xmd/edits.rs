@@ -179,6 +179,8 @@ fn a_file_with_a_stray_byte_is_read_and_edited_but_its_text_goes_to_no_file_or_c
             (b"caf\xe9\nlow\n".into(), false)
         );
     }
+    let search = r#"<Grep pattern="caf" include={["a"]} as="found" /><Let as="t" value={found[0].text} />"#;
+    run(format!("{search}<File path=\"b\">{{t}}</File>")).fails(1, "`a` is not UTF-8");
     project.write("a", "\u{fffd}").write("plan.md", format!("{READ}<File path=\"b\">{{t}}</File>"));
     project.shell("xmd plan.md && cmp a b").ok();
 }

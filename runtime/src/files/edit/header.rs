@@ -13,7 +13,8 @@ pub(super) struct Header {
     pub lines: usize,
     /// What the file becomes, if its mode changes.
     pub new_kind: Option<FileKind>,
-    names: Option<Names>,
+    /// From `diff --git`, and from `---` and `+++`.
+    names: Vec<Names>,
 }
 
 #[derive(Debug)]
@@ -47,7 +48,10 @@ impl Header {
             _ if !is_header => Ok(header),
             ("/dev/null", _) => Err(creation().at(start)),
             (_, "/dev/null") => Err(deletion().at(start + 1)),
-            _ => Ok(Self { lines: start + 2, names: Some(Names { old, new, fence_line: start }), ..header }),
+            _ => {
+                header.names.push(Names { old, new, fence_line: start });
+                Ok(Self { lines: start + 2, ..header })
+            }
         }
     }
 
@@ -57,7 +61,11 @@ impl Header {
         if starts(&["diff "]) && self.lines > 0 {
             return Err(second_file());
         } else if let Some(names) = line.strip_prefix("diff --git ") {
-            self.names = split_names(names).map(|(old, new)| Names { old: name(old), new: name(new), fence_line });
+            self.names.extend(split_names(names).map(|(old, new)| Names {
+                old: name(old),
+                new: name(new),
+                fence_line,
+            }));
         } else if let Some(mode) = line.strip_prefix("new mode ") {
             self.new_kind = Some(kind(mode)?);
         } else if let Some(index) = line.strip_prefix("index ") {
@@ -80,15 +88,13 @@ impl Header {
     }
 
     pub fn names_a_file(&self) -> bool {
-        self.names.is_some()
+        !self.names.is_empty()
     }
 
     /// Refuses the diff of another file than the one with these `paths` in the workspace at `directory`.
     pub fn check_names(&self, paths: &[&str], directory: Option<&str>) -> Result<(), Conflict> {
-        let Some(names) = &self.names else { return Ok(()) };
-        if paths.iter().any(|path| names.are_of(path, directory.unwrap_or_default())) {
-            return Ok(());
-        }
+        let fit = |names: &Names| paths.iter().any(|path| names.are_of(path, directory.unwrap_or_default()));
+        let Some(names) = self.names.iter().find(|names| !fit(names)) else { return Ok(()) };
         let (old, new) = (abridged(&names.old), abridged(&names.new));
         let cause = format!("the diff's header names another file, with `{old}` and `{new}`");
         let next_step = "set `path` to the file that is meant, from the working directory, and start the fence at `@@`";

@@ -153,6 +153,7 @@ fn a_header_must_name_the_file_from_the_workspace_or_from_a_directory_above_it()
         ("--- a/f\n+++ b/g", "g", false),
         ("--- a/if\n+++ b/if", "f", false),
         ("diff --git a/g b/g", "f", false),
+        ("diff --git a/g b/g\n--- a/f\n+++ b/f", "f", false),
     ];
     for (header, path, expected) in cases {
         assert_eq!(fits(header, path), expected, "{header:?} for {path}");

@@ -33,7 +33,7 @@ impl ReadEffects for Recorder<'_> {
                 let (record, path, lines) =
                     (format::FileRead::of(path, lines.as_ref(), *optional, &directory), path.clone(), lines.clone());
                 let found = self.step(record, self.live.read(request)).await?;
-                self.note_if_lossy(&path, &directory, &found).await?;
+                self.note_replaced_bytes(Some(&path), &directory, &found).await?;
                 if self.options.changes_files {
                     self.note_read(&path, lines, &directory, &found).await?;
                 }
@@ -42,7 +42,12 @@ impl ReadEffects for Recorder<'_> {
             Read::Glob { patterns, sizes } => {
                 self.step(format::Glob::of(patterns, *sizes, directory), self.live.read(request)).await
             }
-            Read::Grep(search) => self.step(format::Grep::of(search, directory), self.live.read(request)).await,
+            Read::Grep(search) => {
+                let directory = directory.clone();
+                let found = self.step(format::Grep::of(search, &directory), self.live.read(request)).await?;
+                self.note_replaced_bytes(None, &directory, &found).await?;
+                Ok(found)
+            }
         }
     }
 

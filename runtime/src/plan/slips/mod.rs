@@ -158,7 +158,7 @@ impl Finder<'_> {
 
     /// A script writes text by a here-document, and JavaScript holds it in a template.
     fn block(&mut self, block: &Block) {
-        let holds_text = block.code().contains("<<") || block.code().contains(['`', '>']);
+        let holds_text = block.code().contains("<<") || block.code().contains('`');
         self.stretch("", block.code(), holds_text, |span| block.place(span));
     }
 

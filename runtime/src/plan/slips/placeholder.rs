@@ -1,167 +1,153 @@
 //! Tells a line such as `// ... rest unchanged ...` from code and from comments that are meant.
 
 const MAX_LINE_BYTES: usize = 200;
-const MAX_WORDS: usize = 14;
+const MAX_WORDS: usize = 16;
 
 const COMMENT_OPENERS: &[&str] = &["<!--", "/*", "//", "#", "--", ";", "%", "(*"];
-/// Words that point at text which is left out.
-const POINTERS: &[&str] =
-    &["rest", "remainder", "remaining", "existing", "other", "previous", "original", "everything", "unchanged"];
-/// Words that say that it stays.
-const STAYS: &[&str] = &["unchanged", "unmodified", "untouched", "same", "omitted", "elided", "truncated", "brevity"];
-/// What programs are made of.
-const PARTS: &[&str] = &[
-    "code",
-    "file",
-    "content",
-    "implementation",
-    "function",
-    "method",
-    "class",
-    "import",
-    "logic",
-    "test",
-    "line",
-    "field",
-    "route",
-    "config",
-    "configuration",
-    "setting",
-    "style",
-    "component",
-    "body",
-    "module",
-    "script",
-    "section",
-    "document",
-    "dependencies",
-    "properties",
-    "definition",
-    "handler",
-    "case",
-    "rule",
-    "entries",
-    "else",
-    "part",
-];
-/// Words that such a line has besides.
-const FILLERS: &[&str] = &[
-    "the",
-    "of",
-    "this",
-    "your",
-    "all",
-    "and",
-    "is",
-    "are",
-    "as",
-    "in",
-    "for",
-    "here",
-    "goes",
-    "go",
-    "keep",
-    "kept",
-    "remain",
-    "remains",
-    "stay",
-    "stays",
-    "left",
-    "before",
-    "above",
-    "below",
-    "follows",
-    "continues",
-    "exactly",
-    "more",
-];
-/// In these an ellipsis is common in what is meant: prose, and examples in it.
+/// Examples in documentation leave things out on purpose.
+const DOCUMENTATION_OPENERS: &[&str] = &["///", "//!", "* ", "*\t", "** "];
 const PROSE_ENDINGS: &[&str] = &[".md", ".mdx", ".rst", ".txt", ".adoc", ".tex"];
+
+/// Words that point at the text which is left out.
+const POINTERS: &str = "rest remainder remaining existing other previous original everything";
+/// Words that say that it is left out, or stays.
+const OMISSIONS: &str = "unchanged unmodified untouched omitted elided truncated brevity snip";
+/// Phrases that say the same, and are common in comments that are meant too.
+const LIKENESSES: &[&str] = &["the same", "same as", "as before", "as is", "no change"];
+/// What programs are made of.
+const PARTS: &str = "code file content implementation function method class import logic test line field route config \
+                     configuration setting style component body module script section document dependencies \
+                     properties definition handler case rule entries else part";
+/// Words that such a line has besides.
+const FILLERS: &str = "the of this your all and is are as in for here goes go keep kept remain stay left before above \
+                       below follows continues exactly more same no change";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Placeholder {
     Certain,
-    /// An ellipsis alone, where the file's language has a use for one.
+    /// Files that people wrote have such lines too.
     Possible,
 }
 
 impl Placeholder {
+    /// `path` is empty if it is not known.
     pub fn in_line(line: &str, path: &str) -> Option<Self> {
         let trimmed = Some(line.trim()).filter(|line| !line.is_empty() && line.len() <= MAX_LINE_BYTES)?;
-        let comment = comment_in(trimmed);
-        let remark =
-            comment.unwrap_or(trimmed).trim_matches(|it: char| it.is_whitespace() || "/*#-!<>;%{}()[],".contains(it));
-        let wording = remark.trim_matches(['.', '…', ' ', '(', ')', '[', ']']);
-        let is_elided = |text: &str| ["...", "…"].iter().any(|dots| text.starts_with(dots) || text.ends_with(dots));
-        if wording.is_empty() {
-            let is_whole_line = comment.is_none_or(|comment| comment.len() == trimmed.len());
-            return (is_elided(remark) && is_whole_line).then(|| Self::of_ellipsis(line, path, comment.is_some()));
+        let (code, comment) = trimmed.split_at(comment_start(trimmed).unwrap_or(trimmed.len()));
+        let remark = Remark::of(if comment.is_empty() { code } else { comment });
+        let follows_code = !comment.is_empty() && !is_stub(code);
+        let found = match (remark.words.is_empty(), comment.is_empty()) {
+            (true, true) => matches!(code, "..." | "…" | "[...]").then(|| Self::of_bare_ellipsis(line, path)),
+            (true, false) if remark.starts_with_dots && code.is_empty() => Some(Self::of_ellipsis(path)),
+            (true, false) => (remark.starts_with_dots && !follows_code).then_some(Self::Possible),
+            (false, true) if is_code(code) => None,
+            (false, true) => remark.judge(code.starts_with(['[', '(', '*'])),
+            (false, false) => remark.judge(true),
+        }?;
+        let is_documentation = DOCUMENTATION_OPENERS.iter().any(|opener| trimmed.starts_with(opener));
+        let is_plain_about_it = remark.has(POINTERS) && (remark.has(OMISSIONS) || remark.has_phrase(&["rest of"]));
+        Some(if (is_documentation || follows_code) && !is_plain_about_it { Self::Possible } else { found })
+    }
+
+    /// Python has one as the body of a stub, and YAML as the end of a document.
+    fn of_bare_ellipsis(line: &str, path: &str) -> Self {
+        let is_stub = ends_with_any(path, &[".py", ".pyi"]) && line.starts_with([' ', '\t']);
+        if is_stub || ends_with_any(path, &[".yaml", ".yml"]) { Self::Possible } else { Self::of_ellipsis(path) }
+    }
+
+    fn of_ellipsis(path: &str) -> Self {
+        if path.is_empty() || ends_with_any(path, PROSE_ENDINGS) { Self::Possible } else { Self::Certain }
+    }
+}
+
+/// What a comment or a line of prose says.
+struct Remark {
+    /// In lower case.
+    words: Vec<String>,
+    starts_with_dots: bool,
+    ends_with_dots: bool,
+}
+
+impl Remark {
+    fn of(text: &str) -> Self {
+        let text = text.trim_matches(|it: char| it.is_whitespace() || "/*#-!<>;%{}()[],".contains(it));
+        let words = text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty());
+        Self {
+            words: words.map(str::to_lowercase).collect(),
+            starts_with_dots: text.starts_with("...") || text.starts_with('…'),
+            ends_with_dots: text.ends_with("...") || text.ends_with('…'),
         }
-        let wording = wording.to_lowercase();
-        let words: Vec<_> = wording
-            .split(|it: char| it.is_whitespace() || ",-:()".contains(it))
-            .filter(|word| !word.is_empty())
-            .collect();
-        let has = |list| words.iter().any(|word| is_in(list, word));
-        // JavaScript spreads with `...rest`.
-        let is_spread = comment.is_none() && words.len() == 1 && !remark.contains(' ') && !remark.ends_with(['.', '…']);
-        let is_code =
-            comment.is_none() && (wording.contains(['=', '"', '\'', '`', '{', '}', ';']) || wording.contains("..."));
-        if words.len() > MAX_WORDS || is_spread || is_code {
+    }
+
+    /// `is_set_apart` says that it stands in a comment or in brackets.
+    fn judge(&self, is_set_apart: bool) -> Option<Placeholder> {
+        if self.words.len() > MAX_WORDS {
             return None;
         }
-        let is_known = |word: &&str| [POINTERS, STAYS, PARTS, FILLERS].iter().any(|list| is_in(list, word));
-        let unknown = words.iter().filter(|word| !is_known(word)).count();
-        let says_it_stays = has(STAYS) || wording.ends_with("as before") || wording.ends_with("as is");
-        let leads_with_dots = remark.starts_with("...") || remark.starts_with('…');
-        let has_dots_before = comment.is_some() && trimmed.starts_with("...");
-        let is_set_apart = comment.is_some() || trimmed.starts_with(['[', '(']);
-        let is_placeholder = if leads_with_dots || has_dots_before {
-            says_it_stays || (has(POINTERS) && unknown <= 3) || (unknown == 0 && has(PARTS)) || is_framed(remark)
-        } else if is_elided(remark) {
-            has(POINTERS) && unknown <= usize::from(is_set_apart) || says_it_stays && unknown == 0
-        } else {
-            let names_the_rest =
-                wording.contains("rest of") || wording.ends_with("here") || wording.starts_with("keep");
-            let is_about_code = has(POINTERS) && has(PARTS);
-            is_set_apart
-                && match unknown {
-                    0 => {
-                        (is_about_code && names_the_rest)
-                            || (says_it_stays && (has(POINTERS) || has(PARTS) || words.len() > 2))
-                    }
-                    1 | 2 => says_it_stays && wording.trim_start_matches("the ").starts_with("rest of"),
-                    _ => false,
-                }
+        let is_known = |word: &&String| [POINTERS, OMISSIONS, PARTS, FILLERS].iter().any(|list| is_in(list, word));
+        let other_words = self.words.iter().filter(|word| !is_known(word)).count();
+        let (points, omits) = (self.has(POINTERS), self.has(OMISSIONS));
+        let stays = omits || self.has_phrase(LIKENESSES);
+        let opens_with_pointer =
+            self.words.iter().find(|word| *word != "the").is_some_and(|word| is_in(POINTERS, word));
+        let names_code = points && self.has(PARTS) && self.has_phrase(&["rest of", "here", "keep"]);
+
+        let is_certain = match (self.starts_with_dots, self.ends_with_dots) {
+            (true, true) => true,
+            (true, false) => stays || (points && other_words <= 3) || (self.has(PARTS) && other_words <= 1),
+            (false, true) => (points || stays) && other_words == 0,
+            (false, false) if !is_set_apart => points && stays && other_words == 0,
+            (false, false) if other_words == 0 => {
+                names_code || omits || (stays && (points || self.has_phrase(&["as before", "no change"])))
+            }
+            (false, false) => {
+                opens_with_pointer && other_words <= 3 && (omits || (stays && self.has_phrase(&["rest of"])))
+            }
         };
-        is_placeholder.then_some(Self::Certain)
+        let is_possible = is_set_apart && (self.starts_with_dots || (stays && other_words <= usize::from(omits) * 2));
+        if is_certain { Some(Placeholder::Certain) } else { is_possible.then_some(Placeholder::Possible) }
     }
 
-    fn of_ellipsis(line: &str, path: &str, is_comment: bool) -> Self {
-        let ends = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
-        // Python has it as the body of a stub, and YAML as the end of a document.
-        let is_code = (ends(&[".py", ".pyi"]) && line.starts_with([' ', '\t'])) || ends(&[".yaml", ".yml"]);
-        if path.is_empty() || ends(PROSE_ENDINGS) || (is_code && !is_comment) { Self::Possible } else { Self::Certain }
+    fn has(&self, list: &str) -> bool {
+        self.words.iter().any(|word| is_in(list, word))
+    }
+
+    fn has_phrase(&self, phrases: &[&str]) -> bool {
+        let text = format!(" {}", self.words.join(" "));
+        phrases.iter().any(|phrase| text.contains(&format!(" {phrase}")))
     }
 }
 
-/// The comment that a line is or ends with, from its opener on.
-fn comment_in(line: &str) -> Option<&str> {
+fn comment_start(line: &str) -> Option<usize> {
     let opens = |at: &usize| {
         let (before, from) = line.split_at(*at);
-        let is_in_string = before.matches(['"', '\'', '`']).count() % 2 == 1;
         (before.is_empty() || before.ends_with([' ', '{']))
             && COMMENT_OPENERS.iter().any(|opener| from.starts_with(opener))
-            && !is_in_string
+            && before.matches(['"', '\'', '`']).count() % 2 == 0
     };
-    line.char_indices().map(|(at, _)| at).find(opens).map(|at| &line[at..])
+    line.char_indices().map(|(at, _)| at).find(opens)
 }
 
-/// Whether it has dots on both sides, as in `... the other handlers ...`.
-fn is_framed(remark: &str) -> bool {
-    (remark.starts_with("... ") && remark.ends_with("...")) || (remark.starts_with("… ") && remark.ends_with('…'))
+/// Whether the code before a comment leaves the work to that comment.
+fn is_stub(code: &str) -> bool {
+    matches!(code.trim(), "" | "..." | "pass") || code.trim().ends_with(['{', '[', ':'])
 }
 
-fn is_in(list: &[&str], word: &str) -> bool {
-    list.iter().any(|known| matches!(word.strip_prefix(known), Some("" | "s" | "es")))
+fn is_code(line: &str) -> bool {
+    // JavaScript spreads with `...rest`, and Python continues an example with `... `.
+    let is_spread = line.match_indices("...").any(|(at, _)| line[at + 3..].starts_with(char::is_alphabetic));
+    let is_one_expression = !line.contains(' ') || line.contains([',', '(']);
+    let is_example = line.starts_with("...  ");
+    (is_spread && is_one_expression && !line.ends_with("..."))
+        || is_example
+        || line.contains(['=', '"', '\'', '`', '{', '}', ';'])
+}
+
+/// Plurals count too.
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| matches!(word.strip_prefix(known), Some("" | "s" | "es")))
+}
+
+fn ends_with_any(path: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| path.ends_with(ending))
 }

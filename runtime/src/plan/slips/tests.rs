@@ -34,6 +34,11 @@ fn a_placeholder_is_told_from_code_and_from_comments_that_are_meant() {
         "    ...  # same as before",
         "    pass  # unchanged",
         "# ... ring and ball as before",
+        "# Other functions (ring, ball) remain unchanged",
+        "Rest of the file unchanged.",
+        "*(rest unchanged)*",
+        "// no changes below",
+        "// ... 20 more functions",
         "// ...",
         "...",
     ];
@@ -49,6 +54,7 @@ fn a_placeholder_is_told_from_code_and_from_comments_that_are_meant() {
         "Loading...",
         "return unchanged",
         "x = y // rest",
+        "        ...);",
         "// TODO: more tests",
         "#[derive(Debug)]",
     ];
@@ -58,7 +64,10 @@ fn a_placeholder_is_told_from_code_and_from_comments_that_are_meant() {
     for line in meant {
         assert_eq!(Placeholder::in_line(line, "a.js"), None, "{line}");
     }
-    assert_eq!(Placeholder::in_line("    ...", "a.py"), Some(Placeholder::Possible));
+    for line in ["    ...", "///     // ...", " * ... more fields ...", "n = 1  # same as above", "# ring is unchanged"]
+    {
+        assert_eq!(Placeholder::in_line(line, "a.py"), Some(Placeholder::Possible), "{line}");
+    }
 }
 
 #[test]

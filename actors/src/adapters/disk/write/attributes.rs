@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io;
 
-use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
+use rustix::fs::{XattrFlags, fgetxattr, fgetxattr_query, flistxattr, flistxattr_query, fremovexattr, fsetxattr};
 use rustix::io::Errno;
 
 use crate::adapters::disk::Disk;
@@ -16,7 +16,7 @@ impl Disk {
     /// Fails if one of the user's own attributes or an access list cannot be kept. Others, such as security labels,
     /// are the system's to grant.
     pub(crate) fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
-        let list = match read(|buffer| flistxattr(old, buffer)) {
+        let list = match read(flistxattr_query(old), |buffer| flistxattr(old, buffer)) {
             Err(Errno::NOTSUP | Errno::NOSYS) => return Ok(()),
             list => list?,
         };
@@ -29,7 +29,7 @@ impl Disk {
         // An access list may take away the right to set the others.
         names.sort_by_key(|name| name.starts_with(b"system."));
         for name in names {
-            let value = read(|buffer| fgetxattr(old, name, buffer));
+            let value = read(fgetxattr_query(old, name), |buffer| fgetxattr(old, name, buffer));
             let copied = value.and_then(|value| fsetxattr(new, name, &value, XattrFlags::empty()));
             if name.starts_with(b"user.") || name.starts_with(b"system.") {
                 copied?;
@@ -39,12 +39,9 @@ impl Disk {
     }
 }
 
-/// Given no room, these calls tell how much they need.
-fn read(call: impl Fn(&mut [u8]) -> Result<usize, Errno>) -> Result<Vec<u8>, Errno> {
-    let mut bytes = vec![0; call(&mut [])?];
-    if !bytes.is_empty() {
-        let length = call(&mut bytes)?;
-        bytes.truncate(length);
-    }
+fn read(size: Result<usize, Errno>, fill: impl Fn(&mut [u8]) -> Result<usize, Errno>) -> Result<Vec<u8>, Errno> {
+    let mut bytes = vec![0; size?];
+    let length = fill(&mut bytes)?;
+    bytes.truncate(length);
     Ok(bytes)
 }
