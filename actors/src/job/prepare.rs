@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use serde_json::{Map, Value as Json, json};
-use xmd_runtime::base::{Diagnostic, Failure, digest};
+use xmd_runtime::base::{Diagnostic, Failure, digest, json};
 use xmd_runtime::catalog::NoComponents;
 use xmd_runtime::check::Program;
 use xmd_runtime::history::Identities;
@@ -52,11 +52,11 @@ impl Prepared {
                 if program.diagnostics.iter().any(Diagnostic::is_error) {
                     return Err(Failure::Document(program.diagnostics));
                 }
-                let given = props
-                    .into_iter()
-                    .map(|(name, value)| (name, xmd_runtime::base::json::as_javascript_reads_it(value)));
+                let invalid = |why| Failure::Usage(format!("invalid props: {why}"));
+                props.values().try_for_each(json::require_exact_integers).map_err(invalid)?;
+                let given = props.into_iter().map(|(name, value)| (name, json::as_javascript_reads_it(value)));
                 let props = program.document().declarations.complete_props(given.collect());
-                let props = props.map_err(|why| Failure::Usage(format!("invalid props: {why}")))?;
+                let props = props.map_err(invalid)?;
                 Ok(Self::Document { program: Arc::new(program), props, is_plan: false, target })
             }
         }

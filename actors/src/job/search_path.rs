@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use xmd_runtime::catalog::{ComponentFile, Library};
+use xmd_runtime::catalog::{self, ComponentFile, Library};
 use xmd_runtime::files::decode;
 use xmd_runtime::syntax::MAX_DOCUMENT_BYTES;
 
@@ -29,7 +29,9 @@ impl SearchPath {
     fn locate(&self, name: &str, extension: &str) -> Option<(&Path, String)> {
         name.split('.').all(is_name_part).then_some(())?;
         let stem = name.replace('.', "/");
-        self.searched.iter().find_map(|searched| {
+        // A project's `Prompt.md` or `File.md` is most likely no component.
+        let is_built_in = catalog::is_built_in(name);
+        self.searched.iter().filter(|searched| !(is_built_in && is_project_root(searched))).find_map(|searched| {
             let mut files = [format!("{stem}.{extension}"), format!("{stem}/index.{extension}")].into_iter();
             Some((searched.as_path(), files.find(|file| self.files.has_file(searched, file))?))
         })

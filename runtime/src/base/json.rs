@@ -14,6 +14,33 @@ pub fn number_text(value: f64) -> String {
     ryu_js::Buffer::new().format(value).to_owned()
 }
 
+/// What JavaScript would print for an integer of these digits, if that is something else.
+pub fn rounded_integer(digits: &str) -> Option<String> {
+    let is_long_integer = digits.len() > 15 && digits.bytes().all(|byte| byte.is_ascii_digit());
+    let printed = number_text(is_long_integer.then(|| digits.parse().ok())??);
+    (printed != digits.trim_start_matches('0')).then_some(printed)
+}
+
+/// Refuses a value with an integer that JavaScript would round.
+pub fn require_exact_integers(value: &Json) -> Result<(), String> {
+    match value {
+        Json::Array(items) => items.iter().try_for_each(require_exact_integers),
+        Json::Object(members) => members.values().try_for_each(require_exact_integers),
+        Json::Number(number) => {
+            // An integer of more than 64 bits was rounded when it was read, and cannot be told from other numbers.
+            let is_too_long = number.as_f64().is_some_and(|float| number.is_f64() && float.abs() >= i64::MAX as f64);
+            if is_too_long || rounded_integer(number.to_string().trim_start_matches('-')).is_some() {
+                return Err(format!(
+                    "the number {number} has more digits than JavaScript keeps. Give it in quotes, for a schema with \
+                     `type: string`"
+                ));
+            }
+            Ok(())
+        }
+        _ => Ok(()),
+    }
+}
+
 /// JavaScript lists keys that are array indices first, in ascending order.
 pub fn in_property_order(members: Map<String, Json>) -> Map<String, Json> {
     let index = |key: &str| key.parse::<u32>().ok().filter(|index| *index < u32::MAX && index.to_string() == key);

@@ -9,6 +9,7 @@ mod operation;
 mod prop;
 mod vocabulary;
 
+pub use builtins::is_built_in;
 pub(crate) use builtins::{ALL, BuiltinId, find, is_reserved};
 pub(crate) use definition::{Body, Builtin, Form, Placement};
 pub use library::{ComponentFile, Library, NoComponents, WithoutHidden};

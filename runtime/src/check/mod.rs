@@ -3,19 +3,23 @@
 mod actions;
 mod bindings;
 mod component;
+mod destinations;
+mod flow;
 mod graph;
-mod lints;
+mod inexact;
 mod offline;
 mod outline;
 mod preview;
 mod questions;
 mod resolver;
+mod skipped;
 mod steps;
 mod walker;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use self::flow::Flow;
 use self::resolver::Resolver;
 use crate::base::Diagnostic;
 use crate::catalog::Library;
@@ -46,7 +50,11 @@ pub(crate) struct Unit {
     pub diagnostics: Vec<Diagnostic>,
     /// Problems that are left to run time, by the offset of the node that raises them.
     pub deferred: HashMap<usize, Problem>,
+    /// The offsets of the texts, props and blocks that may end in a file, a path or a command.
+    pub exact: HashSet<usize>,
     pub uses: Vec<Use>,
+    /// The `as` of each of its questions.
+    pub questions: Vec<String>,
     pub changes_files: bool,
 }
 
@@ -61,11 +69,17 @@ pub(crate) struct Use {
 impl Program {
     pub fn check(root: Document, library: &dyn Library) -> Self {
         let mut resolver = Resolver::new(library);
-        let root = walker::check(Arc::new(root), true, &mut resolver);
-        let mut components = HashMap::new();
+        let mut flow = Flow::new();
+        let root = walker::walk(Arc::new(root), walker::ROOT, &mut resolver, &mut flow);
+        let mut walked = Vec::new();
         while let Some((name, document)) = resolver.next_unchecked() {
-            components.insert(name, walker::check(document, false, &mut resolver));
+            let component = walker::walk(document, &name, &mut resolver, &mut flow);
+            walked.push((name, component));
         }
+        let purposes = flow.purposes();
+        let root = root.finish(&purposes);
+        let components: HashMap<_, _> =
+            walked.into_iter().map(|(name, walked)| (name, walked.finish(&purposes))).collect();
         let diagnostics = graph::diagnostics(&root, &components);
         let changes_files = std::iter::once(&root).chain(components.values()).any(|unit| unit.changes_files);
         Self { root, components, diagnostics, changes_files }
@@ -77,7 +91,11 @@ impl Program {
 
     /// Its problems and its actions. The profile decides whether generated text can write.
     pub fn report(&self, profile: Option<&Profile>) -> Report {
-        Report { actions: actions::of(self, profile), diagnostics: self.diagnostics.clone() }
+        let units = std::iter::once(&self.root).chain(self.components.values());
+        let mut questions: Vec<_> = units.flat_map(|unit| unit.questions.clone()).collect();
+        questions.sort_unstable();
+        questions.dedup();
+        Report { actions: actions::of(self, profile), diagnostics: self.diagnostics.clone(), questions }
     }
 
     /// The text of the document, then the name and text of each component in order of name.

@@ -53,7 +53,12 @@ impl<'a> Resolver<'a> {
         self.unchecked.pop_front()
     }
 
-    fn vocabulary(&self) -> &Vocabulary {
+    /// Whether a component has that name. Unlike `resolve`, this does not make it part of the program.
+    pub fn knows(&self, name: &str) -> bool {
+        self.vocabulary().knows(name)
+    }
+
+    pub fn vocabulary(&self) -> &Vocabulary {
         self.vocabulary.get_or_init(|| Vocabulary::load(self.library))
     }
 

@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 use super::{Helper, RenderContext, Sink, Stop, Value};
 use crate::protocol::{Command, CommandMode, CommandOutput, Event};
 use crate::shell;
+use crate::syntax::script::watched;
 use crate::syntax::template::{self, Piece};
 use crate::syntax::{Block, Directive, Engine, Timeout};
 
@@ -41,13 +42,16 @@ impl RenderContext<'_> {
         let source = self.source();
         let names = block.names().as_ref().map_err(|problem| Stop::at(source, problem.clone()))?;
         let code = names.faster_code.as_deref().unwrap_or(block.code());
+        let exact_at = Some(block.span.start).filter(|offset| self.must_be_exact(*offset));
+        let code = if exact_at.is_some() { watched(code, &names.text_operands) } else { code.to_owned() };
         let rebound = names.assigned.iter().filter(|name| self.scope.get(name).is_some());
         let kept: Vec<&str> = names.declared.iter().chain(rebound).map(String::as_str).collect();
         let (parameters, values) = self.arguments_for(names);
         let arguments = [code.into(), parameters.into(), kept.join(",").into()].into_iter().chain(values).collect();
 
         // A history knows a script by its text as it is written.
-        let mut values = self.script(Helper::Block, &source[block.content], arguments, limit).await?.into_iter();
+        let mut values =
+            self.watched_script(Helper::Block, &source[block.content], arguments, limit, exact_at).await?.into_iter();
         let printed = values.next().unwrap_or_default();
         kept.into_iter().zip(values).for_each(|(name, value)| self.scope.bind(name, value));
         match &directive.capture {
@@ -91,7 +95,8 @@ impl RenderContext<'_> {
             let (written, value) = match piece {
                 Piece::Binding(reference) => {
                     let bound = self.scope.get(reference.root());
-                    let text = self.interpolate(bound.as_ref(), reference).await?;
+                    let text = self.interpolate(bound.as_ref(), reference, true).await?;
+                    text.iter().try_for_each(|text| self.refuse_altered(&format!("`{}`", reference.0), text))?;
                     // Before it is copied, since it may be very large.
                     text.iter().try_for_each(|text| shell::refuse_long_value(reference.0, text, 0))?;
                     (reference.0, text.map(Cow::into_owned))
@@ -113,7 +118,8 @@ impl RenderContext<'_> {
             _ => CommandMode::Printed,
         };
         let (language, directory) = (directive.language.clone(), self.directory.clone());
-        Ok(Command { id: self.run.new_id(), language, code, invocation, directory, timeout, mode })
+        let needs_exact_output = self.must_be_exact(block.span.start);
+        Ok(Command { id: self.run.new_id(), language, code, invocation, directory, timeout, mode, needs_exact_output })
     }
 
     /// Passes on a command's output as it comes, and gives its status.

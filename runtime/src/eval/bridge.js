@@ -14,6 +14,7 @@
   "use strict";
   // Authored code may replace any global, so the ones that carry replies are taken first.
   const { parse, stringify } = JSON;
+  const { apply } = Reflect;
   const [Compile, RealDate, realNow, realRandom] = [Function, Date, Date.now, Math.random];
 
   const LONG_TEXT = 1024;
@@ -73,13 +74,37 @@
   const started = realNow();
   Object.assign(globalThis, { performance: { now: () => draw(() => realNow() - started) } });
 
+  // What this call has put in place of the real thing, for `altered.rs`.
+  /** @type {Set<string>} */
+  const made = new Set();
+
+  /** @type {<T>(operand: T) => T} */
+  function watch(operand) {
+    if (operand === undefined) made.add("undefined");
+    return operand;
+  }
+
+  Object.prototype.toString = new Proxy(Object.prototype.toString, {
+    apply(target, value) {
+      const text = apply(target, value, []);
+      if (text === "[object Object]") made.add(text);
+      return text;
+    },
+  });
+  JSON.parse = new Proxy(parse, {
+    apply(target, _, given) {
+      if (typeof given[0] === "string") given[0].match(/\d{16,}/g)?.forEach((digits) => made.add(digits));
+      return apply(target, undefined, given);
+    },
+  });
+
   /** @type {Map<string, Function>} */
   const compiled = new Map();
 
   /** @type {(names: string, body: string) => Function} */
   function compile(names, body) {
     const key = `${names}|${body}`;
-    const code = compiled.get(key) ?? Compile(names, `"use strict";${body}`);
+    const code = compiled.get(key) ?? Compile("$xmd", `return function (${names}) {"use strict";${body}\n}`)(watch);
     compiled.set(key, code);
     return code;
   }
@@ -117,6 +142,21 @@
     }
   }
 
+  /** @type {(value: any, members: string[]) => { value: unknown } | undefined} */
+  function descend(value, members) {
+    for (const member of members) {
+      if (typeof value !== "object" || value === null) return undefined;
+      value = member in Object.prototype && !Object.hasOwn(value, member) ? undefined : value[member];
+    }
+    return { value };
+  }
+
+  /** @type {(value: any) => string} */
+  function textOf(value) {
+    const hasNoText = typeof value === "object" && value !== null && typeof value.toString !== "function";
+    return hasNoText ? "[object Object]" : String(value);
+  }
+
   /** @type {Record<string, (...values: any[]) => Wire[] | Promise<Wire[]>>} */
   const helpers = {
     expression: (code, names, ...values) => [encode(compile(names, `return (${code}\n)`)(...values))],
@@ -141,13 +181,16 @@
       return [{ json: printed ?? String(returned ?? "") }, ...finalValues.map(encode)];
     },
 
-    interpolate(value, ...members) {
-      for (const member of members) {
-        if (typeof value !== "object" || value === null) return [{}];
-        value = member in Object.prototype && !Object.hasOwn(value, member) ? undefined : value[member];
-      }
-      const hasNoText = typeof value === "object" && value !== null && typeof value.toString !== "function";
-      return [{ json: hasNoText ? "[object Object]" : String(value) }];
+    interpolate(root, ...members) {
+      const found = descend(root, members);
+      return [found ? { json: textOf(found.value) } : {}];
+    },
+
+    interpolateExactly(root, ...members) {
+      const value = descend(root, members)?.value;
+      if (value === undefined || typeof value === "function") return [{}];
+      const text = textOf(value);
+      return [typeof value === "object" && /\[object \w+\]/.test(text) ? {} : { json: text }];
     },
 
     copy(value) {
@@ -168,7 +211,7 @@
 
   /** @type {(outcome: { values: Wire[] } | { thrown: string }) => string} */
   function reply(outcome) {
-    const text = stringify({ ...outcome, draws });
+    const text = stringify({ ...outcome, draws, made: [...made] });
     // Half of a surrogate pair is no character, and Rust would refuse it.
     if (!text.includes("\\ud")) return text;
     return text.replace(/\\\\|\\ud[89a-f]../g, (found) => (found.length === 2 ? found : "\ufffd"));
@@ -178,6 +221,7 @@
     /** @type {Call} */
     const call = parse(request);
     [recalled, draws, seed] = [call.draws.reverse(), [], undefined];
+    made.clear();
     for (const id of call.released) held.delete(id);
     isolation.moveTo(call.scopes.open, held, call.scopes.mayChangeGlobals);
     for (const twin of call.twins) held.set(twin.held, "whole" in twin ? held.get(twin.whole)[twin.key] : twin.json);

@@ -101,21 +101,34 @@ impl<'a> RenderContext<'a> {
             }
             let takes_itself =
                 form.and_then(|form| form.prop(name)).is_some_and(|prop| prop.kind.takes_the_value_itself());
+            if matches!(attribute.value, Written::Literal(_)) || element.name == "Answer" {
+                self.note_integers(&self.source()[attribute.span], attribute.span.start);
+            }
             let placed = |stop: Stop| stop.placed(self.source(), attribute.span);
+            let is_exact = self.must_be_exact(attribute.span.start);
             match &attribute.value {
+                Written::Quoted(Json::String(text)) if is_exact => {
+                    props.0.push((name.clone(), self.source().with_lf(text).into()))
+                }
                 Written::Quoted(json) | Written::Literal(json) => props.0.push((name.clone(), json.clone().into())),
-                Written::Expression(code) if takes_itself => props.0.push((name.clone(), self.evaluate(code).await?)),
-                Written::Expression(code) => match self.copy(self.evaluate(code).await?).await.map_err(placed)? {
-                    Value::Undefined => drop(last_undefined.insert(name, props.0.len())),
-                    value => props.0.push((name.clone(), value)),
-                },
-                Written::Spread(code) => match self.copy(self.evaluate(code).await?).await.map_err(placed)?.json() {
-                    Some(Json::Object(members)) => {
-                        props.0.extend(members.clone().into_iter().map(|(name, json)| (name, json.into())))
+                Written::Expression(code) if takes_itself => {
+                    props.0.push((name.clone(), self.evaluate(code, is_exact).await?))
+                }
+                Written::Expression(code) => {
+                    match self.copy(self.evaluate(code, is_exact).await?).await.map_err(placed)? {
+                        Value::Undefined => drop(last_undefined.insert(name, props.0.len())),
+                        value => props.0.push((name.clone(), value)),
                     }
-                    None | Some(Json::Null) => {}
-                    Some(_) => return Err(placed(Stop::raise("invalid-prop", "only an object can be spread"))),
-                },
+                }
+                Written::Spread(code) => {
+                    match self.copy(self.evaluate(code, is_exact).await?).await.map_err(placed)?.json() {
+                        Some(Json::Object(members)) => {
+                            props.0.extend(members.clone().into_iter().map(|(name, json)| (name, json.into())))
+                        }
+                        None | Some(Json::Null) => {}
+                        Some(_) => return Err(placed(Stop::raise("invalid-prop", "only an object can be spread"))),
+                    }
+                }
             }
         }
         if !last_undefined.is_empty() {

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use serde_json::Value as Json;
 
+use super::altered::no_exact_text;
 use super::builtins::Answers;
 use super::invoke::Invocation;
 use super::isolation::{Entered, ScopeKind};
@@ -120,7 +121,7 @@ impl<'a> RenderContext<'a> {
             Box::pin(self.preflight(node)).await?;
         }
         let (rendered, span) = match node {
-            Node::Text(span) => (self.text(&self.source()[*span]).await, *span),
+            Node::Text(span) => (self.prose(*span).await, *span),
             Node::Element(element) => (self.element(element).await, element.tag),
             Node::Block(block) => (Box::pin(self.block(block)).await, block.head),
             Node::Broken(_) => (self.raise_deferred(node.span()), node.span()),
@@ -133,17 +134,30 @@ impl<'a> RenderContext<'a> {
         self.unit.deferred.get(&span.start).map_or(Ok(()), |problem| Err(Stop::at(self.source(), problem.clone())))
     }
 
-    pub async fn text(self, text: &str) -> Result<(), Stop> {
+    async fn prose(self, span: Span) -> Result<(), Stop> {
+        self.raise_deferred(span)?;
+        self.text(&self.source()[span], self.must_be_exact(span.start)).await
+    }
+
+    /// `is_exact` says that it may end in a file, a path or a command.
+    pub async fn text(self, text: &str, is_exact: bool) -> Result<(), Stop> {
+        let declared = |root: &'a Json, name: &str, path: &str| {
+            if is_exact && !template::has_exact_text(root, path.split('.')) {
+                return Err(no_exact_text(&format!("{{{name}.{path}}}")));
+            }
+            Ok(template::declared_text(root, path))
+        };
         for piece in template::in_prose(text) {
             self.give_way().await;
             let bound;
             let text = match piece {
+                Piece::Text(text) if is_exact => self.source().with_lf(text),
                 Piece::Text(text) => text.into(),
-                Piece::Meta(path) => template::declared_text(&self.unit.document.declarations.meta, path),
-                Piece::Prop(path) => template::declared_text(self.props, path),
+                Piece::Meta(path) => declared(&self.unit.document.declarations.meta, "meta", path)?,
+                Piece::Prop(path) => declared(self.props, "props", path)?,
                 Piece::Binding(reference) => {
                     bound = self.scope.get(reference.root());
-                    Box::pin(self.interpolate(bound.as_ref(), reference)).await?.unwrap_or(reference.0.into())
+                    Box::pin(self.interpolate(bound.as_ref(), reference, is_exact)).await?.unwrap_or(reference.0.into())
                 }
             };
             self.emit(&text).await?;

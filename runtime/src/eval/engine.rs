@@ -26,6 +26,7 @@ pub enum Helper {
     Expression,
     Block,
     Interpolate,
+    InterpolateExactly,
     Copy,
     Items,
     DeeplyEqual,
@@ -52,6 +53,8 @@ pub(super) struct Reply {
     /// The values, or what was thrown.
     pub outcome: Result<Vec<Value>, String>,
     pub draws: Draws,
+    /// The texts that it made of `undefined` or of an object, and the long digits that it read as JSON.
+    pub made: Vec<String>,
 }
 
 pub(super) struct Engine {
@@ -159,6 +162,7 @@ struct Received {
     values: Vec<serde_json::Map<String, Json>>,
     thrown: Option<String>,
     draws: Draws,
+    made: Vec<String>,
 }
 
 impl Machine {
@@ -183,12 +187,12 @@ impl Machine {
                 serde_json::from_str(&reply).map_err(|error| format!("the result cannot be read: {error}"))
             });
         match received {
-            Ok(Received { values, thrown: None, draws }) => {
+            Ok(Received { values, thrown: None, draws, made }) => {
                 twins.handles.into_values().for_each(|(data, twin)| drop(data.twin.set(twin)));
-                Reply { outcome: Ok(values.into_iter().map(|wire| self.decode(wire)).collect()), draws }
+                Reply { outcome: Ok(values.into_iter().map(|wire| self.decode(wire)).collect()), draws, made }
             }
-            Ok(Received { thrown: Some(thrown), draws, .. }) => Reply { outcome: Err(thrown), draws },
-            Err(reason) => Reply { outcome: Err(reason), draws: Vec::new() },
+            Ok(Received { thrown: Some(thrown), draws, made, .. }) => Reply { outcome: Err(thrown), draws, made },
+            Err(reason) => Reply { outcome: Err(reason), draws: Vec::new(), made: Vec::new() },
         }
     }
 

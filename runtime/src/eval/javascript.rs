@@ -5,23 +5,29 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
+use super::altered::no_exact_text;
 use super::{Helper, RenderContext, Stop, Value};
 use crate::base::{Refusal, RefusalKind};
 use crate::protocol::Variation;
 use crate::syntax::Expression;
-use crate::syntax::script::{Names, plain_reference};
+use crate::syntax::script::{Names, plain_reference, watched};
 use crate::syntax::template::{self, Reference};
 
 impl RenderContext<'_> {
-    pub async fn evaluate(self, expression: &Expression) -> Result<Value, Stop> {
+    /// `is_exact` says that the value may end in a file, a path or a command.
+    pub async fn evaluate(self, expression: &Expression, is_exact: bool) -> Result<Value, Stop> {
         let source = self.source();
         let code = &source[expression.code];
         if let Some(value) = self.follow(code) {
             return Ok(value);
         }
         let names = expression.names(&source.text).as_ref().map_err(|problem| Stop::at(source, problem.clone()))?;
-        let (names, values) = self.arguments_for(names);
-        self.compute(code, &names, values).await.map_err(|stop| stop.placed(source, expression.code))
+        let (parameters, values) = self.arguments_for(names);
+        let runnable = if is_exact { watched(code, &names.text_operands) } else { code.to_owned() };
+        let arguments = [runnable.into(), parameters.into()].into_iter().chain(values).collect();
+        let exact_at = is_exact.then_some(expression.code.start);
+        let values = self.watched_script(Helper::Expression, code, arguments, None, exact_at).await;
+        Ok(values.map_err(|stop| stop.placed(source, expression.code))?.pop().unwrap_or_default())
     }
 
     /// The value of a plain reference, where it is certain what the engine would say.
@@ -75,32 +81,52 @@ impl RenderContext<'_> {
     }
 
     /// What a reference in text stands for, given its first name's value. `None` leaves it as it is written.
+    ///
+    /// With `is_exact`, a reference into a binding is refused unless it finds something that has a text.
     pub(super) async fn interpolate<'v>(
         self,
         root: Option<&'v Value>,
         reference: Reference<'_>,
+        is_exact: bool,
     ) -> Result<Option<Cow<'v, str>>, Stop> {
         let Some(root) = root else { return Ok(None) };
         if let Some(length) = root.length().filter(|_| reference.members().eq(["length"])) {
             return Ok(Some(length.to_string().into()));
         }
-        Ok(match (root, root.json()) {
+        let text = match (root, root.json()) {
+            (Value::Undefined, _) if is_exact => None,
             (Value::Undefined, _) => reference.members().next().is_none().then(|| "undefined".into()),
+            (_, Some(json)) if is_exact && !template::has_exact_text(json, reference.members()) => None,
             (_, Some(json)) => template::bound_text(json, reference),
             (_, None) => {
+                let helper = if is_exact { Helper::InterpolateExactly } else { Helper::Interpolate };
                 let values = std::iter::once(root.clone()).chain(reference.members().map(Value::from)).collect();
-                self.helper(Helper::Interpolate, values).await?.as_str().map(|text| text.to_owned().into())
+                self.helper(helper, values).await?.as_str().map(|text| text.to_owned().into())
             }
-        })
+        };
+        if is_exact && text.is_none() { Err(no_exact_text(reference.0)) } else { Ok(text) }
     }
 
-    /// Runs JavaScript. A replay runs it again, since later code may need its closures, but with the same draws.
     pub async fn script(
         self,
         helper: Helper,
         code: &str,
         values: Vec<Value>,
         limit: Option<Duration>,
+    ) -> Result<Vec<Value>, Stop> {
+        self.watched_script(helper, code, values, limit, None).await
+    }
+
+    /// Runs JavaScript. A replay runs it again, since later code may need its closures, but with the same draws.
+    ///
+    /// `exact_at` is the offset of code whose results may end in a file, a path or a command.
+    pub(super) async fn watched_script(
+        self,
+        helper: Helper,
+        code: &str,
+        values: Vec<Value>,
+        limit: Option<Duration>,
+        exact_at: Option<usize>,
     ) -> Result<Vec<Value>, Stop> {
         let world = self.run.world().await;
         let recalled = world.recall(code);
@@ -111,6 +137,10 @@ impl RenderContext<'_> {
             (None, Some(limit)) => tokio::time::timeout(limit, call(Vec::new())).await.ok().transpose()?,
             (None, None) => Some(call(Vec::new()).await?),
         };
+        if let Some((reply, offset)) = reply.as_ref().zip(exact_at) {
+            self.note_integers(code, offset);
+            reply.made.iter().for_each(|made| self.note_made(made, offset));
+        }
         let (outcome, draws) = reply.map(|reply| (reply.outcome, reply.draws)).unzip();
         let variation = Variation { timed_out: outcome.is_none(), draws: draws.unwrap_or_default() };
         if limit.is_some() || !variation.draws.is_empty() {

@@ -1,5 +1,6 @@
 //! Runs a checked document from top to bottom. It reaches the world through effects alone.
 
+mod altered;
 mod block;
 mod builtins;
 mod call;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::Value as Json;
 
+use super::altered::Substitutes;
 use super::engine::Engine;
 use super::{RenderContext, Stop};
 use crate::base::{EffectError, Failure, Workers};
@@ -55,6 +56,7 @@ pub async fn run(
         world,
         vocabulary,
         engine: OnceCell::new(),
+        substitutes: Substitutes::default(),
         unprinted: RefCell::default(),
         last_id: Cell::new(0),
         steps: Cell::new(0),
@@ -82,6 +84,7 @@ pub struct Run<'a> {
     world: &'a dyn World,
     pub vocabulary: &'a dyn LazyVocabulary,
     engine: OnceCell<Engine>,
+    pub(super) substitutes: Substitutes,
     unprinted: RefCell<String>,
     last_id: Cell<Id>,
     /// Taken since the last chance to yield.

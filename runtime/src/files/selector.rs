@@ -14,7 +14,10 @@ pub(super) struct Selector {
 
 impl Selector {
     pub fn new(patterns: &Patterns) -> Self {
-        let (include, exclude) = (Automaton::new(&patterns.include), Automaton::new(&patterns.exclude));
+        let (include, exclude) = (
+            Automaton::new(alternatives(&patterns.include)),
+            Automaton::new(alternatives(&patterns.exclude).flat_map(with_subtree)),
+        );
         Self { include, exclude, directory: String::new() }
     }
 
@@ -50,6 +53,19 @@ impl Selector {
     }
 }
 
+fn alternatives(patterns: &[String]) -> impl Iterator<Item = Vec<Token>> {
+    // `Patterns` holds only what parses.
+    patterns.iter().flat_map(|pattern| Glob::parse(pattern)).flat_map(|glob| glob.alternatives())
+}
+
+/// To exclude a directory is to exclude all that is in it. A last segment of stars alone says how deep to go by itself.
+fn with_subtree(tokens: Vec<Token>) -> impl Iterator<Item = Vec<Token>> {
+    let name = tokens.rsplit(|token| *token == Token::Char('/')).next().unwrap_or_default();
+    let may_name_directory = name.is_empty() || name.iter().any(|token| *token != Token::Star);
+    let subtree = may_name_directory.then(|| [&tokens[..], &[Token::Char('/'), Token::Star, Token::Star]].concat());
+    std::iter::once(tokens).chain(subtree)
+}
+
 /// The segments of all patterns, end to end. A state is a sorted list of the segments that may match next.
 #[derive(Debug, Clone, Default)]
 struct Automaton {
@@ -67,10 +83,9 @@ enum Segment {
 }
 
 impl Automaton {
-    fn new(patterns: &[String]) -> Self {
+    fn new(alternatives: impl Iterator<Item = Vec<Token>>) -> Self {
         let mut automaton = Self::default();
-        // `Patterns` holds only what parses.
-        for tokens in patterns.iter().flat_map(|pattern| Glob::parse(pattern)).flat_map(|glob| glob.alternatives()) {
+        for tokens in alternatives {
             automaton.add(&tokens);
         }
         automaton.here.clone_from(&automaton.start);

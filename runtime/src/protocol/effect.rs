@@ -132,6 +132,8 @@ pub struct Command {
     pub directory: Directory,
     pub timeout: Option<Duration>,
     pub mode: CommandMode,
+    /// Whether output that is not UTF-8 is refused, because it goes on to a file, a path or a command.
+    pub needs_exact_output: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -14,6 +14,9 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     /// What the document will do when it runs.
     pub actions: Vec<Action>,
+    /// The `as` of each question that it or its components can ask, sorted. This is not kept in JSON.
+    #[serde(skip)]
+    pub questions: Vec<String>,
 }
 
 impl Report {

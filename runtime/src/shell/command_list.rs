@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::Hazard;
 use super::evaluation::Evaluation;
 use super::here_document::HereDocument;
+use super::layout::Position;
 use super::variables::{Slot, Variables};
 use super::word::{Source, Word, names};
 
@@ -22,6 +23,7 @@ pub struct CommandList {
     pub line_ended: bool,
     /// Set between a `|` and the next word, where a line end ends no command.
     pub is_piping: bool,
+    pub position: Position,
     previous: Word,
 }
 
@@ -81,10 +83,15 @@ pub struct Attributes {
 impl CommandList {
     /// After `;`, `&`, `|`, a parenthesis or a line end.
     pub fn end_command(&mut self) {
-        use Expects::{CaseIn, Condition, FirstPattern, Pattern};
-        if self.array.is_none() && !matches!(self.expects, CaseIn | FirstPattern | Pattern | Condition) {
+        if self.separates_commands() {
             self.expects = Expects::Command;
         }
+    }
+
+    /// Whether `;`, `&`, `|` or a line end stands between commands here, and not in a pattern, a test or an array.
+    pub fn separates_commands(&self) -> bool {
+        use Expects::{CaseIn, Condition, FirstPattern, Pattern};
+        self.array.is_none() && !matches!(self.expects, CaseIn | FirstPattern | Pattern | Condition)
     }
 
     pub fn in_condition(&self) -> bool {

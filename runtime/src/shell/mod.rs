@@ -4,9 +4,10 @@
 
 mod command_list;
 mod evaluation;
-mod failures;
 mod here_document;
+mod layout;
 mod lexer;
+mod strict;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -74,7 +75,7 @@ enum Hazard {
 pub fn command(language: &str, pieces: &[Piece], raw: bool) -> Result<Command, Refusal> {
     pieces.iter().try_for_each(refuse_nul)?;
     let (program, flag) = interpreter(language);
-    let (script, environment) = if raw || values(pieces).next().is_none() {
+    let (script, mut environment) = if raw || values(pieces).next().is_none() {
         (join(pieces, |text| text), Vec::new())
     } else if is_bash(language) {
         refer_to_variables(pieces)?
@@ -83,6 +84,8 @@ pub fn command(language: &str, pieces: &[Piece], raw: bool) -> Result<Command, R
         (join(pieces, |text| text), Vec::new())
     };
     refuse_long_script(&script)?;
+    let script = strict::script(program, script, &mut environment);
+    refuse_long_script(&script)?;
     Ok(Command { program: program.to_owned(), arguments: vec![flag.to_owned(), script], environment })
 }
 
@@ -90,14 +93,10 @@ pub fn is_bash(language: &str) -> bool {
     interpreter(language).0 == "bash"
 }
 
-/// The first line, counted from 0, with a command whose failure a bash script would go on after without a sign.
-pub fn line_of_hidden_failure(script: &str) -> Option<usize> {
-    if script.len() > MAX_STRING_BYTES || script.contains('\0') {
-        return None;
-    }
-    let script = script.replace("\r\n", "\n");
-    let before = &script.as_bytes()[..lexer::passed_over_failure(&script)?];
-    Some(memchr::memchr_iter(b'\n', before).count()).filter(|line| !failures::are_handled(&script, *line))
+/// Whether all that a block does with its words is to print them.
+pub fn only_prints(language: &str, script: &str) -> bool {
+    let can_be_read = is_bash(language) && script.len() <= MAX_STRING_BYTES && !script.contains('\0');
+    can_be_read && lexer::layout(&script.replace("\r\n", "\n")).is_some_and(|layout| !layout.does_more_than_print)
 }
 
 /// The program for a language, and the option that gives it a script.

@@ -387,29 +387,75 @@ fn a_deferred_command_takes_plain_values_only() {
     assert!(refusal("trap 'echo \"{v}\"' EXIT", "$(touch ran)").contains("single quotes"));
 }
 
+/// What the script prints, and whether it succeeds.
+fn ending(script: &str) -> (String, bool) {
+    let command = command("bash", &[Piece::Code(script.into())], false).unwrap();
+    let mut process = std::process::Command::new(command.program);
+    let output = process.args(command.arguments).envs(command.environment).output().unwrap();
+    (String::from_utf8_lossy(&output.stdout).into_owned(), output.status.success())
+}
+
 #[test]
-fn a_failure_that_a_script_passes_over_is_found() {
-    for (script, line) in [
-        ("a\nb", Some(0)),
-        ("echo\r\na; echo done", Some(1)),
-        ("x=$(a)\nb", Some(0)),
-        ("a | b\nc", Some(0)),
-        ("for x in 1 2; do\na\ndone", Some(1)),
-        ("if a; then\nb\nfi\nc", Some(1)),
-        ("a\nset -e\nb", Some(0)),
-        ("# set -e\nset -u\na\nb", Some(2)),
-        ("set -euo pipefail\na\nb", None),
-        ("set -o errexit; a; b", None),
-        ("set +e\na\nb", None),
-        ("a\necho $?", None),
-        ("a &&\nb &&\nc\n", None),
-        ("a |\nb \\\nc # d\n\n", None),
-        ("a || exit 1\nb || true\nc &\nd", None),
-        ("x=1\necho $(a)\nf() { a; }\nf", None),
-        ("if a; then b; else c; fi", None),
-        ("case $1 in a) b;; *) c;; esac", None),
-        ("cat <<E\na\nb\nE\n", None),
+fn a_script_stops_at_its_first_failure() {
+    for script in [
+        "false",
+        "false | cat",
+        "true | (exit 3) | cat",
+        "(false; echo no)",
+        "f() { false; echo no; }; f",
+        "f() { false; echo no; }; f | cat",
+        "{ false; echo no; } | cat",
+        "x=$(false; echo no)",
+        "echo \"$(false)\"",
+        "echo `false`",
+        "f() { false; }; export x=$(f | cat)",
+        "for x in $(false); do :; done",
+        "cat <<E\n$(false)\nE",
+        "false & true & wait",
     ] {
-        assert_eq!(line_of_hidden_failure(script), line, "{script}");
+        assert_eq!(ending(&format!("{script}\necho no")), (String::new(), false), "{script}");
     }
+}
+
+#[test]
+fn a_failure_that_is_handled_or_a_closed_pipe_stops_nothing() {
+    for script in [
+        "set +e\nfalse\nfalse | cat\necho y$(false)",
+        "false || echo y",
+        "if [ -z \"$(false)\" ]; then echo y; fi",
+        "echo y$(false || true)",
+        "yes | head -1",
+        "set -euo pipefail; yes | cat |& head -1",
+        "if yes | grep -q y; then echo y; fi",
+        "! yes | grep -q y || echo y",
+        "x=$(yes|head -1); echo $(yes $x|head -1)|cat",
+        "f() { yes; }; echo `f | head -1`",
+        "while :; do echo y; done | head -1",
+        "time -p for x in 1; do case y in n|y) yes | cat;; esac; done | head -1",
+        "set -- 1; for x do [[ a || b ]] | yes; done |\n head -1 # |",
+        "cat <<E | head -1\ny\nE",
+        "false || echo $? | tr 1 y",
+        "[ $LINENO -le 1 ] && echo y",
+    ] {
+        assert_eq!(ending(script), ("y\n".into(), true), "{script}");
+    }
+}
+
+#[test]
+fn a_job_that_outlasts_its_script_is_a_failure() {
+    for (script, succeeds) in [
+        ("JOB &", false),
+        ("JOB & disown; exit 0", false),
+        ("(JOB &)", false),
+        ("JOB & true & wait $!", false),
+        ("sleep 0.3 & wait", true),
+        ("JOB & kill $!", true),
+        ("JOB & kill $(jobs -p); wait", true),
+        ("JOB &\ntrap 'kill $!' EXIT # done", true),
+        ("trap 'kill $!' EXIT; JOB &", true),
+        ("false & wait $! || true; wait", true),
+    ] {
+        assert_eq!(ending(&script.replace("JOB", "sleep 3 >/dev/null 2>&1")).1, succeeds, "{script}");
+    }
+    assert_eq!(ending("trap 'echo $?' EXIT; true & exit 3"), ("3\n".into(), false));
 }

@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value as Json, json};
 
+use super::doubts::Doubt;
 use super::lines::lines;
-use super::scanner::scan_with_warnings;
+use super::scanner::scan_with_doubts;
 use super::target::Outline;
 use super::{MAX_DOCUMENT_BYTES, Node, Problem, Source, Span, frontmatter};
 use crate::base::Schema;
@@ -18,8 +19,8 @@ pub struct Document {
     pub declarations: Declarations,
     /// What went wrong in parsing. The rest of the document is still checked.
     pub problems: Vec<Problem>,
-    /// Of the fences that are probably not read as they were meant.
-    pub warnings: Vec<Problem>,
+    /// The places that are probably not read as they were meant, in order.
+    pub(crate) doubts: Vec<Doubt>,
     pub(crate) bound_names: OnceLock<Arc<HashSet<String>>>,
 }
 
@@ -37,7 +38,7 @@ impl Document {
     pub fn parse(source: Source) -> Self {
         let text = &source.text;
         let mut problems = Vec::new();
-        let (mut declarations, mut nodes, mut warnings) = Default::default();
+        let (mut declarations, mut nodes, mut doubts) = Default::default();
         if text.len() > MAX_DOCUMENT_BYTES {
             let problem = Problem::new("limit", Span::default(), "the document is larger than 64 MiB");
             problems.push(problem.hint("keep its data in files, and read them with `<File>`"));
@@ -48,11 +49,12 @@ impl Document {
                     .hint("remove it")
             }));
             declarations = Declarations::read(text, &mut problems);
+            problems.extend(late_frontmatter(text));
             let body_start = frontmatter::envelope(text).map_or(0, |envelope| envelope.body_start);
-            (nodes, warnings) =
-                scan_with_warnings(text, body_start).map_err(|problem| problems.push(problem)).unwrap_or_default();
+            (nodes, doubts) =
+                scan_with_doubts(text, body_start).map_err(|problem| problems.push(problem)).unwrap_or_default();
         }
-        Self { source, nodes, declarations, problems, warnings, bound_names: OnceLock::new() }
+        Self { source, nodes, declarations, problems, doubts, bound_names: OnceLock::new() }
     }
 
     /// Keeps only what `target` runs, or tells why it selects no single section.
@@ -64,10 +66,6 @@ impl Document {
         if whole_returns && !returns(&self.nodes) {
             self.declarations.returns = None;
         }
-        self.warnings.retain(|warning| {
-            let next = self.nodes.partition_point(|node| node.span().end <= warning.span.start);
-            self.nodes.get(next).is_some_and(|node| node.span().start <= warning.span.start)
-        });
         Ok(())
     }
 }
@@ -109,6 +107,22 @@ impl Declarations {
         schema.fill_defaults(&mut props)?;
         schema.validate(&props).map(|()| props)
     }
+}
+
+/// After a blank line frontmatter is text, which matters only if the body uses what it would have declared.
+fn late_frontmatter(text: &str) -> Option<Problem> {
+    let late = Some(text.trim_start()).filter(|late| late.len() < text.len())?;
+    let envelope = frontmatter::envelope(late)?;
+    let (keys, body) = (frontmatter::parse(late, envelope.yaml).ok()?, &late[envelope.body_start..]);
+    let is_used = (!keys.is_empty() && body.contains("{meta."))
+        || (keys.contains_key("props") && body.contains("props"))
+        || (keys.contains_key("returns") && body.contains("<Return"));
+    let start = text.len() - late.len();
+    let message = "this frontmatter does not start the document, so it is text and its values do not exist";
+    is_used.then(|| {
+        Problem::new("frontmatter", Span::new(start, start + 3), message)
+            .hint("remove the blank lines and spaces before the first `---`")
+    })
 }
 
 fn key_span(text: &str, yaml: Span, key: &str) -> Span {

@@ -3,10 +3,10 @@
 mod containers;
 mod directive;
 mod document;
+pub mod doubts;
 mod duration;
 mod extent;
 mod fence;
-mod fence_warnings;
 pub mod frontmatter;
 mod globals;
 mod lines;

@@ -2,19 +2,26 @@
 
 use std::collections::HashMap;
 
+use super::doubts::Doubt;
 use super::scanner::Token;
 use super::tag::{TagError, name_at};
 use super::{BrokenTag, Element, Node, Problem, Span};
 
 const MAX_ELEMENT_DEPTH: usize = 256;
 
-pub(super) fn nest(text: &str, start: usize, tokens: Vec<Token>) -> Result<Vec<Node>, Problem> {
+pub(super) fn nest(
+    text: &str,
+    start: usize,
+    tokens: Vec<Token>,
+    doubts: &mut Vec<Doubt>,
+) -> Result<Vec<Node>, Problem> {
     let paired = pair(text, &tokens);
     let mut tree = Tree { nodes: Vec::new(), open: Vec::new(), text_from: start };
     let element = |tag: Span, attributes| {
         let name = name_at(text, tag.start + 1).of(text).to_owned();
         Element { name, span: tag, tag, attributes, children: None, first_fence: None }
     };
+    let mut unpaired_opener = None;
     for (token, is_paired) in tokens.into_iter().zip(paired) {
         match token {
             Token::BareOpener(tag) if is_paired => tree.open(element(tag, Vec::new()))?,
@@ -34,7 +41,13 @@ pub(super) fn nest(text: &str, start: usize, tokens: Vec<Token>) -> Result<Vec<N
                 }
             }
             Token::Broken(tag) => tree.push(Node::Broken(tag)),
-            Token::BareOpener(_) | Token::Closer { .. } => {}
+            Token::BareOpener(_) if looks_generic(text, &token) => {}
+            Token::BareOpener(tag) => {
+                let name = name_at(text, tag.start + 1);
+                doubts.extend(stands_alone(text, tag).then_some(Doubt::LoneOpener(name)));
+                unpaired_opener = Some(name);
+            }
+            Token::Closer { name, .. } => doubts.push(Doubt::StrayCloser { name, opener: unpaired_opener }),
         }
     }
     tree.skip(Span::new(text.len(), text.len()));
@@ -93,6 +106,12 @@ fn pair(text: &str, tokens: &[Token]) -> Vec<bool> {
 
 fn looks_generic(text: &str, token: &Token) -> bool {
     matches!(token, Token::BareOpener(tag) if text[..tag.start].ends_with(|last: char| last.is_alphanumeric() || last == ':'))
+}
+
+fn stands_alone(text: &str, tag: Span) -> bool {
+    let is_line_end = |next: Option<char>| next.is_none_or(|next| matches!(next, '\n' | '\r'));
+    is_line_end(text[..tag.start].trim_end_matches([' ', '\t']).chars().next_back())
+        && is_line_end(text[tag.end..].trim_start_matches([' ', '\t']).chars().next())
 }
 
 struct Tree {

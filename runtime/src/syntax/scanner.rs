@@ -1,12 +1,13 @@
 //! Finds the tags and executable blocks of a body in one pass, skipping what hides them.
 
 use super::containers::{CODE_INDENT, Containers, is_in_prefix};
+use super::doubts::{self, Doubt};
 use super::extent::Extents;
 use super::fence::{Ending, Fence, Marks};
 use super::lines::Line;
 use super::spans::CodeSpans;
 use super::tag::{self, Opener, Reading};
-use super::{Block, BrokenTag, Directive, Node, Problem, Span, fence_warnings, nesting};
+use super::{Block, BrokenTag, Directive, Node, Problem, Span, nesting};
 
 /// Tags that fail to parse may reread the text this many times in all. Without a bound, some shapes are quadratic.
 const REREADINGS: usize = 32;
@@ -27,11 +28,11 @@ pub(super) enum Token {
 
 /// Cuts `text[start..]` into nodes. It fails only past a limit: whatever else does not parse is text.
 pub fn scan(text: &str, start: usize) -> Result<Vec<Node>, Problem> {
-    scan_with_warnings(text, start).map(|(nodes, _)| nodes)
+    scan_with_doubts(text, start).map(|(nodes, _)| nodes)
 }
 
-/// The same, with warnings of the fences that are probably not read as they were meant.
-pub(super) fn scan_with_warnings(text: &str, start: usize) -> Result<(Vec<Node>, Vec<Problem>), Problem> {
+/// The same, with the places that are probably not read as they were meant, in order.
+pub(super) fn scan_with_doubts(text: &str, start: usize) -> Result<(Vec<Node>, Vec<Doubt>), Problem> {
     cut(text, start, Extents::of(text, true))
 }
 
@@ -40,11 +41,12 @@ pub fn scan_generated(text: &str) -> Result<Vec<Node>, Problem> {
     cut(text, 0, Extents::of(text, false)).map(|(nodes, _)| nodes)
 }
 
-fn cut(text: &str, start: usize, extents: Extents) -> Result<(Vec<Node>, Vec<Problem>), Problem> {
+fn cut(text: &str, start: usize, extents: Extents) -> Result<(Vec<Node>, Vec<Doubt>), Problem> {
     let mut scanner = Scanner {
         text,
         tokens: Vec::new(),
-        warnings: Vec::new(),
+        doubts: Vec::new(),
+        start_before_any_fence: Some(start),
         containers: Containers::new(text, start),
         code_spans: CodeSpans::default(),
         extents,
@@ -62,13 +64,17 @@ fn cut(text: &str, start: usize, extents: Extents) -> Result<(Vec<Node>, Vec<Pro
         }
         at = scanner.take(at + found);
     }
-    Ok((nesting::nest(text, start, scanner.tokens)?, scanner.warnings))
+    let nodes = nesting::nest(text, start, scanner.tokens, &mut scanner.doubts)?;
+    scanner.doubts.sort_by_key(Doubt::start);
+    Ok((nodes, scanner.doubts))
 }
 
 struct Scanner<'a> {
     text: &'a str,
     tokens: Vec<Token>,
-    warnings: Vec<Problem>,
+    doubts: Vec<Doubt>,
+    /// Where the body starts, until a fence has been read.
+    start_before_any_fence: Option<usize>,
     containers: Containers<'a>,
     code_spans: CodeSpans,
     extents: Extents,
@@ -103,7 +109,7 @@ impl Scanner<'_> {
         let (margin, rest) = line.text.split_at(at - line.start);
         let (marks, prefix) = (Marks::starting(rest)?, self.containers.reach(line)?);
         if prefix.indent >= CODE_INDENT || prefix.rest.len() > rest.len() {
-            self.warnings.extend(fence_warnings::not_opened(marks, at, prefix.indent));
+            self.doubts.extend(doubts::in_unopened_fence(marks, at, prefix.indent));
             return None;
         }
         let mut fence = Fence::read(text, line, marks, self.containers.around(&prefix), prefix.indent);
@@ -113,7 +119,11 @@ impl Scanner<'_> {
         }
         let (end, directive) = (fence.end, Directive::parse(text, fence.info));
         self.containers.resume(end, &fence.containers);
-        self.warnings.extend(fence_warnings::badly_ended(text, &fence, directive.is_some()));
+        let before = self.start_before_any_fence.take().map(|start| &text[start..at]);
+        self.doubts.extend(match directive {
+            Some(_) => doubts::in_executable_fence(&fence),
+            None => doubts::in_passive_fence(text, &fence, before),
+        });
         match (directive, self.tokens.last()) {
             (Some(directive), _) => {
                 // The marks of a list or a quote stay in the text, so that the output stands where the block stood.
@@ -130,13 +140,17 @@ impl Scanner<'_> {
 
     fn skip_comment(&mut self, at: usize) -> usize {
         let closer = self.comments_close.then(|| self.text[at + 2..].find("-->")).flatten();
-        self.comments_close = closer.is_some();
-        closer.map_or(at + 4, |closer| at + 2 + closer + 3)
+        let end = closer.map(|closer| at + 2 + closer + 3);
+        if self.comments_close {
+            self.doubts.extend(doubts::in_comment(self.text, at, end));
+        }
+        self.comments_close = end.is_some();
+        end.unwrap_or(at + 4)
     }
 
     fn take_tag(&mut self, at: usize) -> usize {
         let (token, end) = match tag::read(self.text, at, &mut self.extents) {
-            Reading::Text => return at + 1,
+            Reading::Text => return self.take_non_element(at),
             Reading::Closer { name, end } => (Token::Closer { name, end }, end),
             Reading::Opener(opener) => {
                 let end = opener.tag.end;
@@ -145,11 +159,16 @@ impl Scanner<'_> {
             }
             Reading::Failed { reached, broken } => {
                 self.extents.reread += reached - at;
-                let Some(broken) = broken else { return at + 1 };
+                let Some(broken) = broken else { return self.take_non_element(at) };
                 (Token::Broken(Box::new(broken)), at + 1)
             }
         };
         self.tokens.push(token);
         end
+    }
+
+    fn take_non_element(&mut self, at: usize) -> usize {
+        self.doubts.extend(doubts::in_non_element(self.text, at));
+        at + 1
     }
 }

@@ -2,6 +2,7 @@
 
 mod global_changes;
 mod lexical;
+mod operands;
 mod replacement;
 
 use std::cell::Cell;
@@ -17,6 +18,7 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_semantic::{ReferenceId, ScopeFlags, ScopeId, SemanticBuilder};
 use oxc_span::SourceType;
 
+pub use self::operands::watched;
 use super::{Problem, Span, extent};
 
 /// The parser may recurse at every token, and a stack overflow would end the whole process.
@@ -41,6 +43,8 @@ pub struct Names {
     pub may_change_globals: bool,
     /// Each `$` pattern that a `replace` call probably means as text, with its offset.
     pub replacement_patterns: Vec<(&'static str, usize)>,
+    /// The operands that may be turned into text.
+    pub text_operands: Vec<Span>,
     /// For a block with very many declarations, code that means the same and compiles faster.
     pub faster_code: Option<String>,
 }
@@ -144,6 +148,7 @@ fn names(code: &str, prefix: usize) -> Result<Names, Problem> {
     let mut names = Names {
         may_change_globals: global_changes::may_change_globals(&parsed.program),
         replacement_patterns: survey.replacement_patterns.iter().map(|(pattern, at)| (*pattern, at - prefix)).collect(),
+        text_operands: operands::of(&parsed.program, prefix),
         faster_code: lexical::with_var(&parsed.program, scoping, &survey)?,
         ..Names::default()
     };

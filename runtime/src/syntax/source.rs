@@ -1,9 +1,10 @@
 //! A named text, places in it, and problems at those places.
 
+use std::borrow::Cow;
 use std::ops::{Index, Range};
 use std::sync::OnceLock;
 
-use super::lines::ends_line;
+use super::lines::{Line, ends_line};
 use crate::base::{Diagnostic, Severity};
 
 /// The largest document.
@@ -59,6 +60,8 @@ pub struct Source {
     pub name: String,
     pub text: String,
     landmarks: OnceLock<Vec<(usize, usize)>>,
+    /// What the document was saved with, unless that is LF.
+    other_line_ending: OnceLock<Option<&'static str>>,
 }
 
 impl Source {
@@ -66,7 +69,20 @@ impl Source {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        Self { name: name.into(), text, landmarks: OnceLock::new() }
+        Self { name: name.into(), text, landmarks: OnceLock::new(), other_line_ending: OnceLock::new() }
+    }
+
+    /// A stretch of the text as it would be if the document had been saved with LF.
+    pub fn with_lf<'a>(&self, stretch: &'a str) -> Cow<'a, str> {
+        let ending = || match Line::at(&self.text, 0).ending {
+            "\r\n" => Some("\r\n"),
+            "\r" if !self.text.contains('\n') => Some("\r"),
+            _ => None,
+        };
+        match self.other_line_ending.get_or_init(ending) {
+            Some(ending) => stretch.replace(ending, "\n").into(),
+            None => stretch.into(),
+        }
     }
 
     /// The line and column of an offset, both from 1.

@@ -162,6 +162,14 @@ fn text_of(value: Cow<'_, Json>) -> Cow<'_, str> {
     }
 }
 
+/// Whether the member has a text of its own, which `undefined` and `[object Object]` are not.
+pub fn has_exact_text<'k>(root: &Json, keys: impl Iterator<Item = &'k str>) -> bool {
+    fn holds_object(value: &Json) -> bool {
+        value.is_object() || value.as_array().is_some_and(|items| items.iter().any(holds_object))
+    }
+    matches!(descend(root, keys), Found::Value(value) if !holds_object(&value))
+}
+
 /// What `{meta.PATH}` or `{props.PATH}` stands for.
 pub fn declared_text<'a>(root: &'a Json, path: &str) -> Cow<'a, str> {
     match descend(root, path.split('.')) {

@@ -187,6 +187,10 @@ pub struct BrokenTag {
 }
 
 impl BrokenTag {
+    pub fn is_unclosed(&self) -> bool {
+        matches!(self.fault, super::tag::TagError::Unclosed)
+    }
+
     /// What to report if the name turns out to be a component's.
     pub fn problem(&self, text: &str) -> Problem {
         self.fault.problem(self.name.of(text), Span::new(self.start, self.name.end))

@@ -174,6 +174,7 @@ fn core_value(text: &str) -> Option<Json> {
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => "Infinity".into(),
         "-.inf" | "-.Inf" | "-.INF" => "-Infinity".into(),
         ".nan" | ".NaN" | ".NAN" => "NaN".into(),
+        _ if json::rounded_integer(text.trim_start_matches(['-', '+'])).is_some() => return None,
         // Whoever writes `12e567` means a commit and not infinity.
         _ => json::number(number(text).filter(|number| number.is_finite())?),
     })
@@ -185,5 +186,8 @@ fn number(text: &str) -> Option<f64> {
         Some(("0o", digits)) => (digits, 8),
         _ => return text.parse().ok(),
     };
-    u128::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+')).map(|number| number as f64)
+    u128::from_str_radix(digits, radix)
+        .ok()
+        .filter(|number| !digits.starts_with('+') && *number <= 1 << 53)
+        .map(|number| number as f64)
 }

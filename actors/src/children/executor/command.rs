@@ -30,6 +30,8 @@ const DAEMON_START: Duration = Duration::from_millis(100);
 const QUOTED_BYTES: usize = 2000;
 /// The cut could take the start off a key and leave the gate the rest, so this much is scanned before it.
 const SCANNED: usize = 16 << 10;
+const NOT_UTF8: &str = "the command's output is not UTF-8, so it cannot go to a file, a path or a command unchanged. \
+                        Let the command write the file itself, as in `… > file`, or convert the output with `iconv`";
 
 pub(super) type Message = Result<CommandOutput, EffectError>;
 
@@ -65,6 +67,7 @@ impl Commands {
         let group = spawn(command, workspace)?;
         self.keep_watchdog();
         let (id, timeout, is_daemon) = (command.id, command.timeout, command.mode == CommandMode::Daemon);
+        let exact = command.needs_exact_output.then_some(command.mode);
         let (sender, output) = mpsc::channel(2);
         let running = Rc::new(Running {
             output: Mutex::new(output),
@@ -82,7 +85,7 @@ impl Commands {
                     problems.on_early_exit.notify_one();
                 }
             };
-            let driven = drive(group, is_daemon, timeout, loan, sender, &running.stop);
+            let driven = drive(group, is_daemon, exact, timeout, loan, sender, &running.stop);
             if let (Err(error), ()) = tokio::join!(driven, watched) {
                 let _only_the_first_is_kept = problems.cleanup.set(format!("a command could not be ended: {error}"));
             }
@@ -171,9 +174,12 @@ fn spawn(
 }
 
 /// Passes a command's output on until it ends, ends its group, and says how it ended.
+///
+/// `exact` is the mode of a command whose output must be UTF-8.
 async fn drive(
     mut group: ProcessGroup,
     is_daemon: bool,
+    exact: Option<CommandMode>,
     timeout: Option<Duration>,
     mut loan: Loan,
     sender: mpsc::Sender<Message>,
@@ -211,7 +217,10 @@ async fn drive(
             pipe::forward(stderr, CommandOutput::Stderr, &sender, &gone, stop),
         )
     };
-    let last = tokio::join!(supervise, pipes).0?;
+    let (ending, (replaced_in_stdout, replaced_in_stderr)) = tokio::join!(supervise, pipes);
+    let is_inexact =
+        exact.is_some_and(|mode| replaced_in_stdout || (replaced_in_stderr && mode == CommandMode::Captured));
+    let last = ending?.and_then(|exit| if is_inexact { Err(Refusal::failed(NOT_UTF8).into()) } else { Ok(exit) });
     tokio::select! {
         biased;
         _ = sender.send(last) => {}

@@ -17,15 +17,16 @@ const CHUNK: usize = 64 << 10;
 const LARGEST_PIPE: usize = 1 << 20;
 const PROMPTLY: Duration = Duration::from_millis(100);
 
-/// Bytes that are not UTF-8 become U+FFFD, since the output is part of a text.
+/// Bytes that are not UTF-8 become U+FFFD, since the output is part of a text. Tells whether there were any.
 pub(super) async fn forward(
     pipe: Option<impl AsyncRead + Unpin>,
     wrap: fn(String) -> CommandOutput,
     sender: &mpsc::Sender<Message>,
     group_gone: &CancellationToken,
     stop: &CancellationToken,
-) {
-    let Some(mut pipe) = pipe else { return };
+) -> bool {
+    let Some(mut pipe) = pipe else { return false };
+    let mut replaced_any = false;
     let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
     let (mut bytes, mut read_since_gone) = (BytesMut::with_capacity(CHUNK), 0);
     loop {
@@ -36,13 +37,14 @@ pub(super) async fn forward(
             read_since_gone += bytes.len();
         }
         let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
-        let _there_is_room_for_all = decoder.decode_to_string(&bytes, &mut text, bytes.is_empty());
+        let (_, _, replaced) = decoder.decode_to_string(&bytes, &mut text, bytes.is_empty());
+        replaced_any |= replaced;
         if !text.is_empty() {
             // After a stop the pipe is still drained, or the command could block in its own cleanup.
             stop.run_until_cancelled(sender.send(Ok(wrap(text)))).await;
         }
         if bytes.is_empty() {
-            return;
+            return replaced_any;
         }
     }
 }

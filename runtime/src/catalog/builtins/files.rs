@@ -34,7 +34,7 @@ pub static DELETE: Builtin = Builtin {
     documentation: include_str!("../docs/file_delete.md"),
     forms: &[Form::self_closing(&[PATH]).admitted_by(Capability::DeleteFile)],
     operation: Some(|props, _, _| Ok(Operation::Change(Change::Delete(path(props)?)))),
-    ..Builtin::PLAIN
+    ..Builtin::RESERVED
 };
 
 pub static EDIT: Builtin = Builtin {
@@ -54,7 +54,7 @@ pub static EDIT: Builtin = Builtin {
     body: Body::Verbatim,
     rules: |element, text| element.children.as_ref().and_then(|_| patch(element, text).err()),
     operation: Some(edit),
-    ..Builtin::PLAIN
+    ..Builtin::RESERVED
 };
 
 pub static CREATE: Builtin = Builtin {
@@ -66,7 +66,7 @@ pub static CREATE: Builtin = Builtin {
     body: Body::Verbatim,
     rules: |element, text| element.children.as_ref().and_then(|_| Verbatim::of(element, text).err()),
     operation: Some(create),
-    ..Builtin::PLAIN
+    ..Builtin::RESERVED
 };
 
 pub static MOVE: Builtin = Builtin {
@@ -79,7 +79,7 @@ pub static MOVE: Builtin = Builtin {
         let to = WorkspacePath::parse(props.text("to").unwrap_or_default())?;
         Ok(Operation::Change(Change::Move { path: path(props)?, to }))
     }),
-    ..Builtin::PLAIN
+    ..Builtin::RESERVED
 };
 
 fn patch(element: &Element, text: &str) -> Result<Patch, Problem> {

@@ -74,6 +74,10 @@ pub fn find(name: &str) -> Option<&'static Builtin> {
     ALL.iter().copied().find(|builtin| builtin.name == name)
 }
 
+pub fn is_built_in(name: &str) -> bool {
+    find(name).is_some()
+}
+
 /// Whether no file can override the name.
 pub fn is_reserved(name: &str) -> bool {
     find(name).is_some_and(|builtin| builtin.reserved)

@@ -76,7 +76,7 @@ impl Answers<'_> {
         let (mut parts, mut from) = (Vec::new(), 0);
         for (start, end) in wildcards.chain([(template.len(), template.len())]) {
             let part = RefCell::default();
-            self.context.diverted(Sink::Keep(&part)).text(&template[from..start]).await?;
+            self.context.diverted(Sink::Keep(&part)).text(&template[from..start], false).await?;
             parts.push(part.take());
             from = end;
         }

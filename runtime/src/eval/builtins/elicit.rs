@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::Ran;
-use crate::base::Schema;
+use crate::base::{Schema, json};
 use crate::catalog::PropValues;
 use crate::eval::{Call, RenderContext, Stop};
 use crate::protocol::{Answer, Question};
@@ -12,7 +12,11 @@ pub async fn run(call: &Call<'_>) -> Ran {
     let schema = schema(call).await?;
     let name = call.element.quoted("as").map(str::to_owned);
     match ask(call.context, Question { name, ..Question::new(call.content().await?, schema.json) }).await? {
-        Answer::Value(value) => Ok(Some(crate::base::json::as_javascript_reads_it(value).into())),
+        Answer::Value(value) => {
+            json::require_exact_integers(&value)
+                .map_err(|why| Stop::raise("inexact", format!("invalid answer: {why}")))?;
+            Ok(Some(json::as_javascript_reads_it(value).into()))
+        }
         Answer::Edited(_) => Err(Stop::raise("failed", "only a review can be answered with an edit")),
     }
 }

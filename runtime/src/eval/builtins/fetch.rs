@@ -13,6 +13,7 @@ pub async fn run(call: &Call<'_>) -> Ran {
     if let Some(fault) = request_fault(url, method) {
         return Err(Stop::raise("invalid-prop", fault));
     }
+    call.context.refuse_altered("`url`", url.unwrap_or_default())?;
     let headers = call.props.json("headers").and_then(|headers| headers.as_object()).into_iter().flatten();
     let fetch = Fetch {
         url: url.unwrap_or_default().to_owned(),
@@ -22,5 +23,6 @@ pub async fn run(call: &Call<'_>) -> Ran {
         timeout: call.props.duration("timeout").or(call.context.run.settings.fetch_timeout),
     };
     let response = call.context.world_at(call.element.span).await.fetch(fetch).await?;
+    call.context.note_decoded(&response.body, call.element.span.start);
     Ok(Some(if call.is_captured() { json!(response).into() } else { response.body.into() }))
 }

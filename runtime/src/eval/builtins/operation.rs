@@ -3,27 +3,52 @@
 use std::sync::Arc;
 
 use super::Ran;
-use crate::catalog::{Builtin, Operation};
+use crate::catalog::{Builtin, Operation, PropValues};
 use crate::check::fixed_content;
-use crate::eval::{Call, Value};
+use crate::eval::{Call, Stop, Value};
 use crate::files::{AccessPolicy, Change, TextSource};
 use crate::protocol::{ChangeRequest, Observation, ReadRequest, SyntaxRequest};
 
 pub async fn run(builtin: &Builtin, call: &Call<'_>) -> Ran {
     let Some(describe) = builtin.operation else { return Ok(None) };
     let (run, access, directory) = (call.context.run, AccessPolicy::default(), call.context.directory.clone());
+    refuse_altered_props(call)?;
     let change = match describe(&call.props, call.element, &call.context.source().text)? {
-        Operation::Read(read) => return value(run.world().await.read(ReadRequest { read, access, directory }).await?),
+        Operation::Read(read) => {
+            let observation = run.world().await.read(ReadRequest { read, access, directory }).await?;
+            if let Observation::Grep(matches) = &*observation {
+                let lines = matches.iter().flat_map(|found| found.lines());
+                lines.for_each(|(_, line)| call.context.note_decoded(line, call.element.span.start));
+            }
+            return value(observation);
+        }
         Operation::Syntax(names) => {
             return value(
                 run.world().await.syntax(SyntaxRequest { names, selection: None, is_for_agent: false }).await?,
             );
         }
-        Operation::Write(path) => Change::Write { path, source: text_source(call), text: call.content().await?.into() },
+        Operation::Write(path) => {
+            let (source, text) = (text_source(call), call.content().await?);
+            if matches!(source, TextSource::Computed) {
+                call.context.refuse_altered("the file's text", &text)?;
+            }
+            Change::Write { path, source, text: text.into() }
+        }
         Operation::Change(change) => change,
     };
     call.context.world_at(call.element.span).await.change(ChangeRequest { change, access, directory }).await?;
     Ok(None)
+}
+
+fn refuse_altered_props(call: &Call<'_>) -> Result<(), Stop> {
+    for name in ["path", "to", "old", "new"] {
+        let Some(text) = call.props.text(name).filter(|text| call.element.text(name) != Some(text)) else { continue };
+        match name {
+            "path" | "to" => call.context.refuse_altered_path(&format!("`{name}`"), text)?,
+            _ => call.context.refuse_altered(&format!("`{name}`"), text)?,
+        }
+    }
+    Ok(())
 }
 
 /// It is judged as the preview judges it, so that the two agree on the file's encoding.

@@ -25,6 +25,7 @@ pub async fn safely(call: &Call<'_>) -> Ran {
 async fn parse(call: &Call<'_>) -> Result<Result<Json, (String, Vec<Violation>)>, Stop> {
     let schema = elicit::schema(call).await?;
     let input = call.content().await?;
+    call.context.note_integers(&input, call.element.span.start);
     let validate = move || match crate::base::json::parse(&input) {
         Ok(value) => match schema.violations(&value) {
             violations if violations.is_empty() => Ok(value),

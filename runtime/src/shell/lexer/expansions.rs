@@ -8,6 +8,9 @@ const UNKNOWN_PARAMETER: Hazard = Hazard::Unclear("a `${…}` that does not star
 
 impl Lexer<'_> {
     pub(super) fn dollar(&mut self) -> Result<(), Hazard> {
+        if ["$?", "${?", "$PIPESTATUS", "${PIPESTATUS"].into_iter().any(|state| self.sees(state)) {
+            self.layout.last_look_at_state = Some(self.at);
+        }
         match (self.peek(1), self.peek(2)) {
             (Some(b'('), Some(b'(')) => self.arithmetic_expansion("))", 3),
             (Some(b'['), _) => self.arithmetic_expansion("]", 2),

@@ -7,8 +7,8 @@ mod operators;
 
 use std::ops::Range;
 
-use super::command_list::CommandList;
-use super::failures::Failures;
+use super::command_list::{CommandList, Expects};
+use super::layout::Layout;
 use super::variables::Variables;
 use super::word::{Source, Word, is_name_byte, is_number};
 use super::{HOLE, Hazard, Value};
@@ -71,7 +71,7 @@ struct Lexer<'a> {
     word: Word,
     outer_words: Vec<Word>,
     variables: Variables,
-    failures: Failures,
+    layout: Layout,
     /// Ends the here-documents whose delimiters lose their quotes.
     fresh_delimiter: Option<String>,
     edits: Vec<(Range<usize>, String)>,
@@ -92,9 +92,9 @@ pub fn fill_holes(source: &str, values: &[Value]) -> Result<String, Hazard> {
     Ok(script + &source[copied..])
 }
 
-/// An offset in the first command whose failure the script would pass over. The script has no [`HOLE`].
-pub fn passed_over_failure(source: &str) -> Option<usize> {
-    read(source, &[]).ok()?.failures.passed_over
+/// The layout of a script that has no [`HOLE`], if it can be read with certainty.
+pub fn layout(source: &str) -> Option<Layout> {
+    Some(read(source, &[]).ok()?.layout).filter(|layout| !layout.is_unsure)
 }
 
 fn read<'a>(source: &'a str, values: &'a [Value<'a>]) -> Result<Lexer<'a>, Hazard> {
@@ -111,7 +111,7 @@ fn read<'a>(source: &'a str, values: &'a [Value<'a>]) -> Result<Lexer<'a>, Hazar
         word: Word::default(),
         outer_words: Vec::new(),
         variables: Variables::default(),
-        failures: Failures::default(),
+        layout: Layout::default(),
         fresh_delimiter: None,
         edits: Vec::new(),
     };
@@ -238,6 +238,7 @@ impl Lexer<'_> {
             self.word.splits |= !self.in_quotes();
             self.word.text.push_str("$?");
             self.outer_lists.push(std::mem::take(&mut self.list));
+            self.list.position.list_start = self.at + width;
         }
         if matches!(frame, Frame::Script | Frame::Substitution | Frame::Body | Frame::Arithmetic { .. }) {
             self.outer_words.push(std::mem::take(&mut self.word));
@@ -257,9 +258,24 @@ impl Lexer<'_> {
         if self.frames.len() > 1 && !self.list.here_documents.is_empty() {
             return Err(Hazard::Unclear("a here-document whose body lies outside its substitution"));
         }
+        self.list.position.end_command(b"", self.at, &mut self.layout);
+        let start = self.list.position.list_start;
         self.list = self.outer_lists.pop().unwrap_or_default();
         self.close();
+        if self.drops_status_of_list_from(start) && !self.layout.looks_at_state_from(start) {
+            self.layout.substitutions.push(start..self.at);
+        }
         Ok(())
+    }
+
+    /// Whether the list that has just closed is a command substitution that no assignment takes the status of.
+    fn drops_status_of_list_from(&self, start: usize) -> bool {
+        let (before, inside) = self.whole.split_at(start);
+        // `$(<file)` reads the file only if nothing else stands in it.
+        let runs_commands =
+            (before.ends_with(b"$(") || before.ends_with(b"`")) && !inside.trim_ascii_start().starts_with(b"<");
+        let is_assigned = self.list.expects == Expects::Command && self.word.assignment().is_some();
+        runs_commands && !is_assigned && self.list.array.is_none()
     }
 
     fn enter_region(&mut self, frame: Frame, inside: Range<usize>, resume: usize) -> Result<(), Hazard> {

@@ -4,8 +4,7 @@ use std::mem;
 
 use sha2::{Digest, Sha256};
 
-use super::super::command_list::{CommandList, Expects, Redirection};
-use super::super::failures::Failures;
+use super::super::command_list::{Expects, Redirection};
 use super::super::here_document::HereDocument;
 use super::super::word::{Source, is_name, is_number};
 use super::{Frame, HOLE, Hazard, Lexer, Quoting};
@@ -22,6 +21,9 @@ impl Lexer<'_> {
                 Some(document) => return self.body(&document, frame),
                 None => self.list.line_ended = false,
             }
+        }
+        if self.word.is_empty() && (self.sees("&>") || !b" \t\n;&|)#".contains(&byte)) && !self.sees("\\\n") {
+            self.list.position.start_word(self.at);
         }
         match byte {
             b'|' if self.list.expects_regex() => self.literal(byte),
@@ -44,19 +46,18 @@ impl Lexer<'_> {
             }
             b'\n' | b';' | b'&' | b'|' => {
                 self.end_word()?;
-                if self.eat(";;") || self.eat(";&") {
+                let is_pair = [";;", ";&", "&&", "||", "|&"].into_iter().any(|pair| self.sees(pair));
+                let operator = &self.source[self.at..self.at + 1 + usize::from(is_pair)];
+                if self.list.separates_commands() {
+                    self.list.position.end_command(operator, self.at, &mut self.layout);
+                }
+                self.at += operator.len();
+                if matches!(operator, b";;" | b";&") {
                     self.list.expects = Expects::FirstPattern;
-                    self.tell_failures(Failures::end_branch);
                 } else {
-                    if byte == b'&' || self.sees("||") {
-                        self.tell_failures(Failures::excuse_command);
-                    } else if byte != b'|' && !self.list.is_piping {
-                        self.tell_failures(Failures::end_command);
-                    }
                     self.list.end_command();
-                    self.list.is_piping |= byte == b'|';
+                    self.list.is_piping |= matches!(operator, b"|" | b"|&");
                     self.list.line_ended = byte == b'\n';
-                    self.at += 1;
                 }
             }
             _ => return self.word_byte(byte),
@@ -70,12 +71,19 @@ impl Lexer<'_> {
         }
         let word = mem::take(&mut self.word);
         self.pass_outward(&word);
-        self.list.is_piping = false;
+        let follows_pipe = mem::take(&mut self.list.is_piping);
         let is_redirected = self.list.redirection.is_some();
         let starts_command = self.list.expects == Expects::Command && !is_redirected && self.list.array.is_none();
-        if starts_command {
-            let at = self.at;
-            self.tell_failures(|failures| failures.start_command(&word, at));
+        self.layout.does_more_than_print |= is_redirected;
+        let position = &mut self.list.position;
+        position.word_end = self.at;
+        match (self.list.expects, word.keyword()) {
+            (_, name) if starts_command && word.assignment().is_none() => {
+                position.name_command(name, follows_pipe, &mut self.layout);
+            }
+            (Expects::FirstPattern, "esac") => position.close(&mut self.layout),
+            (Expects::LoopIn(_), "do") => position.restart(),
+            _ => {}
         }
         // A redirection can be all of a command, as in `$(<file)`.
         let may_print_anything =
@@ -84,13 +92,6 @@ impl Lexer<'_> {
             outer.add_source(Source::Unknown);
         }
         self.list.take(word, &mut self.variables)
-    }
-
-    /// The commands that count are the script's own, and those whose output it assigns.
-    fn tell_failures(&mut self, event: impl FnOnce(&mut Failures)) {
-        if matches!(&self.outer_lists[..], [] | [CommandList { expects: Expects::Command, .. }]) {
-            event(&mut self.failures);
-        }
     }
 
     /// At the `[` of `name[…]=` or of `name=([…]=…)`.
@@ -134,7 +135,6 @@ impl Lexer<'_> {
             self.list.expects = Expects::Pattern;
         } else if !self.list.in_condition() {
             self.list.end_command();
-            self.tell_failures(Failures::excuse_command);
             if self.sees("(\\\n(") {
                 return Err(SPLIT_OPERATOR);
             }
@@ -143,6 +143,7 @@ impl Lexer<'_> {
                 return Ok(());
             }
             self.list.open_subshells += 1;
+            self.list.position.open();
         }
         self.at += 1;
         Ok(())
@@ -154,12 +155,15 @@ impl Lexer<'_> {
         if self.list.array.take().is_some() || self.list.in_condition() {
             return Ok(());
         }
-        if self.list.expects != Expects::Pattern {
+        if self.list.expects == Expects::Pattern {
+            self.list.position.restart();
+        } else {
             match self.list.open_subshells.checked_sub(1) {
                 Some(open) => self.list.open_subshells = open,
                 None if frame == Frame::Substitution => return self.close_commands(),
                 None => return Err(Hazard::Unclear("a `)` that closes nothing")),
             }
+            self.list.position.close(&mut self.layout);
         }
         self.list.expects = Expects::Command;
         Ok(())

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use proptest::prelude::*;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use crate::syntax::scanner::scan_with_warnings;
+use crate::syntax::scanner::scan_with_doubts;
 use crate::syntax::*;
 
 /// The line of each executable fence, counted from 1, with what it holds.
@@ -93,15 +93,14 @@ fn fences_are_where_commonmark_has_them_and_hold_the_same() {
 
 #[test]
 fn a_script_that_is_written_from_the_margin_is_taken_as_it_stands() {
-    for (text, code, warning) in [
-        ("  ```py exec\nif a:\n  b\n  ```\n", "if a:\n  b\n", None),
-        ("1. a\n   ```sh exec\n   cat <<E\nb\nE\n   ```\n", "   cat <<E\nb\nE\n", Some("outdented-fence")),
-        ("- a\n  ```sh exec\n  b\n```\n", "  b\n", Some("outdented-fence")),
-        ("- a\n  ```sh exec\n  b\n- c\n  ```sh\n  ```\n", "b\n", Some("unclosed-fence")),
+    for (text, code, doubts) in [
+        ("  ```py exec\nif a:\n  b\n  ```\n", "if a:\n  b\n", 0),
+        ("1. a\n   ```sh exec\n   cat <<E\nb\nE\n   ```\n", "   cat <<E\nb\nE\n", 1),
+        ("- a\n  ```sh exec\n  b\n```\n", "  b\n", 1),
+        ("- a\n  ```sh exec\n  b\n- c\n  ```sh\n  ```\n", "b\n", 1),
     ] {
         assert_eq!(blocks(text).iter().map(Block::code).collect::<Vec<_>>(), [code], "{text}");
-        let warnings = scan_with_warnings(text, 0).unwrap().1;
-        assert_eq!(warnings.iter().map(|warning| warning.code).collect::<Vec<_>>(), Vec::from_iter(warning), "{text}");
+        assert_eq!(scan_with_doubts(text, 0).unwrap().1.len(), doubts, "{text}");
     }
 }
 
