@@ -4,7 +4,7 @@
 
 #![no_main]
 
-use xmd_runtime::shell::{Piece, command};
+use xmd_runtime::shell::{Piece, command, with_values};
 
 const HOLE: char = '%';
 const VARIABLE: &str = "XMD_VALUE_1";
@@ -39,7 +39,9 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
 fn script(source: &str, value: &str) -> Option<String> {
     let hole = Piece::Value { reference: "{v}".into(), text: value.into() };
     let pieces: Vec<_> = source.split(HOLE).flat_map(|code| [hole.clone(), Piece::Code(code.into())]).skip(1).collect();
-    let mut command = command("bash", &pieces, false).ok()?;
+    // What makes it stop at a failure is added to any script without a panic.
+    command("bash", &pieces, false).ok()?;
+    let mut command = with_values("bash", &pieces, false).ok()?;
     assert_eq!(command.environment, [(VARIABLE.to_owned(), value.to_owned())]);
     command.arguments.pop()
 }

@@ -11,6 +11,7 @@ const COMPONENTS: &[(&str, &str)] = &[
     ("Pong", "<Ping />"),
     ("Tidy", "<File.Delete path=\"log\" />"),
     ("CodeBlock", "mine"),
+    ("Ask", "<Elicit schema={{}} as=\"sure\" />"),
 ];
 
 /// The components above, and a chain in which `Link9` invokes `Link8`, and so on down to `Link1`.
@@ -156,6 +157,13 @@ fn overriding_a_built_in_is_one_warning() {
     let text = "<CodeBlock /><CodeBlock />";
     assert_eq!(found(text), ["overrides-builtin :1:1"]);
     assert!(report(text).passed());
+}
+
+#[test]
+fn the_report_names_every_question_that_can_be_asked() {
+    let ask = |name: &str| format!("<Elicit schema={{{{}}}} as=\"{name}\" />");
+    let text = format!("{}<If condition={{false}}>{}<Ask /></If>{}", ask("b"), ask("a"), ask("b"));
+    assert_eq!(report(&text).questions, ["a", "b", "sure"]);
 }
 
 #[test]

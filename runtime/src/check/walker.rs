@@ -33,7 +33,12 @@ pub(super) fn walk(document: Arc<Document>, name: &str, resolver: &mut Resolver<
         to,
         deferred: false,
     };
-    walker.nodes(&document.nodes, around);
+    let is_result = |node: &Node| node.element().is_some_and(|element| matches!(&*element.name, "Output" | "Return"));
+    let drops_other_text = document.nodes.iter().any(is_result);
+    for node in &document.nodes {
+        let to = if drops_other_text && !is_result(node) { Place::PRINTED } else { to };
+        walker.nodes(std::slice::from_ref(node), Surroundings { to, ..around });
+    }
     let mut found = walker.found;
     found.problems.extend(catalog::builtins::documents::return_problems(&document));
     Walked { document, found }
@@ -133,8 +138,10 @@ impl<'a> Walker<'a, '_> {
                     Vec::from_iter(problem)
                 }
             };
+            // The text that follows a broken tag starts at the same offset as that.
+            let offset = if let Node::Broken(tag) = node { tag.name.start } else { node.span().start };
             match around.deferred {
-                true => self.found.deferred.extend(problems.into_iter().next().map(|first| (node.span().start, first))),
+                true => self.found.deferred.extend(problems.into_iter().next().map(|first| (offset, first))),
                 false => self.found.problems.extend(problems),
             }
         }

@@ -124,7 +124,7 @@ impl<'a> RenderContext<'a> {
             Node::Text(span) => (self.prose(*span).await, *span),
             Node::Element(element) => (self.element(element).await, element.tag),
             Node::Block(block) => (Box::pin(self.block(block)).await, block.head),
-            Node::Broken(_) => (self.raise_deferred(node.span()), node.span()),
+            Node::Broken(tag) => (self.raise_deferred(tag.name), node.span()),
         };
         rendered.map_err(|stop| stop.placed(self.source(), span))
     }

@@ -71,11 +71,21 @@ enum Hazard {
     Unclear(&'static str),
 }
 
-/// The command that runs a block. With `raw`, values are spliced in as code.
+/// The command that runs a block, and stops at its first failure. With `raw`, values are spliced in as code.
 pub fn command(language: &str, pieces: &[Piece], raw: bool) -> Result<Command, Refusal> {
+    let mut command = with_values(language, pieces, raw)?;
+    let script = command.arguments.pop().unwrap_or_default();
+    let script = strict::script(&command.program, script, &mut command.environment);
+    refuse_long_script(&script)?;
+    command.arguments.push(script);
+    Ok(command)
+}
+
+/// The same command with nothing added to its script but the values.
+pub fn with_values(language: &str, pieces: &[Piece], raw: bool) -> Result<Command, Refusal> {
     pieces.iter().try_for_each(refuse_nul)?;
     let (program, flag) = interpreter(language);
-    let (script, mut environment) = if raw || values(pieces).next().is_none() {
+    let (script, environment) = if raw || values(pieces).next().is_none() {
         (join(pieces, |text| text), Vec::new())
     } else if is_bash(language) {
         refer_to_variables(pieces)?
@@ -83,8 +93,6 @@ pub fn command(language: &str, pieces: &[Piece], raw: bool) -> Result<Command, R
         values(pieces).try_for_each(|(reference, text)| refuse_unless_plain(program, reference, text))?;
         (join(pieces, |text| text), Vec::new())
     };
-    refuse_long_script(&script)?;
-    let script = strict::script(program, script, &mut environment);
     refuse_long_script(&script)?;
     Ok(Command { program: program.to_owned(), arguments: vec![flag.to_owned(), script], environment })
 }

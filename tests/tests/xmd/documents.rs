@@ -1,4 +1,4 @@
-//! Documents as people write them: fences, scripts, warnings and sizes.
+//! Documents as people write them: fences, scripts, mistakes and sizes.
 
 use serde_json::Value as Json;
 
@@ -25,20 +25,27 @@ fn checked(text: &str) -> String {
 }
 
 #[test]
-fn what_would_go_wrong_silently_gets_a_warning_at_its_place() {
+fn what_would_go_wrong_silently_is_reported_at_its_place() {
     let declared = "---\ndir: d\nprops: {a: {}, b: {default: 1}, c: {}, d-e: {}}\nrequired: [c]\n---\n";
     for (text, expected) in [
-        (declared.to_owned() + &exec("echo {props.a} {meta.dir}"), "absent-prop 7:6, not-interpolated 7:16"),
-        (declared.to_owned() + &exec("echo {props.d-e}"), "not-interpolated 7:6"),
-        (declared.to_owned() + &exec("echo {props.b} {props.c} ${props.a} \\{meta.dir} {meta.other}"), ""),
+        (declared.to_owned() + &exec("touch {props.z} {meta.dir}"), "undeclared 7:7, not-interpolated 7:17"),
+        (declared.to_owned() + &exec("touch {props.d-e}"), "not-interpolated 7:7"),
+        (declared.to_owned() + &exec("echo {meta.dir} > f"), "not-interpolated 7:6"),
+        (declared.to_owned() + &exec("touch {props.b} {props.c} ${props.a} \\{meta.dir} {meta.other}"), ""),
         (format!("{declared}<If condition={{props.a}}>\n{}</If>", exec("echo {props.a}")), ""),
         ("<File path=\"f\"><If condition>a\\{2\\}</If></File>".into(), "dropped-backslash 1:31"),
         ("\\{2\\} <File path=\"f\">\\{x} \\\\{2\\}</File>".into(), ""),
         (exec("awk '\\{print $1}'"), "dropped-backslash 2:6"),
-        ("<Json value={'a'.replace('a', '$$')} />".into(), "replacement-pattern 1:31"),
-        ("> ```js eval\n> 'a'.replaceAll(/a/g, `$'`)\n> ```".into(), "replacement-pattern 2:24"),
-        (eval("'a'.replace(/(a)/, '$$$1').replace('a', () => '$$').replace('a', '$HOME')"), ""),
-        ("- ```sh exec\n  echo\n  make\n  make install\n  ```".into(), "hidden-failure 3:3"),
+        ("<File path={'a'.replace('a', '$$')} />".into(), "replacement-pattern 1:30"),
+        (
+            "> ```js eval\n> let a = 'a'.replace(/a/g, `$'`)\n> ```\n<File path={a} />".into(),
+            "replacement-pattern 2:29",
+        ),
+        (
+            eval("let a = 'a'.replace(/(a)/, '$$$1').replace('a', () => '$$').replace('a', '$HOME')")
+                + "<File path={a} />",
+            "",
+        ),
         ("a\n2. ```sh exec\n".into(), "not-run 2:4"),
         ("```sh\nls\n\n<File path=\"a\">b</File>\n".into(), "unclosed-fence 1:1"),
         ("````\n    ```sh exec\n````\n".into(), ""),
@@ -46,6 +53,151 @@ fn what_would_go_wrong_silently_gets_a_warning_at_its_place() {
         ("1. ```js eval\n   let a;\n   let b = ;\n   ```".into(), "javascript 3:12"),
     ] {
         assert_eq!(checked(&text), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_step_that_would_vanish_or_run_by_accident_stops_the_run_before_it_starts() {
+    for (text, saying) in [
+        ("```sh exec\nrm -rf src/", "never closed"),
+        ("- ```sh exec\n  rm a\n- b\n", "never closed"),
+        ("Then:\n\n    ```sh exec\n    ls\n    ```\n", "left margin"),
+        ("```sh Exec\nls\n```\n", "`sh exec`"),
+        ("```sh exce\nls\n```\n", "`sh exec`"),
+        ("```sh,exec\nls\n```\n", "`sh exec`"),
+        ("```exec sh\nls\n```\n", "`sh exec`"),
+        ("```js evl\n1\n```\n", "`js eval`"),
+        ("```text\nso <File.Delete path=\"a\" />\n", "never closed"),
+        ("```text\nan example\n\n```sh exec\nls\n```\n", "close this one first"),
+        ("<!-- a\n<File.Delete path=\"a\" />\n<!-- b -->\n", "unclosed-comment"),
+        ("<!-- a\n```sh exec\necho '-->'\n```\n", "unclosed-comment"),
+        ("<!-- a\n<File.Delete path=\"a\" />\n", "unclosed-comment"),
+        ("<Fiel path=\"a\">b</File>", "`<File>`"),
+        ("<Nots title=\"a\">b</Note>", "`<Note>`"),
+        ("<file.delete path=\"a\" />", "`<File.Delete>`"),
+        ("<Promt>a</Prompt>", "`<Prompt>`"),
+        ("<Prompt>a</Promt>", "`<Prompt>`"),
+        ("<TempDir>\n```sh exec\nrm *\n```\n", "`</TempDir>`"),
+        ("<File.Create path=\"a\">\n```md\n```js\n```\n```\n</File.Create>\n", "more backticks"),
+    ] {
+        let project = Project::new();
+        project.write("components/Note.md", "---\nprops: {title: {}}\n---\n<Content />");
+        project
+            .write("doc.md", format!("<File path=\"first\">a</File>\n\n{text}"))
+            .shell("xmd run doc.md")
+            .fails(1, saying);
+        assert!(!project.path("first").exists(), "{text}");
+    }
+    run("Here it is:\n\n````markdown\n# Note\n<File path=\"a\">b</File>\n````\nEnjoy.\n").fails(1, "none would run");
+    run("\n---\nv: 2\n---\n{meta.v}").fails(1, "blank lines");
+}
+
+#[test]
+fn a_step_that_is_only_shown_or_put_aside_is_no_mistake() {
+    for text in [
+        "<!-- <File.Delete path=\"a\" /> -->\n<!--\n```sh exec\nls\n```\n-->\n",
+        "# Usage\n\n````md\n# Title\n```sh exec\nls\n```\n````\n",
+        "```diff\n@@\n ```sh exec\n```\n",
+        "```python exec=\"on\"\n```\n```{r, eval=FALSE}\n```\n```eval_rst\n```\n",
+        "<Field name=\"a\"> and <output name=\"b\">, then\n```rust\nArc<File>\n",
+        "<File path=\"a.xml\"><file path=\"b\" /></File>",
+        "\n---\nv: 2\n---\n",
+    ] {
+        assert_eq!(checked(text), "", "{text}");
+    }
+}
+
+#[test]
+fn text_for_a_file_a_path_or_a_command_is_exact_or_refused() {
+    let start = "---\nprops: {absent: {}}\n---\n<Let as=\"x\" value=\"v\" /><Let as=\"o\" value={{a: 1}} />\n";
+    let file = |content: &str| format!("<File path=\"out\">{content}</File>");
+    let not_utf8 = "```sh exec as=\"r\"\nprintf 'caf\\351'\n```\n";
+    for (text, saying) in [
+        (file("{props.title}"), "`\\{props.title}`"),
+        (file("{meta.title}"), "`\\{meta.title}`"),
+        (file("{props.absent}"), "`default`"),
+        (file("{o}"), "<Json value={o} />"),
+        (file("{o.b}"), "undefined"),
+        (file("{x.trim()}"), "<Let"),
+        (file("{JSON.stringify(o)}"), "<Let"),
+        (file("${x}"), "`$\\{x}`"),
+        (file("{{x}}"), "`{\\{x}}`"),
+        (file("a\\{4\\}"), "`\\\\{`"),
+        ("<Let as=\"t\">{o}</Let><Each in={[t]} let=\"u\">".to_owned() + &file("{u}") + "</Each>", "object"),
+        ("<Save>{x.trim()}</Save>".into(), "<Let"),
+        ("<Save text={`${o.b}`} />".into(), "`undefined`"),
+        ("<Save {...{text: 'a' + o}} />".into(), "`[object Object]`"),
+        ("<Show as=\"t\" />".to_owned() + &file("{t}"), "`\\{meta.title}`"),
+        (eval("const lines = []; lines.push('a' + o.b)") + &file("{lines}"), "`undefined`"),
+        ("<File path=\"{x}/out\">a</File>".into(), "path={`…${x}…`}"),
+        ("<File.Move path=\"in\" to={`out${o.b}`} />".into(), "`undefined`"),
+        ("<File.Edit path=\"in\" old=\"a\" new=\"{x}\" />".into(), "new={\"…{x}…\"}"),
+        ("<File.Edit path=\"in\" old=\"a\" new={String(o)} />".into(), "`[object Object]`"),
+        (exec("touch out {props.absent}"), "`default`"),
+        (not_utf8.to_owned() + &file("{r.stdout}"), "not UTF-8"),
+        ("<Grep pattern=\"^a\" include={[\"in\"]} as=\"g\" /><Save text={g[0].text} />".into(), "not UTF-8"),
+        ("<Parse schema={{}} as=\"n\">1234567890123456789</Parse>".to_owned() + &file("{n}"), "more digits"),
+        ("<Save text={`${JSON.parse('123456789' + '0123456789')}`} />".into(), "more digits"),
+    ] {
+        let project = Project::new();
+        project.write(
+            "components/Save.md",
+            format!("---\nprops: {{text: {{default: ''}}}}\n---\n{}", file("{props.text}<Content />")),
+        );
+        project.write("components/Show.md", "{meta.title}").write("in", b"a\xe9");
+        project.write("doc.md", start.to_owned() + &text).shell("xmd run doc.md").fails(1, saying);
+        assert!(!project.path("out").exists(), "{text}");
+    }
+    for (text, written) in [
+        (
+            file("\\{props.a} \\{x.trim()} $\\{x} {\\{x}} \\\\{4\\} ${y} {y}"),
+            "{props.a} {x.trim()} ${x} {{x}} \\{4\\} ${y} {y}",
+        ),
+        ("{o} {o.b} <Json value={`${o.b}`} />".to_owned() + &file("{x} is not undefined"), "v is not undefined"),
+        ("<Let as=\"t\" value={`${typeof o.b} ${o.b ?? 2}`} />".to_owned() + &file("{t}"), "undefined 2"),
+        (not_utf8.to_owned() + &file("{r.exitCode}"), "0"),
+        (file(&format!("\n{}", exec("printf '\\357\\277\\275'"))), "\n\u{fffd}"),
+    ] {
+        let project = Project::new();
+        project.write("doc.md", start.to_owned() + &text).shell("xmd run doc.md").ok();
+        assert_eq!(project.read("out"), written);
+    }
+}
+
+#[test]
+fn a_long_integer_keeps_its_digits_or_is_refused() {
+    let (project, long) = (Project::new(), "1234567890123456789");
+    assert_eq!(run(&format!("---\nid: {long}\n---\n{{meta.id}}")).ok(), long);
+    project.write("doc.md", "---\nprops: {id: {type: integer}}\n---\n{props.id}");
+    project.shell(&format!("xmd run doc.md --props-id {long}")).fails(2, "more digits");
+    project.write("doc.md", "<Elicit schema={{}} as=\"id\" />{id}").write("answers", long);
+    project.shell("xmd run doc.md --answers answers").fails(1, "more digits");
+}
+
+#[test]
+fn a_document_saved_with_crlf_writes_what_its_lf_twin_writes() {
+    let text = "<Let as=\"a\">1\n2</Let><Let as=\"b\" value=\"3\n4\" />\n<File path=\"out\">{a}\n{b}\n<Part /></File>";
+    let project = Project::new();
+    project.write("Part.md", "5\r\n").write("doc.md", text.replace('\n', "\r\n"));
+    assert_eq!(project.shell("xmd run doc.md").ok(), "\r\n");
+    assert_eq!(project.read("out"), "1\n2\n3\n4\n5\n");
+}
+
+#[test]
+fn only_a_search_directory_replaces_a_built_in_and_none_replaces_an_edit() {
+    let project = Project::new();
+    project.write("Json.md", "notes").write("components/File/Delete.md", "mine").write("old", "");
+    assert_eq!(project.shell("xmd -e '<Json value={1} /><File.Delete path=\"old\" />'").ok(), "1");
+    assert!(!project.path("old").exists());
+}
+
+#[test]
+fn excluding_a_directory_excludes_all_that_is_in_it() {
+    let project = Project::new();
+    project.write("a", "").write("d/b", "").write("d/e/c", "");
+    for (exclude, left) in [("d", "a"), ("./d/", "a"), ("**/e", "a,d/b"), ("d/*", "a,d/e/c"), ("e", "a,d/b,d/e/c")] {
+        let glob = format!("<Glob include={{[\"a\", \"d/**\"]}} exclude={{[\"{exclude}\"]}} as=\"g\" />{{g}}");
+        assert_eq!(project.shell(&format!("xmd -e '{glob}'")).ok(), left);
     }
 }
 

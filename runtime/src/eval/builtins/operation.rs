@@ -16,10 +16,7 @@ pub async fn run(builtin: &Builtin, call: &Call<'_>) -> Ran {
     let change = match describe(&call.props, call.element, &call.context.source().text)? {
         Operation::Read(read) => {
             let observation = run.world().await.read(ReadRequest { read, access, directory }).await?;
-            if let Observation::Grep(matches) = &*observation {
-                let lines = matches.iter().flat_map(|found| found.lines());
-                lines.for_each(|(_, line)| call.context.note_decoded(line, call.element.span.start));
-            }
+            note_decoded(call, &observation);
             return value(observation);
         }
         Operation::Syntax(names) => {
@@ -29,15 +26,23 @@ pub async fn run(builtin: &Builtin, call: &Call<'_>) -> Ran {
         }
         Operation::Write(path) => {
             let (source, text) = (text_source(call), call.content().await?);
-            if matches!(source, TextSource::Computed) {
-                call.context.refuse_altered("the file's text", &text)?;
-            }
+            call.context.refuse_altered("the file's text", &text)?;
             Change::Write { path, source, text: text.into() }
         }
         Operation::Change(change) => change,
     };
     call.context.world_at(call.element.span).await.change(ChangeRequest { change, access, directory }).await?;
     Ok(None)
+}
+
+fn note_decoded(call: &Call<'_>, observation: &Observation) {
+    let note = |text: &str| call.context.note_decoded(text, call.element.span.start);
+    match observation {
+        Observation::Grep(matches) => matches.iter().flat_map(|found| found.lines()).for_each(|(_, line)| note(line)),
+        Observation::Glob(paths) => paths.iter().for_each(|path| note(path)),
+        Observation::Sizes(files) => files.iter().for_each(|file| note(&file.path)),
+        Observation::File(_) | Observation::MissingFile | Observation::Syntax(_) => {}
+    }
 }
 
 fn refuse_altered_props(call: &Call<'_>) -> Result<(), Stop> {
