@@ -227,7 +227,7 @@ pub fn fixed_content(
         };
         for piece in template::in_prose(&document.source[*span]) {
             content.push_str(&match piece {
-                Piece::Text(text) => text.into(),
+                Piece::Text(text) => document.source.with_lf(text),
                 Piece::Meta(path) => template::declared_text(&document.declarations.meta, path),
                 Piece::Prop(path) => template::declared_text(props.as_ref()?, path),
                 Piece::Binding(reference) if is_bound(reference.root()) => return None,
