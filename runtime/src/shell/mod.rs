@@ -4,9 +4,10 @@
 
 mod command_list;
 mod evaluation;
-mod failures;
 mod here_document;
+mod layout;
 mod lexer;
+mod strict;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -70,8 +71,18 @@ enum Hazard {
     Unclear(&'static str),
 }
 
-/// The command that runs a block. With `raw`, values are spliced in as code.
+/// The command that runs a block, and stops at its first failure. With `raw`, values are spliced in as code.
 pub fn command(language: &str, pieces: &[Piece], raw: bool) -> Result<Command, Refusal> {
+    let mut command = with_values(language, pieces, raw)?;
+    let script = command.arguments.pop().unwrap_or_default();
+    let script = strict::script(&command.program, script, &mut command.environment);
+    refuse_long_script(&script)?;
+    command.arguments.push(script);
+    Ok(command)
+}
+
+/// The same command with nothing added to its script but the values.
+pub fn with_values(language: &str, pieces: &[Piece], raw: bool) -> Result<Command, Refusal> {
     pieces.iter().try_for_each(refuse_nul)?;
     let (program, flag) = interpreter(language);
     let (script, environment) = if raw || values(pieces).next().is_none() {
@@ -90,14 +101,10 @@ pub fn is_bash(language: &str) -> bool {
     interpreter(language).0 == "bash"
 }
 
-/// The first line, counted from 0, with a command whose failure a bash script would go on after without a sign.
-pub fn line_of_hidden_failure(script: &str) -> Option<usize> {
-    if script.len() > MAX_STRING_BYTES || script.contains('\0') {
-        return None;
-    }
-    let script = script.replace("\r\n", "\n");
-    let before = &script.as_bytes()[..lexer::passed_over_failure(&script)?];
-    Some(memchr::memchr_iter(b'\n', before).count()).filter(|line| !failures::are_handled(&script, *line))
+/// Whether all that a block does with its words is to print them.
+pub fn only_prints(language: &str, script: &str) -> bool {
+    let can_be_read = is_bash(language) && script.len() <= MAX_STRING_BYTES && !script.contains('\0');
+    can_be_read && lexer::layout(&script.replace("\r\n", "\n")).is_some_and(|layout| !layout.does_more_than_print)
 }
 
 /// The program for a language, and the option that gives it a script.
