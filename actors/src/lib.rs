@@ -82,7 +82,9 @@ pub mod questions {
 
 /// What is kept between commands: checkpoints to undo, failed runs to fix, and planning to continue.
 pub mod state {
-    pub use crate::adapters::state::{FailedRun, Session, SessionPrompt, State, StateError, Undo};
+    pub use crate::adapters::state::{
+        FailedRun, LoggedRun, RunStatus, Session, SessionPrompt, State, StateError, Undo, UndoTarget,
+    };
     pub use crate::job::Checkpoint;
 }
 

@@ -181,7 +181,7 @@ impl Host {
         let host = &self.0;
         let cancel = host.current.lock().unwrap_or_else(PoisonError::into_inner).child_token();
         let ((events, event_receiver), (publish, outcome)) = (Events::channel(), oneshot::channel());
-        let (canceller, report) = (Canceller(cancel.clone()), job.keep.published.clone());
+        let (canceller, report) = (Canceller(cancel.clone()), job.wanted.published.clone());
         let invocation = Invocation { events: event_receiver, outcome, canceller, report };
         let alive = host.lifetime.invocations.token();
         if host.lifetime.closing.is_cancelled() {

@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, panicked};
 use xmd_runtime::protocol::{Evaluation, Event, RunReport};
 
-use super::keeping::Published;
+use super::run_services::Published;
 use super::{Rehearsal, events};
 
 /// A job that has been started. Dropping it cancels the job, which is still torn down.

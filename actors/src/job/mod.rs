@@ -5,11 +5,11 @@ mod blanking;
 mod checkpoint;
 mod events;
 mod invocation;
-mod keeping;
 mod prepare;
 mod project;
 mod resources;
 mod run_log;
+mod run_services;
 mod sandboxing;
 mod search_path;
 mod workspace;
@@ -31,11 +31,11 @@ pub(crate) use self::approval::require_as_approved;
 pub use self::checkpoint::Checkpoint;
 pub(crate) use self::events::Events;
 pub use self::invocation::{Canceller, Finished, Invocation};
-pub(crate) use self::keeping::{Keep, Keeper};
 pub(crate) use self::prepare::Prepared;
 pub use self::project::{Interface, Project};
 pub(crate) use self::resources::HostResources;
 pub(crate) use self::run_log::RunLog;
+pub(crate) use self::run_services::{RunServices, WantedServices};
 pub use self::sandboxing::Rehearsal;
 pub(crate) use self::sandboxing::Sandboxing;
 pub(crate) use self::workspace::Workspace;
@@ -56,7 +56,7 @@ pub struct Job {
     pub(crate) questions: Option<Arc<dyn Questions>>,
     pub(crate) providers: Providers,
     pub(crate) stores: Stores,
-    pub(crate) keep: Keep,
+    pub(crate) wanted: WantedServices,
     pub(crate) timeout: Option<Duration>,
 }
 
@@ -120,7 +120,7 @@ impl Job {
             questions: None,
             providers: Providers::default(),
             stores: Stores::default(),
-            keep: Keep::default(),
+            wanted: WantedServices::default(),
             timeout: None,
         }
     }
@@ -185,33 +185,33 @@ impl Job {
 
     /// For a plan of the session's Prompt: keeps its history and its approved Plan there, and continues it if it has begun.
     pub fn session(mut self, session: &Session) -> Self {
-        self.keep.session = Some(session.clone());
+        self.wanted.session = Some(session.clone());
         self.history(Arc::new(FileStore::history(session.history_path())))
     }
 
     /// Where a plan notes its approval, as a session always does, and where a run looks for one of this very text. A file
     /// that has changed since is a conflict, if the run replaces or deletes it, or edits it with another diff.
     pub fn approvals(mut self, state: impl Into<Option<State>>) -> Self {
-        self.keep.approvals = state.into();
+        self.wanted.approvals = state.into();
         self
     }
 
     /// Whether to tell each [`Event::Step`](crate::Event::Step), and to make an [`Invocation::report`].
     pub fn report(mut self, reports: bool) -> Self {
-        self.keep.report = reports;
+        self.wanted.report = reports;
         self
     }
 
     /// Makes the run one that can be undone and fixed. It then has a [report](Self::report) too.
     pub fn checkpoint(mut self, checkpoint: impl Into<Option<Checkpoint>>) -> Self {
-        self.keep.checkpoint = checkpoint.into();
+        self.wanted.checkpoint = checkpoint.into();
         self
     }
 
     /// Confines the run's commands. If this machine cannot, the job ends as [`Failure::Sandbox`](crate::Failure::Sandbox)
     /// before anything runs. A plan ends so before its first turn, and its drafts are held to what the sandbox allows.
     pub fn sandbox(mut self, sandbox: impl Into<Option<Sandbox>>) -> Self {
-        self.keep.sandbox = sandbox.into();
+        self.wanted.sandbox = sandbox.into();
         self
     }
 
@@ -220,13 +220,13 @@ impl Job {
     /// The run then has an [`Invocation::rehearsal`] and a [report](Self::report), and takes no checkpoint. It can have
     /// neither a history nor [files](Self::files) of the host's own. Planning itself is never rehearsed.
     pub fn rehearse(mut self, rehearses: bool) -> Self {
-        self.keep.rehearses = rehearses;
+        self.wanted.rehearses = rehearses;
         self
     }
 
     /// The Prompt that the document was written for, which a checkpoint or a rehearsal keeps for a fix.
     pub fn task(mut self, prompt: impl Into<String>) -> Self {
-        self.keep.task = Some(prompt.into());
+        self.wanted.task = Some(prompt.into());
         self
     }
 

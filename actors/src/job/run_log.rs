@@ -16,7 +16,7 @@ use xmd_runtime::protocol::{
 
 use super::Events;
 use super::blanking::{Sources, blanked};
-use super::checkpoint::{Checkpoint, Course};
+use super::checkpoint::{Checkpoint, CheckpointStage};
 use crate::adapters::disk::PrivateFiles;
 
 /// How much of a failing command's output is reported.
@@ -25,17 +25,20 @@ const REPORTED_OUTPUT: usize = 8 << 10;
 const SCANNED_OUTPUT: usize = 64 << 10;
 /// A command can hold a value of any size.
 const LONGEST_SUBJECT: usize = 4 << 10;
+const LONGEST_TITLE: usize = 200;
 
 pub struct RunLog {
     events: Events,
+    /// What the document is called, and its text.
+    name: String,
     source: String,
     /// The Prompt that the source was written for.
     pub task: OnceLock<String>,
     /// Stops a checkpoint that is being taken.
     pub cancel: CancellationToken,
-    /// Says, without the lock on `course`, that a checkpoint is yet to be taken.
+    /// Says, without the lock on `checkpoint`, that a checkpoint is yet to be taken.
     is_checkpoint_due: AtomicBool,
-    course: Mutex<Course>,
+    checkpoint: Mutex<CheckpointStage>,
     so_far: Mutex<SoFar>,
 }
 
@@ -61,17 +64,24 @@ enum Content {
 }
 
 impl RunLog {
-    pub fn new(events: Events, source: String, task: Option<String>, checkpoint: Option<Checkpoint>) -> Self {
+    pub fn new(
+        events: Events,
+        name: String,
+        source: String,
+        task: Option<String>,
+        checkpoint: Option<Checkpoint>,
+    ) -> Self {
         let task = task.map_or_else(OnceLock::new, OnceLock::from);
-        let is_checkpoint_due = checkpoint.is_some().into();
-        let course = Mutex::new(checkpoint.map_or(Course::Without, Course::NotYet));
+        let is_checkpoint_due = checkpoint.as_ref().is_some_and(|it| !it.is_declined()).into();
+        let checkpoint = Mutex::new(checkpoint.map_or(CheckpointStage::Without, CheckpointStage::NotYet));
         Self {
             events,
+            name,
             source,
             task,
             cancel: CancellationToken::new(),
             is_checkpoint_due,
-            course,
+            checkpoint,
             so_far: Mutex::default(),
         }
     }
@@ -96,6 +106,7 @@ impl RunLog {
         };
         self.begin(kind, &subject).await;
         let written = write(request).await;
+        self.blocking(|log, _| lock(&log.checkpoint).after_write()).await?;
         for (path, [before, after]) in changes.into_iter().filter(|_| written.is_ok()) {
             lock(&self.so_far).files.entry(path).or_insert([before, Content::Absent])[1] = after;
         }
@@ -109,8 +120,18 @@ impl RunLog {
             self.events.send(Event::Checkpointing).await;
         }
         let directory = directory.to_owned();
-        self.blocking(move |log, notices| lock(&log.course).prepare(&directory, paths.as_deref(), &log.cancel, notices))
-            .await?
+        self.blocking(move |log, notices| {
+            let mut checkpoint = lock(&log.checkpoint);
+            checkpoint.begin(&directory, || log.title(), notices)?;
+            checkpoint.prepare(paths.as_deref(), &log.cancel, notices)
+        })
+        .await?
+    }
+
+    /// What the log of runs calls this one.
+    fn title(&self) -> String {
+        let line = self.task.get().unwrap_or(&self.name).trim().lines().next().unwrap_or_default();
+        blanked(line).trim_end().chars().take(LONGEST_TITLE).collect()
     }
 
     /// Says where the hidden files are, whose text a failure must not carry.
@@ -167,7 +188,7 @@ impl RunLog {
         self.end_step(false, None).await;
         self.blocking(move |log, notices| {
             let mut report = std::mem::take(&mut *lock(&log.so_far)).into_report(failure.as_ref());
-            lock(&log.course).end(&mut report, log.task.get().cloned(), &log.source, notices);
+            lock(&log.checkpoint).end(&mut report, log.task.get().cloned(), &log.source, notices);
             report
         })
         .await

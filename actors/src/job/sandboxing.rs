@@ -60,8 +60,8 @@ enum Purpose {
 
 impl Sandboxing {
     pub fn of(job: &Job) -> Option<Arc<Self>> {
-        let sandbox = job.keep.sandbox.clone().or_else(|| job.keep.rehearses.then(Sandbox::new))?;
-        let purpose = match (&job.task, job.keep.rehearses) {
+        let sandbox = job.wanted.sandbox.clone().or_else(|| job.wanted.rehearses.then(Sandbox::new))?;
+        let purpose = match (&job.task, job.wanted.rehearses) {
             (Task::Plan(_), _) => Purpose::Planning,
             (_, false) => Purpose::Run,
             (Task::Run { text, .. }, true) => Purpose::Rehearsal { source: text.clone() },

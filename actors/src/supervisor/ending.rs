@@ -93,9 +93,9 @@ impl Supervisor {
         self.teardowns.work.token.cancel();
         self.teardowns.work.tracker.close();
         let children = self.children.drain(..).map(|(_, child)| child).collect();
-        self.keeper.log.iter().for_each(|log| log.cancel.cancel());
-        let (torn_down, keeper) = (self.teardowns.clone().all(closing, children, journal), self.keeper.clone());
-        let ended = async move { keeper.end(torn_down.await).await }.instrument(self.span.clone());
+        self.services.log.iter().for_each(|log| log.cancel.cancel());
+        let (torn_down, services) = (self.teardowns.clone().all(closing, children, journal), self.services.clone());
+        let ended = async move { services.end(torn_down.await).await }.instrument(self.span.clone());
         context.spawn(ended.into_actor(self).map(|outcome, supervisor, context| {
             if matches!(outcome, Err(Failure::Teardown { .. })) {
                 supervisor.resources.may_be_stuck.store(true, Ordering::Relaxed);

@@ -18,7 +18,7 @@ use xmd_runtime::protocol::{Id, Ledger};
 
 use self::ending::Teardowns;
 use crate::children::{AgentActor, Child, Evaluator, Executor, Journal, Reader, Root};
-use crate::job::{Events, Finished, HostResources, Job, Keeper, Providers, Workspace};
+use crate::job::{Events, Finished, HostResources, Job, Providers, RunServices, Workspace};
 use crate::sys::Pacer;
 
 /// What the Host gives a Supervisor, and gets back when it has published its outcome.
@@ -44,7 +44,7 @@ pub struct Supervisor {
     agents: HashMap<Id, Addr<AgentActor>>,
     ledgers: HashMap<Id, Ledger>,
     teardowns: Teardowns,
-    keeper: Keeper,
+    services: RunServices,
 }
 
 impl Actor for Supervisor {
@@ -61,13 +61,13 @@ impl Supervisor {
         permit: InvocationPermit,
         context: &mut Context<Self>,
     ) -> Self {
-        let (providers, timeout, keeper) = (job.providers.clone(), job.timeout, Keeper::of(&job, &events));
+        let (providers, timeout, services) = (job.providers.clone(), job.timeout, RunServices::of(&job, &events));
         let journal = Journal::start_for(&job.stores, &resources.slow_work);
         let (evaluator, evaluated) = Evaluator::start(resources.slow_work.clone(), |workers| {
             let journal = journal.as_ref().map(|(_, handle)| handle.clone());
             let (events, resources) = (events.clone(), resources.clone());
-            let (recipients, log) = (routing::recipients(&context.address()), keeper.log.clone());
-            Root { recipients, journal, events, resources, workers, log, sandboxing: keeper.sandboxing.clone() }
+            let (recipients, log) = (routing::recipients(&context.address()), services.log.clone());
+            Root { recipients, journal, events, resources, workers, log, sandboxing: services.sandboxing.clone() }
                 .run(job)
         });
         let supervisor = Self {
@@ -83,7 +83,7 @@ impl Supervisor {
             agents: HashMap::new(),
             ledgers: HashMap::new(),
             teardowns: Teardowns::default(),
-            keeper,
+            services,
         };
         let first_cause = async move {
             tokio::select! {

@@ -85,9 +85,9 @@ options! {
     /// Rehearse on a copy, even where an overlay works.
     no_overlay: bool => NoFile,
 
-    /// True takes a checkpoint for undo or does not run, and false takes none.
+    /// False takes no checkpoint, so that the run cannot be undone. Otherwise a run takes one, or stops.
     checkpoint: bool => UserFile,
-    /// Take a checkpoint, and undo the run at once if it fails or is cancelled.
+    /// Undo the run at once if it fails or is cancelled.
     undo_on_failure: bool => NoFile,
     /// Go on although files have changed since the history or the approval.
     force: bool => NoFile,

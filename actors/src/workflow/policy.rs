@@ -35,13 +35,6 @@ pub struct Policy {
     shared_cap: Option<TokenCap>,
 }
 
-/// What differs between the jobs of one task.
-pub(super) struct Execution {
-    pub rehearses: bool,
-    /// Whether a checkpoint is taken, where possible, although no option asks for one.
-    pub prefers_checkpoint: bool,
-}
-
 impl Policy {
     /// Puts `options` over `XMD_AGENT` and the settings of `directory`. This blocks.
     ///
@@ -203,15 +196,12 @@ impl Policy {
         session.into_iter().fold(job, Job::session)
     }
 
-    /// The job that runs or rehearses a document. What the user must be told is added to `notices`.
-    pub(super) fn execution(
-        &self,
-        document: Document,
-        execution: &Execution,
-        notices: &mut Vec<String>,
-    ) -> Result<Job, TaskError> {
+    /// The job that runs or rehearses a document.
+    pub(super) fn execution(&self, document: Document, rehearses: bool) -> Result<Job, TaskError> {
         let Document { name, text, target, props, task, fixes, tests_in } = document;
         let mut project = self.project();
+        // Tests leave nothing to undo.
+        let checkpoint = if rehearses || tests_in.is_some() { None } else { self.checkpoint() };
         let job = match tests_in {
             Some(directory) => {
                 project.search_path.insert(0, directory);
@@ -223,7 +213,6 @@ impl Policy {
         let job = task.into_iter().fold(job, Job::task);
         let job = self.terminal.clone().into_iter().fold(job, Job::terminal);
         let agents = self.agents()?.clone();
-        let checkpoint = self.checkpoint(execution, notices)?;
         Ok(self
             .equip(job)?
             .props(props)
@@ -233,7 +222,7 @@ impl Policy {
             .fetch_timeout(self.options.timeout_fetch)
             .secret_detection(self.options.no_secret_detection != Some(true))
             .approvals(State::of_user().ok())
-            .rehearse(execution.rehearses)
+            .rehearse(rehearses)
             .checkpoint(checkpoint.map(|checkpoint| checkpoint.continuing(fixes))))
     }
 
@@ -266,23 +255,22 @@ impl Policy {
         Ok(job)
     }
 
-    fn checkpoint(&self, execution: &Execution, notices: &mut Vec<String>) -> Result<Option<Checkpoint>, TaskError> {
+    /// What a review must say of each command, if what commands change here could not be undone. This blocks.
+    pub(super) fn note_on_commands(&self) -> Option<String> {
+        let why = State::of_user().ok()?.why_commands_are_not_covered(&self.directory)?;
+        Some(format!("cannot be undone here: {why}"))
+    }
+
+    fn checkpoint(&self) -> Option<Checkpoint> {
         let undoes_failure = self.options.undo_on_failure == Some(true);
-        let wanted = if undoes_failure { Some(true) } else { self.options.checkpoint };
-        let checkpoint = match (wanted, State::of_user()) {
-            _ if execution.rehearses => return Ok(None),
-            (Some(true), state) => Checkpoint::required(state?),
-            (None, Ok(state)) if execution.prefers_checkpoint => Checkpoint::if_possible(state),
-            (None, Err(error)) if execution.prefers_checkpoint => {
-                notices.push(format!("this run has no checkpoint, and cannot be undone: {error}"));
-                return Ok(None);
-            }
-            (Some(false) | None, _) => return Ok(None),
-        };
+        if self.options.checkpoint == Some(false) && !undoes_failure {
+            return State::of_user().ok().map(Checkpoint::declined);
+        }
+        let checkpoint = Checkpoint::in_state_of_user();
         // These may be files in the project, which are still written to after the run has ended.
         let streams = ["/dev/stdout", "/dev/stderr"].map(PathBuf::from);
         let records = self.options.journal.iter().chain(&self.options.history).map(|path| self.path(path));
-        Ok(Some(records.chain(streams).fold(checkpoint.undo_on_failure(undoes_failure), Checkpoint::leaving_out)))
+        Some(records.chain(streams).fold(checkpoint.undo_on_failure(undoes_failure), Checkpoint::leaving_out))
     }
 
     fn agents(&self) -> Result<&Arc<Agents>, TaskError> {

@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
-use xmd_runtime::protocol::{Answer, Decision, Event, Foreseen, Question};
+use xmd_runtime::protocol::{ActionKind, Answer, Decision, Event, Foreseen, Question};
 
-use super::options::Options;
+use super::policy::Policy;
 use crate::ports::{ApproveDrafts, Permission, Permissions, Questions, Unanswered};
 
 /// What a step has to show or to ask, in the order in which it happened.
@@ -70,7 +70,7 @@ pub(super) enum Relayed {
 }
 
 pub(super) struct Relay {
-    options: Arc<Options>,
+    policy: Policy,
     can_ask: CanAsk,
     step: mpsc::UnboundedSender<Box<Relayed>>,
     /// The first draft that was approved, to be saved if the job fails after all.
@@ -80,17 +80,17 @@ pub(super) struct Relay {
 }
 
 impl Relay {
-    pub fn new(options: Arc<Options>, can_ask: CanAsk) -> (Arc<Self>, mpsc::UnboundedReceiver<Box<Relayed>>) {
+    pub fn new(policy: Policy, can_ask: CanAsk) -> (Arc<Self>, mpsc::UnboundedReceiver<Box<Relayed>>) {
         let (step, relayed) = mpsc::unbounded_channel();
-        (Arc::new(Self { options, can_ask, step, approved: OnceLock::new(), lacked_answer: false.into() }), relayed)
+        (Arc::new(Self { policy, can_ask, step, approved: OnceLock::new(), lacked_answer: false.into() }), relayed)
     }
 
     fn approves(&self) -> bool {
-        self.options.yes == Some(true)
+        self.policy.options.yes == Some(true)
     }
 
     fn named_answer(&self, name: Option<&str>) -> Option<&serde_json::Value> {
-        self.options.answer.as_ref()?.get(name?)
+        self.policy.options.answer.as_ref()?.get(name?)
     }
 
     fn send(&self, relayed: Relayed) {
@@ -111,6 +111,17 @@ impl Relay {
         }
         self.send(Relayed::Abandoned);
         pending().await
+    }
+
+    /// Says of each command in a review that it cannot be undone, where that is so.
+    async fn note_limits_of_undo(&self, question: &mut Question) {
+        let actions = question.review.iter_mut().flat_map(|review| &mut review.actions);
+        let mut commands = actions.filter(|it| matches!(it.kind, ActionKind::Command | ActionKind::Prompt)).peekable();
+        if commands.peek().is_some() {
+            let policy = self.policy.clone();
+            let note = tokio::task::spawn_blocking(move || policy.note_on_commands()).await.ok().flatten();
+            commands.for_each(|action| action.notes.extend(note.clone()));
+        }
     }
 
     async fn answer(&self, question: &Question) -> Result<Answer, Unanswered> {
@@ -135,7 +146,8 @@ pub(super) fn nobody_to_ask(question: &Question) -> Unanswered {
 
 #[async_trait]
 impl Questions for Relay {
-    async fn ask(&self, question: Question) -> Result<Answer, Unanswered> {
+    async fn ask(&self, mut question: Question) -> Result<Answer, Unanswered> {
+        self.note_limits_of_undo(&mut question).await;
         let answer = self.answer(&question).await?;
         if let (Some(review), Answer::Value(value)) = (&question.review, &answer)
             && answer.decision() == Some(Decision::Approve)
@@ -160,10 +172,10 @@ impl Questions for Relay {
 #[async_trait]
 impl Permissions for Relay {
     async fn allow(&self, request: Permission) -> bool {
-        if self.options.deny_all == Some(true) {
+        if self.policy.options.deny_all == Some(true) {
             return false;
         }
-        if self.options.approve_all == Some(true) || request.reads_only {
+        if self.policy.options.approve_all == Some(true) || request.reads_only {
             return true;
         }
         self.can_ask.permissions

@@ -12,8 +12,6 @@ pub(super) struct Plan {
     /// The options that it was approved under, such as its sandbox.
     pub kept: Options,
     pub session: Option<Session>,
-    /// Whether an agent wrote it for this task.
-    pub is_planned: bool,
 }
 
 #[derive(Default)]

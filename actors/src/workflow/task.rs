@@ -11,12 +11,12 @@ use super::document::Document;
 use super::error::{TaskError, blocking};
 use super::options::Options;
 use super::outcome::{Planned, Ran};
-use super::policy::{Execution, Policy};
+use super::policy::Policy;
 use super::relay::{CanAsk, Relay, Update};
 use super::sessions::{self, KeepSession};
 use super::stage::{Fix, Plan, Stage};
 use super::step::{Ended, Started, Step};
-use crate::adapters::state::{FailedRun, Session, SessionPrompt, State, StateError, Undo, revision_prompt};
+use crate::adapters::state::{FailedRun, Session, SessionPrompt, State, StateError, Undo, UndoTarget, revision_prompt};
 use crate::host::Host;
 use crate::job::{Finished, Job, Project};
 
@@ -27,7 +27,6 @@ pub struct Task {
     stage: Stage,
     can_ask: CanAsk,
     next_session: KeepSession,
-    is_attended: bool,
     reports: bool,
     notes_approvals: bool,
     /// A journal or a history serves one job, which is the first.
@@ -57,7 +56,6 @@ impl Task {
             stage: Stage::Empty,
             can_ask: CanAsk::EVERYTHING,
             next_session: KeepSession::No,
-            is_attended: false,
             reports: true,
             notes_approvals: true,
             has_begun: false,
@@ -69,12 +67,6 @@ impl Task {
     #[must_use]
     pub fn can_ask(self, can_ask: CanAsk) -> Self {
         Self { can_ask, ..self }
-    }
-
-    /// Whether a person is watching. Every run then takes a checkpoint if it can, as that of a new Plan always does.
-    #[must_use]
-    pub fn attended(self, is_attended: bool) -> Self {
-        Self { is_attended, ..self }
     }
 
     /// Whether every run tells its steps and has a report, as it does by default.
@@ -101,7 +93,7 @@ impl Task {
 
     /// Takes a document that was written elsewhere as the one to rehearse and run.
     pub fn open(&mut self, document: Document) {
-        let plan = Plan { document, kept: Options::default(), session: None, is_planned: false };
+        let plan = Plan { document, kept: Options::default(), session: None };
         self.stage = Stage::Approved(Box::new(plan));
     }
 
@@ -111,7 +103,7 @@ impl Task {
         let document = Document { task: Some(session.prompt.task().into()), ..Document::new(Document::UNSAVED, text) };
         let read = move || {
             let kept = sessions::kept_options(&session)?;
-            Ok(Box::new(Plan { document, kept, session: Some(session), is_planned: true }))
+            Ok(Box::new(Plan { document, kept, session: Some(session) }))
         };
         self.stage = Stage::Approved(blocking(read).await?);
         Ok(())
@@ -232,12 +224,12 @@ impl Task {
         self.checkpoint.is_some()
     }
 
-    /// Works out how to take back the task's last run, with the failed runs that it fixed. It refuses if another run
-    /// has come since. No file changes until [`Undo::apply`].
+    /// Works out how to take back the task's last run, with the failed runs that it fixed. No file
+    /// changes until [`Undo::apply`].
     pub async fn undo(&self) -> Result<Undo, TaskError> {
         let checkpoint = self.checkpoint.ok_or(StateError::NoCheckpoint)?;
         let directory = self.policy.directory().to_owned();
-        blocking(move || Ok(State::of_user()?.undo(directory)?.of_checkpoint(checkpoint)?)).await
+        blocking(move || Ok(State::of_user()?.take_back(directory, UndoTarget::Run(checkpoint))?)).await
     }
 
     /// Evaluates text that nobody has reviewed. It can only read, and sees what the Plan's writer would.
@@ -289,8 +281,7 @@ impl Task {
             if let Ok(text) = &outcome {
                 let task = Some(prompt.task().to_owned());
                 let document = Document { task, fixes, ..Document::new(Document::UNSAVED, text) };
-                let plan =
-                    Plan { document, kept: *kept.unwrap_or_default(), session: session.clone(), is_planned: true };
+                let plan = Plan { document, kept: *kept.unwrap_or_default(), session: session.clone() };
                 self.stage = Stage::Approved(Box::new(plan));
             }
             let approved = relay.approved.get().cloned();
@@ -302,10 +293,8 @@ impl Task {
     async fn execute(&mut self, plan: Plan, rehearses: bool) -> Result<Step<'_, Ran>, TaskError> {
         let policy = self.policy_for_next_job(&plan.kept);
         let sandbox = policy.sandbox()?;
-        let execution = Execution { rehearses, prefers_checkpoint: self.is_attended || plan.is_planned };
-        let mut notices = Vec::new();
-        let job = policy.execution(plan.document.clone(), &execution, &mut notices)?;
-        let started = self.start(job.report(self.reports || sandbox.is_some()), &policy, notices);
+        let job = policy.execution(plan.document.clone(), rehearses)?;
+        let started = self.start(job.report(self.reports || sandbox.is_some()), &policy, Vec::new());
         let plan = Box::new(plan);
 
         Ok(Step::new(started, move |Ended { outcome, report, rehearsal, relay, .. }| {
@@ -338,7 +327,7 @@ impl Task {
     }
 
     fn start(&self, job: Job, policy: &Policy, notices: Vec<String>) -> Started {
-        let (relay, relayed) = Relay::new(policy.options.clone(), self.can_ask);
+        let (relay, relayed) = Relay::new(policy.clone(), self.can_ask);
         let invocation = self.host.start(job.questions(relay.clone()).permissions(relay.clone()));
         Started { invocation, relay, relayed, notices, rehearses: policy.rehearses() }
     }

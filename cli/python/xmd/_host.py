@@ -130,8 +130,22 @@ class Host:
         on_end: EndListener[schema.UndoResult] | None = None,
         **options: Unpack[schema.UndoOptions],
     ) -> schema.UndoResult:
-        """Puts back what the last run with a checkpoint changed."""
+        """Takes back the latest run that changed something, or the one that `checkpoint` names."""
         return cast(schema.UndoResult, await self._call("undo", cwd, {"options": options}, on_end=on_end))
+
+    async def redo(
+        self,
+        *,
+        cwd: StrPath,
+        on_end: EndListener[schema.UndoResult] | None = None,
+        **options: Unpack[schema.RedoOptions],
+    ) -> schema.UndoResult:
+        """Takes back the latest undo."""
+        return cast(schema.UndoResult, await self._call("redo", cwd, {"options": options}, on_end=on_end))
+
+    async def log(self, *, cwd: StrPath) -> list[schema.LoggedRun]:
+        """Lists the project's runs, newest first."""
+        return cast(schema.LogResult, await self._call("log", cwd, {}))["runs"]
 
     async def doctor(self, *, cwd: StrPath) -> schema.Diagnosis:
         """Says what is installed, and what works."""

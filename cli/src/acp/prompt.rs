@@ -6,12 +6,15 @@ use agent_client_protocol::v1::schema::{
     AvailableCommand, AvailableCommandInput, ContentBlock, EmbeddedResourceResource, UnstructuredCommandInput,
 };
 use percent_encoding::percent_decode_str;
+use xmd_actors::state::UndoTarget;
 
 use super::markdown;
 
 /// Each command's name, what it does, and what may follow it.
-const COMMANDS: [(&str, &str, Option<&str>); 7] = [
-    ("undo", "Put back what the last run changed", Some("force, to undo later work on those files too")),
+const COMMANDS: [(&str, &str, Option<&str>); 9] = [
+    ("undo", "Take back the latest run", Some("the number of another run; force, to undo later work on its files too")),
+    ("redo", "Take back the latest undo", Some("force, to replace later work on those files too")),
+    ("log", "List the project's runs", None),
     ("fix", "Plan again from the last failed run", Some("what else the agent should know")),
     ("rehearse", "Try a Plan on a throwaway copy first", Some("a task, or nothing for the last approved Plan")),
     ("run", "Run the last approved Plan", Some("force, to replace files that have changed since")),
@@ -25,8 +28,10 @@ pub enum Prompt {
     /// A task, or the reply to what the last turn asked.
     Text(String),
     Undo {
+        target: UndoTarget,
         force: bool,
     },
+    Log,
     Fix {
         note: Option<String>,
     },
@@ -55,16 +60,30 @@ impl Prompt {
         };
         Ok(match first {
             "" => return Err("the prompt is blank: say what the Plan should do".into()),
-            "/undo" => Self::Undo { force: force? },
+            "/undo" => Self::undo(rest.as_deref().unwrap_or_default())?,
+            "/redo" => Self::Undo { target: UndoTarget::LastUndo, force: force? },
             "/fix" => Self::Fix { note: rest },
             "/rehearse" => Self::Rehearse { task: rest },
             "/run" => Self::Run { force: force? },
             "/plan" => Self::Plan { task: rest.ok_or("say what the Plan should do, after /plan")? },
-            "/continue" | "/doctor" if rest.is_some() => return Err(format!("write {first} by itself")),
+            "/continue" | "/doctor" | "/log" if rest.is_some() => return Err(format!("write {first} by itself")),
             "/continue" => Self::Continue,
             "/doctor" => Self::Doctor,
+            "/log" => Self::Log,
             _ => Self::Text(text),
         })
+    }
+
+    fn undo(words: &str) -> Result<Self, String> {
+        let (mut target, mut force) = (UndoTarget::LastRun, false);
+        for word in words.split_whitespace() {
+            match (word, word.parse()) {
+                ("force" | "--force", _) => force = true,
+                (_, Ok(number)) if target == UndoTarget::LastRun => target = UndoTarget::Run(number),
+                _ => return Err("write /undo by itself, with a run's number from /log, or with force".into()),
+            }
+        }
+        Ok(Self::Undo { target, force })
     }
 }
 
@@ -151,6 +170,7 @@ mod tests {
             assert!(!matches!(prompt, Prompt::Text(_)), "{name}");
         }
         assert_eq!(words("/undo.md is old"), Ok(Prompt::Text("/undo.md is old".into())));
+        assert_eq!(words("/undo 3 force"), Ok(Prompt::Undo { target: UndoTarget::Run(3), force: true }));
         assert!(words("/undo the second one").is_err() && words(" \n").is_err());
     }
 }

@@ -48,7 +48,8 @@ impl Session {
             Prompt::Rehearse { task: None } => self.rehearse().await,
             Prompt::Run { force } => self.run(force).await,
             Prompt::Fix { note } => self.fix(note).await,
-            Prompt::Undo { force } => undo::undo(&self.editor, &self.directory, force).await,
+            Prompt::Undo { target, force } => undo::take_back(&self.editor, &self.directory, target, force).await,
+            Prompt::Log => undo::log(&self.editor, &self.directory).await,
             Prompt::Doctor => {
                 let Shared { options, host, .. } = &*self.work.shared;
                 let diagnosis = Diagnosis::of(&self.directory, options.clone(), host).await;

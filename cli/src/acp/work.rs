@@ -42,7 +42,7 @@ impl Work {
         editor.limit_turns(policy.take_timeout());
         editor.require_not_cancelled()?;
 
-        let task = self.task.get_or_insert_with(|| Task::new(&self.shared.host, policy.clone()).attended(true));
+        let task = self.task.get_or_insert_with(|| Task::new(&self.shared.host, policy.clone()));
         task.set_policy(policy);
         if let Some(session) = self.loaded.take() {
             task.reopen(session).await?;

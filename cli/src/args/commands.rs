@@ -101,10 +101,18 @@ pub struct Doctor {
 
 #[derive(Args)]
 pub struct Undo {
+    /// The run to take back, by its number in `xmd log`. Without one, the latest that changed something
+    pub number: Option<u64>,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+#[derive(Args)]
+pub struct Consent {
     /// Do not ask
     #[arg(short, long)]
     pub yes: bool,
-    /// Go on although files have changed since the run, or the run was killed
+    /// Go on although files have changed since, or may be the only copy. What is replaced is kept
     #[arg(long)]
     pub force: bool,
     /// Only list what would be done
@@ -239,7 +247,6 @@ pub struct Test {
 
 impl Test {
     pub fn options(&self) -> Options {
-        // A test leaves nothing to undo, whatever the settings say of runs.
-        Options { checkpoint: Some(false), ..self.common.options() }.or(self.execution.options())
+        self.common.options().or(self.execution.options())
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 use xmd_actors::Project;
 
-use super::commands::{Acp, Check, Diff, Doctor, Fix, Plan, Run, Serve, Sessions, Syntax, Test, Undo};
+use super::commands::{Acp, Check, Consent, Diff, Doctor, Fix, Plan, Run, Serve, Sessions, Syntax, Test, Undo};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,8 +41,16 @@ pub enum Command {
     Plan(Plan),
     /// Plan again from the last failed run in this directory
     Fix(Fix),
-    /// Put back what the last run in this directory changed
+    /// Take back the project's latest run, or the one named. Repeat it to go further back
     Undo(Undo),
+    /// Take back the latest undo
+    Redo(Consent),
+    /// List the project's runs, newest first
+    Log {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Check and run a document. `xmd DOC` and `xmd -e TEXT` do the same
     #[command(disable_help_flag = true)]
     Run(Run),

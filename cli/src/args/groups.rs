@@ -253,13 +253,13 @@ pub struct Recovery {
     /// Write the run's steps, changed files and failure to this file, as JSON
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
-    /// Take a checkpoint for `xmd undo`, or do not run. At a terminal and under --run one is taken if it can be
+    /// Take a checkpoint for `xmd undo` although the settings turn that off
     #[arg(long)]
     pub checkpoint: bool,
-    /// Take no checkpoint
+    /// Take no checkpoint. The run cannot be undone
     #[arg(long, conflicts_with_all = ["checkpoint", "undo_on_failure"])]
     pub no_checkpoint: bool,
-    /// Take a checkpoint, and undo the run at once if it fails
+    /// Undo the run at once if it fails
     #[arg(long)]
     pub undo_on_failure: bool,
 }

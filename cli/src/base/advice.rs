@@ -58,10 +58,12 @@ pub fn after_confined_run(ran: &Ran) -> Option<&'static str> {
 
 pub fn after_state_error(error: &StateError) -> Option<&'static str> {
     match error {
-        StateError::NoCheckpoint => {
-            Some("undo in the directory of the run. Away from a terminal, a run takes one with --checkpoint")
+        StateError::NoSuchRun(_) | StateError::CannotUndo { .. } => {
+            Some("`xmd log` lists the runs, and `xmd undo N` takes one back")
         }
-        StateError::LaterWork(_) | StateError::NoEndState => Some("`xmd undo --force` forces it"),
+        StateError::LaterWork(_) | StateError::OnlyCopy(_) | StateError::HeadMoved(_) | StateError::NoEndState => {
+            Some("pass --force to force it")
+        }
         _ => None,
     }
 }

@@ -156,7 +156,6 @@ impl Ending {
         match self {
             Self::Job(failure) => advice::after_failure(failure).into_iter().for_each(complain),
             Self::State(error) => advice::after_state_error(error).into_iter().for_each(complain),
-            Self::Task(TaskError::NothingToFix) => complain("away from a terminal, a run takes one with --checkpoint"),
             _ => {}
         }
         self.status()

@@ -1,9 +1,12 @@
 //! The words that every front end has for the same things.
 
+use std::collections::HashSet;
+use std::time::{Duration, UNIX_EPOCH};
+
 use serde_json::json;
 use xmd_actors::questions::{ActionKind, Question};
 use xmd_actors::report::{ChangeKind, ChangedFile};
-use xmd_actors::state::Undo;
+use xmd_actors::state::{LoggedRun, Undo};
 use xmd_actors::workflow::Cost;
 use xmd_actors::{Detail, visible};
 
@@ -65,6 +68,23 @@ pub fn detail(detail: &Detail) -> String {
     }
 }
 
+/// How to speak of an undo, or of a redo.
+pub struct UndoVerbs {
+    pub command: &'static str,
+    pub title: &'static str,
+    pub done: &'static str,
+    pub opposite: &'static str,
+}
+
+impl UndoVerbs {
+    pub fn of(undo: &Undo) -> Self {
+        match undo.is_redo() {
+            true => Self { command: "redo", title: "Redo", done: "redone", opposite: "undo" },
+            false => Self { command: "undo", title: "Undo", done: "undone", opposite: "redo" },
+        }
+    }
+}
+
 /// Lists what the undo will do, and what it cannot.
 pub fn undo(undo: &Undo) -> String {
     let line = |file: &ChangedFile| {
@@ -73,15 +93,65 @@ pub fn undo(undo: &Undo) -> String {
             ChangeKind::Deleted => "remove",
             _ => "restore",
         };
-        format!("\n  {verb:<11}{}", one_line(&file.path))
+        format!("  {verb:<11}{}\n", one_line(&file.path))
     };
+    let during_commands = undo.changes_during_commands();
+    let paths: HashSet<_> = during_commands.iter().map(|file| &file.path).collect();
     let mut text = String::new();
     if !undo.is_empty() {
-        text += &format!("To undo {}:{}\n", undo.subject(), undo.changes().iter().map(line).collect::<String>());
+        text += &format!("To {} {}:\n", UndoVerbs::of(undo).command, undo.subject());
+    }
+    text.extend(undo.changes().iter().filter(|file| !paths.contains(&file.path)).map(line));
+    text.extend(undo.head().map(|head| format!("  move HEAD  to {}\n", one_line(&head))));
+    if !during_commands.is_empty() {
+        text += "What changed while its commands ran:\n";
+        text.extend(during_commands.iter().map(line));
     }
     let limits: String = undo.limits().iter().map(|limit| format!("\n  {}", one_line(limit))).collect();
     if !limits.is_empty() {
         text += &format!("This cannot be taken back:{limits}\n");
     }
     text
+}
+
+/// What to say once it has been applied. `prefix` is what comes before a command's name in this front end.
+pub fn after_undo(undo: &Undo, prefix: &str) -> String {
+    let UndoVerbs { done, opposite, .. } = UndoVerbs::of(undo);
+    let count = undo.changes().len() + usize::from(undo.head().is_some());
+    format!("{} {done}. `{prefix}{opposite}` takes that back", counted(count, "change"))
+}
+
+pub const EMPTY_LOG: &str = "no run has changed this project";
+
+/// A line for each run, with its first few files below it.
+pub fn log(runs: &[LoggedRun]) -> String {
+    const LISTED_FILES: usize = 5;
+    let width = runs.iter().map(|run| run.number.to_string().len()).max().unwrap_or_default();
+    let mut text = String::new();
+    for run in runs {
+        let age = ago((UNIX_EPOCH + Duration::from_secs(run.time)).elapsed().unwrap_or_default());
+        let mut status = run.status.to_string();
+        status.extend(run.fixes.map(|fixed| format!(", fixes {fixed}")));
+        status.extend(run.undone.then_some(", undone"));
+        status.extend((!run.has_checkpoint).then_some(", no checkpoint"));
+        let task = one_line(run.task.as_deref().unwrap_or_default());
+        text += format!("{:>width$}  {age}  {task} ({status})", run.number).trim_end();
+        for file in run.changes.iter().take(LISTED_FILES) {
+            text += &format!("\n{:width$}  {:<9}{}", "", file.change, one_line(&file.path));
+        }
+        if run.changes.len() > LISTED_FILES {
+            text += &format!("\n{:width$}  and {} more", "", run.changes.len() - LISTED_FILES);
+        }
+        text.push('\n');
+    }
+    text
+}
+
+pub fn ago(time: Duration) -> String {
+    match time.as_secs() as usize / 60 {
+        0 => "just now".into(),
+        minutes @ 1..60 => counted(minutes, "minute") + " ago",
+        minutes @ 60..1440 => counted(minutes / 60, "hour") + " ago",
+        minutes => counted(minutes / 1440, "day") + " ago",
+    }
 }

@@ -58,6 +58,10 @@ pub async fn execute(step: Step<'_, Ran>, kind: Kind, showing: Showing<'_>, cons
     }
     let (ran, mut cut_short) = console.follow(step, &mut reporter).await;
     let report = ran.report.clone().unwrap_or_default();
+    // The run's last scan comes after its last step. An interrupt by then has stopped nothing, and all changes stand.
+    if ran.outcome.is_ok() && report.checkpoint.is_some() {
+        cut_short.take_if(|ending| matches!(ending, Ending::Interrupted(_)));
+    }
     if report.failure.is_some() || !report.changes.is_empty() {
         reporter.start_own_line().await;
     }

@@ -8,6 +8,7 @@ mod doctor;
 mod execute;
 mod init;
 mod inspect;
+mod log;
 mod plan;
 mod planner;
 mod run;
@@ -18,9 +19,10 @@ mod test;
 mod undo;
 
 use xmd_actors::Project;
+use xmd_actors::state::UndoTarget;
 
 use self::planner::{Planner, Subject};
-use crate::args::{Command, CommandLine, Fix, Plan};
+use crate::args::{Command, CommandLine, Fix, Plan, Undo};
 use crate::base::{Ending, print};
 use crate::terminal::JsonReporter;
 
@@ -39,7 +41,11 @@ pub async fn dispatch(command: Command, line: CommandLine, json: Option<&mut Jso
         Command::Fix(Fix { note, planning }) => {
             Planner::new(&planning, &line, json).await?.plan(Subject::Failure { note }).await
         }
-        Command::Undo(flags) => undo::undo(flags).await,
+        Command::Undo(Undo { number, consent }) => {
+            undo::take_back(number.map_or(UndoTarget::LastRun, UndoTarget::Run), consent).await
+        }
+        Command::Redo(consent) => undo::take_back(UndoTarget::LastUndo, consent).await,
+        Command::Log { json } => log::log(json),
         Command::Sessions(flags) => sessions::sessions(flags).await,
         Command::Acp(flags) => Box::pin(crate::acp::serve(flags)).await,
         Command::Init => init::init(),

@@ -5,6 +5,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value as Json, json};
 use xmd_actors::Event;
+use xmd_actors::state::LoggedRun;
 
 use super::inspect::CheckedDocument;
 use crate::serve;
@@ -19,6 +20,7 @@ pub fn whole() -> Json {
         outputs.subschema_for::<Event>(),
         outputs.subschema_for::<Line>(),
         outputs.subschema_for::<Vec<CheckedDocument>>(),
+        outputs.subschema_for::<Vec<LoggedRun>>(),
     ];
     all.extend(serve::schema::messages(&mut inputs, &mut outputs));
     let mut definitions: Map<_, _> = [inputs, outputs].into_iter().flat_map(definitions).collect();

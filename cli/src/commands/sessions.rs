@@ -1,12 +1,12 @@
 //! `xmd sessions`.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use serde_json::json;
 use xmd_actors::state::{Session, State};
 
 use crate::args::{Sessions, SessionsAction};
-use crate::base::words::{counted, one_line};
+use crate::base::words::{ago, counted, one_line};
 use crate::base::{Ending, Interrupts, complain, delivery, print};
 
 const PROMPT_COLUMNS: usize = 60;
@@ -27,10 +27,12 @@ pub async fn sessions(Sessions { action, json }: Sessions) -> Result<(), Ending>
             delivery::to_stdout(&plan, &Interrupts::listen(None)?).await
         }
         Some(SessionsAction::Remove { names, all }) => {
-            let chosen = match all {
-                true => state.sessions(".")?,
-                false => names.iter().map(|name| named(&state, name)).collect::<Result<_, _>>()?,
+            let listed = state.sessions(".")?;
+            // A damaged session is listed, although it cannot be opened.
+            let find = |name: &String| {
+                listed.iter().find(|it| it.name == *name).cloned().map_or_else(|| named(&state, name), Ok)
             };
+            let chosen = if all { listed.clone() } else { names.iter().map(find).collect::<Result<_, _>>()? };
             let count = chosen.len();
             chosen.into_iter().try_for_each(Session::remove)?;
             complain(&format!("{} removed", counted(count, "session")));
@@ -70,17 +72,9 @@ fn list(sessions: &[Session], as_json: bool) -> Result<(), Ending> {
 
 fn status(session: &Session) -> &'static str {
     match (&session.plan, session.is_closed) {
+        _ if session.is_damaged => "damaged",
         (Some(_), _) => "approved",
         (None, true) => "stopped",
         (None, false) => "open",
-    }
-}
-
-fn ago(time: Duration) -> String {
-    match time.as_secs() as usize / 60 {
-        0 => "just now".into(),
-        minutes @ 1..60 => counted(minutes, "minute") + " ago",
-        minutes @ 60..1440 => counted(minutes / 60, "hour") + " ago",
-        minutes => counted(minutes / 1440, "day") + " ago",
     }
 }

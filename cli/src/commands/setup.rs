@@ -8,7 +8,7 @@ use xmd_actors::{Host, TokenCap};
 
 use crate::args::Common;
 use crate::base::{Ending, Interrupts, input};
-use crate::terminal::{Asker, Console, JsonReporter, Tty, is_attended};
+use crate::terminal::{Asker, Console, JsonReporter, Tty};
 
 pub struct Setup<'a> {
     /// That of the working directory.
@@ -64,6 +64,6 @@ impl<'a> Setup<'a> {
 
     /// A task in the working directory.
     pub fn task_here(&self, host: &Host) -> Task {
-        self.task(host, self.policy.clone()).attended(is_attended())
+        self.task(host, self.policy.clone())
     }
 }

@@ -1,16 +1,16 @@
-//! `xmd undo`.
+//! `xmd undo` and `xmd redo`.
 
 use serde_json::json;
 use xmd_actors::questions::Question;
-use xmd_actors::state::{State, Undo};
+use xmd_actors::state::{State, Undo, UndoTarget};
 
-use crate::args;
-use crate::base::words::{self, counted};
+use crate::args::Consent;
+use crate::base::words::{self, UndoVerbs};
 use crate::base::{Ending, Interrupts, complain, say};
 use crate::terminal::{Asker, Tty};
 
-pub async fn undo(args::Undo { yes, force, dry_run }: args::Undo) -> Result<(), Ending> {
-    let undo = State::of_user()?.undo(".")?;
+pub async fn take_back(target: UndoTarget, Consent { yes, force, dry_run }: Consent) -> Result<(), Ending> {
+    let undo = State::of_user()?.take_back(".", target)?.forced(force)?;
     show(&undo)?;
     if dry_run {
         undo.check().unwrap_or_else(|objection| complain(&format!("without --force, {objection}")));
@@ -21,14 +21,14 @@ pub async fn undo(args::Undo { yes, force, dry_run }: args::Undo) -> Result<(), 
     // From here on a signal waits until the files are back.
     let interrupts = Interrupts::listen(None)?;
     if !yes {
-        let tty =
-            Tty::open().ok_or_else(|| Ending::usage("there is no terminal to ask at. Pass --yes to undo this"))?;
+        let verbs = UndoVerbs::of(&undo);
+        let tty = Tty::open().ok_or_else(|| Ending::usage("there is no terminal to ask at. Pass --yes to do this"))?;
         let question = Question::new(
-            "A second `xmd undo` takes this one back.",
-            json!({"type": "boolean", "title": "Undo this?", "default": false}),
+            format!("`xmd {}` takes this back.", verbs.opposite),
+            json!({"type": "boolean", "title": format!("{} this?", verbs.title), "default": false}),
         );
         if Asker::new(Some(tty), None).await?.ask(question, &interrupts).await? != true {
-            return Err(Ending::failed("nothing was undone"));
+            return Err(Ending::failed(format!("nothing was {}", verbs.done)));
         }
     }
     apply(undo, force)
@@ -45,8 +45,8 @@ fn show(undo: &Undo) -> Result<(), Ending> {
 }
 
 fn apply(undo: Undo, force: bool) -> Result<(), Ending> {
-    let count = undo.changes().len();
+    let outcome = words::after_undo(&undo, "xmd ");
     undo.apply(force)?;
-    complain(&format!("{} undone. Another `xmd undo` takes that back", counted(count, "change")));
+    complain(&outcome);
     Ok(())
 }

@@ -8,16 +8,16 @@ use serde::Serialize;
 use tokio::sync::Semaphore;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
-use xmd_actors::state::{State, Undo};
+use xmd_actors::state::{State, UndoTarget};
 use xmd_actors::workflow::{CanAsk, Diagnosis, Document, Options, Policy, Step, Task, Update};
 use xmd_actors::{Evaluation, Failure, Host, Limits, Project, Report, TokenCap};
 
 use super::client::{self, Asking, Client, ClientAgent};
 use super::methods::{
-    Call, DoctorParams, EvaluateParams, EventParams, Handled, JobFailure, JobRequest, PlanParams, PlanResult,
-    PreviewResult, RunParams, RunResult, SourceParams, UndoParams, UndoResult,
+    Call, DoctorParams, EvaluateParams, EventParams, Handled, JobFailure, JobRequest, LogParams, LogResult, PlanParams,
+    PlanResult, PreviewResult, RedoParams, RunParams, RunResult, SourceParams, UndoParams, UndoResult,
 };
-use super::options::{RunOptions, UndoOptions};
+use super::options::{RedoOptions, RunOptions, UndoOptions};
 use super::rpc::{self, Id, RpcError};
 use crate::base::{Ending, blocking, input};
 
@@ -77,6 +77,8 @@ impl Jobs {
             JobRequest::Check(params) => job.response(job.blocking(&self.slow_work, || check(params)).await),
             JobRequest::Preview(params) => job.response(job.blocking(&self.slow_work, || preview(params)).await),
             JobRequest::Undo(params) => job.response(job.blocking(&self.slow_work, || undo(params)).await),
+            JobRequest::Redo(params) => job.response(job.blocking(&self.slow_work, || redo(params)).await),
+            JobRequest::Log(params) => job.response(job.blocking(&self.slow_work, || log(params)).await),
             JobRequest::Doctor(params) => job.response(Box::pin(self.doctor(params)).await),
         };
         (job.id, response)
@@ -249,29 +251,38 @@ fn preview(SourceParams { cwd, document, options }: SourceParams) -> Result<Prev
     Ok(PreviewResult { report, preview, patch })
 }
 
-fn undo(UndoParams { cwd, options }: UndoParams) -> Result<UndoResult, Ending> {
+fn log(LogParams { cwd }: LogParams) -> Result<LogResult, Ending> {
     require_directory(&cwd)?;
-    let undo = as_meant(State::of_user()?.undo(&cwd)?, &options)?;
-    undo.require_changes()?;
-    let result = UndoResult { changes: undo.changes(), limits: undo.limits() };
-    if options.dry_run != Some(true) {
-        undo.apply(options.force == Some(true))?;
-    }
-    Ok(result)
+    Ok(LogResult { runs: State::of_user()?.log(&cwd)? })
 }
 
-/// A person sees what an undo is about to do. A program has to say it beforehand.
-fn as_meant(undo: Undo, options: &UndoOptions) -> Result<Undo, Ending> {
-    let undo = match options.checkpoint {
-        Some(Some(number)) => undo.of_checkpoint(number)?,
-        Some(None) => return Err(Ending::nothing_to_undo("`checkpoint` is null, so that run took none")),
-        None => undo,
-    };
-    match (undo.is_redo(), options.redo == Some(true)) {
-        (true, false) => {
-            Err(Ending::nothing_to_undo("the last run has been undone already. Set `redo` to make its changes again"))
-        }
-        (false, true) => Err(Ending::nothing_to_undo("`redo` is set, and the last change here was no undo")),
-        _ => Ok(undo),
+fn undo(UndoParams { cwd, options }: UndoParams) -> Result<UndoResult, Ending> {
+    let UndoOptions { checkpoint, redo, force, dry_run } = options;
+    let run =
+        checkpoint.map(|run| run.ok_or_else(|| Ending::nothing_to_undo("`checkpoint` is null, so that run took none")));
+    let run = run.transpose()?;
+    let target =
+        if redo == Some(true) { UndoTarget::LastUndo } else { run.map_or(UndoTarget::LastRun, UndoTarget::Run) };
+    take_back(&cwd, target, run, RedoOptions { force, dry_run })
+}
+
+fn redo(RedoParams { cwd, options }: RedoParams) -> Result<UndoResult, Ending> {
+    take_back(&cwd, UndoTarget::LastUndo, None, options)
+}
+
+/// A person sees what an undo is about to do. A program can say beforehand which run it `means`.
+fn take_back(cwd: &Path, target: UndoTarget, means: Option<u64>, options: RedoOptions) -> Result<UndoResult, Ending> {
+    require_directory(cwd)?;
+    let force = options.force == Some(true);
+    let undo = State::of_user()?.take_back(cwd, target)?.forced(force)?;
+    if undo.is_redo() && means.is_some_and(|run| run != undo.checkpoint()) {
+        return Err(Ending::nothing_to_undo("the latest undo took back another run than `checkpoint`"));
     }
+    undo.require_changes()?;
+    let result =
+        UndoResult { checkpoint: undo.checkpoint(), changes: undo.changes(), head: undo.head(), limits: undo.limits() };
+    if options.dry_run != Some(true) {
+        undo.apply(force)?;
+    }
+    Ok(result)
 }

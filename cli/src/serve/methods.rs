@@ -9,10 +9,11 @@ use serde_json::Value as Json;
 use xmd_actors::agents::Usage;
 use xmd_actors::questions::{Question, Review};
 use xmd_actors::report::{ChangedFile, RunReport};
+use xmd_actors::state::LoggedRun;
 use xmd_actors::workflow::Options;
 use xmd_actors::{ErrorReport, Event, Preview, Rehearsal, Report};
 
-use super::options::{EvaluateOptions, PlanOptions, RunOptions, SourceOptions, UndoOptions};
+use super::options::{EvaluateOptions, PlanOptions, RedoOptions, RunOptions, SourceOptions, UndoOptions};
 use super::rpc::{Id, RpcError};
 use crate::base::Ending;
 
@@ -28,6 +29,8 @@ pub enum JobRequest {
     Preview(SourceParams),
     Evaluate(EvaluateParams),
     Undo(UndoParams),
+    Redo(RedoParams),
+    Log(LogParams),
     Doctor(DoctorParams),
 }
 
@@ -41,9 +44,11 @@ impl Request {
             "preview" => JobRequest::Preview(typed(params)?),
             "evaluate" => JobRequest::Evaluate(typed(params)?),
             "undo" => JobRequest::Undo(typed(params)?),
+            "redo" => JobRequest::Redo(typed(params)?),
+            "log" => JobRequest::Log(typed(params)?),
             "doctor" => JobRequest::Doctor(typed(params)?),
             _ => {
-                let known = "plan, run, check, preview, evaluate, undo, doctor and cancel";
+                let known = "plan, run, check, preview, evaluate, undo, redo, log, doctor and cancel";
                 return Err(RpcError::unknown_method(format!("there is no method {method:?}. There are {known}")));
             }
         };
@@ -123,14 +128,32 @@ pub struct EvaluateParams {
     pub options: EvaluateOptions,
 }
 
-/// Puts back what the last run with a checkpoint changed.
+/// Takes back the latest run that changed something and is not undone, or the run that is named.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UndoParams {
-    /// The directory of that run.
+    /// A directory of the project.
     pub cwd: PathBuf,
     #[serde(default)]
     pub options: UndoOptions,
+}
+
+/// Takes back the latest undo.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RedoParams {
+    /// A directory of the project.
+    pub cwd: PathBuf,
+    #[serde(default)]
+    pub options: RedoOptions,
+}
+
+/// Lists the project's runs.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LogParams {
+    /// A directory of the project.
+    pub cwd: PathBuf,
 }
 
 /// Asks what is installed, and what works.
@@ -188,9 +211,20 @@ pub struct PreviewResult {
     pub patch: String,
 }
 
-/// What an undo did, or in a dry run would do.
+/// A project's log.
+#[derive(Serialize, JsonSchema)]
+pub struct LogResult {
+    /// Newest first.
+    pub runs: Vec<LoggedRun>,
+}
+
+/// What an undo or a redo did, or in a dry run would do.
 #[derive(Serialize, JsonSchema)]
 pub struct UndoResult {
+    /// The number of the run. Of a failed run and its fixes, it is the last one's.
+    pub checkpoint: u64,
+    /// Where git's `HEAD` moves to, in words, if it moves.
+    pub head: Option<String>,
     /// What happens to each path.
     pub changes: Vec<ChangedFile>,
     /// What cannot be taken back, in words.

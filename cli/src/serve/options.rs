@@ -63,12 +63,22 @@ pub struct EvaluateOptions {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UndoOptions {
-    /// Undo nothing unless the last checkpoint is this one, as a run's report gave it. Null is a run that took none.
+    /// The run to take back, as its report or the log gave it. Null is a run that took no checkpoint.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<Option<u64>>,
-    /// Take back the last undo, which makes the run's changes again.
+    /// Take back the latest undo, as the method `redo` does.
     pub redo: Option<bool>,
     /// Go on although files have changed since the run, or the run was killed.
+    pub force: Option<bool>,
+    /// Only say what would be done.
+    pub dry_run: Option<bool>,
+}
+
+/// The options of `redo`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RedoOptions {
+    /// Go on although files have changed since the undo.
     pub force: Option<bool>,
     /// Only say what would be done.
     pub dry_run: Option<bool>,

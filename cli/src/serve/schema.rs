@@ -7,8 +7,9 @@ use xmd_actors::workflow::Diagnosis;
 use xmd_actors::{Evaluation, Report};
 
 use super::methods::{
-    CancelParams, DoctorParams, EvaluateParams, EventParams, PermissionParams, PlanParams, PlanResult, PreviewResult,
-    QuestionParams, ReviewParams, RunParams, RunResult, SourceParams, TurnParams, TurnResult, UndoParams, UndoResult,
+    CancelParams, DoctorParams, EvaluateParams, EventParams, LogParams, LogResult, PermissionParams, PlanParams,
+    PlanResult, PreviewResult, QuestionParams, RedoParams, ReviewParams, RunParams, RunResult, SourceParams,
+    TurnParams, TurnResult, UndoParams, UndoResult,
 };
 use super::rpc::{Id, RpcError};
 
@@ -22,6 +23,8 @@ pub fn messages(inputs: &mut SchemaGenerator, outputs: &mut SchemaGenerator) -> 
         ("preview", inputs.subschema_for::<SourceParams>(), outputs.subschema_for::<PreviewResult>()),
         ("evaluate", inputs.subschema_for::<EvaluateParams>(), outputs.subschema_for::<Evaluation>()),
         ("undo", inputs.subschema_for::<UndoParams>(), outputs.subschema_for::<UndoResult>()),
+        ("redo", inputs.subschema_for::<RedoParams>(), outputs.subschema_for::<UndoResult>()),
+        ("log", inputs.subschema_for::<LogParams>(), outputs.subschema_for::<LogResult>()),
         ("doctor", inputs.subschema_for::<DoctorParams>(), outputs.subschema_for::<Diagnosis>()),
         ("cancel", inputs.subschema_for::<CancelParams>(), outputs.subschema_for::<()>()),
         ("review", outputs.subschema_for::<ReviewParams>(), inputs.subschema_for::<Decision>()),

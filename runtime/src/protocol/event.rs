@@ -31,7 +31,7 @@ pub enum Event {
     Test(Box<TestReport>),
     /// A history replayed an agent's turn, which cost this if that was recorded.
     ReplayedTurn(Option<Usage>),
-    /// The run is taking its checkpoint, which the first time in a large repository takes seconds.
+    /// The run is taking its checkpoint, which the first time in a large repository takes a moment.
     Checkpointing,
     /// A run is about to do this. Only a job with a report or a checkpoint tells its steps.
     Step(Box<RunStep>),

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 pub struct RunReport {
     /// What was done, in order. Steps that a history replayed are not among them.
     pub steps: Vec<RunStep>,
-    /// In order of path. What commands changed is known only with a checkpoint, in a git repository.
+    /// In order of path. What commands changed is known only with a checkpoint.
     pub changes: Vec<ChangedFile>,
     /// Why the run failed, if it did.
     pub failure: Option<RunFailure>,
-    /// The number of the run's checkpoint, if it took one.
+    /// The run's number in the log, if it took a checkpoint.
     pub checkpoint: Option<u64>,
     /// Whether the changes were undone as soon as the run had failed.
     pub undone: bool,

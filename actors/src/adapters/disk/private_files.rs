@@ -75,6 +75,14 @@ impl PrivateFiles {
         Some(PrivateFile { path, is_only_ignored: matches!(error, DiskError::HiddenBy(HiddenBy::GitIgnore)) })
     }
 
+    /// Whether each of these files of the project is hidden. Many at once cost far less than each by itself.
+    pub fn are_hidden<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Vec<bool> {
+        let workspace = Workspace::new(self.directory.clone(), self.privacy.clone());
+        // Where the rules cannot be read, every file counts as hidden.
+        let root = workspace.open(true).ok();
+        paths.map(|path| root.as_ref().is_none_or(|root| root.require_visible(path, false).is_err())).collect()
+    }
+
     pub fn exists(&self, path: &Path) -> bool {
         self.directory.join(path).exists()
     }

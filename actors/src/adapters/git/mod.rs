@@ -1,10 +1,13 @@
 //! All that xmd knows of git: what a repository is, where its top is, and what its config and ignore rules say.
 //!
-//! It blocks, and only reads files. Git itself is not run, since a repository's settings can make it start other programs.
+//! It blocks. It reads git's files itself, since a repository's settings can make git start other programs. Only
+//! `head.rs` runs git or writes anything, for the undo of a run that moved `HEAD`.
 
+mod command;
 mod config;
 mod controls;
 mod file;
+mod head;
 mod ignored;
 mod index;
 pub mod patterns;
@@ -13,6 +16,7 @@ mod walk;
 
 pub use self::controls::Controls;
 pub use self::file::{is_exhaustion, read_file, read_open};
+pub use self::head::{Head, RefStamps};
 pub use self::ignored::IgnoreRules;
 pub use self::repository::{Repository, is_top, top};
 pub use self::walk::{IgnoredPaths, walk_unignored};

@@ -11,7 +11,13 @@ use serde::de::DeserializeOwned;
 use super::{At, Result, StateError};
 
 pub fn create_directory(path: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path).at(path)
+    directory_builder().create(path).at(path)
+}
+
+pub fn directory_builder() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    builder.recursive(true).mode(0o700);
+    builder
 }
 
 pub fn make_private(directory: &Path) -> Result<()> {
@@ -34,6 +40,15 @@ impl Draft {
         Ok(Self { file: File::options().write(true).create_new(true).mode(0o600).open(&path)?, path: Some(path) })
     }
 
+    /// Puts it on the disk, under its own name.
+    pub fn commit(self, target: &Path) -> io::Result<()> {
+        self.file.sync_all()?;
+        self.rename(target)?;
+        // The file is in place and readers will act on it, so this must not be reported as a failure to write it.
+        let _only_a_power_cut_would_show = target.parent().map(|folder| File::open(folder)?.sync_all());
+        Ok(())
+    }
+
     pub fn rename(mut self, target: &Path) -> io::Result<()> {
         self.path.iter().try_for_each(|path| fs::rename(path, target))?;
         self.path = None;
@@ -52,13 +67,9 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         let mut draft = Draft::in_folder(folder)?;
         draft.file.write_all(bytes)?;
-        draft.file.sync_all()?;
-        draft.rename(path)
+        draft.commit(path)
     };
-    write().at(path)?;
-    // The file is in place and readers will act on it, so this must not be reported as a failure to write it.
-    let _only_a_power_cut_would_show = File::open(folder).and_then(|folder| folder.sync_all());
-    Ok(())
+    write().at(path)
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
@@ -91,12 +102,37 @@ pub struct Lock(File);
 impl Lock {
     /// `None` if it is held.
     pub fn try_take(path: &Path) -> Result<Option<Self>> {
-        let file = File::options().append(true).create(true).mode(0o600).open(path).at(path)?;
+        let file = Self::open(path)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error).at(path),
         }
+    }
+
+    /// Waits for a lock that others may have too, but not one who has [taken](Self::try_take) it.
+    pub fn share(path: &Path) -> Result<Self> {
+        let file = Self::open(path)?;
+        file.lock_shared().at(path)?;
+        Ok(Self(file))
+    }
+
+    /// Takes a lock that others only ask about, and that they therefore have for a moment at most.
+    pub fn create(path: &Path) -> Result<Self> {
+        let file = Self::open(path)?;
+        file.lock().at(path)?;
+        Ok(Self(file))
+    }
+
+    /// Whether someone has taken it.
+    pub fn is_held(path: &Path) -> bool {
+        let Ok(file) = File::open(path) else { return false };
+        let probe = Self(file);
+        matches!(probe.0.try_lock_shared(), Err(TryLockError::WouldBlock))
+    }
+
+    fn open(path: &Path) -> Result<File> {
+        File::options().read(true).append(true).create(true).mode(0o600).open(path).at(path)
     }
 }
 

@@ -34,34 +34,70 @@ pub enum StateError {
     /// This stored file is not what xmd wrote.
     #[error("{} is damaged. Restore it from a backup, or remove it", .0.display())]
     Damaged(PathBuf),
-    /// Git could not say which files it ignores.
-    #[error("git could not list the files that it ignores: {0}")]
+    /// Git could not say where `HEAD` is, or could not move it.
+    #[error("git could not read or move HEAD: {0}")]
     Git(String),
-    /// Another run or undo has the project's checkpoints, or another command has the session.
+    /// The run has not ended, another undo is at work in the project, or another command has the session.
     #[error("another xmd is at work in {}. Wait for it to end", .0.display())]
     Busy(PathBuf),
     /// The work was cancelled.
     #[error("cancelled")]
     Cancelled,
     /// No run here has a checkpoint.
-    #[error("nothing to undo: no run in this directory has a checkpoint")]
+    #[error("nothing to undo: no run in this project has a checkpoint")]
     NoCheckpoint,
-    /// What would be undone, which this names, has left no change.
-    #[error("nothing to undo: {0} left no change that can be taken back")]
-    NoChange(String),
-    /// The run that was meant is no longer the last thing that happened here.
-    #[error("nothing to undo: another run or undo has come since that checkpoint")]
-    NotLast,
+    /// No run that changed something is left.
+    #[error("nothing to undo: every run here has been undone, or changed nothing")]
+    AllUndone,
+    /// No undo is left to take back.
+    #[error("nothing to redo: no undo here is left to take back")]
+    NothingToRedo,
+    /// The project's log has no run with this number.
+    #[error("nothing to undo: this project's log has no run {0}")]
+    NoSuchRun(u64),
+    /// The run with this number has been undone.
+    #[error("nothing to undo: run {0} has been undone already")]
+    AlreadyUndone(u64),
+    /// The run cannot be taken back, and is not passed over.
+    #[error(
+        "nothing to undo: run {run} {why}{}",
+        earlier.iter().map(|earlier| format!(". To go further back, name run {earlier}")).collect::<String>()
+    )]
+    #[non_exhaustive]
+    CannotUndo {
+        /// Its number.
+        run: u64,
+        /// The reason, in words.
+        why: String,
+        /// The latest run before it that can be taken back.
+        earlier: Option<u64>,
+    },
     /// These files have changed since the run, or may hold another's work. Nothing was touched.
     #[error(
         "nothing was undone, because these files hold changes that may not be the run's:\n{}\n\
-         A forced undo takes them back all the same, and a second undo brings them back",
+         A forced undo takes them back all the same, and keeps what it replaces",
         indented(.0)
     )]
     LaterWork(Vec<String>),
+    /// Commands may have moved these files in from where the checkpoint does not look. Nothing was touched.
+    #[error(
+        "nothing was undone, because these files were moved here, and may be the only copy:\n{}\n\
+         Copy them elsewhere. A forced undo replaces them, and keeps what it replaces",
+        indented(.0)
+    )]
+    OnlyCopy(Vec<String>),
+    /// The run moved git's `HEAD`, and for this reason moving it back would lose something. Nothing was touched.
+    #[error(
+        "nothing was undone: git's HEAD cannot be moved back, because {0}. A forced undo puts the files back, and \
+         leaves HEAD where it is"
+    )]
+    HeadMoved(String),
+    /// This cannot be kept, and is in a directory that must make way for a file. Nothing was touched.
+    #[error("nothing was undone: {} is in the way of a file that must come back. Move it away", .0.display())]
+    InTheWay(PathBuf),
     /// The run was killed, so later work cannot be told from its own. Nothing was touched.
     #[error(
-        "nothing was undone: the end of the last run was not recorded, so its changes cannot be told from later work. \
+        "nothing was undone: the end of the run was not recorded, so its changes cannot be told from later work. \
          Check the list, then force the undo"
     )]
     NoEndState,
@@ -87,8 +123,17 @@ pub enum StateError {
 impl From<&StateError> for ErrorReport {
     fn from(error: &StateError) -> Self {
         let code = match error {
-            StateError::NoCheckpoint | StateError::NoChange(_) | StateError::NotLast => ErrorCode::NothingToUndo,
-            StateError::LaterWork(_) | StateError::NoEndState => ErrorCode::LaterWork,
+            StateError::NoCheckpoint
+            | StateError::AllUndone
+            | StateError::NothingToRedo
+            | StateError::NoSuchRun(_)
+            | StateError::AlreadyUndone(_)
+            | StateError::CannotUndo { .. } => ErrorCode::NothingToUndo,
+            StateError::LaterWork(_)
+            | StateError::OnlyCopy(_)
+            | StateError::HeadMoved(_)
+            | StateError::NoEndState
+            | StateError::InTheWay(_) => ErrorCode::LaterWork,
             StateError::UndoUnfinished(_) => ErrorCode::UndoUnfinished,
             StateError::Busy(_) => ErrorCode::Busy,
             StateError::Cancelled => ErrorCode::Cancelled,

@@ -1,4 +1,4 @@
-//! The state directory: checkpoints, failed runs and planning sessions. `docs/state.md` specifies its format.
+//! The state directory: the log of runs with their checkpoints, failed runs and planning sessions. `docs/state.md` specifies its format.
 
 mod approval;
 mod checkpoint;
@@ -8,20 +8,21 @@ mod failed_run;
 mod name;
 mod prune;
 mod session;
+mod session_folder;
 
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
 pub use self::approval::{Approval, ReviewedFile};
-pub use self::checkpoint::{OpenCheckpoint, Undo, Wanted};
+pub use self::checkpoint::{LoggedRun, OpenCheckpoint, RecordedRun, RunStatus, Undo, UndoTarget, Wanted};
 use self::error::At;
 pub use self::error::StateError;
 pub use self::failed_run::{FailedRun, revision_prompt};
 pub use self::session::{Session, SessionPrompt};
 
 /// The version of the directory's layout and of every file in it.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
 type Result<T> = std::result::Result<T, StateError>;
 
@@ -57,18 +58,22 @@ impl State {
 
     /// Whether anything has been stored.
     fn exists(&self) -> Result<bool> {
+        Ok(self.format()?.is_some())
+    }
+
+    fn format(&self) -> Result<Option<u64>> {
         match durable::read_json(&self.path.join("format"))? {
-            Some(FORMAT) => Ok(true),
+            format @ (Some(1..=FORMAT) | None) => Ok(format),
             Some(format) => Err(StateError::OtherFormat { path: self.path.clone(), format }),
-            None => Ok(false),
         }
     }
 
+    /// Every file of format 1 is valid in format 2, so the new number is the whole migration.
     fn create(&self) -> Result<()> {
-        let exists = self.exists()?;
+        let is_current = self.format()? == Some(FORMAT);
         durable::create_directory(&self.path)?;
         durable::make_private(&self.path)?;
-        if exists { Ok(()) } else { durable::write_json(&self.path.join("format"), &FORMAT) }
+        if is_current { Ok(()) } else { durable::write_json(&self.path.join("format"), &FORMAT) }
     }
 }
 

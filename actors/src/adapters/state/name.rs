@@ -5,11 +5,10 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Ordered by its bytes, so a directory comes before all that is in it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
-#[serde(from = "Spelling")]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name(OsString);
 
 #[derive(Deserialize)]
@@ -19,18 +18,22 @@ enum Spelling {
     Bytes(Vec<u8>),
 }
 
-impl From<Spelling> for Name {
-    fn from(spelling: Spelling) -> Self {
-        Self(match spelling {
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !deserializer.is_human_readable() {
+            return Ok(Self(OsString::from_vec(<&[u8]>::deserialize(deserializer)?.to_vec())));
+        }
+        Ok(Self(match Spelling::deserialize(deserializer)? {
             Spelling::Text(text) => text.into(),
             Spelling::Bytes(bytes) => OsString::from_vec(bytes),
-        })
+        }))
     }
 }
 
 impl Serialize for Name {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0.to_str() {
+            _ if !serializer.is_human_readable() => serializer.serialize_bytes(self.0.as_encoded_bytes()),
             Some(text) => serializer.serialize_str(text),
             None => serializer.collect_seq(self.0.as_encoded_bytes()),
         }

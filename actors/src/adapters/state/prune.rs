@@ -5,31 +5,40 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use super::checkpoint::Store;
-use super::{At, Result, State, durable, entries, session};
+use super::checkpoint::{Store, sweep};
+use super::{At, Result, State, durable, entries, session_folder};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const LIMITS: Limits = Limits { age: Duration::from_secs(30 * DAY.as_secs()), bytes: 4 << 30 };
-/// A run that adds more than this does not wait for the next day.
-const NOTABLE_BYTES: u64 = 64 << 20;
 
 struct Limits {
     age: Duration,
     bytes: u64,
 }
 
-/// `held` is the store whose lock the caller has. Its last run stays, however large.
-pub(super) fn if_due(state: &State, held: Option<&Store>) -> Result<()> {
+/// What fails here is tried again another time.
+impl State {
+    pub(crate) fn prune_if_due(&self) {
+        let _ = if_due(self, None);
+    }
+
+    /// A run that has added much does not wait for the next day.
+    pub(crate) fn prune_after_run(&self, store: &Store, has_grown: bool) {
+        let _ = if has_grown { prune(self, Some(store), &LIMITS) } else { if_due(self, Some(store)) };
+    }
+}
+
+/// `current` is the store of the run that has just ended. That run stays, however large.
+pub(super) fn if_due(state: &State, current: Option<&Store>) -> Result<()> {
     let stamp = state.path.join("pruned");
-    let has_grown = held.is_some_and(|store| store.objects.added_bytes() > NOTABLE_BYTES);
-    if !has_grown && stamp.exists() && age(&stamp) < DAY {
+    if stamp.exists() && age(&stamp) < DAY {
         return Ok(());
     }
     durable::write(&stamp, b"")?;
-    prune(state, held, &LIMITS)
+    prune(state, current, &LIMITS)
 }
 
-fn prune(state: &State, held: Option<&Store>, limits: &Limits) -> Result<()> {
+fn prune(state: &State, current: Option<&Store>, limits: &Limits) -> Result<()> {
     let old_approvals = entries(&state.path.join("approvals"))?.into_iter().filter(|path| age(path) > limits.age);
     old_approvals.for_each(|path| drop(fs::remove_file(path)));
 
@@ -37,38 +46,49 @@ fn prune(state: &State, held: Option<&Store>, limits: &Limits) -> Result<()> {
     for sessions in entries(&state.path.join("sessions"))? {
         folders.extend(entries(&sessions)?);
     }
-    folders.retain(|folder| held.is_none_or(|held| held.folder != *folder));
-    folders.sort_by_cached_key(|folder| std::cmp::Reverse(age(folder)));
+    let is_current = |folder: &Path| current.is_some_and(|store| store.folder == folder);
+    folders.sort_by_cached_key(|folder| (is_current(folder), std::cmp::Reverse(age(folder))));
     let mut total = size(&state.path);
     for folder in folders {
-        let (before, is_unwanted) = (size(&folder), total > limits.bytes || age(&folder) > limits.age);
+        let is_unwanted = total > limits.bytes || age(&folder) > limits.age;
+        let store = (!folder.starts_with(state.path.join("sessions"))).then(|| Store { folder: folder.clone() });
+        let packs = store.as_ref().and_then(|store| store.packs_path(state));
+        let measure = || size(&folder) + packs.as_deref().map_or(0, size);
+        let before = measure();
         // One that is damaged must not keep the others from being pruned.
-        let _tried_again_next_time = match (folder.starts_with(state.path.join("sessions")), is_unwanted) {
-            (true, true) => session::remove(&folder),
-            (true, false) => Ok(()),
-            (false, _) => prune_other(&Store::in_folder(folder.clone()), is_unwanted, limits),
+        let _tried_again_next_time = match &store {
+            Some(store) => {
+                remove_runs(store, is_current(&folder), is_unwanted, limits).and_then(|()| sweep(state, store))
+            }
+            None if is_unwanted => session_folder::remove(&folder),
+            None => Ok(()),
         };
-        total = total.saturating_sub(before.saturating_sub(size(&folder)));
+        total = total.saturating_sub(before.saturating_sub(measure()));
     }
-    held.map_or(Ok(()), |store| remove_runs(store, 1, |run| total > limits.bytes || age(run) > limits.age))
+    Ok(())
 }
 
-fn prune_other(store: &Store, is_unwanted: bool, limits: &Limits) -> Result<()> {
+/// Oldest first, so that a kill cannot leave a run whose undo is gone.
+fn remove_runs(store: &Store, is_current: bool, is_unwanted: bool, limits: &Limits) -> Result<()> {
     let Some(_lock) = store.try_lock()? else { return Ok(()) };
-    if is_unwanted {
-        let _it_may_have_none = fs::remove_file(store.latest_path());
+    let records = store.records()?;
+    let is_in_use = store.marked_running()?.iter().any(|record| store.is_running(record));
+    if is_unwanted && !is_current && !is_in_use {
+        let _it_may_have_none = fs::remove_file(store.scan_path());
     }
-    remove_runs(store, 0, |run| is_unwanted || age(run) > limits.age)
-}
-
-/// Oldest first, so that a kill cannot leave an older run looking like the last one.
-fn remove_runs(store: &Store, spared: usize, is_unwanted: impl Fn(&Path) -> bool) -> Result<()> {
-    for record in store.records()?.iter().skip(spared).rev().take_while(|record| is_unwanted(&record.folder)) {
+    // The run that has just ended may have been undone at once, and that undo is all that has its changes.
+    let spared = if is_current { 1 + usize::from(records.first().is_some_and(|last| last.is_undo())) } else { 0 };
+    for record in records.iter().skip(spared).rev() {
+        let is_needed = store.is_running(record) || record.is_undo() && !record.has_end();
+        if is_needed || !(is_unwanted && !is_in_use || age(&record.folder) > limits.age) {
+            break;
+        }
         // Without its start, what a kill leaves of a record is no record.
         let _it_may_have_none = fs::remove_file(record.folder.join("start.json"));
         fs::remove_dir_all(&record.folder).at(&record.folder)?;
+        store.unmark_running(record);
     }
-    store.sweep()
+    Ok(())
 }
 
 /// The time since it, or anything directly in it, was changed.
@@ -112,8 +132,8 @@ mod tests {
         }
 
         fn write(&self, name: &str, text: &str) -> OpenCheckpoint {
-            let wanted = Wanted { state: self.state.clone(), is_required: true, continues: None, left_out: vec![] };
-            let mut checkpoint = OpenCheckpoint::take(&wanted, &self.project(name), &CancellationToken::new()).unwrap();
+            let mut checkpoint =
+                OpenCheckpoint::take(&self.state, &Wanted::default(), &self.project(name), text.into()).unwrap();
             checkpoint.before_write(Path::new("a.txt"), &CancellationToken::new()).unwrap();
             fs::write(self.project(name).join("a.txt"), text).unwrap();
             checkpoint
@@ -130,14 +150,16 @@ mod tests {
         for limits in [Limits { age: Duration::ZERO, ..LIMITS }, Limits { bytes: 0, ..LIMITS }] {
             let scratch = Scratch::new();
             for (name, text) in [("idle", "one"), ("idle", "two"), ("busy", "one")] {
-                scratch.write(name, text).end();
+                scratch.write(name, text).end(false);
             }
-            ["first", "second", "third"].into_iter().for_each(|text| drop(scratch.write("here", text).end()));
+            ["first", "second", "third"].into_iter().for_each(|text| drop(scratch.write("here", text).end(false)));
             let (busy, here) = (scratch.write("busy", "two"), Store::of(&scratch.state, &scratch.project("here")));
 
             prune(&scratch.state, Some(&here), &limits).unwrap();
-            busy.end();
-            assert_eq!(entries(&here.objects.folder).unwrap().len(), 2);
+            busy.end(false);
+            assert_eq!(here.records().unwrap().len(), 1);
+            let packs = entries(&here.packs_path(&scratch.state).unwrap()).unwrap();
+            assert_eq!(packs.iter().filter(|path| !path.ends_with("lock")).count(), 1);
             assert!(matches!(scratch.undo("idle"), Err(StateError::NoCheckpoint)));
             assert_eq!([scratch.undo("here").unwrap(), scratch.undo("busy").unwrap()], ["second", "one"]);
         }
@@ -146,7 +168,7 @@ mod tests {
     #[test]
     fn within_the_limits_nothing_goes() {
         let scratch = Scratch::new();
-        ["one", "two"].into_iter().for_each(|text| drop(scratch.write("idle", text).end()));
+        ["one", "two"].into_iter().for_each(|text| drop(scratch.write("idle", text).end(false)));
         scratch.state.create_session(scratch.project("idle"), Some("tides"), Default::default()).unwrap();
         prune(&scratch.state, None, &LIMITS).unwrap();
         assert_eq!(scratch.undo("idle").unwrap(), "one");

@@ -12,9 +12,8 @@ use xmd_runtime::secrets;
 
 use super::durable::{self, Lock};
 use super::name::Name;
-use super::{At, Result, State, StateError, canonical, entries, key, prune};
-
-const HISTORY: &str = "history.jsonl";
+use super::session_folder::{self, HISTORY};
+use super::{At, Result, State, StateError, canonical, entries, key};
 
 /// What a session plans for.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -49,6 +48,8 @@ pub struct Session {
     pub plan: Option<String>,
     /// Whether it has ended, with a Plan or with none. It then only replays.
     pub is_closed: bool,
+    /// Whether its files cannot be read. It is then good only for being removed.
+    pub is_damaged: bool,
     state: State,
     folder: PathBuf,
     directory: PathBuf,
@@ -84,7 +85,7 @@ impl State {
         let sessions = self.sessions_folder(&directory);
         name.map_or(Ok(()), require_name)?;
         self.create()?;
-        let _tried_again_later = prune::if_due(self, None);
+        self.prune_if_due();
         durable::create_directory(&sessions)?;
         let folder = name.map_or_else(|| numbered_folder(&sessions), |name| Ok(sessions.join(name)))?;
         durable::create_directory(&folder)?;
@@ -101,12 +102,12 @@ impl State {
         self.read_session(&self.sessions_folder(&canonical(directory.as_ref())?).join(name))
     }
 
-    /// The sessions for `directory`, the one last worked on first.
+    /// The sessions for `directory`, the one last worked on first. Damaged ones are among them.
     pub fn sessions(&self, directory: impl AsRef<Path>) -> Result<Vec<Session>> {
         self.exists()?;
         let folders = entries(&self.sessions_folder(&canonical(directory.as_ref())?))?;
-        let sessions = folders.iter().filter_map(|folder| self.read_session(folder).transpose());
-        let mut sessions = sessions.collect::<Result<Vec<_>>>()?;
+        let read = |folder: &PathBuf| self.read_session(folder).unwrap_or_else(|_| Some(self.damaged_session(folder)));
+        let mut sessions: Vec<_> = folders.iter().filter_map(read).collect();
         sessions.sort_by_key(|session| std::cmp::Reverse((session.used, session.name.parse::<u64>().ok())));
         Ok(sessions)
     }
@@ -121,22 +122,35 @@ impl State {
         };
         let closed: Option<Closed> = durable::read_json(&folder.join("closed.json"))?;
         Ok(Some(Session {
-            name: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             prompt,
-            used: fs::metadata(folder.join(HISTORY)).and_then(|it| it.modified()).unwrap_or(SystemTime::UNIX_EPOCH),
             is_closed: closed.is_some(),
+            is_damaged: false,
             plan: closed.and_then(|closed| closed.plan),
+            directory: directory.path().to_owned(),
+            ..self.damaged_session(folder)
+        }))
+    }
+
+    /// What is known of a session without reading it.
+    fn damaged_session(&self, folder: &Path) -> Session {
+        Session {
+            name: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            prompt: SessionPrompt::default(),
+            used: fs::metadata(folder.join(HISTORY)).and_then(|it| it.modified()).unwrap_or(SystemTime::UNIX_EPOCH),
+            is_closed: true,
+            is_damaged: true,
+            plan: None,
             state: self.clone(),
             folder: folder.to_owned(),
-            directory: directory.path().to_owned(),
-        }))
+            directory: PathBuf::new(),
+        }
     }
 }
 
 impl Session {
     /// Removes it with its history and its Plan, unless it is in use.
     pub fn remove(self) -> Result<()> {
-        remove(&self.folder)
+        session_folder::remove(&self.folder)
     }
 
     /// The options that must hold wherever it is taken up. An empty file named `rehearsed` stands for that one.
@@ -164,11 +178,6 @@ impl Session {
     pub(crate) fn close(&self, plan: Option<String>) -> Result<()> {
         if self.is_closed { Ok(()) } else { durable::write_json(&self.folder.join("closed.json"), &Closed { plan }) }
     }
-}
-
-pub(super) fn remove(folder: &Path) -> Result<()> {
-    let _lock = Lock::try_take(&folder.join(HISTORY))?.ok_or_else(|| StateError::Busy(folder.to_owned()))?;
-    fs::remove_dir_all(folder).at(folder)
 }
 
 fn require_name(name: &str) -> Result<()> {

@@ -14,7 +14,8 @@ use super::root_world::{Approvals, RootWorld};
 use crate::adapters::state::State;
 use crate::children::{ControlMessage, GateOnly, JournalHandle, Recipients};
 use crate::job::{
-    Events, Finished, HostResources, Job, Keep, Prepared, RunLog, Sandboxing, Task, Workspace, require_as_approved,
+    Events, Finished, HostResources, Job, Prepared, RunLog, Sandboxing, Task, WantedServices, Workspace,
+    require_as_approved,
 };
 
 /// How the root ended, and the record that closes it once teardown has succeeded.
@@ -39,8 +40,8 @@ impl Root {
     async fn try_run(&self, job: Box<Job>) -> Result<Closing, Failure> {
         self.sandboxing.iter().try_for_each(|sandboxing| sandboxing.require_fit(&job))?;
         // The braces free what is not taken, which would otherwise be held for the whole invocation.
-        let Job { task, mut project, mut settings, target, props, files, questions, stores, keep, .. } = *{ job };
-        let Keep { approvals, session, .. } = { keep };
+        let Job { task, mut project, mut settings, target, props, files, questions, stores, wanted, .. } = *{ job };
+        let WantedServices { approvals, session, .. } = { wanted };
         project.privacy.state_directories.extend(approvals.iter().map(|state| state.path().to_owned()));
         let recording = match (&stores.history, &stores.journal) {
             (Some(_), _) => Recording::History,

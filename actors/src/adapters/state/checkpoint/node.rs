@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use xmd_runtime::protocol::{ChangeKind, ChangedFile};
 
 use super::super::name::Name;
+use super::id::Id;
 
 pub type Tree = BTreeMap<Name, Node>;
 pub type Changes = BTreeMap<Name, Change>;
@@ -17,12 +18,15 @@ pub type Changes = BTreeMap<Name, Change>;
 pub enum Node {
     File {
         stat: Stat,
-        /// The object with its bytes. `None` if it was too large to keep, or could not be read.
-        content: Option<String>,
+        /// `None` if it is too large to keep, or cannot be read.
+        content: Option<Id>,
     },
     Link(Name),
     Directory {
         mode: u32,
+        /// Its user and group.
+        #[serde(default)]
+        owner: Option<(u32, u32)>,
     },
     /// Something that is not looked into: what git ignores, `.git` itself, a socket, a closed directory.
     Skipped,
@@ -61,8 +65,8 @@ impl Stat {
 }
 
 impl Node {
-    pub fn content(&self) -> Option<&str> {
-        if let Self::File { content, .. } = self { content.as_deref() } else { None }
+    pub fn content(&self) -> Option<Id> {
+        if let Self::File { content, .. } = self { *content } else { None }
     }
 
     pub fn can_be_restored(&self) -> bool {
@@ -83,6 +87,7 @@ pub fn is_same(one: Option<&Node>, other: Option<&Node>) -> bool {
         (Some(Node::File { stat: a, .. }), Some(Node::File { stat: b, .. })) => {
             (a.mode, a.size, a.inode, a.mtime) == (b.mode, b.size, b.inode, b.mtime)
         }
+        (Some(Node::Directory { mode: one, .. }), Some(Node::Directory { mode: other, .. })) => one == other,
         _ => one == other,
     }
 }
@@ -95,11 +100,14 @@ pub struct Change {
     /// Set if someone else's work may lie between the two.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shared: bool,
+    /// Set if components alone made it, and no command.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub edit: bool,
 }
 
 impl Change {
     pub fn new(before: Option<Node>, after: Option<Node>) -> Self {
-        Self { before, after, shared: false }
+        Self { before, after, shared: false, edit: false }
     }
 
     pub fn reversed(self) -> Self {
@@ -117,6 +125,10 @@ impl Change {
 
 /// What users are told of these changes. A directory that comes or goes with its files needs no line of its own.
 pub fn listed(changes: &Changes, directory: &Name) -> Vec<ChangedFile> {
+    listed_if(changes, directory, |_| true)
+}
+
+pub fn listed_if(changes: &Changes, directory: &Name, is_wanted: impl Fn(&Name) -> bool) -> Vec<ChangedFile> {
     let parents: std::collections::HashSet<_> = changes.keys().flat_map(Name::parents).collect();
     let line = |(name, change): (&Name, &Change)| {
         let kind = match change {
@@ -131,7 +143,7 @@ pub fn listed(changes: &Changes, directory: &Name) -> Vec<ChangedFile> {
             false => Some(ChangedFile::new(name.shown_from(directory), kind)),
         }
     };
-    changes.iter().filter_map(line).collect()
+    changes.iter().filter(|(name, _)| is_wanted(name)).filter_map(line).collect()
 }
 
 /// Changes as a list of pairs, since the keys of a JSON object must be text.

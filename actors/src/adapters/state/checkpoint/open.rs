@@ -1,6 +1,5 @@
 //! The checkpoint of a run that is going on. What a step may change is on the disk before the step begins.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
@@ -8,243 +7,260 @@ use std::path::{Component, Path, PathBuf};
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::protocol::ChangedFile;
 
-use super::super::durable::{self, Lock};
 use super::super::name::Name;
-use super::super::{FailedRun, Result, State, StateError, now, prune};
-use super::node::{self, Change, Changes, Node};
-use super::record::{Commands, End, LogLine, Record, Start, Work};
-use super::scan::{Rules, Scanner};
+use super::super::{FailedRun, Result, State, StateError, durable, now};
+use super::head::Watched;
+use super::node::{self, Node, is_same};
+use super::objects::Objects;
+use super::pack::PackWriter;
+use super::place::Place;
+use super::progress::{Progress, Written};
+use super::record::{Commands, End, LogLine, Record, RunStart, Start, Work};
 use super::snapshot::{Snapshot, Stored};
-use super::{Place, Undo, git};
+use super::store::Running;
+use super::walk::{TOO_LARGE, Walk};
+use super::{look, scan};
+use crate::adapters::git;
 
 /// As many as the system follows.
 const MAX_LINKS: usize = 40;
+/// A run that adds more than this, or finds more packs, has the state directory pruned at once.
+const NOTABLE_BYTES: u64 = 64 << 20;
+const NOTABLE_PACKS: usize = 200;
+const NAMED_GAPS: usize = 20;
 
 /// The checkpoint that a run wants.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Wanted {
-    pub state: State,
-    /// Whether the run would rather not start than go on with less.
-    pub is_required: bool,
     pub continues: Option<u64>,
     /// Files that the host itself writes during the run.
     pub left_out: Vec<PathBuf>,
 }
 
-pub struct OpenCheckpoint {
-    state: State,
+/// A run that the log knows of, with a checkpoint or without.
+pub struct RecordedRun {
     place: Place,
-    lock: Lock,
     record: Record,
+    _running: Running,
+}
+
+pub struct OpenCheckpoint {
+    run: RecordedRun,
+    objects: Objects,
     progress: Progress,
     /// The stored form of the tree in `progress`.
     stored: Stored,
-    /// Why it covers less than it should.
-    pub gaps: Vec<String>,
+    /// The paths that the write under way may change.
+    writing: Vec<Name>,
 }
 
-/// What is known of a run short of its end.
-#[derive(Default)]
-pub(super) struct Progress {
-    /// `None` outside git.
-    tree: Option<Snapshot>,
-    /// What was at each path before a component first wrote to it.
-    written: BTreeMap<Name, Option<Node>>,
-    has_commands: bool,
-    own: Vec<(u64, u64)>,
-}
-
-/// A checkpoint whose run is over. It still holds the lock, so nothing can come between the run and its undo.
+/// A checkpoint whose run is over.
 pub struct Ended {
-    state: State,
-    place: Place,
-    lock: Lock,
-    record: Record,
+    run: RecordedRun,
     pub changes: Result<Vec<ChangedFile>>,
+    pub has_grown: bool,
+}
+
+impl RecordedRun {
+    /// Notes a run that takes no checkpoint, so that no undo passes over it. `directory` is canonical.
+    pub fn without_checkpoint(state: &State, directory: &Path, task: String) -> Result<Self> {
+        state.create()?;
+        let start = RunStart { continues: None, task: Some(task), no_checkpoint: true };
+        Self::begin(Place::for_run(state, directory), start)
+    }
+
+    pub fn end(self, failed: bool) -> Place {
+        let _the_log_shows_it_as_killed =
+            self.write_end(&End { failed, commands: Commands::NotCovered, ..End::default() });
+        self.place
+    }
+
+    fn begin(place: Place, start: RunStart) -> Result<Self> {
+        let record = place.store.new_record()?;
+        let running = place.begin(&record)?;
+        record.write_start(&Start { directory: place.directory.clone(), time: now(), work: Work::Run(start) })?;
+        Ok(Self { place, record, _running: running })
+    }
+
+    fn write_end(&self, end: &End) -> Result<()> {
+        self.record.write_end(end)?;
+        self.place.store.unmark_running(&self.record);
+        Ok(())
+    }
 }
 
 impl OpenCheckpoint {
     /// `directory` is canonical.
-    pub fn take(wanted: &Wanted, directory: &Path, cancel: &CancellationToken) -> Result<Self> {
-        wanted.state.create()?;
-        let repository = crate::adapters::git::top(directory);
-        let place = Place::new(&wanted.state, repository.unwrap_or(directory), directory);
-        let lock = place.store.lock(&place.root, cancel).inspect_err(|error| {
-            if matches!(error, StateError::Busy(_)) && !wanted.is_required {
-                let _nothing_more_can_be_done = durable::write(&place.store.overlap_path(), b"");
-            }
-        })?;
-        let _usually_absent = fs::remove_file(place.store.overlap_path());
-        if let Some((last, start)) = place.store.records_in(&place.directory)?.next().transpose()?
-            && matches!(start.work, Work::Undo { .. })
-            && last.end()?.is_none()
-        {
-            return Err(StateError::UndoUnfinished(None));
-        }
-
-        let own = wanted.left_out.iter().chain([&wanted.state.path]).filter_map(|path| fs::metadata(path).ok());
-        let mut progress = Progress { own: own.map(|it| (it.dev(), it.ino())).collect(), ..Progress::default() };
-        let (mut stored, mut gaps) = (Stored::default(), Vec::new());
-        match repository.map(|_| first_scan(&place, &progress.own, cancel)).transpose() {
-            Ok(None) => {}
-            Ok(Some((scanned, snapshot))) => {
-                gaps.extend(not_kept(&snapshot, &place.directory));
-                (stored, progress.tree) = (scanned, Some(snapshot));
-            }
-            Err(error @ StateError::Git(_)) if !wanted.is_required => {
-                gaps.push(format!("what commands change cannot be undone, because {error}"));
-            }
-            Err(error) => return Err(error),
-        }
-
-        let record = place.store.new_record()?;
-        if progress.tree.is_some() {
-            place.store.objects.sync()?;
-            durable::write_json(&record.tree_path(), &stored)?;
-            durable::write_json(&place.store.latest_path(), &stored)?;
-        }
-        let work = Work::Run { continues: wanted.continues };
-        record.write_start(&Start { directory: place.directory.clone(), time: now(), work })?;
-        Ok(Self { state: wanted.state.clone(), place, lock, record, progress, stored, gaps })
+    pub fn take(state: &State, wanted: &Wanted, directory: &Path, task: String) -> Result<Self> {
+        state.create()?;
+        let place = Place::for_run(state, directory);
+        require_no_unfinished_undo(&place)?;
+        let objects = place.objects()?;
+        let own = wanted.left_out.iter().chain([&state.path]).filter_map(|path| fs::metadata(path).ok());
+        let progress = Progress { own: own.map(|it| (it.dev(), it.ino())).collect(), ..Progress::default() };
+        let start = RunStart { continues: wanted.continues, task: Some(task), no_checkpoint: false };
+        let run = RecordedRun::begin(place, start)?;
+        Ok(Self { run, objects, progress, stored: Stored::default(), writing: Vec::new() })
     }
 
     pub fn number(&self) -> u64 {
-        self.record.number
+        self.run.record.number
     }
 
-    /// `path` starts at the working directory.
+    /// Keeps what is at a path that a component is about to write. `path` starts at the working directory.
     pub fn before_write(&mut self, path: &Path, cancel: &CancellationToken) -> Result<()> {
-        let Self { place, progress, record, .. } = self;
-        let directory = place.root.join(place.directory.path());
+        let root = self.run.place.root.clone();
+        let directory = root.join(self.run.place.directory.path());
         for reached in reached_by(&directory, path).iter().filter(|reached| reached.starts_with(&directory)) {
-            let name = Name::new(reached.strip_prefix(&place.root).unwrap_or(reached));
-            if progress.written.contains_key(&name) {
-                continue;
+            let name = Name::new(reached.strip_prefix(&root).unwrap_or(reached));
+            match self.progress.written.get_mut(&name) {
+                Some(written) if written.commands_before.is_some() => {
+                    written.compare(look::hashed(&root, &name)?.as_ref(), self.progress.commands);
+                    written.commands_before = None;
+                }
+                Some(_) => {}
+                None => self.before_first_write(&name, cancel)?,
             }
-            let before = match &progress.tree {
-                // A command may have changed it already.
-                Some(tree) if progress.has_commands && tree.covers(&name) => tree.tree.get(&name).cloned(),
-                _ => scanner(place, cancel).one(&name)?,
-            };
-            place.store.objects.sync()?;
-            record.append(&LogLine::Write(name.clone(), before.clone()))?;
-            progress.written.insert(name, before);
+            self.writing.push(name);
         }
         Ok(())
     }
 
-    pub fn before_command(&mut self) -> Result<()> {
-        match std::mem::replace(&mut self.progress.has_commands, true) {
-            true => Ok(()),
-            false => self.record.append(&LogLine::Command),
+    /// Notes what the write has left, so that a later edit by someone else is not taken for the run's.
+    pub fn after_write(&mut self) {
+        for name in self.writing.drain(..) {
+            // What cannot be looked at now is looked at again when the run ends.
+            if let Some(written) = self.progress.written.get_mut(&name)
+                && let Ok(found) = look::hashed(&self.run.place.root, &name)
+            {
+                written.change.after = found;
+                written.commands_before = Some(self.progress.commands);
+            }
         }
     }
 
+    /// Keeps whatever a command could change, and says in words what it leaves out.
+    pub fn before_command(&mut self, cancel: &CancellationToken) -> Result<Option<String>> {
+        let commands = self.progress.commands;
+        for (name, written) in self.progress.written.iter_mut().filter(|(_, it)| it.commands_before == Some(commands)) {
+            written.compare(look::hashed(&self.run.place.root, name)?.as_ref(), commands);
+        }
+        let gap = if commands == 0 { self.before_first_command(cancel)? } else { None };
+        self.progress.commands += 1;
+        Ok(gap)
+    }
+
     /// Records what the run changed. Nothing that it started may still be running.
-    pub fn end(self) -> Ended {
-        let Self { state, place, lock, record, progress, stored, .. } = self;
-        let end = || {
-            let (mut end, tree) = progress.end(&place)?;
-            if place.store.overlap_path().exists() {
-                end.changes.iter_mut().for_each(|(name, change)| change.shared = !progress.written.contains_key(name));
+    pub fn end(mut self, failed: bool) -> Ended {
+        self.run.record.release_room();
+        let changes = self.write_end(failed);
+        let has_grown = self.objects.added_bytes > NOTABLE_BYTES || self.objects.pack_count() > NOTABLE_PACKS;
+        Ended { run: self.run, changes, has_grown }
+    }
+
+    fn before_first_write(&mut self, name: &Name, cancel: &CancellationToken) -> Result<()> {
+        let RecordedRun { place, record, .. } = &self.run;
+        let mut found = look::at(&place.root, name)?;
+        if let Some(Node::File { stat, content }) = &mut found {
+            let mut pack = PackWriter::in_folder(&record.packs_path());
+            let is_new = |id| !self.objects.has(id);
+            *content = look::read(&place.root.join(name.path()), stat.size, Some((&mut pack, &is_new)), cancel)?;
+            self.objects.add(pack.finish()?);
+        }
+        let mut written = Written::new(found);
+        // A command may have changed it already.
+        if let Some(tree) = self.progress.tree.as_ref().filter(|tree| tree.covers(name)) {
+            let first = tree.tree.get(name);
+            written.change.edit = is_same(first, written.change.before.as_ref());
+            written.change.before = first.cloned();
+        }
+        record.append(&LogLine::Write(name.clone(), written.change.before.clone()))?;
+        self.progress.written.insert(name.clone(), written);
+        Ok(())
+    }
+
+    fn before_first_command(&mut self, cancel: &CancellationToken) -> Result<Option<String>> {
+        let Self { run: RecordedRun { place, record, .. }, objects, progress, .. } = self;
+        // Without the last scan, every file is read again.
+        let (stored, known) = Stored::read(&place.store.scan_path(), objects).ok().flatten().unwrap_or_default();
+        let walk = Walk { root: &place.root, known: &known, is_end_of_run: false, own: &progress.own, cancel };
+        let gap = match scan::first(&walk, objects, &record.packs_path())? {
+            Some(scanned) => {
+                self.stored = stored.advanced(&known, &scanned.snapshot, objects)?;
+                durable::write_json(&record.tree_path(), &self.stored)?;
+                progress.tree = Some(scanned.snapshot);
+                progress.skipped = scanned.skipped;
+                describe_gaps(&scanned.gaps, place)
             }
-            let latest = progress.tree.as_ref().zip(tree.as_ref());
-            let latest = latest.map(|(first, last)| stored.advanced(first, last, &place.store.objects)).transpose()?;
-            place.store.objects.sync()?;
-            record.write_end(&end)?;
-            let _it_only_saves_time = latest.map(|latest| durable::write_json(&place.store.latest_path(), &latest));
-            Ok(node::listed(&end.changes, &place.directory))
+            None => Some(format!("what commands change cannot be undone here: {TOO_LARGE}")),
         };
-        Ended { changes: end(), state, place, lock, record }
+        progress.repository = Watched::begin(&place.root);
+        if let Some(repository) = &progress.repository {
+            record.append(&LogLine::Head(repository.head.clone()))?;
+        }
+        record.reserve_room();
+        record.append(&LogLine::Command)?;
+        Ok(gap)
+    }
+
+    fn write_end(&mut self, failed: bool) -> Result<Vec<ChangedFile>> {
+        let Self { run, objects, progress, stored, .. } = self;
+        let (mut end, last) = progress.end(&run.place, objects)?;
+        end.failed = failed;
+        if run.record.overlap_path().exists() {
+            end.changes.values_mut().for_each(|change| change.shared |= !change.edit);
+        }
+        // The run's own packs go with its end, and with them the copies of hidden files that it did not change.
+        let own_packs = run.record.packs_path();
+        objects.rescue(&end.objects().collect(), |pack| pack.starts_with(&own_packs))?;
+        run.write_end(&end)?;
+        if let Some((first, last)) = progress.tree.as_ref().zip(last) {
+            let scan = stored.advanced(first, &last, objects);
+            let _it_only_saves_time = scan.and_then(|scan| durable::write_json(&run.place.store.scan_path(), &scan));
+        }
+        Ok(node::listed(&end.changes, &run.place.directory))
     }
 }
 
 impl Ended {
     pub fn note_failure(&self, failed: &FailedRun) -> Result<()> {
-        self.record.write_failure(failed)
+        self.run.record.write_failure(failed)
     }
 
-    pub fn undo(self) -> Result<Undo> {
-        Undo::of_last_run(self.place, self.lock)
-    }
-
-    pub fn prune(&self) {
-        let _tried_again_after_a_later_run = prune::if_due(&self.state, Some(&self.place.store));
+    /// The run no longer counts as going on.
+    pub fn close(self) -> Place {
+        self.run.place
     }
 }
 
-impl Progress {
-    /// What a run that was killed had come to.
-    pub(super) fn read(place: &Place, record: &Record) -> Result<Self> {
-        let tree = Stored::read(&record.tree_path(), &place.store.objects)?.map(|(_, snapshot)| snapshot);
-        let mut progress = Self { tree, ..Self::default() };
-        for line in record.log()? {
-            match line {
-                LogLine::Write(name, before) => drop(progress.written.insert(name, before)),
-                LogLine::Command => progress.has_commands = true,
-            }
+/// Why what commands change in this canonical directory could not be undone, if that is so.
+pub fn why_commands_are_not_covered(state: &State, directory: &Path) -> Option<&'static str> {
+    if git::top(directory).is_some() {
+        return None;
+    }
+    let own: Vec<_> = fs::metadata(&state.path).map(|it| (it.dev(), it.ino())).into_iter().collect();
+    let (known, cancel) = (Snapshot::default(), CancellationToken::new());
+    let walk = Walk { root: directory, known: &known, is_end_of_run: false, own: &own, cancel: &cancel };
+    matches!(walk.list(), Ok(None)).then_some(TOO_LARGE)
+}
+
+/// A tree that is half undone is no state to go back to.
+fn require_no_unfinished_undo(place: &Place) -> Result<()> {
+    let store = &place.store;
+    for record in store.marked_running()?.iter().chain(store.records()?.first()) {
+        if !store.is_running(record) && !record.has_end() && record.is_undo() {
+            return Err(StateError::UndoUnfinished(None));
         }
-        // The kill may have fallen between the write of a new text and its rename.
-        let parents: BTreeSet<_> =
-            progress.written.keys().filter_map(|name| name.path().parent()).map(Name::new).collect();
-        for parent in parents {
-            let names = fs::read_dir(place.root.join(parent.path())).into_iter().flatten().flatten();
-            let names = names.filter_map(|entry| entry.file_name().into_string().ok());
-            let drafts = names.filter(|name| name.starts_with(".xmd-") && name.ends_with(".tmp"));
-            for draft in drafts {
-                progress.written.entry(parent.join(draft)).or_default();
-            }
-        }
-        Ok(progress)
     }
-
-    /// The changes from the start until now, and the tree as it is now if that had to be scanned.
-    pub(super) fn end(&self, place: &Place) -> Result<(End, Option<Snapshot>)> {
-        let never = CancellationToken::new();
-        let scanner = scanner(place, &never);
-        let (mut changes, commands, tree) = match &self.tree {
-            // Whatever else has changed meanwhile is not this run's work.
-            _ if !self.has_commands => (Changes::new(), Commands::None, None),
-            None => (Changes::new(), Commands::NotCovered, None),
-            Some(first) => {
-                // A command may have removed the repository. What was ignored at the start is known all the same.
-                let ignored = git::ignored(&place.root, &never).unwrap_or_default();
-                let last = scanner.all(ignored, &Rules { known: first, is_end_of_run: true, own: &self.own })?;
-                (first.changes_to(&last), Commands::Covered, Some(last))
-            }
-        };
-        for (name, before) in &self.written {
-            changes.insert(name.clone(), Change::new(before.clone(), scanner.one(name)?));
-        }
-        changes.retain(|_, change| !change.is_nothing());
-        Ok((End { changes, commands }, tree))
-    }
+    Ok(())
 }
 
-pub(super) fn scanner<'a>(place: &'a Place, cancel: &'a CancellationToken) -> Scanner<'a> {
-    Scanner { root: &place.root, objects: &place.store.objects, cancel }
-}
-
-fn first_scan(place: &Place, own: &[(u64, u64)], cancel: &CancellationToken) -> Result<(Stored, Snapshot)> {
-    let Place { store, root, .. } = place;
-    let (latest, ignored) = std::thread::scope(|scope| {
-        let asking = std::thread::Builder::new().spawn_scoped(scope, || git::ignored(root, cancel));
-        let latest = Stored::read(&store.latest_path(), &store.objects);
-        (latest, asking.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| git::ignored(root, cancel)))
-    });
-    // Without the last scan, every file is read again.
-    let (stored, known) = latest.ok().flatten().unwrap_or_default();
-    let snapshot = scanner(place, cancel).all(ignored?, &Rules { known: &known, is_end_of_run: false, own })?;
-    Ok((stored.advanced(&known, &snapshot, &store.objects)?, snapshot))
-}
-
-fn not_kept(snapshot: &Snapshot, directory: &Name) -> Option<String> {
-    let mut names = snapshot.tree.iter().filter(|(_, node)| matches!(node, Node::File { content: None, .. }));
-    let first = names.next()?.0.shown_from(directory);
-    let others = Some(names.count()).filter(|count| *count > 0).map(|count| format!(" and {count} more"));
+fn describe_gaps(gaps: &[Name], place: &Place) -> Option<String> {
+    let mut names: Vec<_> = gaps.iter().take(NAMED_GAPS).map(|name| place.shown(name)).collect();
+    names.extend((gaps.len() > NAMED_GAPS).then(|| format!("and {} more", gaps.len() - NAMED_GAPS)));
+    let names = Some(names.join(", ")).filter(|names| !names.is_empty())?;
     Some(format!(
-        "the checkpoint leaves out what is too large or cannot be read: {first}{}. To silence this, have git ignore it",
-        others.unwrap_or_default()
+        "the checkpoint leaves out what is too large or cannot be read: {names}. To silence this, have git ignore it"
     ))
 }
 

@@ -1,6 +1,6 @@
 //! The record of one run or undo: a numbered folder, whose files are each written whole.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
@@ -9,7 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::super::name::Name;
 use super::super::{At, FailedRun, Result, StateError, durable};
+use super::head::{HeadMove, RefChanges};
+use super::id::Id;
 use super::node::{Changes, Node, as_pairs};
+use crate::adapters::git::Head;
+
+/// Enough for the records of a run's end and of its undo, and for a few files.
+const RESERVED_BYTES: u64 = 256 << 10;
 
 #[derive(Debug, Clone)]
 pub struct Record {
@@ -30,15 +36,36 @@ pub struct Start {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Work {
-    Run {
-        /// The failed run that this one fixes, and is undone together with.
-        continues: Option<u64>,
-    },
-    Undo {
-        /// What it sets out to do.
-        #[serde(with = "as_pairs")]
-        changes: Changes,
-    },
+    Run(RunStart),
+    Undo(UndoStart),
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct RunStart {
+    /// The failed run that this one fixes, and is undone together with.
+    pub continues: Option<u64>,
+    /// The first line of its Prompt, or else the document's name.
+    #[serde(default)]
+    pub task: Option<String>,
+    /// Set if the run is only noted, and nothing is kept for it.
+    #[serde(default)]
+    pub no_checkpoint: bool,
+}
+
+/// An undo, or a redo.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct UndoStart {
+    /// What it sets out to do.
+    #[serde(with = "as_pairs")]
+    pub changes: Changes,
+    /// The runs that it undoes or redoes. With none, it takes back the record before it in its directory.
+    #[serde(default)]
+    pub runs: Vec<u64>,
+    /// The undo that it takes back, if it is a redo.
+    #[serde(default)]
+    pub redoes: Option<u64>,
+    #[serde(default)]
+    pub head: Option<HeadMove>,
 }
 
 /// What a run is about to do.
@@ -47,15 +74,34 @@ pub enum Work {
 pub enum LogLine {
     /// A component will write here, where there is this now.
     Write(Name, Option<Node>),
+    /// `HEAD` is here, ahead of the first command.
+    Head(Head),
     /// A command or an agent will start.
     Command,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct End {
     #[serde(with = "as_pairs")]
     pub changes: Changes,
     pub commands: Commands,
+    #[serde(default)]
+    pub failed: bool,
+    #[serde(default)]
+    pub head: Option<HeadMove>,
+    #[serde(default)]
+    pub refs: RefChanges,
+    /// The directories in which commands were not followed.
+    #[serde(default)]
+    pub skipped: Vec<Name>,
+}
+
+impl End {
+    /// The objects that taking it back needs.
+    pub fn objects(&self) -> impl Iterator<Item = Id> {
+        let files = self.changes.values().filter_map(|change| change.before.as_ref()?.content());
+        files.chain(self.head.iter().filter_map(|head| head.before.index))
+    }
 }
 
 /// Whether any command or agent ran, and if so whether its changes are known.
@@ -81,15 +127,53 @@ impl Record {
         durable::read_json(&self.folder.join("end.json"))
     }
 
-    /// The tree and the log served only to work out the end.
     pub fn write_end(&self, end: &End) -> Result<()> {
         durable::write_json(&self.folder.join("end.json"), end)?;
-        let _pruned_later = [self.tree_path(), self.log_path()].map(std::fs::remove_file);
+        self.remove_working_files();
         Ok(())
+    }
+
+    pub fn is_undo(&self) -> bool {
+        matches!(self.start(), Ok(Some(Start { work: Work::Undo(_), .. })))
+    }
+
+    pub fn has_end(&self) -> bool {
+        self.folder.join("end.json").exists()
+    }
+
+    /// They served only to work out the end. What cannot be removed now is pruned later.
+    pub fn remove_working_files(&self) {
+        let _ = fs::remove_dir_all(self.packs_path());
+        let _ = [self.tree_path(), self.log_path(), self.overlap_path()].map(fs::remove_file);
+    }
+
+    /// Where a run has the copies that may turn out to be needless, those of hidden files among them.
+    pub fn packs_path(&self) -> PathBuf {
+        self.folder.join("packs")
+    }
+
+    /// Exists if another run or an undo went on at the same time.
+    pub fn overlap_path(&self) -> PathBuf {
+        self.folder.join("overlap")
+    }
+
+    /// Sets room aside where the file system can, so that a command which fills the disk can still be undone.
+    pub fn reserve_room(&self) {
+        if let Ok(file) = File::create(self.folder.join("reserve")) {
+            let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, RESERVED_BYTES);
+        }
+    }
+
+    pub fn release_room(&self) {
+        let _it_may_have_none = fs::remove_file(self.folder.join("reserve"));
     }
 
     pub fn failure(&self) -> Result<Option<FailedRun>> {
         durable::read_json(&self.folder.join("failure.json"))
+    }
+
+    pub fn has_failure(&self) -> bool {
+        self.folder.join("failure.json").exists()
     }
 
     pub fn write_failure(&self, failed: &FailedRun) -> Result<()> {

@@ -1,195 +1,141 @@
-//! Looks at the user's files, and keeps the bytes of those that are not kept yet. It follows no link.
+//! The two scans of a run with commands: the first keeps what they could change, and the last finds what they did.
 
 use std::collections::HashSet;
-use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind};
-use std::num::NonZero;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
-use std::thread;
-
-use rustix::fs::OFlags;
-use tokio_util::sync::CancellationToken;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use super::super::name::Name;
-use super::super::{At, Result, StateError, now};
-use super::git;
-use super::node::{Node, Stat, Tree, is_directory};
+use super::super::{Result, now};
+use super::id::Id;
+use super::look;
+use super::node::{Node, is_directory, is_same};
 use super::objects::Objects;
+use super::pack::PackWriter;
+use super::parallel::in_shares;
 use super::snapshot::Snapshot;
-use crate::adapters::git::is_top;
+use super::walk::{Entry, Listing, Walk};
+use crate::adapters::disk::{Privacy, PrivateFiles};
 
 /// A data set or a disk image that nobody thought to ignore must not be copied before every run.
 const LARGEST_FILE: u64 = 256 << 20;
-/// The same for very many smaller ones: what one run may add to the store.
+/// The same for very many smaller ones: what one scan may read.
 const MOST_BYTES: u64 = 2 << 30;
-const MAX_THREADS: usize = 8;
+/// Ignored files are copied anew for every run, and most are a build's products. So only the smallest are.
+const LARGEST_IGNORED_FILE: u64 = 1 << 20;
+const MOST_IGNORED_BYTES: u64 = 16 << 20;
+const MOST_IGNORED_FILES: usize = 2000;
+const FILES_WORTH_A_THREAD: usize = 256;
 
-pub struct Scanner<'a> {
-    pub root: &'a Path,
-    pub objects: &'a Objects,
-    pub cancel: &'a CancellationToken,
+pub struct Scanned {
+    pub snapshot: Snapshot,
+    /// The directories that were not looked into.
+    pub skipped: Vec<Name>,
+    /// What is not covered although git does not ignore it.
+    pub gaps: Vec<Name>,
 }
 
-/// What a scan of the whole tree goes by.
-pub struct Rules<'a> {
-    /// The last scan, whose files need not be read again if they look the same.
-    pub known: &'a Snapshot,
-    /// Whether `known` is the start of this same run. What it skipped and covered then still holds, whatever the
-    /// run did to the ignore rules: a file that merely stopped being ignored must not be taken for a new one.
-    pub is_end_of_run: bool,
-    /// The devices and inodes of xmd's own files.
-    pub own: &'a [(u64, u64)],
+/// A file to read, by its place among the entries.
+struct Unread {
+    place: usize,
+    size: u64,
 }
 
-impl Scanner<'_> {
-    /// One path, with its bytes kept whatever their size.
-    pub fn one(&self, name: &Name) -> Result<Option<Node>> {
-        let is_real = |parent| fs::symlink_metadata(self.root.join(parent)).is_ok_and(|found| found.is_dir());
-        if !name.parents().all(is_real) {
-            return Ok(None);
+/// Stores each file that is not stored yet. Hidden ones go to `hidden_packs`. `None` if the tree is too large.
+pub fn first(walk: &Walk<'_>, objects: &mut Objects, hidden_packs: &Path) -> Result<Option<Scanned>> {
+    let time = now();
+    let Some(Listing { mut entries, mut ignored, closed, .. }) = walk.list()? else { return Ok(None) };
+    for entry in &mut entries {
+        if let Node::File { content, .. } = &mut entry.node {
+            content.take_if(|id| !objects.has(*id));
         }
-        let path = self.root.join(name.path());
-        let Some(metadata) = unless_gone(fs::symlink_metadata(&path)).at(&path)? else { return Ok(None) };
-        self.node(name, &metadata, true)
     }
+    let mut unread = within(MOST_BYTES, LARGEST_FILE, unread_files(&entries, |entry| !entry.is_ignored));
+    let mut small = unread_files(&entries, |entry| entry.is_ignored);
+    small.sort_by_key(|file| file.size);
+    small.truncate(MOST_IGNORED_FILES);
+    unread.append(&mut within(MOST_IGNORED_BYTES, LARGEST_IGNORED_FILE, small));
 
-    /// Everything that git does not ignore. `ignored` is git's answer for the root.
-    pub fn all(&self, ignored: Vec<PathBuf>, rules: &Rules<'_>) -> Result<Snapshot> {
-        let (time, mut found) = (now(), Vec::new());
-        let mut ignored: HashSet<Name> = ignored.into_iter().map(Name::new).collect();
-        let mut level = vec![Name::default()];
-        while !level.is_empty() {
-            let listed = in_parallel(&level, |directory| self.list(directory, &ignored, rules))?;
-            level.clear();
-            for Listing { nodes, nested_ignored } in listed {
-                level.extend(nodes.iter().filter(|(_, node)| is_directory(Some(node))).map(|(name, _)| name.clone()));
-                ignored.extend(nested_ignored);
-                found.extend(nodes);
-            }
+    let claimed = Mutex::new(HashSet::new());
+    let is_new = |id| !objects.has(id) && claimed.lock().unwrap_or_else(PoisonError::into_inner).insert(id);
+    let private = PrivateFiles::new(walk.root, Privacy::default());
+    let shares = in_shares(&unread, FILES_WORTH_A_THREAD, |share| {
+        let (mut shared, mut hidden) = (PackWriter::in_folder(&objects.shared), PackWriter::in_folder(hidden_packs));
+        let are_hidden = private.are_hidden(share.iter().map(|file| entries[file.place].name.path()));
+        let mut ids = Vec::with_capacity(share.len());
+        for (file, is_hidden) in share.iter().zip(are_hidden) {
+            let entry = &entries[file.place];
+            let pack = if is_hidden || entry.is_ignored { &mut hidden } else { &mut shared };
+            ids.push(look::read(&walk.root.join(entry.name.path()), file.size, Some((pack, &is_new)), walk.cancel)?);
         }
-        // Of two nodes with one name, the later stands.
-        Ok(Snapshot { time, tree: Tree::from_iter(found) })
-    }
+        Ok((ids, [shared.finish()?, hidden.finish()?]))
+    })?;
+    let (ids, packs): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
+    packs.into_iter().flatten().for_each(|pack| objects.add(pack));
+    fill_in(&mut entries, &unread, ids);
 
-    fn list(&self, directory: &Name, ignored: &HashSet<Name>, rules: &Rules<'_>) -> Result<Listing> {
-        let (path, is_root) = (self.root.join(directory.path()), *directory == Name::default());
-        let skipped = || Listing { nodes: vec![(directory.clone(), Node::Skipped)], nested_ignored: HashSet::new() };
-        let entries = match unless_gone(fs::read_dir(&path).and_then(Iterator::collect::<io::Result<Vec<_>>>)) {
-            Err(error) if is_out_of_reach(&error) && !is_root => return Ok(skipped()),
-            entries => entries.at(&path)?.unwrap_or_default(),
-        };
-        let is_nested = !is_root && entries.iter().any(|entry| entry.file_name() == ".git") && is_top(&path);
-        let nested_ignored = match is_nested.then(|| git::ignored(&path, self.cancel)).transpose() {
-            Ok(paths) => paths.into_iter().flatten().map(|path| directory.join(path)).collect(),
-            Err(StateError::Git(_)) if rules.is_end_of_run => HashSet::new(),
-            Err(StateError::Git(_)) => return Ok(skipped()),
-            Err(error) => return Err(error),
-        };
-        let nodes = self.nodes(directory, &entries, if is_nested { &nested_ignored } else { ignored }, rules)?;
-        Ok(nodes.map_or_else(skipped, |nodes| Listing { nodes, nested_ignored }))
-    }
+    let mut gaps = closed.clone();
+    let not_kept = unread_files(&entries, |entry| !entry.is_ignored);
+    gaps.extend(not_kept.iter().map(|file| entries[file.place].name.clone()));
+    let mut snapshot = snapshot(time, entries);
+    snapshot.tree.extend(closed.iter().map(|name| (name.clone(), Node::Skipped)));
+    ignored.extend(closed);
+    Ok(Some(Scanned { snapshot, skipped: ignored, gaps }))
+}
 
-    /// `None` if the entries cannot be looked at.
-    fn nodes(
-        &self,
-        directory: &Name,
-        entries: &[fs::DirEntry],
-        ignored: &HashSet<Name>,
-        rules: &Rules<'_>,
-    ) -> Result<Option<Vec<(Name, Node)>>> {
-        let mut nodes = Vec::with_capacity(entries.len());
-        for entry in entries {
-            if self.cancel.is_cancelled() {
-                return Err(StateError::Cancelled);
-            }
-            let name = directory.join(entry.file_name());
-            let metadata = match unless_gone(entry.metadata()) {
-                Ok(Some(metadata)) => metadata,
-                Ok(None) => continue,
-                Err(error) if is_out_of_reach(&error) => return Ok(None),
-                Err(error) => return Err(error).at(&entry.path()),
-            };
-            let known = rules.known.tree.get(&name);
-            let is_ignored = match known {
-                Some(known) if rules.is_end_of_run => *known == Node::Skipped,
-                _ => ignored.contains(&name),
-            };
-            let is_git = metadata.is_dir() && name.path().ends_with(".git");
-            let node = match known {
-                _ if is_ignored || is_git || rules.own.contains(&(metadata.dev(), metadata.ino())) => {
-                    Some(Node::Skipped)
-                }
-                Some(Node::File { stat, .. })
-                    if metadata.is_file() && *stat == Stat::of(&metadata) && stat.was_settled_at(rules.known.time) =>
-                {
-                    known.cloned()
-                }
-                _ => {
-                    let fits = metadata.len() <= LARGEST_FILE && self.objects.added_bytes() <= MOST_BYTES;
-                    self.node(&name, &metadata, fits)?
-                }
-            };
-            nodes.extend(node.map(|node| (name, node)));
+/// Names the content of each file that has changed, and stores none: an undo keeps what it replaces.
+pub fn last(walk: &Walk<'_>) -> Result<Scanned> {
+    let time = now();
+    let Listing { mut entries, closed, .. } = walk.list()?.unwrap_or_default();
+    let was_left_out = |entry: &Entry| {
+        let known = walk.known.tree.get(&entry.name);
+        known.is_some_and(|known| known.content().is_none() && is_same(Some(known), Some(&entry.node)))
+    };
+    let unread = within(MOST_BYTES, LARGEST_FILE, unread_files(&entries, |entry| !was_left_out(entry)));
+    let ids = in_shares(&unread, FILES_WORTH_A_THREAD, |share| {
+        let path = |file: &Unread| walk.root.join(entries[file.place].name.path());
+        share.iter().map(|file| look::read(&path(file), file.size, None, walk.cancel)).collect()
+    })?;
+    fill_in(&mut entries, &unread, ids);
+
+    let mut snapshot = snapshot(time, entries);
+    // What is in a directory that a command has closed is not gone.
+    for directory in &closed {
+        let prefix = directory.join("");
+        let inside =
+            walk.known.tree.range(prefix.clone()..).take_while(|(name, _)| name.path().starts_with(prefix.path()));
+        snapshot.tree.extend(inside.map(|(name, node)| (name.clone(), node.clone())));
+        if !is_directory(walk.known.tree.get(directory)) {
+            snapshot.tree.insert(directory.clone(), Node::Skipped);
         }
-        Ok(Some(nodes))
     }
+    Ok(Scanned { snapshot, skipped: closed, gaps: Vec::new() })
+}
 
-    fn node(&self, name: &Name, metadata: &Metadata, keeps_bytes: bool) -> Result<Option<Node>> {
-        let (path, stat) = (self.root.join(name.path()), Stat::of(metadata));
-        if metadata.is_dir() {
-            return Ok(Some(Node::Directory { mode: stat.mode }));
-        } else if metadata.is_symlink() {
-            return Ok(unless_gone(fs::read_link(&path)).at(&path)?.map(|target| Node::Link(Name::new(target))));
-        } else if !metadata.is_file() {
-            return Ok(Some(Node::Skipped));
-        } else if !keeps_bytes {
-            return Ok(Some(Node::File { stat, content: None }));
+fn unread_files(entries: &[Entry], is_wanted: impl Fn(&Entry) -> bool) -> Vec<Unread> {
+    let unread = |(place, entry): (usize, &Entry)| match entry.node {
+        Node::File { stat, content: None } if is_wanted(entry) => Some(Unread { place, size: stat.size }),
+        _ => None,
+    };
+    entries.iter().enumerate().filter_map(unread).collect()
+}
+
+fn within(mut room: u64, largest: u64, mut files: Vec<Unread>) -> Vec<Unread> {
+    files.retain(|file| {
+        let fits = file.size <= largest.min(room);
+        room -= if fits { file.size } else { 0 };
+        fits
+    });
+    files
+}
+
+fn fill_in(entries: &mut [Entry], files: &[Unread], ids: Vec<Vec<Option<Id>>>) {
+    for (file, id) in files.iter().zip(ids.into_iter().flatten()) {
+        if let Node::File { content, .. } = &mut entries[file.place].node {
+            *content = id;
         }
-        // It may have become a link or a named pipe just now.
-        let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
-        let content = match unless_gone(File::options().read(true).custom_flags(flags).open(&path)) {
-            Ok(Some(file)) => Some(self.objects.add_file(file, &path, stat.size, self.cancel)?),
-            Ok(None) => return Ok(None),
-            Err(error) if is_out_of_reach(&error) => None,
-            Err(error) => return Err(error).at(&path),
-        };
-        Ok(Some(Node::File { stat, content }))
     }
 }
 
-/// What is in one directory.
-struct Listing {
-    nodes: Vec<(Name, Node)>,
-    /// A submodule, or any other repository inside this one, has ignore rules of its own.
-    nested_ignored: HashSet<Name>,
-}
-
-fn unless_gone<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        result => result.map(Some),
-    }
-}
-
-/// It is closed to this user, or its path is longer than the system takes.
-fn is_out_of_reach(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::InvalidFilename)
-}
-
-fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> Result<U> + Sync) -> Result<Vec<U>> {
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-    let share = |items: &[T]| items.iter().map(&work).collect::<Result<Vec<_>>>();
-    thread::scope(|scope| {
-        let start = |items| thread::Builder::new().spawn_scoped(scope, move || share(items)).map_err(|_| items);
-        let started: Vec<_> = items.chunks(items.len().div_ceil(threads)).map(start).collect();
-        let mut results = Vec::with_capacity(items.len());
-        for thread in started {
-            results.extend(match thread {
-                Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-                Err(no_thread_for_these) => share(no_thread_for_these)?,
-            });
-        }
-        Ok(results)
-    })
+fn snapshot(time: i64, entries: Vec<Entry>) -> Snapshot {
+    Snapshot { time, tree: entries.into_iter().map(|entry| (entry.name, entry.node)).collect() }
 }

@@ -1,12 +1,14 @@
 //! A whole tree at one time. It is stored as its differences from an earlier listing, so it costs what has changed.
 
 use std::collections::BTreeSet;
+use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::super::name::Name;
 use super::super::{At, Result, StateError, durable};
+use super::id::Id;
 use super::node::{Change, Changes, Node, Tree, is_same};
 use super::objects::Objects;
 
@@ -21,7 +23,10 @@ pub struct Snapshot {
 pub struct Stored {
     time: i64,
     /// The object that holds the earlier listing.
-    pub listing: Option<String>,
+    pub listing: Option<Id>,
+    /// Whether that listing is in the postcard format, which reads several times faster than JSON.
+    #[serde(default)]
+    postcard: bool,
     differences: Vec<(Name, Option<Node>)>,
 }
 
@@ -30,9 +35,11 @@ impl Stored {
     pub fn read(path: &Path, objects: &Objects) -> Result<Option<(Self, Snapshot)>> {
         let Some(stored) = durable::read_json::<Self>(path)? else { return Ok(None) };
         let mut tree = Tree::new();
-        if let Some(path) = stored.listing.as_ref().map(|id| objects.path(id)) {
-            let listed: Vec<(Name, Node)> = durable::read_json(&path)?.ok_or(StateError::Damaged(path))?;
-            tree = listed.into_iter().collect();
+        if let Some(id) = stored.listing {
+            let bytes = objects.read(id)?;
+            let listed: Option<Vec<(Name, Node)>> =
+                if stored.postcard { postcard::from_bytes(&bytes).ok() } else { serde_json::from_slice(&bytes).ok() };
+            tree = listed.ok_or_else(|| StateError::Damaged(path.to_owned()))?.into_iter().collect();
         }
         for (name, node) in stored.differences.iter().cloned() {
             match node {
@@ -45,15 +52,16 @@ impl Stored {
     }
 
     /// The stored form of `next`, given that this is the stored form of `last`.
-    pub fn advanced(&self, last: &Snapshot, next: &Snapshot, objects: &Objects) -> Result<Self> {
+    pub fn advanced(&self, last: &Snapshot, next: &Snapshot, objects: &mut Objects) -> Result<Self> {
         let mut names: BTreeSet<_> = self.differences.iter().map(|(name, _)| name).collect();
         names.extend(differing(&last.tree, &next.tree));
         if names.len() <= 100 + next.tree.len() / 100 {
             let differences = names.into_iter().map(|name| (name.clone(), next.tree.get(name).cloned())).collect();
-            return Ok(Self { time: next.time, listing: self.listing.clone(), differences });
+            return Ok(Self { time: next.time, differences, ..*self });
         }
-        let listing = durable::json_line(&next.tree.iter().collect::<Vec<_>>()).at(&objects.folder)?;
-        Ok(Self { time: next.time, listing: Some(objects.add(&listing)?), differences: Vec::new() })
+        let listing = postcard::to_stdvec(&next.tree).map_err(io::Error::other).at(&objects.shared)?;
+        let listing = Some(objects.add_bytes(&listing)?);
+        Ok(Self { time: next.time, listing, postcard: true, differences: Vec::new() })
     }
 }
 

@@ -1,47 +1,47 @@
-//! The checkpoints of one working tree, or of one directory outside git.
+//! The records of one project: a working tree, or a directory outside git.
 
-use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, DirBuilder};
+use std::io::ErrorKind;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use tokio_util::sync::CancellationToken;
-
 use super::super::durable::{self, Lock};
-use super::super::name::Name;
 use super::super::{At, Result, State, StateError, entries, key};
-use super::node::{Change, Node};
 use super::objects::Objects;
-use super::record::{LogLine, Record, Start, Work};
-use super::snapshot::Stored;
+use super::record::Record;
+use crate::adapters::git::Repository;
 
-/// Long enough for a short run to end. Waiting for good would hang an xmd that a run itself has started.
+/// Long enough for an undo to end, unless it waits for a person.
 const PATIENCE: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(20);
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Store {
     pub folder: PathBuf,
-    pub objects: Objects,
+}
+
+/// Shows other processes that a run or an undo is going on, for as long as it exists.
+#[derive(Debug)]
+pub struct Running {
+    _lock: Lock,
 }
 
 impl Store {
     pub fn of(state: &State, root: &Path) -> Self {
-        Self::in_folder(state.path.join("checkpoints").join(key(root)))
+        Self { folder: state.path.join("checkpoints").join(key(root)) }
     }
 
-    pub fn in_folder(folder: PathBuf) -> Self {
-        Self { objects: Objects::in_folder(folder.join("objects")), folder }
+    pub fn all(state: &State) -> Result<Vec<Self>> {
+        Ok(entries(&state.path.join("checkpoints"))?.into_iter().map(|folder| Self { folder }).collect())
     }
 
-    /// It is held for the whole of a run, since the changes of two runs at once could not be told apart.
-    pub fn lock(&self, root: &Path, cancel: &CancellationToken) -> Result<Lock> {
-        durable::create_directory(&self.folder)?;
+    /// Excludes other undos, and pruning. Runs do not take it.
+    pub fn lock(&self, root: &Path) -> Result<Lock> {
         let began = Instant::now();
         loop {
             match self.try_lock()? {
                 Some(lock) => return Ok(lock),
-                None if cancel.is_cancelled() => return Err(StateError::Cancelled),
                 None if began.elapsed() > PATIENCE => return Err(StateError::Busy(root.to_owned())),
                 None => std::thread::sleep(POLL),
             }
@@ -53,13 +53,33 @@ impl Store {
     }
 
     /// The last scan.
-    pub fn latest_path(&self) -> PathBuf {
-        self.folder.join("latest.json")
+    pub fn scan_path(&self) -> PathBuf {
+        self.folder.join("scan.json")
     }
 
-    /// Exists if a run with no checkpoint went on beside the one that holds the lock.
-    pub fn overlap_path(&self) -> PathBuf {
-        self.folder.join("overlap")
+    pub fn loose_path(&self) -> PathBuf {
+        self.folder.join("objects")
+    }
+
+    /// The folder of its packs, once that has been chosen.
+    pub fn packs_path(&self, state: &State) -> Option<PathBuf> {
+        let name: String = durable::read_json(&self.folder.join("packs.json")).ok()??;
+        name.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| state.path.join("packs").join(name))
+    }
+
+    /// The choice of packs is stored, because a run may make or remove the repository.
+    pub fn objects(&self, state: &State, root: &Path) -> Result<Objects> {
+        let packs = match self.packs_path(state) {
+            Some(packs) => packs,
+            None => {
+                let repository = Repository::at(root).and_then(|it| it.common_directory.canonicalize().ok());
+                let name = key(repository.as_deref().unwrap_or(root));
+                durable::create_directory(&self.folder)?;
+                durable::write_json(&self.folder.join("packs.json"), &name)?;
+                state.path.join("packs").join(name)
+            }
+        };
+        Objects::open(packs, self.loose_path())
     }
 
     pub fn record(&self, number: u64) -> Record {
@@ -68,58 +88,49 @@ impl Store {
 
     /// Newest first.
     pub fn records(&self) -> Result<Vec<Record>> {
-        let number = |folder: PathBuf| folder.file_name()?.to_str()?.parse().ok();
-        let mut numbers: Vec<u64> = entries(&self.folder.join("runs"))?.into_iter().filter_map(number).collect();
+        self.records_named_in("runs")
+    }
+
+    /// Creating the folder claims its number, so that two runs at once get one each.
+    pub fn new_record(&self) -> Result<Record> {
+        durable::create_directory(&self.folder.join("runs"))?;
+        let mut number = self.records()?.first().map_or(0, |last| last.number);
+        loop {
+            number = number.checked_add(1).ok_or_else(|| StateError::Damaged(self.record(number).folder))?;
+            let record = self.record(number);
+            match DirBuilder::new().mode(0o700).create(&record.folder) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                created => return created.at(&record.folder).map(|()| record),
+            }
+        }
+    }
+
+    pub fn mark_running(&self, record: &Record) -> Result<Running> {
+        durable::create_directory(&self.folder.join("running"))?;
+        Ok(Running { _lock: Lock::create(&self.running_path(record))? })
+    }
+
+    pub fn is_running(&self, record: &Record) -> bool {
+        Lock::is_held(&self.running_path(record))
+    }
+
+    /// The records that are going on, and those that have stopped since anyone last looked.
+    pub fn marked_running(&self) -> Result<Vec<Record>> {
+        self.records_named_in("running")
+    }
+
+    pub fn unmark_running(&self, record: &Record) {
+        let _it_is_only_looked_at_again = fs::remove_file(self.running_path(record));
+    }
+
+    fn running_path(&self, record: &Record) -> PathBuf {
+        self.folder.join("running").join(record.number.to_string())
+    }
+
+    fn records_named_in(&self, folder: &str) -> Result<Vec<Record>> {
+        let number = |path: PathBuf| path.file_name()?.to_str()?.parse().ok();
+        let mut numbers: Vec<u64> = entries(&self.folder.join(folder))?.into_iter().filter_map(number).collect();
         numbers.sort_unstable();
         Ok(numbers.into_iter().rev().map(|number| self.record(number)).collect())
-    }
-
-    /// The runs and undos in that working directory, newest first.
-    pub fn records_in<'a>(
-        &self,
-        directory: &'a Name,
-    ) -> Result<impl Iterator<Item = Result<(Record, Start)>> + use<'a>> {
-        let started =
-            |record: Record| Ok(record.start()?.filter(|it| it.directory == *directory).map(|it| (record, it)));
-        Ok(self.records()?.into_iter().map(started).filter_map(Result::transpose))
-    }
-
-    pub fn new_record(&self) -> Result<Record> {
-        let record = self.record(self.records()?.first().map_or(1, |last| last.number.saturating_add(1)));
-        durable::create_directory(&record.folder)?;
-        Ok(record)
-    }
-
-    /// Removes the objects that nothing names any more. The lock must be held.
-    pub fn sweep(&self) -> Result<()> {
-        let mut named = HashSet::new();
-        let mut name = |node: &Node| named.extend(node.content().map(str::to_owned));
-        let (mut trees, mut listings) = (vec![self.latest_path()], Vec::new());
-        for record in self.records()? {
-            let intended = record.start()?.and_then(|start| match start.work {
-                Work::Undo { changes } => Some(changes),
-                Work::Run { .. } => None,
-            });
-            for changes in intended.into_iter().chain(record.end()?.map(|end| end.changes)) {
-                changes.values().flat_map(Change::nodes).for_each(&mut name);
-            }
-            for line in record.log()? {
-                if let LogLine::Write(_, Some(node)) = line {
-                    name(&node);
-                }
-            }
-            trees.push(record.tree_path());
-        }
-        for path in trees {
-            if let Some((stored, snapshot)) = Stored::read(&path, &self.objects)? {
-                snapshot.tree.values().for_each(&mut name);
-                listings.extend(stored.listing);
-            }
-        }
-        named.extend(listings);
-        let is_named =
-            |path: &PathBuf| path.file_name().and_then(|id| id.to_str()).is_some_and(|id| named.contains(id));
-        let mut unnamed = entries(&self.objects.folder)?.into_iter().filter(|path| !is_named(path));
-        unnamed.try_for_each(|path| fs::remove_file(&path).at(&path))
     }
 }

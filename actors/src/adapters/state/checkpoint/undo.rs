@@ -1,99 +1,72 @@
-//! An undo: what it takes back, and whether it may.
+//! An undo or a redo: what it will do, whether it may, and doing it.
 
-use std::collections::HashSet;
+use std::io::ErrorKind;
 
+use tokio_util::sync::CancellationToken;
 use xmd_runtime::protocol::ChangedFile;
 
 use super::super::durable::Lock;
 use super::super::name::Name;
 use super::super::{Result, StateError, now};
-use super::moved_in::moved_in;
-use super::node::{self, Changes, is_same};
-use super::open::Progress;
-use super::record::{Commands, End, Record, Start, Work};
+use super::head::{HeadMove, HeadStep};
+use super::history::History;
+use super::node::{self, Node, is_same};
+use super::objects::Objects;
+use super::pack::PackWriter;
+use super::place::Place;
+use super::record::{Commands, End, Start, UndoStart, Work};
+use super::subject::{Chooser, Subject, UndoTarget};
 use super::undo_steps::Steps;
-use super::{Place, restore};
+use super::{look, restore};
 
-/// An undo that is ready to be shown and applied. No run here can take a checkpoint while it exists.
+const NAMED_DIRECTORIES: usize = 50;
+
+/// An undo or a redo that is ready to be shown and applied. No other can be had for the project while it exists.
 #[derive(Debug)]
 pub struct Undo {
     place: Place,
-    _lock: Lock,
-    number: u64,
-    /// The changes to take back.
-    done: End,
-    /// The new files among them that the run did not make.
-    moved_in: HashSet<Name>,
+    objects: Objects,
     subject: Subject,
     steps: Steps,
-}
-
-#[derive(Debug)]
-enum Subject {
-    Runs(usize),
-    KilledRun,
-    Undo,
-    UnfinishedUndo(Record),
+    head: HeadStep,
+    _lock: Lock,
 }
 
 impl Undo {
-    pub(super) fn of_last_run(place: Place, lock: Lock) -> Result<Self> {
-        let last = place.store.records_in(&place.directory)?.next().transpose()?;
-        let (record, start) = last.ok_or(StateError::NoCheckpoint)?;
-        let (number, mut began) = (record.number, None);
-        let (subject, done) = match (start.work, record.end()?) {
-            (Work::Undo { changes }, Some(_)) => (Subject::Undo, End { changes, ..End::default() }),
-            (Work::Undo { changes }, None) => {
-                restore::remove_drafts(&place.root, &changes);
-                let changes = changes.into_iter().map(|(name, change)| (name, change.reversed())).collect();
-                (Subject::UnfinishedUndo(record), End { changes, ..End::default() })
-            }
-            (Work::Run { continues }, Some(end)) => {
-                let runs = Runs { count: 1, began: start.time, done: end }.with_earlier(&place, number, continues)?;
-                began = Some(runs.began);
-                (Subject::Runs(runs.count), runs.done)
-            }
-            (Work::Run { continues }, None) => {
-                let (end, _) = Progress::read(&place, &record)?.end(&place)?;
-                let runs = Runs { count: 1, began: start.time, done: end }.with_earlier(&place, number, continues)?;
-                began = Some(runs.began);
-                (Subject::KilledRun, runs.done)
-            }
-        };
-        let moved_in = began.map(|began| moved_in(&done.changes, &place.root, began)).unwrap_or_default();
-        let mut undo = Self { place, _lock: lock, number, done, moved_in, subject, steps: Steps::default() };
-        undo.steps = undo.steps_from_here()?;
-        Ok(undo)
+    pub(crate) fn of(place: Place, target: UndoTarget) -> Result<Self> {
+        let lock = place.store.lock(&place.root)?;
+        // The history comes first, so that every pack which it names is read.
+        let history = History::read(&place.store)?;
+        let mut objects = place.objects()?;
+        let subject = Chooser { history: &history, place: &place, objects: &mut objects }.choose(target)?;
+        let undo = Self { place, objects, subject, steps: Steps::default(), head: HeadStep::Nothing, _lock: lock };
+        undo.looking_again(false)
     }
 
-    fn steps_from_here(&self) -> Result<Steps> {
-        let is_resumed = matches!(self.subject, Subject::UnfinishedUndo(_));
-        Steps::back_from(&self.done.changes, &self.moved_in, &self.place, is_resumed)
+    /// This undo as it would go if `force` were given to [`apply`](Self::apply), for a list that shows that.
+    pub fn forced(self, force: bool) -> Result<Self> {
+        if force { self.looking_again(true) } else { Ok(self) }
     }
 
-    /// The number of the checkpoint that it goes back to, as the run's report has it.
+    /// The number of the latest run that it undoes or redoes, as the log and the run's report have it.
     pub fn checkpoint(&self) -> u64 {
-        self.number
+        self.subject.runs.last().copied().unwrap_or_default()
     }
 
-    /// This undo, unless it takes back anything but the run whose report has that checkpoint.
-    pub fn of_checkpoint(self, number: u64) -> Result<Self> {
-        if self.number == number { Ok(self) } else { Err(StateError::NotLast) }
-    }
-
-    /// What is undone, in words, such as "the last run".
+    /// What is undone or redone, in words, such as "run 3".
     pub fn subject(&self) -> String {
-        match self.subject {
-            Subject::Runs(1) | Subject::KilledRun => "the last run".into(),
-            Subject::Runs(count) => format!("the last {count} runs"),
-            Subject::Undo => "the last undo".into(),
-            Subject::UnfinishedUndo(_) => "what an interrupted undo left".into(),
-        }
+        let numbers: Vec<_> = self.subject.runs.iter().map(u64::to_string).collect();
+        let runs = match &numbers[..] {
+            [] => "a run".into(),
+            [only] => format!("run {only}"),
+            [first @ .., last] => format!("runs {} and {last}", first.join(", ")),
+        };
+        if self.subject.unfinished.is_some() { format!("the rest of {runs}") } else { runs }
     }
 
     /// Whether it takes back an undo, and so makes a run's changes again.
     pub fn is_redo(&self) -> bool {
-        matches!(self.subject, Subject::Undo)
+        self.subject.redoes.is_some()
     }
 
     /// What it will do to each path.
@@ -101,107 +74,195 @@ impl Undo {
         node::listed(&self.steps.changes, &self.place.directory)
     }
 
-    /// Whether there is nothing to apply.
+    /// Those of the [`changes`](Self::changes) that take back what changed while commands ran, whoever changed it.
+    pub fn changes_during_commands(&self) -> Vec<ChangedFile> {
+        let done = &self.subject.done;
+        let is_wanted =
+            |name: &Name| done.commands != Commands::None && done.changes.get(name).is_none_or(|it| !it.edit);
+        node::listed_if(&self.steps.changes, &self.place.directory, is_wanted)
+    }
+
+    /// Where it will move git's `HEAD`, in words, if the run moved that.
+    pub fn head(&self) -> Option<String> {
+        if let HeadStep::MoveTo(position) = &self.head { Some(position.head.to_string()) } else { None }
+    }
+
+    /// Whether there is nothing to apply. A redo always has its run to put back in the log.
     pub fn is_empty(&self) -> bool {
-        self.steps.changes.is_empty() && !matches!(self.subject, Subject::UnfinishedUndo(_))
+        let is_owed = self.is_redo() || self.subject.unfinished.is_some();
+        self.steps.changes.is_empty() && matches!(self.head, HeadStep::Nothing) && !is_owed
     }
 
     /// Fails if there is nothing to apply.
     pub fn require_changes(&self) -> Result<()> {
-        if self.is_empty() { Err(StateError::NoChange(self.subject())) } else { Ok(()) }
+        if !self.is_empty() {
+            return Ok(());
+        } else if self.subject.is_undone {
+            return Err(StateError::AlreadyUndone(self.checkpoint()));
+        }
+        let why = "left no change that can be taken back".into();
+        Err(StateError::CannotUndo { run: self.checkpoint(), why, earlier: self.subject.earlier })
     }
 
     /// What it cannot take back, in words.
     pub fn limits(&self) -> Vec<String> {
-        let left =
-            self.steps.left.iter().map(|(name, why)| format!("{}: {why}", name.shown_from(&self.place.directory)));
-        let commands = match self.done.commands {
+        let done = &self.subject.done;
+        let left = self.steps.left.iter().map(|(name, why)| format!("{}: {why}", self.place.shown(name)));
+        let mut limits: Vec<_> = left.collect();
+        if let HeadStep::WouldLose(why) = self.head {
+            limits.push(format!("the move of HEAD, because {why}"));
+        }
+        limits.extend(done.refs.local.then(|| "any commits to other branches, tags and stashes".into()));
+        limits.extend(done.refs.remote.then(|| "any pushes".into()));
+        let mut skipped: Vec<_> = done.skipped.iter().map(|name| self.place.shown(name) + "/").collect();
+        if skipped.len() > NAMED_DIRECTORIES {
+            skipped.splice(NAMED_DIRECTORIES.., [format!("{} more", done.skipped.len() - NAMED_DIRECTORIES)]);
+        }
+        limits.extend(match done.commands {
             Commands::None => None,
-            Commands::Covered => {
-                Some("commits, pushes, and what commands did to ignored files or outside the repository")
+            Commands::NotCovered => {
+                Some("whatever commands and agents did, which the checkpoint does not cover".into())
             }
-            Commands::NotCovered => Some("whatever commands and agents did, which is known only in a git repository"),
-        };
-        left.chain(commands.map(str::to_owned)).collect()
+            Commands::Covered if skipped.is_empty() => Some("whatever commands did outside the project".into()),
+            Commands::Covered => {
+                Some(format!("whatever commands did outside the project, or in {}", skipped.join(", ")))
+            }
+        });
+        limits
     }
 
     /// The error that [`apply`](Self::apply) would give unless forced.
     pub fn check(&self) -> Result<()> {
-        let shown = |name: &Name| name.shown_from(&self.place.directory);
-        match self.subject {
-            Subject::KilledRun => Err(StateError::NoEndState),
-            _ if self.steps.later_work.is_empty() => Ok(()),
-            _ => Err(StateError::LaterWork(self.steps.later_work.iter().map(shown).collect())),
+        let shown = |names: &[Name]| names.iter().map(|name| self.place.shown(name)).collect();
+        if self.subject.is_undone {
+            Err(StateError::AlreadyUndone(self.checkpoint()))
+        } else if self.subject.was_killed {
+            Err(StateError::NoEndState)
+        } else if !self.steps.later_work.is_empty() {
+            Err(StateError::LaterWork(shown(&self.steps.later_work)))
+        } else if !self.steps.only_copies.is_empty() {
+            Err(StateError::OnlyCopy(shown(&self.steps.only_copies)))
+        } else if let HeadStep::WouldLose(why) = self.head {
+            Err(StateError::HeadMoved(why.into()))
+        } else {
+            Ok(())
         }
     }
 
-    /// Puts the files back. What it replaces is kept first, so the next undo takes this one back, forced or not.
-    pub fn apply(mut self, force: bool) -> Result<()> {
+    /// Puts the files back. What it replaces is kept first, so that it can itself be taken back, forced or not.
+    pub fn apply(self, force: bool) -> Result<()> {
         // The files may have changed while a person was reading the list.
-        self.steps = self.steps_from_here()?;
+        let mut undo = self.looking_again(force)?;
         if !force {
-            self.check()?;
+            undo.check()?;
         }
-        if self.is_empty() {
+        if undo.is_empty() {
             return Ok(());
         }
-        let Self { place: Place { store, root, directory }, steps, .. } = &self;
-        let mut wanted = steps.changes.values().filter_map(|change| change.after.as_ref()?.content());
-        wanted.try_for_each(|id| store.objects.verify(id))?;
-        store.objects.sync()?;
+        undo.verify_objects()?;
+        undo.place.state.create()?;
+        undo.keep_replaced_files()?;
+        undo.share_objects()?;
+        let start = undo.start()?;
+        let mut head = start.head.clone().filter(|_| !matches!(undo.head, HeadStep::WouldLose(_)));
 
-        let (record, changes) = match &self.subject {
-            Subject::UnfinishedUndo(record) => (record.clone(), self.whole_of_resumed()),
-            _ => (store.new_record()?, steps.changes.clone()),
+        let Self { place, objects, subject, steps, .. } = &undo;
+        let record = match &subject.unfinished {
+            Some((record, _)) => record.clone(),
+            None => place.store.new_record()?,
         };
-        record.write_start(&Start { directory: directory.clone(), time: now(), work: Work::Undo { changes } })?;
-        restore::apply(root, &store.objects, &steps.changes)
-            .and_then(|()| record.write_end(&End::default()))
-            .map_err(|cause| StateError::UndoUnfinished(Some(Box::new(cause))))
+        let _running = place.begin(&record)?;
+        record.write_start(&Start { directory: place.directory.clone(), time: now(), work: Work::Undo(start) })?;
+        restore::apply(&place.root, objects, &steps.changes)
+            .and_then(|()| head.as_mut().map_or(Ok(()), |head| head.apply(&place.root, objects)))
+            .and_then(|()| record.write_end(&End { head, ..End::default() }))
+            .map_err(|cause| StateError::UndoUnfinished(Some(Box::new(cause))))?;
+        place.store.unmark_running(&record);
+        Ok(())
     }
 
-    /// What the interrupted undo set out to do, and any later work that finishing it now replaces.
-    fn whole_of_resumed(&self) -> Changes {
-        let mut whole: Changes =
-            self.done.changes.iter().map(|(name, it)| (name.clone(), it.clone().reversed())).collect();
-        for (name, step) in &self.steps.changes {
-            if !whole.contains_key(name) || self.steps.later_work.contains(name) {
-                whole.insert(name.clone(), step.clone());
-            }
-        }
-        whole
-    }
-}
-
-/// A run, together with the failed runs that it fixes.
-struct Runs {
-    count: usize,
-    began: i64,
-    done: End,
-}
-
-impl Runs {
-    fn with_earlier(mut self, place: &Place, mut number: u64, mut continues: Option<u64>) -> Result<Self> {
-        while let Some(record) =
-            continues.filter(|earlier| *earlier < number).map(|earlier| place.store.record(earlier))
-        {
-            let (Some(Start { work: Work::Run { continues: next }, time, .. }), Some(end)) =
-                (record.start()?, record.end()?)
-            else {
-                break;
-            };
-            for (name, mut change) in end.changes {
-                if let Some(later) = self.done.changes.remove(&name) {
-                    change.shared |= later.shared || !is_same(change.after.as_ref(), later.before.as_ref());
-                    change.after = later.after;
-                }
-                self.done.changes.insert(name, change);
-            }
-            self.done.commands = self.done.commands.max(end.commands);
-            (self.count, self.began) = (self.count + 1, time);
-            (number, continues) = (record.number, next);
-        }
-        self.done.changes.retain(|_, change| !change.is_nothing());
+    fn looking_again(mut self, is_forced: bool) -> Result<Self> {
+        let Self { subject, place, .. } = &self;
+        self.steps = Steps::back_from(subject, &place.root, is_forced)?;
+        self.head = HeadStep::back_from(subject.done.head.as_ref(), &place.root, subject.unfinished.is_some())?;
         Ok(self)
+    }
+
+    fn verify_objects(&self) -> Result<()> {
+        let files = self.steps.changes.values().filter_map(|change| change.after.as_ref()?.content());
+        let index = if let HeadStep::MoveTo(position) = &self.head { position.index } else { None };
+        files.chain(index).try_for_each(|id| self.objects.verify(id))
+    }
+
+    /// A run that was killed still has packs of its own, in which no later undo or redo would look.
+    fn share_objects(&mut self) -> Result<()> {
+        let named = self.steps.changes.values().flat_map(|change| change.nodes()).filter_map(Node::content).collect();
+        let shared = self.objects.shared.clone();
+        self.objects.rescue(&named, |pack| !pack.starts_with(&shared))
+    }
+
+    fn keep_replaced_files(&mut self) -> Result<()> {
+        match self.pack_replaced_files() {
+            Err(StateError::Io { cause, .. })
+                if matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) =>
+            {
+                self.link_replaced_files()
+            }
+            packed => packed,
+        }
+    }
+
+    fn pack_replaced_files(&mut self) -> Result<()> {
+        let mut pack = PackWriter::in_folder(&self.objects.shared);
+        let never = CancellationToken::new();
+        // A damaged copy must not stand for the file that is about to go.
+        let is_new = |id| !self.objects.has(id) || self.objects.verify(id).is_err();
+        for (name, change) in &mut self.steps.changes {
+            let Some(Node::File { stat, content }) = &mut change.before else { continue };
+            if content.is_some_and(|id| !is_new(id)) {
+                continue;
+            }
+            let kept = look::read(&self.place.root.join(name.path()), stat.size, Some((&mut pack, &is_new)), &never)?;
+            if kept.is_none() || content.is_some() && *content != kept {
+                return Err(StateError::LaterWork(vec![self.place.shown(name)]));
+            }
+            *content = kept;
+        }
+        self.objects.add(pack.finish()?);
+        Ok(())
+    }
+
+    /// A run may have filled the disk. A file that is about to lose its name can take one in the store instead.
+    fn link_replaced_files(&mut self) -> Result<()> {
+        for (name, change) in &mut self.steps.changes {
+            if !matches!(change.before, Some(Node::File { .. })) {
+                continue;
+            }
+            let found = look::hashed(&self.place.root, name)?;
+            let id = found.as_ref().and_then(Node::content).filter(|_| is_same(found.as_ref(), change.before.as_ref()));
+            let id = id.ok_or_else(|| StateError::LaterWork(vec![self.place.shown(name)]))?;
+            self.objects.link(id, &self.place.root.join(name.path()))?;
+            change.before = found;
+        }
+        Ok(())
+    }
+
+    /// For an interrupted undo, that is what it set out to do, and any later work that finishing it now replaces.
+    fn start(&mut self) -> Result<UndoStart> {
+        if let Some((_, start)) = &self.subject.unfinished {
+            let mut whole = start.clone();
+            for (name, step) in &self.steps.changes {
+                if !whole.changes.contains_key(name) || self.steps.later_work.contains(name) {
+                    whole.changes.insert(name.clone(), step.clone());
+                }
+            }
+            return Ok(whole);
+        }
+        let head = match &self.head {
+            HeadStep::MoveTo(position) => Some(HeadMove::prepare(position, &self.place.root, &mut self.objects)?),
+            HeadStep::Nothing | HeadStep::WouldLose(_) => None,
+        };
+        let Subject { runs, redoes, .. } = &self.subject;
+        Ok(UndoStart { changes: self.steps.changes.clone(), runs: runs.clone(), redoes: *redoes, head })
     }
 }

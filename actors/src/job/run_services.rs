@@ -1,4 +1,4 @@
-//! What a job keeps beyond its outcome: a run's report and checkpoint, and a plan's session.
+//! What a job has beside its document: a run's report, checkpoint and sandbox, and a plan's session.
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,9 +10,9 @@ use super::{Checkpoint, Events, Finished, Job, Rehearsal, RunLog, Sandboxing, Ta
 use crate::adapters::sandbox::Sandbox;
 use crate::adapters::state::{Session, State};
 
-/// What the host asked to have kept.
+/// Which of these the host asked for.
 #[derive(Clone, Default)]
-pub struct Keep {
+pub struct WantedServices {
     pub report: bool,
     pub checkpoint: Option<Checkpoint>,
     pub task: Option<String>,
@@ -27,9 +27,9 @@ pub struct Keep {
 /// In a box, since most jobs have neither.
 pub type Published = Box<(RunReport, Option<Rehearsal>)>;
 
-/// Does the keeping for one invocation.
+/// Those of one invocation, from its start until they are closed.
 #[derive(Clone)]
-pub struct Keeper {
+pub struct RunServices {
     pub log: Option<Arc<RunLog>>,
     pub sandboxing: Option<Arc<Sandboxing>>,
     session: Option<Session>,
@@ -37,18 +37,18 @@ pub struct Keeper {
     events: Events,
 }
 
-impl Keeper {
+impl RunServices {
     pub fn of(job: &Job, events: &Events) -> Self {
-        let Keep { report, checkpoint, task, session, published, .. } = job.keep.clone();
+        let WantedServices { report, checkpoint, task, session, published, .. } = job.wanted.clone();
         let sandboxing = Sandboxing::of(job);
         let rehearses = sandboxing.as_ref().is_some_and(|sandboxing| sandboxing.rehearses());
         let checkpoint = checkpoint.filter(|_| !rehearses);
         let log = (report || rehearses || checkpoint.is_some()).then(|| {
-            let source = match &job.task {
-                Task::Run { text, .. } if checkpoint.is_some() => text.clone(),
-                _ => String::new(),
+            let (name, source) = match &job.task {
+                Task::Run { name, text } if checkpoint.is_some() => (name.clone(), text.clone()),
+                _ => Default::default(),
             };
-            Arc::new(RunLog::new(events.clone(), source, task, checkpoint))
+            Arc::new(RunLog::new(events.clone(), name, source, task, checkpoint))
         });
         Self { log, sandboxing, session, published, events: events.clone() }
     }
