@@ -112,7 +112,7 @@ impl Project {
     /// git silently passes over any others.
     pub fn git_patch<'a>(&self, changes: impl IntoIterator<Item = &'a FileChange>) -> String {
         let directory = self.directory.canonicalize().unwrap_or_default();
-        let top = directory.ancestors().find(|candidate| crate::adapters::places::is_repository(candidate));
+        let top = directory.ancestors().find(|candidate| crate::adapters::git::is_top(candidate));
         let below_top = top.and_then(|top| directory.strip_prefix(top).ok()).into_iter().flatten();
         let prefix: String = below_top.map(|name| format!("{}/", name.to_string_lossy())).collect();
         changes.into_iter().map(|change| change.git_patch(&prefix)).collect()

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
-use xmd_runtime::protocol::{ActionKind, Answer, Decision, Event, Foreseen, Question};
+use xmd_runtime::protocol::{Action, ActionKind, Answer, Decision, Event, Foreseen, Question};
 
 use super::policy::Policy;
 use crate::ports::{ApproveDrafts, Permission, Permissions, Questions, Unanswered};
@@ -115,12 +115,12 @@ impl Relay {
 
     /// Says of each command in a review that it cannot be undone, where that is so.
     async fn note_limits_of_undo(&self, question: &mut Question) {
-        let actions = question.review.iter_mut().flat_map(|review| &mut review.actions);
-        let mut commands = actions.filter(|it| matches!(it.kind, ActionKind::Command | ActionKind::Prompt)).peekable();
-        if commands.peek().is_some() {
+        let Some(review) = &mut question.review else { return };
+        let is_command = |action: &Action| matches!(action.kind, ActionKind::Command | ActionKind::Prompt);
+        if review.actions.iter().any(is_command) {
             let policy = self.policy.clone();
             let note = tokio::task::spawn_blocking(move || policy.note_on_commands()).await.ok().flatten();
-            commands.for_each(|action| action.notes.extend(note.clone()));
+            review.actions.iter_mut().filter(|it| is_command(it)).for_each(|action| action.notes.extend(note.clone()));
         }
     }
 

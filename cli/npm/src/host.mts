@@ -97,9 +97,19 @@ export class Host {
     return this.#call("evaluate", { text }, options) as Promise<schema.Evaluation>;
   }
 
-  /** Puts back what the last run with a checkpoint changed. */
+  /** Takes back the latest run that changed something, or the one that `checkpoint` names. */
   undo(options: JobOptions & schema.UndoOptions): Promise<schema.UndoResult> {
     return this.#call("undo", {}, options) as Promise<schema.UndoResult>;
+  }
+
+  /** Takes back the latest undo. */
+  redo(options: JobOptions & schema.RedoOptions): Promise<schema.UndoResult> {
+    return this.#call("redo", {}, options) as Promise<schema.UndoResult>;
+  }
+
+  /** Lists the project's runs, newest first. */
+  async log({ cwd, signal }: JobOptions): Promise<schema.LoggedRun[]> {
+    return ((await this.#connection.call("log", { cwd: resolve(cwd) }, {}, signal)) as schema.LogResult).runs;
   }
 
   /** Says what is installed, and what works. */

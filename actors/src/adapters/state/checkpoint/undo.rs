@@ -182,9 +182,9 @@ impl Undo {
     }
 
     fn looking_again(mut self, is_forced: bool) -> Result<Self> {
-        let Self { subject, place, .. } = &self;
-        self.steps = Steps::back_from(subject, &place.root, is_forced)?;
-        self.head = HeadStep::back_from(subject.done.head.as_ref(), &place.root, subject.unfinished.is_some())?;
+        let (subject, root) = (&self.subject, &self.place.root);
+        self.steps = Steps::back_from(subject, root, is_forced)?;
+        self.head = HeadStep::back_from(subject.done.head.as_ref(), root, subject.unfinished.is_some())?;
         Ok(self)
     }
 
