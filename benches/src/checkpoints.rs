@@ -11,41 +11,66 @@ use crate::{Result, ensure, fixtures};
 
 const FILES: usize = 50_000;
 const ROUNDS: usize = 11;
-/// A run with no command scans the tree once, for its checkpoint.
+/// A run with no command keeps only the files that it writes.
 const WRITE: &str = r#"<Let as="now" value={Date.now()} /><File path="part0/module0/file0.rs">{now}</File>"#;
-/// One with a command scans it again at the end, for what has changed.
+/// One with a command scans the tree before that, and again at its end.
 const COMMAND: &str = "```sh exec\necho $$ > part0/module0/file0.rs\n```\n";
 
 pub fn checkpoint(xmd: &Path) -> Result {
-    report::heading("checkpoint: one changed file in a repository of 50,000, against `git status`");
-    let (tree, state) = (repository()?, fixtures::directory().join("state"));
-    if state.exists() {
-        fs::remove_dir_all(&state)?;
+    let tree = repository()?;
+    let scratch = fixtures::directory().join("checkpoints");
+    if scratch.exists() {
+        fs::remove_dir_all(&scratch)?;
     }
+    fs::create_dir_all(&scratch)?;
+    let (state, separate, linked) = (scratch.join("state"), scratch.join("separate.git"), scratch.join("linked"));
     let xmd = |words: &[&str]| {
         let mut command = Command::new(xmd);
         command.args(words).current_dir(&tree).env("XDG_STATE_HOME", &state);
         command
     };
-    let run = |text| xmd(&["run", "--checkpoint", "-e", text]);
+    let run = |text| xmd(&["run", "-e", text]);
 
-    let stopwatch = Stopwatch::of_children()?;
-    printed_by(&mut run(WRITE))?;
-    report::figure("the first", stopwatch.read()?.wall, seconds);
+    report::heading("checkpoint: a document that changes nothing, against --no-checkpoint");
+    let [ours, without] = take_turns(ROUNDS, [&mut run("Words."), run("Words.").arg("--no-checkpoint")])?;
+    report::ratio("its run", ours.wall, without.wall, seconds, 1.1);
+    ensure(!state.exists(), "a document that changes nothing stored something")?;
+
+    report::heading(
+        "checkpoint: the first in a repository of 50,000 files, against `git add -A` into a new git directory",
+    );
+    printed_by(git(&scratch, &["init", "--bare"]).arg(&separate))?;
+    let added = time(git(&tree, &["add", "-A"]).env("GIT_DIR", &separate).env("GIT_WORK_TREE", &tree))?;
+    report::ratio("time", time(&mut run(COMMAND))?, added, seconds, 1.0 / 3.0);
     let first = size(&state)?;
+    report::ratio("bytes", first, size(&separate)?, bytes, 1.0);
+
+    report::heading("checkpoint: one changed file in that repository, against `git status`");
     printed_by(&mut git(&tree, &["status", "--porcelain"]))?;
-    for (what, text, goal) in [("a later one", WRITE, Some(3.0)), ("with the scan after a command", COMMAND, None)] {
+    for (what, text) in [("by a component", WRITE), ("by a command", COMMAND)] {
         let [ours, git] = take_turns(ROUNDS, [&mut run(text), &mut git(&tree, &["status", "--porcelain"])])?;
-        report::ratio(what, ours.wall, git.wall, seconds, goal);
+        report::ratio(what, ours.wall, git.wall, seconds, 3.0);
     }
-    report::figure("stored by the first", first, bytes);
-    report::at_most("stored by each later one", (size(&state)? - first) / (2 * ROUNDS) as f64, bytes, 16.0 * KIB);
+    let later = size(&state)?;
+    report::at_most("stored by each run", (later - first) / (2 * ROUNDS) as f64, bytes, 16.0 * KIB);
+
+    report::heading("checkpoint: the first in a second worktree, against the repository's first");
+    printed_by(git(&tree, &["worktree", "add", "--force", "--detach", "--quiet"]).arg(&linked))?;
+    printed_by(run(COMMAND).current_dir(&linked))?;
+    report::ratio("bytes", size(&state)? - later, first, bytes, 0.5);
+    printed_by(git(&tree, &["worktree", "remove", "--force"]).arg(&linked))?;
 
     let changed = tree.join("part0/module0/file0.rs");
     let before = fs::read(&changed)?;
     printed_by(&mut run(COMMAND))?;
     printed_by(&mut xmd(&["undo", "--yes"]))?;
     ensure(fs::read(&changed)? == before, "the undo did not put the file back")
+}
+
+fn time(command: &mut Command) -> Result<f64> {
+    let stopwatch = Stopwatch::of_children()?;
+    printed_by(command)?;
+    Ok(stopwatch.read()?.wall)
 }
 
 pub fn repository() -> Result<std::path::PathBuf> {

@@ -16,7 +16,9 @@ use super::relay::{CanAsk, Relay, Update};
 use super::sessions::{self, KeepSession};
 use super::stage::{Fix, Plan, Stage};
 use super::step::{Ended, Started, Step};
-use crate::adapters::state::{FailedRun, Session, SessionPrompt, State, StateError, Undo, UndoTarget, revision_prompt};
+use crate::adapters::state::{
+    FailedRun, LoggedRun, Session, SessionPrompt, State, StateError, Undo, UndoTarget, revision_prompt,
+};
 use crate::host::Host;
 use crate::job::{Finished, Job, Project};
 
@@ -227,9 +229,19 @@ impl Task {
     /// Works out how to take back the task's last run, with the failed runs that it fixed. No file
     /// changes until [`Undo::apply`].
     pub async fn undo(&self) -> Result<Undo, TaskError> {
-        let checkpoint = self.checkpoint.ok_or(StateError::NoCheckpoint)?;
+        self.take_back(UndoTarget::Run(self.checkpoint.ok_or(StateError::NoCheckpoint)?)).await
+    }
+
+    /// The same for any run of the project, or for its last undo.
+    pub async fn take_back(&self, target: UndoTarget) -> Result<Undo, TaskError> {
         let directory = self.policy.directory().to_owned();
-        blocking(move || Ok(State::of_user()?.take_back(directory, UndoTarget::Run(checkpoint))?)).await
+        blocking(move || Ok(State::of_user()?.take_back(directory, target)?)).await
+    }
+
+    /// The runs of the project, newest first.
+    pub async fn log(&self) -> Result<Vec<LoggedRun>, TaskError> {
+        let directory = self.policy.directory().to_owned();
+        blocking(move || Ok(State::of_user()?.log(directory)?)).await
     }
 
     /// Evaluates text that nobody has reviewed. It can only read, and sees what the Plan's writer would.

@@ -3,7 +3,7 @@
 mod front_ends;
 
 use self::Outcome::{Done, Failed};
-use self::Step::{FixAndRun, Plan, RehearseAndRun, Run, Undo, UserWrites};
+use self::Step::{FixAndRun, Plan, Redo, RehearseAndRun, Run, Undo, UserWrites};
 use self::front_ends::{Batch, Editor, FrontEnd, Library, Server, Terminal};
 use crate::sandbox::has_sandbox;
 use crate::support::*;
@@ -17,6 +17,7 @@ enum Step {
     RehearseAndRun,
     FixAndRun(&'static str),
     Undo,
+    Redo,
     UserWrites(&'static str, &'static str),
 }
 
@@ -62,6 +63,26 @@ const STORIES: &[Story] = &[
         needs_sandbox: false,
         steps: &[(Plan(&[RAISE]), Done), (Run, Done), (Undo, Done)],
         files: &[("tide.txt", Some("low"))],
+    },
+    Story {
+        name: "a second undo goes further back",
+        needs_sandbox: false,
+        steps: &[
+            (Plan(&[RAISE]), Done),
+            (Run, Done),
+            (Plan(&[REST]), Done),
+            (Run, Done),
+            (Undo, Done),
+            (Undo, Done),
+            (Undo, Failed),
+        ],
+        files: &[("tide.txt", Some("low")), ("done.txt", None)],
+    },
+    Story {
+        name: "a redo takes the undo back",
+        needs_sandbox: false,
+        steps: &[(Plan(&[RAISE]), Done), (Run, Done), (Undo, Done), (Redo, Done), (Redo, Failed)],
+        files: &[("tide.txt", Some("high"))],
     },
     Story {
         name: "work since the approval stops the run",
@@ -137,7 +158,8 @@ fn tell<F: FrontEnd>(story: &Story, project: &Project) {
             Run => front_end.run(project),
             RehearseAndRun => front_end.rehearse_and_run(project),
             FixAndRun(reply) => front_end.fix_and_run(project.script(&[reply])),
-            Undo => front_end.undo(project),
+            Undo => front_end.take_back("undo", project),
+            Redo => front_end.take_back("redo", project),
             UserWrites(name, text) => project.write(name, text).path(name).exists(),
         };
         assert_eq!(if is_done { Done } else { Failed }, *expected, "{}: {step:?}", story.name);

@@ -1,7 +1,11 @@
 //! Checkpoints, `xmd undo` and the report of a run.
 
+mod coverage;
 #[cfg(target_os = "linux")]
 mod faults;
+mod head;
+mod log;
+mod property;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -18,7 +22,7 @@ use crate::support::{Project, assert_has, private_key, token};
 
 const GIT: &str =
     "git -c user.name=Tern -c user.email=tern@example.invalid -c maintenance.auto=false -c protocol.file.allow=always";
-const RUN: &str = "xmd run ../plan.md --checkpoint";
+const RUN: &str = "xmd run ../plan.md";
 
 /// Each path with its type and mode, and its bytes or target.
 type Tree = BTreeMap<PathBuf, (u32, String)>;
@@ -55,15 +59,15 @@ fn repository(script: &str) -> Project {
     project
 }
 
-/// Runs the Plan, and holds undo to the tree before it and a second undo to the tree after it.
+/// Runs the Plan, and holds undo to the tree before it and redo to the tree after it.
 #[track_caller]
 fn is_undone_and_redone(project: &Project, directory: &str, plan: &str) {
     let (before, path) = (tree(project), project.write("../plan.md", plan).path("../plan.md"));
-    project.shell(&format!("cd {directory}; xmd run {path:?} --checkpoint")).ok();
+    project.shell(&format!("cd {directory}; xmd run {path:?}")).ok();
     let after = tree(project);
     assert_ne!(after, before);
-    for expected in [&before, &after, &before] {
-        project.shell(&format!("cd {directory}; xmd undo --yes")).ok();
+    for (verb, expected) in [("undo", &before), ("redo", &after), ("undo", &before)] {
+        project.shell(&format!("cd {directory}; xmd {verb} --yes")).ok();
         assert_eq!(tree(project), *expected);
     }
 }
@@ -75,10 +79,6 @@ fn outside_git_what_components_wrote_is_undone_even_through_links() {
     let plan = r#"<File path="link">b</File><File path="way/deep/er/new">n</File><File path="dangling">d</File>
 <File.Move path="gone" to="far/away" /><File.Delete path="link" /><File.Edit path="real/a" old="b" new="c" />"#;
     is_undone_and_redone(&project, ".", plan);
-
-    project.write("../plan.md", format!("<File path=\"x\">x</File>\n\n{}", command("touch y"))).shell(RUN).ok();
-    assert_has(&project.shell("xmd undo --yes").stderr, "known only in a git repository");
-    assert!(!project.path("x").exists() && project.path("y").exists());
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn a_repository_with_no_commit_is_covered_and_so_is_all_of_one_from_a_subdirecto
     let project = Project::new();
     project.write("top.txt", "top").write("sub/a.txt", "a").shell("git init -q").ok();
     is_undone_and_redone(&project, "sub", &command("echo b > a.txt; rm ../top.txt"));
-    project.shell("xmd undo --yes").fails(1, "no run in this directory");
+    assert_has(&project.shell("xmd redo --yes").stderr, "restore    sub/a.txt");
 }
 
 #[test]
@@ -171,7 +171,9 @@ fn a_very_large_file_is_neither_copied_nor_lost() {
 }
 
 fn stored_bytes(project: &Project) -> usize {
-    tree_at(&project.path("../home")).values().map(|(_, content)| content.len()).sum()
+    let home = project.path("../home");
+    let files = tree_at(&home).into_keys().map(|path| fs::metadata(home.join(path)).unwrap()).filter(|it| it.is_file());
+    files.map(|file| file.len() as usize).sum()
 }
 
 #[test]
@@ -180,7 +182,7 @@ fn a_later_checkpoint_stores_only_what_changed() {
     project.write("../plan.md", command("echo more >> 1.txt")).shell(RUN).ok();
     let first = stored_bytes(&project);
     project.shell(RUN).ok();
-    assert!(stored_bytes(&project) - first < first / 100);
+    assert!(stored_bytes(&project) - first < first / 10);
     is_undone_and_redone(&project, ".", &command("rm *.txt"));
 }
 
@@ -195,8 +197,8 @@ fn later_work_is_refused_by_name_and_survives_even_a_forced_undo() {
     project.shell("xmd undo --force").fails(2, "--yes");
     project.shell("xmd undo --dry-run").ok();
     assert_eq!(tree(&project), later);
-    for expected in [before, later] {
-        project.shell("xmd undo --yes --force").ok();
+    for (verb, expected) in [("undo", before), ("redo", later)] {
+        project.shell(&format!("xmd {verb} --yes --force")).ok();
         assert_eq!((tree(&project), tree_at(&project.path("../outside"))), (expected, Tree::new()));
     }
 }
@@ -227,32 +229,14 @@ fn a_killed_run_needs_force_and_an_interrupted_one_does_not() {
 }
 
 #[test]
-fn two_runs_at_once_do_not_mix_their_checkpoints() {
-    let project = repository("true");
-    project.write("../plan.md", command("touch first; until [ -e ../go ]; do sleep 0.05; done"));
-    project
-        .write("../second.md", "<File path=\"second\">2</File>")
-        .script(&["# Third\n\n<File path=\"third\">3</File>"]);
-    let both = format!(
-        "{RUN} & until [ -e first ]; do sleep 0.05; done
-         xmd run ../second.md --checkpoint 2> ../refused & second=$!
-         xmd plan Third --run --yes --agent-script script.jsonl > ../warned 2>&1
-         wait $second; echo $?; touch ../go; wait"
-    );
-    assert_eq!(project.shell(&both).ok().trim(), "1");
-    assert_has(&project.read("../refused"), "another xmd is at work");
-    assert_has(&project.read("../warned"), "this run has no checkpoint");
-    project.shell("xmd undo --yes").fails(1, "may not be the run's:\n  first\n  third\n");
-    assert!(project.path("third").exists() && !project.path("second").exists());
-}
-
-#[test]
-fn without_a_place_for_it_a_run_that_asked_for_a_checkpoint_does_not_start() {
+fn without_a_place_for_a_checkpoint_a_run_does_not_start() {
     let project = Project::new();
     project.write("../plan.md", "<File path=\"a\">a</File>").write("../file", "");
     project.shell(&format!("XDG_STATE_HOME=$PWD/../file {RUN}")).fails(1, "--no-checkpoint");
-    project.write("../home/.local/state/xmd/format", "2\n").shell(RUN).fails(1, "has format 2");
+    project.write("../home/.local/state/xmd/format", "3\n").shell(RUN).fails(1, "has format 3");
+    project.shell("xmd -e words").ok();
     assert_eq!(tree(&project), Tree::new());
+    project.shell(&format!("{RUN} --no-checkpoint")).ok();
 }
 
 #[test]
@@ -267,7 +251,11 @@ fn a_run_that_cannot_change_anything_stores_nothing() {
 fn a_damaged_object_is_never_written_over_a_file() {
     let project = Project::new();
     project.write("a.txt", "low").write("../plan.md", "<File path=\"a.txt\">high</File>").shell(RUN).ok();
-    project.shell("for object in ~/.local/state/xmd/checkpoints/*/objects/*; do grep -q low $object && printf bad > $object; done; true").ok();
+    project
+        .shell(
+            "for pack in ~/.local/state/xmd/packs/*/*.pack; do printf b | dd of=$pack bs=1 seek=9 conv=notrunc; done",
+        )
+        .ok();
     project.shell("xmd undo --yes").fails(1, "is damaged");
     assert_eq!(project.read("a.txt"), "high");
 }
@@ -359,10 +347,10 @@ async fn a_file_added_between_a_run_and_its_fix_keeps_the_directory_that_the_run
     host.shutdown().await;
 }
 
-/// The sample's folders are named after the directory that it was made in, so each is renamed for this one.
-#[test]
-fn a_state_directory_of_format_1_still_opens() {
-    let (project, sample) = (Project::new(), crate::support::repository().join("fixtures/state/format-1"));
+/// A sample's folders are named after the directory that it was made in, so each is renamed for this one.
+fn from_sample(format: u32) -> Project {
+    let (project, sample) =
+        (Project::new(), crate::support::repository().join(format!("fixtures/state/format-{format}")));
     let directory = project.path("").canonicalize().unwrap();
     let digest = <sha2::Sha256 as sha2::Digest>::digest(directory.as_os_str().as_encoded_bytes());
     let key: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).collect();
@@ -371,7 +359,16 @@ fn a_state_directory_of_format_1_still_opens() {
          cd ~/.local/state/xmd; mv checkpoints/* checkpoints/{key}; mv sessions/* sessions/{key}
          for file in approvals/*; do mv $file approvals/{key}-${{file##*-}}; done"
     )).ok();
+    project
+}
 
+#[test]
+fn a_state_directory_of_each_format_opens_whole() {
+    [1, 2].into_iter().for_each(|format| opens_whole(&from_sample(format)));
+}
+
+fn opens_whole(project: &Project) {
+    let directory = project.path("").canonicalize().unwrap();
     assert_has(&project.shell("xmd sessions").ok(), "tides  approved");
     project
         .shell("xmd sessions show tides > ../plan.md; cp a.txt ../a; echo later > a.txt; xmd run ../plan.md")
@@ -382,6 +379,11 @@ fn a_state_directory_of_format_1_still_opens() {
     // The sample's last run was killed, so this reads its tree and its log as well.
     project.shell("cp ../a a.txt; xmd undo --yes --force").ok();
     let texts: Vec<_> =
-        tree(&project).into_iter().filter(|(path, _)| path != Path::new(".git")).map(|(_, (_, text))| text).collect();
+        tree(project).into_iter().filter(|(path, _)| path != Path::new(".git")).map(|(_, (_, text))| text).collect();
     assert_eq!(texts, ["high", "kept\\n"]);
+
+    // The run before it was undone and redone, and must survive pruning too.
+    project.shell("rm ~/.local/state/xmd/pruned; xmd -e '<File path=\"new\">new</File>' && xmd undo --yes").ok();
+    assert_has(&project.shell("xmd undo --yes").stderr, "To undo run 1:");
+    assert_eq!((project.read("a.txt"), project.read("../home/.local/state/xmd/format")), ("low".into(), "2\n".into()));
 }

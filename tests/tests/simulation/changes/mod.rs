@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use fastrand::Rng;
 use xmd_actors::files::{FileKind, FileVersion};
 use xmd_actors::report::{ChangedFile, RunReport};
-use xmd_actors::state::{Checkpoint, StateError};
+use xmd_actors::state::{Checkpoint, StateError, UndoTarget};
 use xmd_actors::stores::MemoryStore;
 use xmd_actors::{Failure, Host, Job, Project};
 
@@ -36,7 +36,10 @@ pub struct Changes {
     disk: Arc<Disk>,
     /// What the directory must hold.
     tree: Tree,
+    /// The last run or undo.
     undoable: Option<Undoable>,
+    last_run: u64,
+    is_undone: bool,
     /// The number of the last checkpoint, if a fix can join its run.
     failed: Option<u64>,
 }
@@ -50,7 +53,17 @@ struct Ran {
 
 impl Changes {
     pub fn new(dice: Rng, host: Host, log: Arc<Log>) -> Self {
-        Self { dice, host, log, disk: Arc::new(Disk::new()), tree: Tree::default(), undoable: None, failed: None }
+        Self {
+            dice,
+            host,
+            log,
+            disk: Arc::new(Disk::new()),
+            tree: Tree::default(),
+            undoable: None,
+            last_run: 0,
+            is_undone: false,
+            failed: None,
+        }
     }
 
     pub async fn see_through(mut self) -> Verdict {
@@ -171,6 +184,7 @@ impl Changes {
         if has_steps {
             let run = Undoable::through(stages, *blow == Some(Blow::Kill));
             self.failed = report.checkpoint.filter(|_| outcome.is_err() && !run.was_killed);
+            (self.last_run, self.is_undone) = (report.checkpoint.unwrap_or_default(), false);
             let earlier = self.undoable.take().filter(|_| joins);
             self.undoable = Some(earlier.unwrap_or_default().followed_by(run));
         }
@@ -187,7 +201,8 @@ impl Changes {
     }
 
     fn undo(&mut self) -> Verdict {
-        let (force, undo) = (self.dice.u8(..3) == 0, self.disk.state().undo(self.disk.work()));
+        let target = if self.is_undone { UndoTarget::LastUndo } else { UndoTarget::Run(self.last_run) };
+        let (force, undo) = (self.dice.u8(..3) == 0, self.disk.state().take_back(self.disk.work(), target));
         let (undo, undoable) = match (undo, self.undoable.clone()) {
             (Ok(undo), Some(undoable)) => (undo, undoable),
             (Err(StateError::NoCheckpoint), None) => return Ok(()),
@@ -196,6 +211,9 @@ impl Changes {
         let (listed, later_work) = (undo.changes(), undoable.later_work(&self.tree));
         let to_change = self.tree.differences(&undoable.undone(&self.tree));
         require!("undo", files_in(&listed) == to_change, "it listed {listed:?}, not {to_change:?}");
+        if self.is_undone && to_change.is_empty() {
+            return Ok(());
+        }
         let (applied, is_safe) = (undo.apply(force), later_work.is_empty() && !undoable.was_killed);
         let kind = match &applied {
             Ok(()) if is_safe => "an undo",
@@ -218,12 +236,13 @@ impl Changes {
         Ok(())
     }
 
-    /// An undo can itself be undone, unless it had nothing to do.
+    /// An undo can be redone, and a redo undone, unless it had nothing to do.
     fn take_back(&mut self, undoable: &Undoable) {
         let undone = undoable.undone(&self.tree);
         let before = std::mem::replace(&mut self.tree, undone);
         if before != self.tree {
             self.undoable = Some(Undoable::through(&[before, self.tree.clone()], false));
+            self.is_undone = !self.is_undone;
         }
         self.failed = None;
     }

@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 use tokio::runtime::Runtime;
 use xmd_actors::Host;
 use xmd_actors::agents::Script;
+use xmd_actors::state::UndoTarget;
 use xmd_actors::workflow::{Options, Policy, Task, TaskError};
 
 use crate::support::editor::Client;
@@ -17,7 +18,8 @@ pub trait FrontEnd {
     fn run(&mut self, project: &Project) -> bool;
     fn rehearse_and_run(&mut self, project: &Project) -> bool;
     fn fix_and_run(&mut self, project: &Project) -> bool;
-    fn undo(&mut self, project: &Project) -> bool;
+    /// `verb` is `undo` or `redo`.
+    fn take_back(&mut self, verb: &str, project: &Project) -> bool;
 }
 
 const AGENT: &str = "--agent-script script.jsonl";
@@ -50,8 +52,8 @@ impl FrontEnd for Terminal {
         xmd(project, &format!("fix --yes --run {AGENT}")).is_some()
     }
 
-    fn undo(&mut self, project: &Project) -> bool {
-        xmd(project, "undo --yes").is_some()
+    fn take_back(&mut self, verb: &str, project: &Project) -> bool {
+        xmd(project, &format!("{verb} --yes")).is_some()
     }
 }
 
@@ -71,7 +73,7 @@ impl FrontEnd for Batch {
     }
 
     fn run(&mut self, project: &Project) -> bool {
-        xmd(project, "run ../plan.md --checkpoint").is_some()
+        xmd(project, "run ../plan.md").is_some()
     }
 
     fn rehearse_and_run(&mut self, project: &Project) -> bool {
@@ -82,8 +84,8 @@ impl FrontEnd for Batch {
         Terminal.fix_and_run(project)
     }
 
-    fn undo(&mut self, project: &Project) -> bool {
-        Terminal.undo(project)
+    fn take_back(&mut self, verb: &str, project: &Project) -> bool {
+        Terminal.take_back(verb, project)
     }
 }
 
@@ -119,7 +121,7 @@ impl FrontEnd for Server {
     }
 
     fn run(&mut self, _: &Project) -> bool {
-        self.run_with(json!({"checkpoint": true}))
+        self.run_with(json!({}))
     }
 
     fn rehearse_and_run(&mut self, _: &Project) -> bool {
@@ -127,12 +129,12 @@ impl FrontEnd for Server {
     }
 
     fn fix_and_run(&mut self, _: &Project) -> bool {
-        let options = json!({"checkpoint": true, "fixes": self.failure["report"]["checkpoint"]});
+        let options = json!({"fixes": self.failure["report"]["checkpoint"]});
         self.plan_for(self.failure["fix_prompt"].clone()).is_some() && self.run_with(options)
     }
 
-    fn undo(&mut self, _: &Project) -> bool {
-        self.peer.call("undo", json!({"cwd": "."})).get("result").is_some()
+    fn take_back(&mut self, verb: &str, _: &Project) -> bool {
+        self.peer.call(verb, json!({"cwd": "."})).get("result").is_some()
     }
 }
 
@@ -180,8 +182,8 @@ impl FrontEnd for Editor {
         self.prompt("/fix", "Approve and run")
     }
 
-    fn undo(&mut self, _: &Project) -> bool {
-        self.prompt("/undo", "Undo")
+    fn take_back(&mut self, verb: &str, _: &Project) -> bool {
+        self.prompt(&format!("/{verb}"), if verb == "undo" { "Undo" } else { "Redo" })
     }
 }
 
@@ -223,7 +225,8 @@ impl FrontEnd for Library {
         planned.outcome.is_ok() && self.run(project)
     }
 
-    fn undo(&mut self, _: &Project) -> bool {
-        self.runtime.block_on(self.task.undo()).is_ok_and(|undo| undo.apply(false).is_ok())
+    fn take_back(&mut self, verb: &str, _: &Project) -> bool {
+        let target = if verb == "undo" { UndoTarget::LastRun } else { UndoTarget::LastUndo };
+        self.runtime.block_on(self.task.take_back(target)).is_ok_and(|undo| undo.apply(false).is_ok())
     }
 }
