@@ -61,7 +61,7 @@ pub fn repository() -> Result<std::path::PathBuf> {
     })
 }
 
-fn git(tree: &Path, words: &[&str]) -> Command {
+pub fn git(tree: &Path, words: &[&str]) -> Command {
     let mut git = Command::new("git");
     let settings =
         ["user.name=Bench", "user.email=bench@example.invalid", "maintenance.auto=false", "core.fsmonitor=false"];

@@ -7,6 +7,7 @@ mod faults;
 mod fixtures;
 mod gate;
 mod grep;
+mod hidden;
 mod load;
 mod neighbours;
 mod plans;
@@ -67,6 +68,8 @@ enum Row {
     Start,
     /// A Glob over 100,000 files
     Glob,
+    /// A request for a Glob over 100,000 files in a git repository
+    Hidden,
     /// A Grep over the sources that Cargo has unpacked
     Grep,
     /// A request with a Glob, a File and a Syntax
@@ -147,6 +150,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .
         match row {
             Row::Start => commands::start(&xmd),
             Row::Glob => commands::glob(&xmd),
+            Row::Hidden => hidden::glob(&xmd),
             Row::Grep => grep::grep(&xmd),
             Row::Request => requests::example().await,
             Row::Small => requests::small().await,

@@ -1,6 +1,5 @@
 //! Keeps the own tools of a `<Prompt>` agent from hidden files, whoever decides its other requests.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -38,11 +37,10 @@ impl Permissions for WithoutHidden {
 }
 
 fn exposure(files: &PrivateFiles, request: &Permission) -> Exposure {
-    if !request.paths.is_empty() {
-        return request.paths.iter().map(|path| files.exposure(path)).max().unwrap_or(Exposure::None);
-    }
-    // The description is all there is to go by. If it names no file, the tool may look anywhere.
+    let of_paths = || request.paths.iter().filter_map(|path| files.exposure(path)).max();
     let words = request.title.split(|character: char| character.is_whitespace() || "\"'`(),".contains(character));
-    let named = words.filter(|word| !word.is_empty()).map(PathBuf::from).filter(|path| files.exists(path));
-    named.map(|path| files.exposure(&path)).max().unwrap_or_else(|| files.exposure(files.directory()))
+    let of_title = || words.filter(|word| !word.is_empty()).filter_map(|word| files.exposure(word.as_ref())).max();
+    // A tool that names no file may look anywhere.
+    let of_project = || files.exposure(files.directory());
+    of_paths().or_else(of_title).or_else(of_project).unwrap_or(Exposure::None)
 }

@@ -1,8 +1,6 @@
 //! Takes secrets out of a run's output, which is then stored and may become a Prompt.
 
 use std::collections::{BTreeSet, HashSet};
-use std::env;
-use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use xmd_runtime::secrets::{KeyBlocks, KnownValues, masked, scan};
@@ -13,10 +11,16 @@ use crate::adapters::sandbox::secret_values;
 
 const BLANKED: &str = "[a line that seemed to hold a secret]\n";
 
-/// What is read of the files that hold secrets or that the run named, for each and in all.
-const PRIVATE_BYTES: (usize, usize) = (16 << 20, 64 << 20);
-/// The same for the others that git ignores, most of which are products of the build.
-const IGNORED_BYTES: (usize, usize) = (1 << 20, 8 << 20);
+/// How many bytes of some files are read.
+struct Budget {
+    each: usize,
+    in_all: usize,
+}
+
+/// For the files that hold secrets, or that the run named.
+const PRIVATE_BYTES: Budget = Budget { each: 16 << 20, in_all: 64 << 20 };
+/// For the others that git ignores, most of which are products of the build.
+const IGNORED_BYTES: Budget = Budget { each: 1 << 20, in_all: 8 << 20 };
 const MAX_MENTIONS: usize = 10_000;
 
 /// `text` without the lines that the gate would stop at. The gate knows a secret's line, but not its length.
@@ -69,7 +73,10 @@ impl Sources {
         let texts = texts.map(blanked);
         let mut known = texts.each_ref().map(|text| KnownValues::in_text(text));
         for value in secret_values() {
-            known.iter_mut().for_each(|known| known.add_file(&format!("={value}")));
+            for known in &mut known {
+                known.add_value(&value);
+                known.add_file(&value);
+            }
         }
         let (private, ignored) = self.hidden_files();
         for text in texts_of(&private, PRIVATE_BYTES) {
@@ -86,10 +93,10 @@ impl Sources {
         let Some(files) = &self.files else { return Default::default() };
         let repository = Repository::around(files.directory());
         let git_config = repository.iter().map(|repository| repository.common_directory.join("config"));
-        let mentioned = self.mentions.iter().map(|word| with_home(word));
         // The run's own output is no secret for having been kept in an ignored file, as by `tee`.
         let is_older = |file: &PrivateFile| !(file.is_only_ignored && file.is_output_since(self.began));
-        let mut private: Vec<_> = mentioned.filter_map(|path| files.at(&path)).filter(is_older).collect();
+        let mut private: Vec<_> =
+            self.mentions.iter().filter_map(|word| files.at(word.as_ref())).filter(is_older).collect();
 
         let top = repository.as_ref().map(|it| it.top.as_path()).filter(|top| *top != files.directory());
         let found = [files.directory()].into_iter().chain(top).flat_map(|directory| files.under(directory));
@@ -103,14 +110,10 @@ impl Sources {
     }
 }
 
-fn with_home(word: &str) -> PathBuf {
-    let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| word.strip_prefix(home));
-    in_home.and_then(|path| Some(env::home_dir()?.join(path))).unwrap_or_else(|| Path::new(word).to_owned())
-}
-
-fn texts_of(files: &[PrivateFile], (each, mut left): (usize, usize)) -> impl Iterator<Item = String> {
+fn texts_of(files: &[PrivateFile], budget: Budget) -> impl Iterator<Item = String> {
+    let mut left = budget.in_all;
     files.iter().filter_map(move |file| {
-        let text = file.text(each.min(left))?;
+        let text = file.text(budget.each.min(left))?;
         left = left.saturating_sub(text.len());
         Some(text)
     })

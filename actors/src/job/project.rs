@@ -14,6 +14,7 @@ use xmd_runtime::syntax::{Document, Source};
 
 use super::search_path::SearchPath;
 use crate::adapters::disk::{DiskComponents, Privacy, PrivateFiles, inspect_directory};
+use crate::adapters::git;
 
 /// Where a job works. Its methods read the disk, and so block.
 #[derive(Debug, Clone)]
@@ -84,6 +85,11 @@ impl Project {
     pub fn text_for_agent(&self, path: impl AsRef<Path>, text: &str) -> Result<String, Refusal> {
         PrivateFiles::new(&self.directory, self.privacy.clone()).require_visible(path.as_ref())?;
         Ok(masked(text).into_owned())
+    }
+
+    /// The top of the git working tree that holds the project, if one does.
+    pub fn repository_top(&self) -> Option<PathBuf> {
+        git::top(&self.directory.canonicalize().ok()?).map(Path::to_owned)
     }
 
     /// The structural check, which executes nothing. `name` is what diagnostics call the document.

@@ -228,6 +228,11 @@ impl SoFar {
         };
         let has_failed = |step: &RunStep| step.kind == StepKind::Command && step.status != Some(0);
         let has_output = self.steps.last().is_some_and(has_failed) && !matches!(failure, Failure::Secret { .. });
+        // xmd's own failures, such as a cancellation, quote no file.
+        if !has_output && !matches!(failure, Failure::Document(_)) {
+            described.message = blanked(&message);
+            return described;
+        }
         let message = &message[..message.floor_char_boundary(SCANNED_OUTPUT)];
         let [message, output] = self.sources.mask([message, if has_output { &self.output } else { "" }]);
         described.message = message;

@@ -13,13 +13,13 @@ const LONGEST_GAP: usize = 120;
 /// `= `, `": `, `"] = `, `: &str = `, ` => `, `>`, `" value=`, `', `, `(`, and a space.
 static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| {
     let assigns =
-        r#"(?:\\?["'`])?\]?[ \t]*(?:(?::[ \t]*[\w&'<>?\[\]]+(?: str)?[ \t]*|[Ss]tring[ \t]*)?=>?|[:?]=|:|\()"#;
+        r#"(?:\\?["'`])?\]?[ \t]*(?:(?::[ \t]*[\w&'<>?\[\]]+(?: str)?[ \t]+|[Ss]tring[ \t]*)?=>?|[:?]=|:|\()"#;
     let other = r#"["'][ \t]+value[ \t]*=|["'],(?:[ \t]*"?value"?:)?|>(?:<!\[CDATA\[)?|[ \t]"#;
     compile(&format!(r"^(?:{assigns}|{other})[ \t]*"))
 });
 /// After a name, the end of a line whose value is on the next.
 static OPEN_END: LazyLock<Regex> =
-    LazyLock::new(|| compile(r#"^["']?[ \t]*(?:[:=,>][ \t]*(?:[|>][-+]?|[(\\])?[ \t]*)?\r?\n"#));
+    LazyLock::new(|| compile(r#"^["']?[ \t]*(?:([:=>])[ \t]*(?:[|>][-+]?|[(\\])?|,)?[ \t]*\r?\n"#));
 /// The start of that next line. `value:` follows `name: DB_PASSWORD` in a list of variables.
 static OWN_LINE: LazyLock<Regex> = LazyLock::new(|| compile(r#"^[ \t]*("?value"?[ \t]*[:=][ \t]*)?"#));
 /// A string's prefix and quote, a variable's default, and the scheme of an HTTP header.
@@ -32,6 +32,11 @@ fn compile(pattern: &str) -> Regex {
 
 pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+}
+
+/// A quick test, since in source code most names are followed by something else.
+pub fn may_follow_name(byte: u8) -> bool {
+    b" \t\r\n:=,\"'`]\\>(?".contains(&byte)
 }
 
 /// Where a value starts, and what ends it.
@@ -69,23 +74,31 @@ impl Value {
 
 /// The value on the same line as the name.
 pub fn value_after(text: &[u8], name: Range<usize>) -> Option<Value> {
-    // In source code most names are followed by something that can be no separator.
-    if !text.get(name.end).is_some_and(|byte| b" \t:=\"'`]\\>(?".contains(byte)) {
-        return None;
-    }
     let separator = SEPARATOR.find(gap(text, name.end))?.as_bytes();
     let value = Value::at(text, name.end + separator.len())?;
     let is_argument = matches!(separator.trim_ascii_end().last(), Some(b'(' | b','));
-    (value.is_quoted() || !is_argument).then_some(value)
+    let is_path = text[name.end..].starts_with(b"::");
+    (!is_path && (value.is_quoted() || !is_argument)).then_some(value)
 }
 
-/// Where the next line starts, if the name that ends at `name_end` has no value on its own.
-pub fn next_line_if_open(text: &[u8], name_end: usize) -> Option<usize> {
-    Some(name_end + OPEN_END.find(gap(text, name_end))?.end())
+/// How a line ends whose last name has no value on it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum OpenEnd {
+    /// With `=` or `:`, so the next line may be the value.
+    Assigns,
+    /// With the name, so the next line may be `value:` and the value.
+    Names,
+}
+
+/// How the line ends and where the next starts, if the name that ends at `name_end` has no value on its own line.
+pub fn open_end(text: &[u8], name_end: usize) -> Option<(OpenEnd, usize)> {
+    let found = OPEN_END.captures(gap(text, name_end))?;
+    let end = if found.get(1).is_some() { OpenEnd::Assigns } else { OpenEnd::Names };
+    Some((end, name_end + found.get_match().end()))
 }
 
 /// The value that fills the line at `start`.
-pub fn value_on_own_line(text: &[u8], start: usize) -> Option<Value> {
+pub fn value_on_own_line(text: &[u8], start: usize, previous: OpenEnd) -> Option<Value> {
     let lead = OWN_LINE.captures(gap(text, start))?;
     let value = Value::at(text, start + lead.get_match().end())?;
     let beginning = value.beginning(text);
@@ -93,7 +106,8 @@ pub fn value_on_own_line(text: &[u8], start: usize) -> Option<Value> {
     let mut rest_of_line = after.iter().take_while(|byte| **byte != b'\n');
     // Otherwise it is the next key, or the next statement.
     let stands_alone = !beginning.ends_with(b":") && rest_of_line.all(|byte| b"\"'`,;) \t\r".contains(byte));
-    (lead.get(1).is_some() || stands_alone || beginning.len() == JUDGED_BYTES).then_some(value)
+    let is_assigned = previous == OpenEnd::Assigns && (stands_alone || beginning.len() == JUDGED_BYTES);
+    (lead.get(1).is_some() || is_assigned).then_some(value)
 }
 
 fn gap(text: &[u8], start: usize) -> &[u8] {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::{Found, PRIVATE_KEY};
+use super::{Found, PRIVATE_KEY, has_mask};
 
 /// Tools wrap a key at 64 to 76 columns, and people who paste one into source code seldom go below half of that.
 const FULL_LINE: usize = 32;
@@ -85,9 +85,9 @@ impl KeyBlocks {
         material
     }
 
-    /// Takes text that holds no marker.
+    /// Takes text that holds no marker. A line that was masked must not seem to end the key.
     fn follow(&mut self, text: &str) -> bool {
-        if self.state == State::Outside || is_blank(text) {
+        if self.state == State::Outside || is_blank(text) || has_mask(text) {
             return false;
         }
         self.state = match (self.state, full_line(text)) {

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use memchr::memrchr;
 use regex::bytes::Regex;
 
-use super::assignment::{self, is_name_byte};
+use super::assignment::{self, OpenEnd, Value, is_name_byte, may_follow_name};
 use super::key_name::{KEYWORDS, KeyName};
 use super::randomness::is_generated_password;
 use super::{tokens, url};
@@ -36,7 +36,7 @@ pub fn masked(text: &str) -> Cow<'_, str> {
 #[derive(Debug, Default)]
 pub struct Masker {
     /// The last line ended in a key, whose value may be on the next.
-    open_key: Option<KeyName>,
+    open_key: Option<(KeyName, OpenEnd)>,
 }
 
 impl Masker {
@@ -69,8 +69,8 @@ impl Masker {
         if text.is_empty() {
             return found;
         }
-        if let Some(key) = self.open_key.take() {
-            found.extend(password(text, key, assignment::value_on_own_line(text, 0)));
+        if let Some((key, end)) = self.open_key.take() {
+            found.extend(assignment::value_on_own_line(text, 0, end).and_then(|value| password(text, key, &value)));
         }
         let mut at = found.last().map_or(0, |password| password.end);
         while let Some(start) = STARTS.find_at(text, at) {
@@ -93,22 +93,24 @@ impl Masker {
     }
 
     fn after_name(&mut self, text: &[u8], name: Range<usize>) -> Option<Range<usize>> {
-        let next_line = assignment::next_line_if_open(text, name.end);
-        let value = match next_line {
-            Some(start) if start == text.len() => None,
-            Some(start) => Some(assignment::value_on_own_line(text, start)?),
-            None => Some(assignment::value_after(text, name.clone())?),
-        };
-        let key = (name.len() <= LONGEST_NAME).then(|| KeyName::of(&text[name]))??;
-        if value.is_none() {
-            self.open_key = Some(key);
+        // The dashes of `PRIVATE KEY-----` open a block, whose lines the gate must see as they are.
+        if name.len() > LONGEST_NAME || text[name.end - 1] == b'-' || !may_follow_name(*text.get(name.end)?) {
+            return None;
         }
-        password(text, key, value)
+        let key = KeyName::of(&text[name.clone()])?;
+        let value = match assignment::open_end(text, name.end) {
+            Some((end, next_line)) if next_line == text.len() => {
+                self.open_key = Some((key, end));
+                return None;
+            }
+            Some((end, next_line)) => assignment::value_on_own_line(text, next_line, end)?,
+            None => assignment::value_after(text, name)?,
+        };
+        password(text, key, &value)
     }
 }
 
-fn password(text: &[u8], key: KeyName, value: Option<assignment::Value>) -> Option<Range<usize>> {
-    let value = value?;
+fn password(text: &[u8], key: KeyName, value: &Value) -> Option<Range<usize>> {
     let beginning = String::from_utf8_lossy(value.beginning(text));
     (key.admits(&beginning) && is_generated_password(&beginning, value.is_quoted())).then(|| value.range(text))
 }

@@ -27,21 +27,22 @@ fn is_expression(value: &str) -> bool {
 }
 
 /// Whether it keeps changing between kinds of character, and little of it can be read as words.
-pub fn is_random(value: &str) -> bool {
+fn is_random(value: &str) -> bool {
     let digits = value.bytes().filter(u8::is_ascii_digit).count();
     let letters = value.bytes().filter(u8::is_ascii_alphabetic).count();
     if value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-') && value.len() >= SHORTEST_HEXADECIMAL {
         return digits > 0 && letters > 0;
     }
     let pieces = pieces(value);
-    let changes = pieces
-        .len()
-        .saturating_sub(value.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).count());
+    // Names and paths are joined with other marks than these.
+    let is_joiner = |character: char| !character.is_ascii_alphanumeric() && !"!#$%&*+=?@^~".contains(character);
+    let parts = value.split(is_joiner).filter(|part| !part.is_empty()).count();
+    let changes = pieces.len().saturating_sub(parts);
     let in_words: usize = pieces.iter().filter(|piece| is_word(piece)).map(|piece| piece.len()).sum();
     let length = digits + letters;
     let is_number = letters * 4 < length || value.starts_with("0x") && length < SHORTEST_HEXADECIMAL;
     // Without digits, a name in camel case changes kind as often as a password does.
-    let most_in_words = if digits == 0 { length / 2 } else { length * 3 / 5 };
+    let most_in_words = if digits == 0 { length * 3 / 5 } else { length * 7 / 10 };
     !is_number && changes >= 3 && changes * 6 >= length && in_words <= most_in_words
 }
 

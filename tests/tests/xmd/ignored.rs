@@ -160,12 +160,25 @@ async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
         "app/Fetch.md",
         "app/OwnMARKER.md",
         "out/Far.md",
+        "app/Ignored.md",
+        "app/Excluded.md",
+        "app/Local/Deep.md",
+        "app/.env",
+        "app/Sub/Server.PEM",
+        "app/.ssh/Host.md",
     ] {
         project.write(name, MARKED);
     }
-    for (link, target) in
-        [("Link.md", "Own.md"), ("Out.md", "../out/Far.md"), ("Door", "../out"), ("components", "../out")]
-    {
+    project.write(".gitignore", "Ignored.md\n").write("app/.gitignore", "Local/\n");
+    project.write("app/db.yml", "password: q8MARKERz3vLm0Xw7\n");
+    project.shell("git init -q . && echo Excluded.md > .git/info/exclude && git config user.name MARKER").ok();
+    for (link, target) in [
+        ("Link.md", "Own.md"),
+        ("Out.md", "../out/Far.md"),
+        ("Door", "../out"),
+        ("components", "../out"),
+        ("Env.md", ".env"),
+    ] {
         symlink(target, project.path("app").join(link)).unwrap();
     }
 
@@ -173,7 +186,24 @@ async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
         r#"<Glob include={["**"]} sizes /><Grep pattern="." context={2} /><Syntax />"#.to_owned(),
         r#"<File path="OwnMARKE.md" />"#.to_owned(),
     ];
-    for name in ["Above", "Own", "HR.Pay", "Sub.Nested", "Link", "Out", "Door.Far", "Far", "Fetch"] {
+    for path in [".env", "Sub/Server.PEM", ".ssh/Host.md", "db.yml", "Local/Dee.md"] {
+        replies.push(format!("<File path=\"{path}\" />"));
+    }
+    for name in [
+        "Ignored",
+        "Excluded",
+        "Local.Deep",
+        "Env",
+        "Above",
+        "Own",
+        "HR.Pay",
+        "Sub.Nested",
+        "Link",
+        "Out",
+        "Door.Far",
+        "Far",
+        "Fetch",
+    ] {
         let path = format!("{}.md", name.replace('.', "/"));
         replies.extend([
             format!("<File path=\"{path}\" optional />"),
@@ -188,7 +218,13 @@ async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
         assert_has(&heard, "`<Open />`: PLAIN");
         assert!(!heard.contains("MARKER") && !heard.contains("occurs more than once"), "{reply} gave:\n{heard}");
     }
-    let from_above = heard_after(&host, &project, "", r#"<Grep pattern="." include={["app/**/*.md"]} />"#).await;
+    let from_above = heard_after(
+        &host,
+        &project,
+        "",
+        r#"<Grep pattern="." include={["app/**/*.md", ".git/**"]} gitignore={false} />"#,
+    )
+    .await;
     assert!(from_above.contains("app/Open.md") && !from_above.contains("MARKER"), "{from_above}");
     assert_has(
         &heard_after(&host, &project, "app/HR", r#"<File path="Pay.md" />"#).await,
@@ -196,6 +232,35 @@ async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
     );
     assert_has(&project.shell("cd app && xmd syntax Own").ok(), "MARKER");
     host.shutdown().await;
+}
+
+#[test]
+fn no_marker_in_a_hidden_file_or_a_secret_variable_reaches_the_prompt_of_a_fix() {
+    let project = Project::new();
+    project.write(".gitignore", "local/\n*.log\n").write(".xmdignore", "HR/\n").write(".env", "DB_USER=MARKER_user\n");
+    project.write("app/local/pay.csv", "Ann,MARKER salary,91000\n").write("app/HR/plan", "The MARKER closes in May\n");
+    project.write("../home/.aws/config", "region = MARKER-1\n").write("../replies", "{\"reply\":\"# Done\"}");
+    project.shell("git init -q . && git config http.extraHeader 'AUTHORIZATION: basic MARKERq8Zt'").ok();
+    let failing =
+        |command: &str| format!("```bash exec\necho \"PLAIN$((1 + 1))\" | tee run.log\n{command}\nfalse\n```\n");
+    let read = "<File path=\"HR/plan\" as=\"text\" />\n";
+    let documents = [
+        failing("set -x; . ../.env; echo \"no role $DB_USER\""),
+        failing("cut -d, -f2 local/*; cat H*/*; cat ~/.aws/config; git config -l"),
+        failing("echo \"denied: $DEPLOY_TOKEN\" >&2"),
+        format!("{read}{}", failing("test -n {text}")),
+        format!("<File path=\"made\">a</File>{read}<Fail message={{`PLAIN${{1 + 1}} ${{text}}`}} />"),
+    ];
+    for (number, document) in documents.iter().enumerate() {
+        project.write("../doc.md", document);
+        project
+            .shell("cd app && rm -f run.log && DEPLOY_TOKEN=MARKERED xmd run ../../doc.md --checkpoint")
+            .fails(1, "");
+        let fix = format!("cd app && xmd fix --yes --agent-script ../../replies --journal ../../journal{number}");
+        project.shell(&fix).ok();
+        let heard = project.read(&format!("../journal{number}"));
+        assert!(heard.contains("PLAIN2") && !heard.contains("MARKER"), "{document} gave:\n{heard}");
+    }
 }
 
 #[test]

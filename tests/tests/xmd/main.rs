@@ -18,6 +18,7 @@ mod limits;
 mod manual;
 mod network;
 mod preview;
+mod private;
 mod processes;
 mod provider;
 mod recovery;

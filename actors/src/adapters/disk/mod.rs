@@ -9,6 +9,7 @@ mod error;
 mod guard;
 mod handles;
 mod hidden;
+mod hidden_search;
 mod inspect;
 mod lanes;
 mod names;

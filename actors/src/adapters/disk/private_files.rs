@@ -2,24 +2,17 @@
 //!
 //! All of it blocks.
 
-use std::collections::VecDeque;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use std::{env, fs};
 
 use xmd_runtime::base::Refusal;
 
 use super::error::DiskError;
+use super::hidden_search;
 use super::resolve::resolve;
-use super::visibility::{HiddenBy, Privacy, Verdict, Visibility, real_path};
-use super::{Root, Workspace, handles};
-
-/// A search for hidden files gives up after so many entries.
-const MAX_ENTRIES: usize = 200_000;
-/// One ignored directory of build products must not use them all up.
-const MAX_ENTRIES_IN_IGNORED: usize = 10_000;
-/// Tools put one of these in a directory that holds only what they made or installed.
-const SIGNS_OF_TOOLS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+use super::visibility::{HiddenBy, Privacy, real_path};
+use super::{Workspace, handles};
 
 /// The files in and around a project that an agent may not see.
 pub(crate) struct PrivateFiles {
@@ -70,43 +63,30 @@ impl PrivateFiles {
 
     /// The file at `path`, if there is one and it is hidden.
     pub fn at(&self, path: &Path) -> Option<PrivateFile> {
-        let path = self.directory.join(path);
+        let path = self.locate(path);
         let error = path.is_file().then(|| self.refusal(&path))??;
         Some(PrivateFile { path, is_only_ignored: matches!(error, DiskError::HiddenBy(HiddenBy::GitIgnore)) })
     }
 
-    pub fn exists(&self, path: &Path) -> bool {
-        self.directory.join(path).exists()
-    }
-
-    /// Whether a tool that reads the file, or searches the directory, could come upon something hidden.
-    pub fn exposure(&self, path: &Path) -> Exposure {
-        let path = self.directory.join(path);
-        if !path.exists() {
-            return Exposure::None;
-        }
+    /// What a tool that reads the file, or searches the directory, could come upon. `None` if there is no such thing.
+    pub fn exposure(&self, path: &Path) -> Option<Exposure> {
+        let path = Some(self.locate(path)).filter(|path| path.exists())?;
         if self.refusal(&path).is_some() {
-            return Exposure::Hidden;
+            return Some(Exposure::Hidden);
         }
-        let mut holds_hidden = false;
-        let is_complete = !path.is_dir()
-            || self.search(&real_path(&path), |_| {
-                holds_hidden = true;
-                false
-            });
-        if holds_hidden || !is_complete { Exposure::HoldsHidden } else { Exposure::None }
+        if !path.is_dir() {
+            return Some(Exposure::None);
+        }
+        let found = hidden_search::search(&real_path(&path), &self.privacy, 1);
+        Some(if found.is_complete && found.files.is_empty() { Exposure::None } else { Exposure::HoldsHidden })
     }
 
     /// The hidden files under a canonical directory, the nearest first, as far as they can be found soon.
     ///
     /// It leaves out installed packages, tools' caches, and git's and xmd's own directories.
     pub fn under(&self, directory: &Path) -> Vec<PrivateFile> {
-        let mut found = Vec::new();
-        self.search(directory, |file| {
-            found.push(file);
-            true
-        });
-        found
+        let found = hidden_search::search(directory, &self.privacy, usize::MAX).files.into_iter();
+        found.map(|(path, rule)| PrivateFile { path, is_only_ignored: rule == HiddenBy::GitIgnore }).collect()
     }
 
     fn refusal(&self, path: &Path) -> Option<DiskError> {
@@ -132,61 +112,10 @@ impl PrivateFiles {
         }
     }
 
-    /// Gives `visit` each hidden file for as long as it answers true. Tells whether the whole tree was seen.
-    fn search(&self, directory: &Path, mut visit: impl FnMut(PrivateFile) -> bool) -> bool {
-        let workspace = Workspace::new(directory.to_owned(), self.privacy.clone());
-        // Where the rules cannot be read, every file counts as hidden.
-        let root = workspace.open(true).ok();
-        let top = root.as_ref().and_then(|root| root.visibility_in(Path::new("")).ok()?);
-        // Each directory comes with the place of its count of entries. An ignored tree has a count of its own.
-        let mut open = VecDeque::from([(String::new(), top, None::<usize>)]);
-        let mut counts = Vec::new();
-        let mut entries_seen = 0;
-        while let Some((prefix, visibility, count)) = open.pop_front() {
-            for entry in fs::read_dir(directory.join(&prefix)).into_iter().flatten().flatten() {
-                entries_seen += 1;
-                if entries_seen > MAX_ENTRIES {
-                    return false;
-                }
-                if let Some(count) = count {
-                    counts[count] += 1;
-                    if counts[count] > MAX_ENTRIES_IN_IGNORED {
-                        break;
-                    }
-                }
-                let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
-                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    let inside = visibility.as_ref().map(|visibility| visibility.in_subdirectory(&path));
-                    let verdict = inside.as_ref().map(|inside| inside.of_directory(&path));
-                    let is_ignored = verdict == Some(Verdict::ShownIfNamed);
-                    let is_left_out =
-                        matches!(verdict, Some(Verdict::Hidden(HiddenBy::GitDirectory | HiddenBy::StateDirectory)))
-                            || is_ignored && inside.as_ref().is_some_and(Visibility::is_in_packages)
-                            || is_ignored && SIGNS_OF_TOOLS.iter().any(|sign| entry.path().join(sign).exists());
-                    if is_left_out {
-                        continue;
-                    }
-                    let count = count.or_else(|| {
-                        is_ignored.then(|| {
-                            counts.push(0);
-                            counts.len() - 1
-                        })
-                    });
-                    let inside = root.as_ref().zip(inside).and_then(|(root, inside)| entered(root, inside, &path));
-                    open.push_back((path + "/", inside, count));
-                    continue;
-                }
-                let rule = match visibility.as_ref().map(|visibility| visibility.of_file(&path)) {
-                    Some(Verdict::Shown | Verdict::ShownIfNamed | Verdict::Hidden(HiddenBy::GitDirectory)) => continue,
-                    Some(Verdict::Hidden(rule)) => rule,
-                    None => HiddenBy::List,
-                };
-                if !visit(PrivateFile { path: entry.path(), is_only_ignored: rule == HiddenBy::GitIgnore }) {
-                    return false;
-                }
-            }
-        }
-        counts.iter().all(|count| *count <= MAX_ENTRIES_IN_IGNORED)
+    /// The path that a command or a tool means by these words.
+    fn locate(&self, path: &Path) -> PathBuf {
+        let in_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| path.strip_prefix(home).ok());
+        in_home.and_then(|path| Some(env::home_dir()?.join(path))).unwrap_or_else(|| self.directory.join(path))
     }
 }
 
@@ -197,10 +126,4 @@ pub(crate) enum Exposure {
     /// A directory that may be seen, with a hidden file somewhere in it.
     HoldsHidden,
     Hidden,
-}
-
-fn entered(root: &Root, mut visibility: Visibility, path: &str) -> Option<Visibility> {
-    let directory = handles::enter_below(&root.handle, path).ok()?;
-    root.add_own_rules(&mut visibility, &directory, &format!("{path}/")).ok()?;
-    Some(visibility)
 }

@@ -243,6 +243,7 @@ fn a_full_disk_is_named_and_a_lack_of_descriptors_is_terminal() {
 async fn gitignore_is_obeyed_only_when_asked() {
     let mut files = vec![
         (".gitignore", "\u{feff}target/\r\n*.log\n[z-a]\n{a}.x\n!wanted.x\n"),
+        (".git/HEAD", "ref: refs/heads/main\n"),
         (".git/info/exclude", "local.x\nwanted.x\n"),
         ("sub/.gitignore", "!keep.log\n/here.x\n"),
     ];

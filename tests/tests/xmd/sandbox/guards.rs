@@ -244,3 +244,26 @@ fn nothing_in_the_project_takes_a_part_in_setting_the_sandbox_up() {
     assert_eq!((&confined.stdout, &confined.stderr), (&plain.stdout, &plain.stderr));
     assert!(confined.ok().contains("absent.so") && !project.path("bin/bwrap.ran").exists());
 }
+
+#[test]
+fn hooks_that_are_named_through_any_include_cannot_be_changed() {
+    if !has_sandbox() {
+        return;
+    }
+    let hooks = ["by-directory/pre-commit", "by-branch/pre-commit", "twentieth/pre-commit"];
+    let project = repository_with(&hooks.map(|name| (name, "# kept\n")));
+    let mut config = project.read(".git/config");
+    config += "[includeIf \"gitdir:**\"]\npath = by-directory\n[includeif \"onbranch:later\"]\npath = by-branch\n";
+    config.extend((1..20).map(|number| format!("[include]\npath = empty{number}\n")));
+    config += "[include]\npath = twentieth\n";
+    project.write(".git/config", config);
+    (1..20).for_each(|number| _ = project.write(&format!(".git/empty{number}"), ""));
+    for name in hooks.map(|hook| hook.split_once('/').unwrap().0) {
+        project.write(&format!(".git/{name}"), format!("[core]\nhooksPath = {name}\n"));
+    }
+    for path in hooks.iter().chain(&[".git/by-branch", ".git/twentieth"]) {
+        run(&project, &block(&format!("echo x >> {path}")), "--sandbox").fails(1, "ran in the sandbox");
+        run(&project, &format!("<File path=\"{path}\">x</File>"), "--sandbox").fails(1, "the sandbox protects");
+    }
+    assert!(hooks.iter().all(|hook| project.read(hook) == "# kept\n"));
+}

@@ -1,0 +1,171 @@
+//! The masking of what an agent reads, and of what a failed run printed.
+
+use fastrand::Rng;
+use tokio_util::sync::CancellationToken;
+
+use super::shapes::{TOKENS, generate};
+use crate::secrets::{KnownValues, MASK, Masker, masked, scan};
+
+const PASSWORD: &str = "q8Zt3vLm0Xw7Rk4N";
+
+/// `§` is the password.
+const PLACES: &[&str] = &[
+    "production:\n  password: §\n  user: shop\n",
+    "DB_PW=§\r\n",
+    "# export PGPASSWORD='§' # old",
+    "{\"clientSecret\":\"§\",\"next\":1}",
+    r#""{\"api_key\": \"§\"}""#,
+    "Server=db;User Id=sa;Password=§;Encrypt=true",
+    "jdbc:postgresql://db/app?user=a&password=§&ssl=true",
+    "url = \"postgres://app:§@db.acme.test:5432/app\"",
+    "redis://:§@cache",
+    "<password>§</password>",
+    "<add key=\"DbPassword\" value=\"§\" />",
+    "define('DB_PASSWORD', '§');",
+    "$config['password'] = '§';",
+    "'password' => '§',",
+    "const API_KEY: &str = \"§\";",
+    "secret := \"§\"",
+    "client.setPassword(\"§\");",
+    "mysql --password=§ shop",
+    "machine acme.test login ann password §",
+    "Authorization: Bearer §",
+    "POSTGRES_PASSWORD: ${DB_PASSWORD:-§}",
+    "- name: DB_PASSWORD\n  value: \"§\"\n",
+    "secret_key_base:\n  §\n",
+    "spring.datasource.password=§",
+];
+
+#[test]
+fn a_generated_password_is_masked_in_each_usual_place_and_passes_the_gate() {
+    for place in PLACES {
+        for password in [
+            PASSWORD,
+            "9f3c71be04d85a26c7e1b0f4a93d6e58",
+            "Xk7+p2Qw9z$Lm4!Rt8v=",
+            "HARBOURw4Rk9",
+            "c2hhcmVkIGtleQ8Zt3vLm0X=",
+        ] {
+            let (text, expected) = (place.replace('§', password), place.replace('§', MASK));
+            assert_eq!(masked(&text), expected);
+            assert_eq!(scan(&expected, Some(".env")).unwrap(), None, "{expected}");
+            let mut masker = Masker::default();
+            let by_line: String = text.split_inclusive('\n').map(|line| masker.mask_text(line)).collect();
+            assert_eq!(by_line, expected);
+        }
+    }
+}
+
+#[test]
+fn code_and_stand_ins_are_left_as_they_are() {
+    let texts = [
+        "password = getAccessToken()",
+        "let token = utf8ToBase64(input);",
+        "secret_key: x509::Key2048,",
+        "password: ${DB_PASSWORD_2}",
+        "password: changeme123",
+        "\"jsonwebtoken\": \"^9.0.2-rc1\"",
+        "password_file: /run/secrets/db2",
+        "public_key = \"§\"",
+        "token_id: §",
+        "tokenizer: §",
+        "Key = 9f3c71be04d85a26c7e1b0f4a93d6e58",
+        "commit: §",
+        "Token::U8(253u8),",
+        "# the password\n§\n",
+        "password:\n  §: 1\n",
+        "ssh://git@acme.test:22/a.git",
+    ];
+    for text in texts.map(|text| text.replace('§', PASSWORD)) {
+        assert_eq!(masked(&text), text);
+    }
+}
+
+#[test]
+fn a_vendors_token_is_left_for_the_gate() {
+    let mut random = Rng::with_seed(3);
+    for (rule, shape) in TOKENS.iter().filter(|(rule, _)| *rule != "url-password") {
+        for place in ["token: §\n", "https://ann:§@acme.test/"] {
+            let text = place.replace('§', &generate(shape, &mut random));
+            assert!(scan(&masked(&text), None).unwrap().is_some(), "{rule} in {place}");
+        }
+    }
+}
+
+#[test]
+fn a_line_of_nothing_but_keys_takes_linear_time() {
+    for unit in ["key=", "password=\"", "pw", "://", "token:\n", "a://b:c"] {
+        let text = unit.repeat(20_000);
+        assert_eq!(masked(&text), text);
+    }
+}
+
+mod through_collectors {
+    use super::*;
+    use crate::base::RefusalKind;
+    use crate::files::{AccessPolicy, LineRange, MatchCollector, Patterns, Search, TextCollector, WorkspacePath};
+
+    fn file() -> String {
+        format!("one\npassword: {PASSWORD}{PASSWORD}\n- name: API_TOKEN\n  value: {PASSWORD}\nlast")
+    }
+
+    fn agent() -> AccessPolicy {
+        AccessPolicy { generated: true, ..AccessPolicy::default() }
+    }
+
+    fn read(lines: Option<&str>, access: AccessPolicy, chunk: usize) -> Result<String, RefusalKind> {
+        let lines = lines.map(|lines| LineRange::parse(lines).unwrap());
+        let mut collector = TextCollector::new(WorkspacePath::parse("a").unwrap(), lines, access);
+        for bytes in file().as_bytes().chunks(chunk) {
+            let _ = collector.push(bytes).map_err(|refusal| refusal.kind)?;
+        }
+        let excerpt = collector.finish().map_err(|refusal| refusal.kind)?;
+        assert!(excerpt.origin.total_lines.is_none_or(|lines| lines == 5));
+        Ok(excerpt.text)
+    }
+
+    #[test]
+    fn a_read_is_masked_however_it_is_cut_and_is_charged_for_what_it_gives() {
+        let expected = masked(&file()).into_owned();
+        let bytes = serde_json::to_string(&expected).unwrap().len() - 2;
+        assert_eq!(expected.matches(MASK).count(), 2);
+        for chunk in [1, 7, 30, 1000] {
+            assert_eq!(read(None, agent().bounded(bytes), chunk), Ok(expected.clone()));
+            assert_eq!(read(None, agent().bounded(bytes - 1), chunk), Err(RefusalKind::Overflow));
+            assert_eq!(read(Some("4"), agent(), chunk), Ok(format!("  value: {MASK}\n")));
+            assert_eq!(read(None, AccessPolicy::default(), chunk), Ok(file()));
+        }
+    }
+
+    #[test]
+    fn a_search_can_neither_show_nor_guess_a_masked_value() {
+        let found = |pattern: &str, access| {
+            let files = Patterns::parse(vec!["**".into()], Vec::new(), false).unwrap();
+            let mut search = Search::parse(pattern, files).unwrap();
+            search.context = Some(3);
+            let mut collector = MatchCollector::new(search, access);
+            collector.search("a", file().as_bytes(), &CancellationToken::new()).unwrap();
+            serde_json::to_string(&collector.finish().unwrap()).unwrap()
+        };
+        assert_eq!(found(": q", agent()), "[]");
+        assert_eq!(found("name", agent()).matches(MASK).count(), 2);
+        assert!(found(": q", AccessPolicy::default()).contains(PASSWORD));
+    }
+}
+
+#[test]
+fn the_lines_and_values_of_a_private_file_are_masked_and_the_rest_is_kept() {
+    let file = "DB_USER=harbour\nDEBUG=true\nPIN=\"4711\"\nAnn Tern,91000,Pier 4\nThe merger with Gull and Sons closes in May\n";
+    for (output, expected) in [
+        ("+ DB_USER=harbour\n", "+ §\n"),
+        ("no role \"harbour\", DB_USER is true", "no role \"§\", DB_USER is true"),
+        ("harbours 14711 4711", "harbours 14711 §"),
+        ("91000 is too much for Ann Tern", "§ is too much for §"),
+        ("got \"The merger with Gull and Sons closes…\"", "got \"§…\""),
+        (r#"got "DEBUG=true\nPI…""#, "got \"§…\""),
+    ] {
+        let mut known = KnownValues::in_text(output);
+        known.add_file(file);
+        assert_eq!(known.masked(), expected.replace('§', MASK));
+    }
+}

@@ -1,0 +1,199 @@
+//! What an agent may see when nothing is configured, and how the user widens it.
+
+use std::sync::{Arc, Mutex};
+
+use xmd_actors::agents::{Agent, AgentError, Conversation, Permission, Permissions, Pulse, Reply, Role};
+use xmd_actors::{Capability, Host, Job, Limits, Profile, async_trait};
+
+use crate::support::{Project, assert_has};
+
+/// The result of a request from that directory, or its refusal.
+async fn ask(project: &Project, directory: &str, readable: &[&str], request: &str) -> String {
+    let host = Host::new().unwrap();
+    let job = Job::evaluate(project.path(directory), request, &["read"], Limits::default()).read(readable);
+    let outcome = host.start(job.profile(Profile::standard().admit("read", [Capability::Grep]))).outcome().await;
+    host.shutdown().await;
+    outcome
+        .map_or_else(|failure| failure.to_string(), |done| serde_json::to_string(&*done.evaluation.unwrap()).unwrap())
+}
+
+async fn read(project: &Project, directory: &str, readable: &[&str], path: &str) -> String {
+    ask(project, directory, readable, &format!("<File path=\"{path}\" as=\"text\" />")).await
+}
+
+async fn list(project: &Project, readable: &[&str], patterns: &[&str]) -> String {
+    let listed = ask(project, "", readable, &format!("<Glob include={{{patterns:?}}} />")).await;
+    let listed: serde_json::Value = serde_json::from_str(&listed).expect(&listed);
+    let paths = listed["observations"][0]["value"].as_array().unwrap().iter();
+    paths.map(|path| path.as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+fn repository(ignored: &str, files: &[&str]) -> Project {
+    let project = Project::new();
+    files.iter().for_each(|path| _ = project.write(path, "TEXT\n"));
+    project.write(".git/info/exclude", ignored).shell("git init -q .").ok();
+    project
+}
+
+#[tokio::test]
+async fn each_refusal_names_its_rule_and_no_file_of_the_project_lifts_one() {
+    let project =
+        repository("local/\n", &["local/pay", "local/forced", "a/.ENV", ".ssh/config", "HR/pay", ".env.example"]);
+    project.write(".xmdignore", "HR/\n!.ENV\n!local/\n!.git\n").shell("git add -f local/forced a/.ENV").ok();
+    for (path, said) in [
+        ("local/pay", "git ignores it"),
+        ("local/missing", "git ignores it"),
+        ("a/.ENV", "credentials"),
+        (".ssh/config", "credentials"),
+        (".git/HEAD", "git's own directory"),
+        ("HR/pay", "`.xmdignore` hides it"),
+        ("local/forced", "TEXT"),
+        (".env.example", "TEXT"),
+    ] {
+        assert_has(&read(&project, "", &[], path).await, said);
+    }
+    assert_eq!(list(&project, &[], &["**"]).await, ".env.example .xmdignore local/forced");
+    assert_has(&read(&project, ".git", &[], "HEAD").await, "git's own directory");
+}
+
+#[tokio::test]
+async fn each_repository_has_its_own_rules_unless_it_is_ignored_whole() {
+    let project = repository("*.o\nvendor/\n", &["inner/a.o", "inner/b.t", "vendor/dep/c", "fake/.git/x", "fake/d.o"]);
+    let git = "git -c user.name=Tern -c user.email=tern@example.invalid";
+    let prepare = format!(
+        "git init -q vendor/dep && git init -q inner && echo b.t > inner/.git/info/exclude && \
+         {git} commit -q --allow-empty -m Start && git worktree add -q ../linked && touch ../linked/e.o"
+    );
+    project.shell(&prepare).ok();
+    assert_eq!(list(&project, &[], &["**"]).await, "inner/a.o");
+    for (directory, path) in [("", "inner/b.t"), ("", "vendor/dep/c"), ("", "fake/d.o"), ("../linked", "e.o")] {
+        assert_has(&read(&project, directory, &[], path).await, "git ignores it");
+    }
+    assert_has(&read(&project, "../linked", &[], ".git").await, "git's own directory");
+    assert_has(&read(&project, "vendor/dep", &[], "c").await, "TEXT");
+}
+
+#[tokio::test]
+async fn packages_are_reached_only_by_naming_them() {
+    let packages = ["node_modules/dep/a.js", "node_modules/dep/.npmrc", "venv/lib/site-packages/b.py", "venv/pip.conf"];
+    let project = repository("node_modules\nvenv/\n", &[&packages[..], &["main.js"]].concat());
+    assert_eq!(list(&project, &[], &["**"]).await, "main.js");
+    assert_eq!(list(&project, &[], &["venv/**"]).await, "");
+    assert_eq!(list(&project, &[], &["**", "node_modules/**"]).await, "main.js node_modules/dep/a.js");
+    assert_eq!(list(&project, &[], &["**/site-packages/*"]).await, packages[2]);
+    assert_has(&read(&project, "", &[], packages[2]).await, "TEXT");
+    assert_has(&read(&project, "", &[], packages[3]).await, "git ignores it");
+    assert_has(&ask(&project, "", &[], r#"<Grep pattern="TEXT" include={["node_modules/**"]} />"#).await, "dep/a.js");
+}
+
+#[tokio::test]
+async fn the_user_can_show_a_file_or_a_directory_but_not_by_that_the_credentials_in_it() {
+    let project = repository("local/\n", &["local/a", "local/deep/b", "local/c.pem", "HR/pay", "HR/rota", "d.key"]);
+    project.write(".xmdignore", ".xmdignore\nHR\n");
+    assert_eq!(list(&project, &["./local/"], &["**"]).await, "local/a local/deep/b");
+    assert_eq!(list(&project, &["HR/rota", "d.key", "local/deep"], &["**"]).await, "HR/rota d.key local/deep/b");
+    assert_has(&read(&project, "", &["HR/rota"], "HR/rota").await, "TEXT");
+    assert_has(&read(&project, "", &["HR/rota"], "HR/pay").await, "hides it");
+
+    assert_has(&read(&project, "local", &[], "a").await, "--read");
+    assert_has(&ask(&project, "local", &[], r#"<Glob include={["*"]} />"#).await, "git ignores it");
+    assert_has(&read(&project, "local", &["."], "a").await, "TEXT");
+}
+
+#[tokio::test]
+async fn a_line_of_the_list_hides_what_was_meant_or_is_refused() {
+    let project = Project::new();
+    project.write("docs/prive\u{301}.txt", "TEXT").write("open", "TEXT");
+    let lines = [
+        "./docs",
+        "  docs/",
+        "docs # ours",
+        "docs\\",
+        ".\\docs\\*.txt",
+        "\"docs\"",
+        "docs//*",
+        "docs\t",
+        "priv\u{e9}.txt",
+    ];
+    for line in lines {
+        project.write(".xmdignore", format!(".xmdignore\r\n{line}\r\n"));
+        assert_eq!(list(&project, &[], &["**"]).await, "open", "{line}");
+    }
+    for line in ["../work/docs", "~/docs", "[docs"] {
+        project.write(".xmdignore", format!("# Ours\n{line}"));
+        assert_has(&read(&project, "", &[], "open").await, "at line 2");
+    }
+}
+
+#[test]
+fn the_users_rules_count_through_a_conditional_include_and_the_state_directory_is_hidden() {
+    let project = repository("", &["notes.mine", "state/xmd/copy", "open"]);
+    project.write("../home/.gitconfig", "[includeIf \"gitdir:**\"]\npath = more\n");
+    project.write("../home/more", "[core]\nexcludesFile = ~/rules\n").write("../home/rules", "*.mine\n");
+    project.script(&[r#"<Glob include={["**"]} />"#, "# Done\n"]);
+    let said = project.shell("XDG_STATE_HOME=$PWD/state xmd plan Go --yes --verbose --agent-script script.jsonl");
+    assert_has(&said.stderr, r#"["open","script.jsonl"]"#);
+}
+
+#[test]
+fn a_front_end_is_told_what_the_agent_may_see_of_a_files_text() {
+    let project = repository("local/\n", &["local/a", "../home/.aws/config"]);
+    project.shell("ln -s local/a link").ok();
+    let asked = xmd_actors::Project::new(project.path(""));
+    for path in [".env", "local/unsaved", "link", "../home/.aws/config", "../home/id_rsa"] {
+        assert!(asked.text_for_agent(project.path(path), "").is_err(), "{path}");
+    }
+    assert_eq!(asked.text_for_agent("db.yml", "pass: q8Zt3vLm0Xw7").unwrap(), "pass: [masked-by-xmd]");
+    assert_eq!(asked.read(["local"]).text_for_agent("local/a", "TEXT").unwrap(), "TEXT");
+}
+
+/// Asks for leave to read each path, and replies with the answers.
+struct Reader(Mutex<Option<Arc<dyn Permissions>>>);
+
+impl Agent for Reader {
+    fn name(&self) -> &str {
+        "reader"
+    }
+
+    fn converse(&self, role: Role) -> Box<dyn Conversation> {
+        let Role::Worker { permissions, .. } = role else { unreachable!() };
+        Box::new(Self(Mutex::new(Some(permissions))))
+    }
+}
+
+#[async_trait]
+impl Conversation for Reader {
+    async fn turn(&mut self, prompt: &str, _: &Pulse) -> Result<Reply, AgentError> {
+        let permissions = self.0.lock().unwrap().clone().unwrap();
+        let mut allowed = Vec::new();
+        for path in prompt.split_whitespace() {
+            let mut located = Permission::new("Look", true);
+            located.paths.push(path.into());
+            let is_allowed = permissions.allow(located).await;
+            assert_eq!(permissions.allow(Permission::new(format!("Read `{path}`"), true)).await, is_allowed, "{path}");
+            allowed.extend(is_allowed.then_some(path));
+        }
+        Ok(Reply::new(allowed.join(" ")))
+    }
+}
+
+#[tokio::test]
+async fn a_prompts_agent_may_neither_read_a_hidden_file_nor_search_a_directory_that_holds_one() {
+    let project = repository("local/\n", &["src/a", "local/b", "config/c.key", "../home/.ssh/id"]);
+    project.shell("ln -s local/b link").ok();
+    let document = "<Prompt as=\"said\">src/a src local/b local link config . .git/HEAD ../home/.ssh/id</Prompt>\
+                    <File path=\"said\">{said}</File>";
+    let host = Host::new().unwrap();
+    let job = Job::run(project.path(""), "doc.md", document).agent(Arc::new(Reader(Mutex::default())));
+    host.start(job).outcome().await.unwrap();
+    host.shutdown().await;
+    assert_eq!(project.read("said"), "src/a src");
+}
+
+#[test]
+fn the_manual_shows_the_list_that_init_writes() {
+    let project = Project::new();
+    project.shell("xmd init").ok();
+    let manual = std::fs::read_to_string(crate::support::repository().join("docs/secrets.md")).unwrap();
+    assert_has(&manual, &format!("```gitignore .xmdignore\n{}```", project.read(".xmdignore")));
+}
