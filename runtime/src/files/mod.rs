@@ -87,6 +87,8 @@ fn quoted(written: &str) -> String {
 }
 
 #[cfg(test)]
+mod masking_tests;
+#[cfg(test)]
 mod search_tests;
 #[cfg(test)]
 mod tests;

@@ -9,8 +9,11 @@ const SHORT_WORDS: [&str; 14] = ["as", "at", "by", "db", "id", "if", "in", "is",
 
 pub fn is_generated_password(value: &str, is_quoted: bool) -> bool {
     let is_plain = value.bytes().all(|byte| byte.is_ascii_graphic());
+    // The quote before it closed a string that ends in a name.
+    let is_code_after_string = value.starts_with([',', ';', ')']);
     value.len() >= SHORTEST
         && is_plain
+        && !is_code_after_string
         && !value.contains("://")
         && !["${", "{{", "#{", "\\x", "\\u"].iter().any(|mark| value.contains(mark))
         && (is_quoted || !is_expression(value))

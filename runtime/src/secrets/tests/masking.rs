@@ -1,7 +1,6 @@
 //! The masking of what an agent reads, and of what a failed run printed.
 
 use fastrand::Rng;
-use tokio_util::sync::CancellationToken;
 
 use super::shapes::{TOKENS, generate};
 use crate::secrets::{KnownValues, MASK, Masker, masked, scan};
@@ -71,6 +70,7 @@ fn code_and_stand_ins_are_left_as_they_are() {
         "tokenizer: §",
         "Key = 9f3c71be04d85a26c7e1b0f4a93d6e58",
         "commit: §",
+        "fail(\"no token \",l=(0,y.z)(u,6),D=l[0],p=l[1],\"\")",
         "Token::U8(253u8),",
         "# the password\n§\n",
         "password:\n  §: 1\n",
@@ -97,59 +97,6 @@ fn a_line_of_nothing_but_keys_takes_linear_time() {
     for unit in ["key=", "password=\"", "pw", "://", "token:\n", "a://b:c"] {
         let text = unit.repeat(20_000);
         assert_eq!(masked(&text), text);
-    }
-}
-
-mod through_collectors {
-    use super::*;
-    use crate::base::RefusalKind;
-    use crate::files::{AccessPolicy, LineRange, MatchCollector, Patterns, Search, TextCollector, WorkspacePath};
-
-    fn file() -> String {
-        format!("one\npassword: {PASSWORD}{PASSWORD}\n- name: API_TOKEN\n  value: {PASSWORD}\nlast")
-    }
-
-    fn agent() -> AccessPolicy {
-        AccessPolicy { generated: true, ..AccessPolicy::default() }
-    }
-
-    fn read(lines: Option<&str>, access: AccessPolicy, chunk: usize) -> Result<String, RefusalKind> {
-        let lines = lines.map(|lines| LineRange::parse(lines).unwrap());
-        let mut collector = TextCollector::new(WorkspacePath::parse("a").unwrap(), lines, access);
-        for bytes in file().as_bytes().chunks(chunk) {
-            let _ = collector.push(bytes).map_err(|refusal| refusal.kind)?;
-        }
-        let excerpt = collector.finish().map_err(|refusal| refusal.kind)?;
-        assert!(excerpt.origin.total_lines.is_none_or(|lines| lines == 5));
-        Ok(excerpt.text)
-    }
-
-    #[test]
-    fn a_read_is_masked_however_it_is_cut_and_is_charged_for_what_it_gives() {
-        let expected = masked(&file()).into_owned();
-        let bytes = serde_json::to_string(&expected).unwrap().len() - 2;
-        assert_eq!(expected.matches(MASK).count(), 2);
-        for chunk in [1, 7, 30, 1000] {
-            assert_eq!(read(None, agent().bounded(bytes), chunk), Ok(expected.clone()));
-            assert_eq!(read(None, agent().bounded(bytes - 1), chunk), Err(RefusalKind::Overflow));
-            assert_eq!(read(Some("4"), agent(), chunk), Ok(format!("  value: {MASK}\n")));
-            assert_eq!(read(None, AccessPolicy::default(), chunk), Ok(file()));
-        }
-    }
-
-    #[test]
-    fn a_search_can_neither_show_nor_guess_a_masked_value() {
-        let found = |pattern: &str, access| {
-            let files = Patterns::parse(vec!["**".into()], Vec::new(), false).unwrap();
-            let mut search = Search::parse(pattern, files).unwrap();
-            search.context = Some(3);
-            let mut collector = MatchCollector::new(search, access);
-            collector.search("a", file().as_bytes(), &CancellationToken::new()).unwrap();
-            serde_json::to_string(&collector.finish().unwrap()).unwrap()
-        };
-        assert_eq!(found(": q", agent()), "[]");
-        assert_eq!(found("name", agent()).matches(MASK).count(), 2);
-        assert!(found(": q", AccessPolicy::default()).contains(PASSWORD));
     }
 }
 
