@@ -21,8 +21,6 @@ pub struct CommandList {
     /// Announced on this line. Their bodies follow it.
     pub here_documents: VecDeque<HereDocument>,
     pub line_ended: bool,
-    /// Set between a `|` and the next word, where a line end ends no command.
-    pub is_piping: bool,
     pub position: Position,
     previous: Word,
 }

@@ -236,7 +236,7 @@ pub fn refuse_long_value(reference: &str, text: &str, overhead: usize) -> Result
 fn refuse_long_script(script: &str) -> Result<(), Refusal> {
     if script.len() > MAX_STRING_BYTES {
         return Err(Refusal::failed(format!(
-            "This block is longer than the {MAX_STRING_BYTES} bytes that a command can be given. \
+            "This block, with what xmd adds to it, is longer than the {MAX_STRING_BYTES} bytes that a command can be given. \
              Write the script to a file with <File> and run that file."
         )));
     }

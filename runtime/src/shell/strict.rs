@@ -8,7 +8,9 @@ use super::lexer;
 
 const BASH_OPTIONS: &str = "set -eo pipefail; shopt -s inherit_errexit 2>/dev/null";
 /// Before 4.4, bash drops `-e` in a command substitution. This trap cannot see a `set +e` there.
-const OLD_BASH_TRAP: &str = "{ set -E; trap '[ $BASH_SUBSHELL = 0 ] || exit' ERR; }";
+const OLD_BASH_TRAP: &str = "{ set -E; trap 'exit $?' ERR; }";
+/// Before 4.0, only a simple command's failure stops bash. This is one that has the status of the command before it.
+const REPEAT_STATUS: &str = "; eval \"[ $? = 0 ] || (exit $?)\" ";
 const ZSH_OPTIONS: &str = "set -eo pipefail; ";
 const POSIX_OPTIONS: &str = "set -e; (set -o pipefail) 2>/dev/null && set -o pipefail; ";
 
@@ -50,10 +52,14 @@ fn for_bash(script: &str, layout: &Layout, environment: &mut Vec<(String, String
         let settings = format!("xmd_tries={} xmd_message='{JOBS_MESSAGE}'\n", tries(script));
         environment.push(("XMD_JOBS".into(), settings + include_str!("jobs.bash")));
         insertions.extend(layout.jobs.iter().map(|at| (*at, format!(" {WATCH_JOBS}; "))));
-        insertions.extend(layout.traps.iter().map(|at| (*at, format!(" && {WATCH_JOBS}"))));
+        insertions.extend(layout.traps.iter().map(|at| (*at, format!(" && {WATCH_JOBS} "))));
+    }
+    let may_go_on = script.contains("set +");
+    if !may_go_on && !script.contains("PIPESTATUS") {
+        insertions.extend(layout.compound_ends.iter().map(|at| (*at, REPEAT_STATUS.to_owned())));
     }
     insertions.extend(stages(layout));
-    let otherwise = if script.contains("set +") { ":" } else { OLD_BASH_TRAP };
+    let otherwise = if may_go_on { ":" } else { OLD_BASH_TRAP };
     format!("{BASH_OPTIONS} || {otherwise}; {}", insert(script, insertions))
 }
 

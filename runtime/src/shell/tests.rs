@@ -185,7 +185,7 @@ fn a_value_that_names_a_variable_must_be_a_name() {
         "n={v}; : ${!n}",
         "n={v}; unset \"$n\"",
     ] {
-        assert_eq!(printed(&format!("{script}\necho fine"), "name"), "fine\n");
+        assert_eq!(printed(&format!("set +e\n{script}\necho fine"), "name"), "fine\n");
         assert!(refusal(script, ATTACK).contains("names a shell variable"), "{script}");
     }
     for script in ["unset 'a[{v}]'", "declare a[{v}]=1", ": {a[{v}]}>&1", "printf -v{v} x"] {
@@ -225,7 +225,7 @@ fn an_uncertain_place_is_refused_with_a_pointer_to_raw() {
 fn deep_nesting_needs_no_stack() {
     for (open, close) in [("$(", " )"), ("\"${x:-", "}\""), ("( ", " )"), ("$((", "))")] {
         let script = format!("{}{V}{}", open.repeat(15_000), close.repeat(15_000));
-        assert!(command("bash", &pieces(&script, "1"), false).is_ok(), "{open}");
+        assert!(with_values("bash", &pieces(&script, "1"), false).is_ok(), "{open}");
     }
     assert!(refusal(&("cat <<E\n$(".repeat(10_000) + V), "1").contains("nested"));
 }
@@ -249,7 +249,7 @@ fn each_language_has_its_interpreter() {
     ] {
         let expected =
             Command { program: program.into(), arguments: vec![flag.into(), "'\n".into()], environment: vec![] };
-        assert_eq!(command(language, &pieces("'\r\n", ""), false), Ok(expected));
+        assert_eq!(with_values(language, &pieces("'\r\n", ""), false), Ok(expected));
     }
 }
 
@@ -268,7 +268,7 @@ fn what_no_process_can_be_given_is_refused() {
     let longest = "x".repeat(MAX_STRING_BYTES - "XMD_VALUE_1=".len());
     assert_eq!(printed("printf %s {v} {v}", &longest), longest.repeat(2));
     assert!(refusal("printf %s {v}", &(longest + "x")).contains("<File>"));
-    assert_eq!(printed(&"#".repeat(MAX_STRING_BYTES), ""), "");
+    assert_eq!(printed(&"#".repeat(MAX_STRING_BYTES - 200), ""), "");
     assert!(refusal(&"#".repeat(MAX_STRING_BYTES + 1), "").contains("<File>"));
 }
 
@@ -402,6 +402,9 @@ fn a_script_stops_at_its_first_failure() {
         "false | cat",
         "true | (exit 3) | cat",
         "(false; echo no)",
+        "(exit 3) # last",
+        "[[ a = b ]]",
+        "true | while read -r x || true; do exit 3; done",
         "f() { false; echo no; }; f",
         "f() { false; echo no; }; f | cat",
         "{ false; echo no; } | cat",
@@ -422,6 +425,8 @@ fn a_failure_that_is_handled_or_a_closed_pipe_stops_nothing() {
     for script in [
         "set +e\nfalse\nfalse | cat\necho y$(false)",
         "false || echo y",
+        "false &&\n(true)\n! (true)\nif (exit 3); then :; else echo $? | tr 3 y; fi",
+        "f()\n{ (cat) <<E; }\ny\nE\nf",
         "if [ -z \"$(false)\" ]; then echo y; fi",
         "echo y$(false || true)",
         "yes | head -1",

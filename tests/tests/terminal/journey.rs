@@ -5,9 +5,11 @@ use std::process::Command;
 use super::session::Project;
 use super::{CTRL_C, DOWN};
 
+/// Its review is longer than the screen, so it opens in the pager.
 const FAILING: &str = "# Raise the tide\n\nRaise it.\n\n<File.Edit path=\"tide.txt\" old=\"low\" new=\"high\" />\n\n\
                        <File path=\"notes/new.txt\">new</File>\n\nTest it.\n\n\
-                       ```sh exec\nrm untracked.txt; echo aground; exit 9\n```\n";
+                       ```sh exec\nrm untracked.txt; echo aground; exit 9\n```\n\n\
+                       Then look at:\n\n- the tide\n- the notes\n- the depth\n- the wind\n- the harbour\n- the chart\n";
 const MENDED: &str = "# Mend the tide\n\n<File.Edit path=\"tide.txt\" old=\"high\" new=\"afloat\" />\n\n\
                       ```sh exec\nchmod +x tide.txt; echo all well\n```\n";
 const PLAN_AND_RUN: &str = "xmd -C work plan 'Raise the tide' --run --agent-script ../agent.jsonl >&2";

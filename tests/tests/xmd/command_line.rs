@@ -222,7 +222,7 @@ fn a_stalled_standard_error_does_not_defeat_the_deadline() {
 }
 
 #[test]
-fn slips_that_the_language_allows_get_a_warning() {
+fn the_check_gives_each_slip_its_code() {
     let project = Project::new();
     let slips = [
         ("{x.trim()} {x[0]}", "not-interpolated not-interpolated"),
@@ -238,7 +238,7 @@ fn slips_that_the_language_allows_get_a_warning() {
         let found = project
             .write("doc.md", format!("<Let as=\"x\" value=\"v\" />\n{text}"))
             .shell("xmd check doc.md --json")
-            .ok();
+            .stdout;
         let found: Vec<Json> = serde_json::from_str(&found).unwrap();
         assert_eq!(
             found.iter().map(|found| found["code"].as_str().unwrap()).collect::<Vec<_>>().join(" "),

@@ -48,7 +48,7 @@ fn what_would_go_wrong_silently_is_reported_at_its_place() {
         ),
         ("a\n2. ```sh exec\n".into(), "not-run 2:4"),
         ("```sh\nls\n\n<File path=\"a\">b</File>\n".into(), "unclosed-fence 1:1"),
-        ("````\n    ```sh exec\n````\n".into(), ""),
+        ("a\n````\n    ```sh exec\n````\n".into(), ""),
         ("a\r\r> ```js eval\r> let a;\r> a = b;\r> ```\r".into(), "unbound-name 5:7"),
         ("1. ```js eval\n   let a;\n   let b = ;\n   ```".into(), "javascript 3:12"),
     ] {

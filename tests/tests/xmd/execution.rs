@@ -22,8 +22,14 @@ fn a_signal_ends_the_whole_process_group_and_removes_temporary_directories() {
 #[test]
 fn what_a_command_leaves_in_the_background_ends_with_it() {
     let project = Project::new();
-    project.write("doc.md", "```bash exec\nsleep 60 & echo $! > pid; echo started\n```\n");
+    project.write("doc.md", "```bash exec\nsh -c 'sleep 60 & echo $! > pid'; echo started\n```\n");
     assert_eq!(project.shell("xmd run doc.md").ok(), "started\n");
+    assert!(!project.is_alive("pid"));
+
+    project.write("doc.md", "```bash exec\nsleep 60 & echo $! > pid\n```\n");
+    project
+        .shell("xmd run doc.md")
+        .fails(1, "`wait`, stop the job with `kill`, or put the job in a block marked `daemon`");
     assert!(!project.is_alive("pid"));
 }
 

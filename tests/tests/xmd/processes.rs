@@ -60,7 +60,8 @@ fn a_stopped_command_takes_along_what_left_its_group() {
 fn a_command_that_ends_by_itself_spares_only_what_detached() {
     let project = project();
     let wait = "until test -e group -a -e session; do sleep 0.02; done";
-    project.write("doc.md", block(&format!("{OWN_GROUP} sh stay group &\n{DETACH} sh stay session &\n{wait}")));
+    project.write("start", format!("{OWN_GROUP} sh stay group &\n{DETACH} sh stay session &\n{wait}"));
+    project.write("doc.md", block("sh start"));
     project.shell("xmd run doc.md").ok();
     let alive = ["group", "session"].map(|name| project.is_alive(name));
     project.shell("kill $(cat session)");

@@ -91,8 +91,9 @@ fn patch(element: &Element, text: &str) -> Result<Patch, Problem> {
 }
 
 fn edit(props: &dyn PropValues, element: &Element, text: &str) -> Result<Operation, Refusal> {
-    // A quoted prop has the document's line endings, and one that was saved with CRLF means what it meant before.
+    // A quoted prop has the document's line endings, and one that was saved with CRLF or CR means what it meant before.
     let prop = |name| match element.quoted(name).filter(|_| !element.has_spread()) {
+        Some(quoted) if quoted.contains('\r') && !text.contains('\n') => Some(quoted.replace('\r', "\n")),
         Some(quoted) => Some(quoted.replace("\r\n", "\n")),
         None => props.text(name).map(str::to_owned),
     };

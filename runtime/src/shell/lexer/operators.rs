@@ -56,7 +56,6 @@ impl Lexer<'_> {
                     self.list.expects = Expects::FirstPattern;
                 } else {
                     self.list.end_command();
-                    self.list.is_piping |= matches!(operator, b"|" | b"|&");
                     self.list.line_ended = byte == b'\n';
                 }
             }
@@ -71,15 +70,13 @@ impl Lexer<'_> {
         }
         let word = mem::take(&mut self.word);
         self.pass_outward(&word);
-        let follows_pipe = mem::take(&mut self.list.is_piping);
         let is_redirected = self.list.redirection.is_some();
         let starts_command = self.list.expects == Expects::Command && !is_redirected && self.list.array.is_none();
         self.layout.does_more_than_print |= is_redirected;
         let position = &mut self.list.position;
-        position.word_end = self.at;
         match (self.list.expects, word.keyword()) {
             (_, name) if starts_command && word.assignment().is_none() => {
-                position.name_command(name, follows_pipe, &mut self.layout);
+                position.name_command(name, &mut self.layout);
             }
             (Expects::FirstPattern, "esac") => position.close(&mut self.layout),
             (Expects::LoopIn(_), "do") => position.restart(),
@@ -105,6 +102,7 @@ impl Lexer<'_> {
     }
 
     fn comment(&mut self) -> Result<(), Hazard> {
+        self.list.position.comment_start = self.list.separates_commands().then_some(self.at);
         while let Some(byte) = self.peek(0).filter(|&byte| byte != b'\n') {
             match byte {
                 HOLE => self.fill_hole(""),
@@ -143,7 +141,7 @@ impl Lexer<'_> {
                 return Ok(());
             }
             self.list.open_subshells += 1;
-            self.list.position.open();
+            self.list.position.open_parenthesis();
         }
         self.at += 1;
         Ok(())

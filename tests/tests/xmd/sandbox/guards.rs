@@ -188,7 +188,7 @@ fn a_detached_process_lasts_as_long_as_the_run_however_that_ends() {
     let name = format!("stay-{:x}", fastrand::u64(..));
     // With no variables, no parent and a session of its own, only its namespace tells whose it is.
     let detach = block(&format!(
-        "(env -i /usr/bin/perl -MPOSIX -e 'setsid; $SIG{{TERM}} = \"IGNORE\"; open F, \">id\"; print F $$; close F; sleep 600' {name} &)\n\
+        "env -i /usr/bin/perl -MPOSIX -e 'fork and exit; setsid; $SIG{{TERM}} = \"IGNORE\"; open F, \">id\"; print F $$; close F; sleep 600' {name}\n\
          until test -s id; do sleep 0.02; done"
     ));
     let is_running = || project.shell("ps -A -ww -o args=").ok().contains(&name);
