@@ -59,13 +59,9 @@ impl Position {
         self.word_start = at;
     }
 
-    fn starts_command(&self) -> bool {
-        self.command.start == Some(self.word_start)
-    }
-
     /// At the end of a word that stands where a command's name does.
     pub fn name_command(&mut self, word: &str, layout: &mut Layout) {
-        let starts_pipeline = self.starts_command() && !self.command.follows_pipe;
+        let starts_pipeline = self.command.start == Some(self.word_start) && !self.command.follows_pipe;
         match word {
             "{" | "if" | "while" | "until" | "for" | "select" | "case" => self.open(),
             "}" | "fi" | "done" | "esac" => self.close(layout),
@@ -82,8 +78,8 @@ impl Position {
     }
 
     /// At a `(` that opens a subshell, or that follows the name of a new function.
-    pub fn open_parenthesis(&mut self) {
-        self.command.fails_as_a_whole = self.starts_command();
+    pub fn open_parenthesis(&mut self, is_subshell: bool) {
+        self.command.fails_as_a_whole = is_subshell;
         self.outer.push(std::mem::take(&mut self.command));
     }
 

@@ -141,7 +141,8 @@ impl Lexer<'_> {
                 return Ok(());
             }
             self.list.open_subshells += 1;
-            self.list.position.open_parenthesis();
+            let is_empty = self.source[self.at + 1..].trim_ascii_start().starts_with(b")");
+            self.list.position.open_parenthesis(!is_empty);
         }
         self.at += 1;
         Ok(())
