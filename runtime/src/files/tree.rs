@@ -75,7 +75,7 @@ impl Change {
 #[derive(Debug)]
 pub enum Obstacle {
     Conflict(Conflict),
-    /// A conflict of the element with itself, which no other step can cure.
+    /// A conflict within the document, which no command can cure.
     Contradiction(Conflict),
     /// The provider will not have that path touched, and says why.
     Refused(String),
@@ -94,8 +94,17 @@ pub struct Tree<'a> {
     lookups: &'a Lookups,
     /// By [`File::key`].
     changed: BTreeMap<String, File>,
-    /// What files held before steps that were made outside this tree.
-    originals: HashMap<String, Arc<[u8]>>,
+    /// By own path.
+    pasts: HashMap<String, Past>,
+}
+
+/// What is known of a file from the steps that came before it was looked up.
+#[derive(Debug, Clone, Default)]
+struct Past {
+    /// What it held before them.
+    original: Option<Arc<[u8]>>,
+    /// The spelling under which one of them last wrote it.
+    written_as: Option<String>,
 }
 
 #[derive(Clone)]
@@ -121,12 +130,12 @@ enum Links {
 
 impl<'a> Tree<'a> {
     pub fn new(lookups: &'a Lookups) -> Self {
-        Self { lookups, changed: BTreeMap::new(), originals: HashMap::new() }
+        Self { lookups, changed: BTreeMap::new(), pasts: HashMap::new() }
     }
 
-    /// Notes what the file with this own path held before the steps that led to the lookups.
-    pub fn set_original(&mut self, path: String, content: Arc<[u8]>) {
-        self.originals.insert(path, content);
+    /// Tells of the steps that were made outside this tree to the file with this own path.
+    pub fn set_past(&mut self, path: String, original: Option<Arc<[u8]>>, written_as: Option<String>) {
+        self.pasts.insert(path, Past { original, written_as });
     }
 
     /// Makes the change in this tree, and gives it as a value.
@@ -209,7 +218,7 @@ impl<'a> Tree<'a> {
     fn removable(&self, path: &WorkspacePath) -> Result<File, Obstacle> {
         let file = self.unless_directory(self.file(path, Links::Keep)?)?;
         match file.written_as.as_deref().filter(|written| Some(*written) != self.spelling(path, &file)) {
-            Some(written) => Err(Obstacle::Conflict(Conflict::new(
+            Some(written) => Err(Obstacle::Contradiction(Conflict::new(
                 format!("on this disk it is the file that an earlier step writes as `{written}`"),
                 RESPELL,
             ))),
@@ -290,8 +299,8 @@ impl<'a> Tree<'a> {
                     Presence::Unread(_) => return Err(Obstacle::NotCompared),
                 };
                 let file = File::new(&entry.path, version);
-                let original = self.originals.get(&entry.path).cloned().or(file.original.clone());
-                File { read_only: entry.read_only, original, ..file }
+                let Past { original, written_as } = self.pasts.get(&entry.path).cloned().unwrap_or_default();
+                File { read_only: entry.read_only, original: original.or(file.original.clone()), written_as, ..file }
             }
         };
         // Where a link leads once it has been moved was not looked up.

@@ -115,6 +115,8 @@ pub(super) struct Ledger {
     encodings: HashMap<(Directory, String), Option<Encoding>>,
     /// The first file that was read with U+FFFD in place of bytes that are not UTF-8.
     lossy_read: Option<String>,
+    /// The spelling under which each file was last written, by its own path. They differ only where case is folded.
+    spellings: HashMap<(Directory, String), String>,
     pub originals: Originals,
 }
 
@@ -147,6 +149,19 @@ impl Ledger {
                 self.read.insert(path, Seen::As { parts: vec![(lines, fingerprint)], steps: self.steps });
             }
         }
+    }
+
+    /// `entry` is how the file was found by the path in the element.
+    pub fn note_spelling(&mut self, directory: &Directory, entry: &FileEntry, made: &FileChange) {
+        let key = (directory.clone(), made.moved_from.as_ref().unwrap_or(&made.path).clone());
+        self.spellings.remove(&key);
+        if made.after.is_some() && made.moved_from.is_none() {
+            self.spellings.insert(key, entry.other_spelling.as_ref().unwrap_or(&made.path).clone());
+        }
+    }
+
+    pub fn written_as(&self, directory: &Directory, path: &str) -> Option<String> {
+        self.spellings.get(&(directory.clone(), path.to_owned())).cloned()
     }
 
     pub fn note_lossy_read(&mut self, path: &str) {

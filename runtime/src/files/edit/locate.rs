@@ -6,8 +6,9 @@ use super::conflict::{Conflict, listed};
 use super::header::second_file;
 use super::hunks::{Hunk, Line, Patch, Role};
 use super::line_index::{LineIndex, TooCostly};
+use super::near_miss::{self, Extent};
 use super::numbering::Numbering;
-use super::{near_miss, scope};
+use super::scope;
 use crate::base::abridged;
 use crate::files::encoding::without_bom;
 
@@ -154,7 +155,13 @@ impl<'a> Locator<'a> {
 
         let conflict = if let Some(start) = self.near_match(wanted, from) {
             let found = self.file.lines[start..start + wanted.len()].join(&b'\n');
-            near_miss::explain(&cause, &String::from_utf8_lossy(&wanted.join(&b'\n')), &found, start + 1)
+            near_miss::explain(
+                &cause,
+                &String::from_utf8_lossy(&wanted.join(&b'\n')),
+                &found,
+                start + 1,
+                Extent::WholeLines,
+            )
         } else if self.is_made_already(hunk, from) {
             let cause = format!("{cause}. Its new lines are there already");
             Conflict::new(cause, "if the edit was made before, leave it out")

@@ -33,8 +33,15 @@ pub(super) fn simplified(text: &[u8]) -> Vec<u8> {
     simple
 }
 
+/// How much of the lines that were found a text must be.
+#[derive(Clone, Copy)]
+pub(super) enum Extent {
+    WholeLines,
+    AnyPart,
+}
+
 /// Adds to `cause` how `wanted` differs from the lines `found` at `line`, which hold it once both are [`simplified`].
-pub(super) fn explain(cause: &str, wanted: &str, found: &[u8], line: usize) -> Conflict {
+pub(super) fn explain(cause: &str, wanted: &str, found: &[u8], line: usize, extent: Extent) -> Conflict {
     let found = String::from_utf8_lossy(found);
     let explained = |difference: &str, next_step: &str| Conflict::new(format!("{cause}. {difference}"), next_step);
     let without_blanks = |text: &str| text.split_ascii_whitespace().collect::<String>();
@@ -52,7 +59,11 @@ pub(super) fn explain(cause: &str, wanted: &str, found: &[u8], line: usize) -> C
         );
     }
     let trimmed = |text: &str| text.lines().map(str::trim_ascii_end).collect::<Vec<_>>().join("\n");
-    if trimmed(&found).contains(&trimmed(wanted)) && !found.contains(wanted) {
+    let is_trailing = match extent {
+        Extent::WholeLines => trimmed(&found) == trimmed(wanted),
+        Extent::AnyPart => trimmed(&found).contains(&trimmed(wanted)),
+    };
+    if is_trailing {
         return explained(
             &format!("Only trailing blanks differ from the lines at line {line}"),
             "copy the spaces and tabs at the end of each line exactly, or leave that line out of the edit",

@@ -3,7 +3,7 @@
 use memchr::memmem::{Finder, find_iter};
 
 use super::conflict::{Conflict, MAX_LISTED, listed};
-use super::near_miss;
+use super::near_miss::{self, Extent};
 use crate::base::{Refusal, abridged};
 use crate::files::encoding::LineEndings;
 
@@ -74,7 +74,13 @@ impl Replacement {
         if let Some(at) = Finder::new(&simple_old).find(&simple_file).filter(|_| !simple_old.trim_ascii().is_empty()) {
             let skipped = memchr::memchr_iter(b'\n', &simple_file[..at]).count();
             let lines = file.split_inclusive(|byte| *byte == b'\n').skip(skipped).take(self.old.lines().count());
-            return near_miss::explain(&cause, &self.old, &lines.collect::<Vec<_>>().concat(), skipped + 1);
+            return near_miss::explain(
+                &cause,
+                &self.old,
+                &lines.collect::<Vec<_>>().concat(),
+                skipped + 1,
+                Extent::AnyPart,
+            );
         }
         let next_step = match self.old.contains("\\n") {
             true => "in a quoted prop `\\n` is no line break: write `old={\"a\\nb\"}`, or use hunks",

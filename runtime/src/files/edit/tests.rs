@@ -214,6 +214,8 @@ fn a_difference_that_cannot_be_seen_is_named() {
         let by_text = said(replace(wanted, "", false, &file));
         assert!(by_hunk.contains(expected) && by_text.contains(expected), "{by_hunk}\n{by_text}");
     }
+    assert!(said(hunks("-a\n", "a \n")).contains("Only trailing blanks differ"));
+    assert!(said(hunks("-a\n", " a\n")).contains("Only blanks differ"));
 }
 
 #[test]

@@ -157,19 +157,22 @@ fn work_out(
         *source = TextSource::SameFile(encoding);
     }
     let mut tree = Tree::new(lookups);
-    if let Some((path, original)) = own_path.and_then(|path| Some((path, ledger.originals.get(directory, path)?))) {
-        tree.set_original(path.to_owned(), original);
+    if let Some(path) = own_path {
+        tree.set_past(path.to_owned(), ledger.originals.get(directory, path), ledger.written_as(directory, path));
     }
     match (tree.apply(&change), &change) {
         (Ok(made), _) => {
             ledger.originals.note_change(directory, &change, &made);
+            if let Some(Lookup::Found(entry)) = lookup {
+                ledger.note_spelling(directory, entry, &made);
+            }
             Ok(Write::Exactly(made))
         }
         // These two need nothing of the old file, and the provider has its own words for what is wrong.
         (Err(Obstacle::Refused(_) | Obstacle::NotCompared), Change::Write { text, .. }) => {
             Ok(Write::Text(text.clone()))
         }
-        (Err(_), Change::Delete(_)) => Ok(Write::Removal),
+        (Err(Obstacle::Refused(_) | Obstacle::NotCompared), Change::Delete(_)) => Ok(Write::Removal),
         (Err(Obstacle::Refused(message)), _) => Err(Refusal::failed(message)),
         (Err(Obstacle::Conflict(conflict) | Obstacle::Contradiction(conflict)), _) => {
             Err(Refusal::failed(format!("{}: {}; {}", change.cannot(), conflict.cause, conflict.next_step)))

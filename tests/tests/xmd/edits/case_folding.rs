@@ -144,7 +144,7 @@ async fn the_preview_and_the_run_go_by_the_stored_name() {
 }
 
 #[tokio::test]
-async fn writing_one_spelling_and_deleting_the_other_is_refused_before_either() {
+async fn writing_one_spelling_and_deleting_the_other_is_refused() {
     let (project, host) = (Project::new(), Host::new().unwrap());
     for write in ["<File path=\"Button.tsx\">new</File>\n".into(), create("Button.tsx", "", "new\n")] {
         let files = Folding::new();
@@ -152,6 +152,11 @@ async fn writing_one_spelling_and_deleting_the_other_is_refused_before_either() 
         assert_has(&format!("{:?}", host.start(job).outcome().await.unwrap_err()), "use `<File.Move>`");
         assert_eq!(files.texts(), Folding::new().texts());
     }
+    // The preview cannot follow a computed text, so here the run itself refuses.
+    let (files, copy) = (Folding::new(), r#"<File path="button.tsx" as="t" /><File path="Button.tsx">{t}</File>"#);
+    let job = Job::run(project.path(""), "plan.md", format!("{copy}{DELETE}")).files(Arc::new(files.clone()));
+    assert_has(&host.start(job).outcome().await.unwrap_err().to_string(), "use `<File.Move>`");
+    assert_eq!(files.texts(), Folding::new().texts());
 }
 
 #[tokio::test]
