@@ -85,6 +85,9 @@ class Client(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(report["changes"], [{"path": "VERSION", "change": "modified"}])
         self.assertEqual(self.version.read_text(), "2\n")
         await self.host.undo(cwd=self.repo, checkpoint=report["checkpoint"])
+        self.assertEqual((await self.host.redo(cwd=self.repo))["checkpoint"], report["checkpoint"])
+        self.assertEqual([run["undone"] for run in await self.host.log(cwd=self.repo)], [False])
+        await self.host.undo(cwd=self.repo)
         self.assertEqual(self.version.read_text(), "1\n")
 
     async def test_cancelling_the_task_awaits_the_teardown(self):

@@ -61,6 +61,7 @@ fn a_client_is_the_agent_and_the_reviewer_and_then_previews_runs_and_undoes() {
     let undone = peer.call("undo", json!({"cwd": "repo", "options": {"checkpoint": ran["result"]["checkpoint"]}}));
     assert_eq!((&undone["result"]["changes"], project.read("repo/version")), (&ran["result"]["changes"], "1\n".into()));
     assert_eq!(code(&peer.call("undo", json!({"cwd": "repo"}))), "nothing_to_undo");
+    assert_eq!(peer.call("log", json!({"cwd": "repo"}))["result"]["runs"][0]["undone"], true);
     peer.call("undo", json!({"cwd": "repo", "options": {"redo": true}}));
     assert_eq!(project.read("repo/version"), "2\n");
 }
@@ -119,7 +120,7 @@ fn a_failed_run_has_its_place_its_report_and_the_prompt_of_a_fix() {
     let failure = &failed["error"]["data"];
     assert_eq!(json!([failure["code"], failure["file"], failure["line"]]), json!(["document", "bump.md", 5]));
     assert_eq!((&failure["report"]["undone"], project.read("version")), (&json!(true), "1\n".into()));
-    assert_has(failure["report"]["not_undone"][0].as_str().unwrap(), "only in a git repository");
+    assert_has(failure["report"]["not_undone"][0].as_str().unwrap(), "outside the project");
     ["Bump it", "broken", "an undo leaves"]
         .iter()
         .for_each(|part| assert_has(failure["fix_prompt"].as_str().unwrap(), part));

@@ -253,7 +253,7 @@ fn a_damaged_object_is_never_written_over_a_file() {
     project.write("a.txt", "low").write("../plan.md", "<File path=\"a.txt\">high</File>").shell(RUN).ok();
     project
         .shell(
-            "for pack in ~/.local/state/xmd/packs/*/*.pack; do printf b | dd of=$pack bs=1 seek=9 conv=notrunc; done",
+            "for pack in ~/.local/state/xmd/checkpoints/*/objects/*.pack; do printf b | dd of=$pack bs=1 seek=9 conv=notrunc; done",
         )
         .ok();
     project.shell("xmd undo --yes").fails(1, "is damaged");
@@ -356,7 +356,7 @@ fn from_sample(format: u32) -> Project {
     let key: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).collect();
     project.shell(&format!(
         "set -e; cp -R {sample:?}/project/. .; chmod 644 *.txt; git init -q; mkdir -p ~/.local/state; cp -R {sample:?}/state ~/.local/state/xmd
-         cd ~/.local/state/xmd; mv checkpoints/* checkpoints/{key}; mv sessions/* sessions/{key}
+         cd ~/.local/state/xmd; mv checkpoints/* checkpoints/{key}; rm -f checkpoints/*/packs.json; mv sessions/* sessions/{key}
          for file in approvals/*; do mv $file approvals/{key}-${{file##*-}}; done"
     )).ok();
     project

@@ -41,8 +41,8 @@ impl FailedRun {
         let files = match (self.has_later_runs, self.report.undone) {
             (true, _) => "Other runs have changed the files since, so read them before you edit them.",
             (_, true) if self.report.steps.iter().any(starts_process) => {
-                "Its changes have been undone, so the new Plan must do the whole task. But an undo leaves commits, and what \
-                 commands did to ignored files or outside a git repository, so read a file before you edit it."
+                "Its changes have been undone, so the new Plan must do the whole task. But an undo leaves what \
+                 commands did in ignored directories or outside the project, so read a file before you edit it."
             }
             (_, true) => "Its changes have been undone, so the new Plan must do the whole task.",
             _ => "Its changes are still in place, so do not make them again. Read a file before you edit it.",

@@ -52,7 +52,7 @@ fn prune(state: &State, current: Option<&Store>, limits: &Limits) -> Result<()> 
     for folder in folders {
         let is_unwanted = total > limits.bytes || age(&folder) > limits.age;
         let store = (!folder.starts_with(state.path.join("sessions"))).then(|| Store { folder: folder.clone() });
-        let packs = store.as_ref().and_then(|store| store.packs_path(state));
+        let packs = store.as_ref().and_then(|store| store.packs_path(state)).filter(|it| !it.starts_with(&folder));
         let measure = || size(&folder) + packs.as_deref().map_or(0, size);
         let before = measure();
         // One that is damaged must not keep the others from being pruned.

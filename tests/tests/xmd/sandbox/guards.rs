@@ -188,7 +188,7 @@ fn a_detached_process_lasts_as_long_as_the_run_however_that_ends() {
     let name = format!("stay-{:x}", fastrand::u64(..));
     // With no variables, no parent and a session of its own, only its namespace tells whose it is.
     let detach = block(&format!(
-        "(env -i /usr/bin/perl -MPOSIX -e 'setsid; $SIG{{TERM}} = \"IGNORE\"; open F, \">id\"; print F $$; close F; sleep 600' {name} &)\n\
+        "env -i /usr/bin/perl -MPOSIX -e 'fork and exit; setsid; $SIG{{TERM}} = \"IGNORE\"; open F, \">id\"; print F $$; close F; sleep 600' {name}\n\
          until test -s id; do sleep 0.02; done"
     ));
     let is_running = || project.shell("ps -A -ww -o args=").ok().contains(&name);
@@ -243,4 +243,27 @@ fn nothing_in_the_project_takes_a_part_in_setting_the_sandbox_up() {
     let [plain, confined] = ["", "--sandbox"].map(|options| project.shell(&format!("{line} {options}")));
     assert_eq!((&confined.stdout, &confined.stderr), (&plain.stdout, &plain.stderr));
     assert!(confined.ok().contains("absent.so") && !project.path("bin/bwrap.ran").exists());
+}
+
+#[test]
+fn hooks_that_are_named_through_any_include_cannot_be_changed() {
+    if !has_sandbox() {
+        return;
+    }
+    let hooks = ["by-directory/pre-commit", "by-branch/pre-commit", "twentieth/pre-commit"];
+    let project = repository_with(&hooks.map(|name| (name, "# kept\n")));
+    let mut config = project.read(".git/config");
+    config += "[includeIf \"gitdir:**\"]\npath = by-directory\n[includeif \"onbranch:later\"]\npath = by-branch\n";
+    config.extend((1..20).map(|number| format!("[include]\npath = empty{number}\n")));
+    config += "[include]\npath = twentieth\n";
+    project.write(".git/config", config);
+    (1..20).for_each(|number| _ = project.write(&format!(".git/empty{number}"), ""));
+    for name in hooks.map(|hook| hook.split_once('/').unwrap().0) {
+        project.write(&format!(".git/{name}"), format!("[core]\nhooksPath = {name}\n"));
+    }
+    for path in hooks.iter().chain(&[".git/by-branch", ".git/twentieth"]) {
+        run(&project, &block(&format!("echo x >> {path}")), "--sandbox").fails(1, "ran in the sandbox");
+        run(&project, &format!("<File path=\"{path}\">x</File>"), "--sandbox").fails(1, "the sandbox protects");
+    }
+    assert!(hooks.iter().all(|hook| project.read(hook) == "# kept\n"));
 }

@@ -71,7 +71,7 @@ fn what_has_gone_from_the_store_is_stored_again() {
         .write("../plan.md", command("sleep 0.1"))
         .shell(&format!("sleep 0.1; {RUN}"))
         .ok();
-    project.shell("rm -r ~/.local/state/xmd/packs").ok();
+    project.shell("rm -r ~/.local/state/xmd/checkpoints/*/objects").ok();
     is_undone_and_redone(&project, ".", &command("echo gone > mine"));
 }
 

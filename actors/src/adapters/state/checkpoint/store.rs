@@ -29,7 +29,11 @@ pub struct Running {
 
 impl Store {
     pub fn of(state: &State, root: &Path) -> Self {
-        Self { folder: state.path.join("checkpoints").join(key(root)) }
+        Self::named(state, &key(root))
+    }
+
+    fn named(state: &State, key: &str) -> Self {
+        Self { folder: state.path.join("checkpoints").join(key) }
     }
 
     pub fn all(state: &State) -> Result<Vec<Self>> {
@@ -57,29 +61,31 @@ impl Store {
         self.folder.join("scan.json")
     }
 
-    pub fn loose_path(&self) -> PathBuf {
+    pub fn objects_path(&self) -> PathBuf {
         self.folder.join("objects")
     }
 
     /// The folder of its packs, once that has been chosen.
     pub fn packs_path(&self, state: &State) -> Option<PathBuf> {
         let name: String = durable::read_json(&self.folder.join("packs.json")).ok()??;
-        name.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| state.path.join("packs").join(name))
+        name.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| Self::named(state, &name).objects_path())
     }
 
-    /// The choice of packs is stored, because a run may make or remove the repository.
+    /// All worktrees use the packs of the main one. That choice is stored, because a run may make or remove the repository.
     pub fn objects(&self, state: &State, root: &Path) -> Result<Objects> {
         let packs = match self.packs_path(state) {
             Some(packs) => packs,
             None => {
                 let repository = Repository::at(root).and_then(|it| it.common_directory.canonicalize().ok());
-                let name = key(repository.as_deref().unwrap_or(root));
+                let main =
+                    repository.as_deref().map(|git| git.parent().filter(|_| git.ends_with(".git")).unwrap_or(git));
+                let name = key(main.unwrap_or(root));
                 durable::create_directory(&self.folder)?;
                 durable::write_json(&self.folder.join("packs.json"), &name)?;
-                state.path.join("packs").join(name)
+                Self::named(state, &name).objects_path()
             }
         };
-        Objects::open(packs, self.loose_path())
+        Objects::open(packs, self.objects_path())
     }
 
     pub fn record(&self, number: u64) -> Record {

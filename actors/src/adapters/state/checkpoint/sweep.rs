@@ -22,11 +22,11 @@ pub fn sweep(state: &State, store: &Store) -> Result<()> {
     let Some(shared) = store.packs_path(state) else {
         // A store of format 1 has loose objects alone. Only an undo adds any, under this lock.
         let Some(lock) = store.try_lock()? else { return Ok(()) };
-        let objects = Objects::under_lock(store.folder.join("no-packs"), store.loose_path(), lock)?;
+        let objects = Objects::under_lock(store.objects_path(), store.objects_path(), lock)?;
         return remove_loose(store, &needed_by(store, &objects)?);
     };
     let Some(lock) = Lock::try_take(&objects::lock_path(&shared))? else { return Ok(()) };
-    let mut objects = Objects::under_lock(shared.clone(), store.loose_path(), lock)?;
+    let mut objects = Objects::under_lock(shared.clone(), store.objects_path(), lock)?;
     let mut needed = needed_by(store, &objects)?;
     remove_loose(store, &needed)?;
     for other in Store::all(state)?.iter().filter(|other| other.folder != store.folder) {
@@ -42,11 +42,15 @@ pub fn sweep(state: &State, store: &Store) -> Result<()> {
         let (all, used) = (size(pack, |_| true), size(pack, |id| needed.contains(id)));
         if all < SMALL_PACK { small == 1 && used == all } else { used >= all - all / 4 }
     };
-    let mut staying: HashSet<PathBuf> = packs.iter().filter(stays).map(|pack| pack.path.clone()).collect();
+    let staying: HashSet<PathBuf> = packs.iter().filter(stays).map(|pack| pack.path.clone()).collect();
     let before = entries(&shared)?;
     objects.rescue(&needed, |pack| !staying.contains(pack))?;
-    staying.insert(objects::lock_path(&shared));
-    before.iter().filter(|path| !staying.contains(*path)).try_for_each(|path| fs::remove_file(path).at(path))
+    let is_pack_or_draft = |path: &&PathBuf| path.extension().is_some();
+    before
+        .iter()
+        .filter(is_pack_or_draft)
+        .filter(|path| !staying.contains(*path))
+        .try_for_each(|path| fs::remove_file(path).at(path))
 }
 
 /// An empty object counts too.
@@ -57,9 +61,9 @@ fn size(pack: &Pack, counts: impl Fn(&Id) -> bool) -> u64 {
 
 fn remove_loose(store: &Store, needed: &HashSet<Id>) -> Result<()> {
     let _only_format_1_has_one = fs::remove_file(store.folder.join("latest.json"));
-    let is_needed =
-        |path: &PathBuf| path.file_name().and_then(|id| Id::parse(id.to_str()?)).is_some_and(|id| needed.contains(&id));
-    let mut unneeded = entries(&store.loose_path())?.into_iter().filter(|path| !is_needed(path));
+    let id_of = |path: &Path| Id::parse(path.file_name()?.to_str()?);
+    let paths = entries(&store.objects_path())?;
+    let mut unneeded = paths.into_iter().filter(|path| id_of(path).is_some_and(|id| !needed.contains(&id)));
     unneeded.try_for_each(|path| fs::remove_file(&path).at(&path))
 }
 
