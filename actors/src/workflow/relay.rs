@@ -198,7 +198,8 @@ mod tests {
             (json!({"decision": "Stop"}), false),
         ];
         for (answer, is_noted) in answers {
-            let (relay, mut relayed) = Relay::new(Arc::default(), CanAsk::EVERYTHING);
+            let policy = Policy::resolve("/", Default::default()).unwrap();
+            let (relay, mut relayed) = Relay::new(policy, CanAsk::EVERYTHING);
             let mut question = Question::new("", json!({"properties": {"feedback": {"type": "string"}}}));
             question.review.get_or_insert_default().draft = "# Tides".into();
             let front_end = async {

@@ -356,7 +356,8 @@ fn from_sample(format: u32) -> Project {
     let key: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).collect();
     project.shell(&format!(
         "set -e; cp -R {sample:?}/project/. .; chmod 644 *.txt; git init -q; mkdir -p ~/.local/state; cp -R {sample:?}/state ~/.local/state/xmd
-         cd ~/.local/state/xmd; mv checkpoints/* checkpoints/{key}; rm -f checkpoints/*/packs.json; mv sessions/* sessions/{key}
+         cd ~/.local/state/xmd; mv checkpoints/* checkpoints/{key}; mv sessions/* sessions/{key}
+         for file in checkpoints/*/packs.json; do [ ! -e $file ] || echo '\"{key}\"' > $file; done
          for file in approvals/*; do mv $file approvals/{key}-${{file##*-}}; done"
     )).ok();
     project

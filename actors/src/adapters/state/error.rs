@@ -107,6 +107,12 @@ pub enum StateError {
         .0.iter().map(|cause| format!(" ({cause})")).collect::<String>()
     )]
     UndoUnfinished(Option<Box<StateError>>),
+    /// The same for a redo.
+    #[error(
+        "a redo stopped part of the way{}. Nothing is lost: run `xmd redo` again to finish it",
+        .0.iter().map(|cause| format!(" ({cause})")).collect::<String>()
+    )]
+    RedoUnfinished(Option<Box<StateError>>),
     /// This cannot name a session.
     #[error(
         "{0:?} cannot name a session. Use up to 64 letters, digits, `-`, `_` and `.`, and start with a letter or digit"
@@ -134,7 +140,7 @@ impl From<&StateError> for ErrorReport {
             | StateError::HeadMoved(_)
             | StateError::NoEndState
             | StateError::InTheWay(_) => ErrorCode::LaterWork,
-            StateError::UndoUnfinished(_) => ErrorCode::UndoUnfinished,
+            StateError::UndoUnfinished(_) | StateError::RedoUnfinished(_) => ErrorCode::UndoUnfinished,
             StateError::Busy(_) => ErrorCode::Busy,
             StateError::Cancelled => ErrorCode::Cancelled,
             StateError::BadName(_) | StateError::NotText(_) => ErrorCode::Usage,

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use super::checkpoint::{Store, sweep};
+use super::checkpoint::{Record, Store, sweep};
 use super::{At, Result, State, durable, entries, session_folder};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -76,13 +76,20 @@ fn remove_runs(store: &Store, is_current: bool, is_unwanted: bool, limits: &Limi
     if is_unwanted && !is_current && !is_in_use {
         let _it_may_have_none = fs::remove_file(store.scan_path());
     }
-    // The run that has just ended may have been undone at once, and that undo is all that has its changes.
-    let spared = if is_current { 1 + usize::from(records.first().is_some_and(|last| last.is_undo())) } else { 0 };
-    for record in records.iter().skip(spared).rev() {
-        let is_needed = store.is_running(record) || record.is_undo() && !record.has_end();
-        if is_needed || !(is_unwanted && !is_in_use || age(&record.folder) > limits.age) {
-            break;
+    let is_expendable = |record: &Record| {
+        let is_going_on = store.is_running(record) || !record.has_end() && record.as_undo().is_some();
+        !is_going_on && (is_unwanted && !is_in_use || age(&record.folder) > limits.age)
+    };
+    let candidates = records.iter().skip(usize::from(is_current)).rev();
+    let last_to_go = candidates.take_while(|record| is_expendable(record)).last();
+    let Some(mut first_to_stay) = last_to_go.map(|record| record.number.saturating_add(1)) else { return Ok(()) };
+    // What a redo replaces comes back by undoing its run, so a run stays for as long as its undo does.
+    for record in &records {
+        if record.number >= first_to_stay {
+            first_to_stay = record.as_undo().into_iter().flat_map(|undo| undo.runs).fold(first_to_stay, u64::min);
         }
+    }
+    for record in records.iter().rev().take_while(|record| record.number < first_to_stay) {
         // Without its start, what a kill leaves of a record is no record.
         let _it_may_have_none = fs::remove_file(record.folder.join("start.json"));
         fs::remove_dir_all(&record.folder).at(&record.folder)?;
@@ -159,10 +166,20 @@ mod tests {
             busy.end(false);
             assert_eq!(here.records().unwrap().len(), 1);
             let packs = entries(&here.packs_path(&scratch.state).unwrap()).unwrap();
-            assert_eq!(packs.iter().filter(|path| !path.ends_with("lock")).count(), 1);
+            assert_eq!(packs.iter().filter(|path| path.extension().is_some()).count(), 1);
             assert!(matches!(scratch.undo("idle"), Err(StateError::NoCheckpoint)));
             assert_eq!([scratch.undo("here").unwrap(), scratch.undo("busy").unwrap()], ["second", "one"]);
         }
+    }
+
+    #[test]
+    fn a_run_stays_for_as_long_as_its_undo() {
+        let scratch = Scratch::new();
+        ["one", "two"].into_iter().for_each(|text| drop(scratch.write("here", text).end(false)));
+        scratch.undo("here").unwrap();
+        let here = Store::of(&scratch.state, &scratch.project("here"));
+        prune(&scratch.state, Some(&here), &Limits { bytes: 0, ..LIMITS }).unwrap();
+        assert_eq!(here.records().unwrap().iter().map(|record| record.number).collect::<Vec<_>>(), [3, 2]);
     }
 
     #[test]

@@ -91,8 +91,10 @@ fn can_be_finished_and_taken_back(faults: &Faults, [verb, opposite]: [&str; 2]) 
             return assert!(write > 20, "only {write} writes were seen");
         };
         if ![&start, &goal].contains(&&state_of(&project)) {
-            assert!(said.status != Some(1) || said.stderr.contains("run `xmd undo` again"), "write {write}: {said:?}");
-            project.shell("xmd run ../plan.md").fails(1, "run `xmd undo` again");
+            let advice = format!("run `xmd {verb}` again");
+            assert!(said.status != Some(1) || said.stderr.contains(&advice), "write {write}: {said:?}");
+            project.shell("xmd run ../plan.md").fails(1, &advice);
+            project.shell(&format!("xmd {opposite} --yes")).fails(1, &advice);
         }
         let again = project.shell(&format!("xmd {verb} --yes"));
         assert_eq!(state_of(&project), goal, "write {write}: {said:?} {again:?}");

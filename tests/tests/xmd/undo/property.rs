@@ -136,8 +136,13 @@ impl Story<'_> {
         let undo = self.state.take_back(self.project.path(""), target).and_then(|undo| undo.forced(force));
         let outcome = undo.and_then(|undo| undo.require_changes().and_then(|()| undo.apply(force)));
         self.trace.push(format!("{target:?}, forced: {force}: {outcome:?}"));
-        let is_fault =
-            matches!(outcome, Err(StateError::Io { .. } | StateError::Damaged(_) | StateError::UndoUnfinished(_)));
+        let is_fault = matches!(
+            outcome,
+            Err(StateError::Io { .. }
+                | StateError::Damaged(_)
+                | StateError::UndoUnfinished(_)
+                | StateError::RedoUnfinished(_))
+        );
         assert!(!is_fault, "{}", self.trace.join("\n"));
         outcome.is_ok()
     }

@@ -144,7 +144,7 @@ impl History {
 
     /// In format 1 an undo does not say what it takes back, since that was always the record before it.
     fn explicit(&self, mut start: UndoStart, previous: Option<u64>) -> UndoStart {
-        if let Some(previous) = previous.filter(|_| start.runs.is_empty()) {
+        if let Some(previous) = previous.filter(|_| start.runs.is_empty() && start.redoes.is_none()) {
             (start.runs, start.redoes) = match self.undos.get(&previous) {
                 Some(undo) => (undo.runs.clone(), (!undo.is_redo).then_some(previous)),
                 None => (self.joined(previous).into_iter().collect(), None),

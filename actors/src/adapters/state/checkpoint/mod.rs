@@ -35,6 +35,7 @@ pub(super) use self::id::{hash, hash_of_file};
 pub use self::log::{LoggedRun, RunStatus};
 pub use self::open::{OpenCheckpoint, RecordedRun, Wanted};
 use self::place::Place;
+pub(super) use self::record::Record;
 pub use self::store::Store;
 pub use self::subject::UndoTarget;
 pub(super) use self::sweep::sweep;

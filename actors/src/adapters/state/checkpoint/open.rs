@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use xmd_runtime::protocol::ChangedFile;
 
 use super::super::name::Name;
-use super::super::{FailedRun, Result, State, StateError, durable, now};
+use super::super::{FailedRun, Result, State, durable, now};
 use super::head::Watched;
 use super::node::{self, Node, is_same};
 use super::objects::Objects;
@@ -248,8 +248,11 @@ pub fn why_commands_are_not_covered(state: &State, directory: &Path) -> Option<&
 fn require_no_unfinished_undo(place: &Place) -> Result<()> {
     let store = &place.store;
     for record in store.marked_running()?.iter().chain(store.records()?.first()) {
-        if !store.is_running(record) && !record.has_end() && record.is_undo() {
-            return Err(StateError::UndoUnfinished(None));
+        if !store.is_running(record)
+            && !record.has_end()
+            && let Some(undo) = record.as_undo()
+        {
+            return Err(undo.unfinished(None));
         }
     }
     Ok(())

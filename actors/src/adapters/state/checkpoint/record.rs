@@ -68,6 +68,14 @@ pub struct UndoStart {
     pub head: Option<HeadMove>,
 }
 
+impl UndoStart {
+    /// The error that says how to finish it.
+    pub fn unfinished(&self, cause: Option<StateError>) -> StateError {
+        let cause = cause.map(Box::new);
+        if self.redoes.is_some() { StateError::RedoUnfinished(cause) } else { StateError::UndoUnfinished(cause) }
+    }
+}
+
 /// What a run is about to do.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -133,8 +141,9 @@ impl Record {
         Ok(())
     }
 
-    pub fn is_undo(&self) -> bool {
-        matches!(self.start(), Ok(Some(Start { work: Work::Undo(_), .. })))
+    /// Its start, if it is known to be an undo or a redo.
+    pub fn as_undo(&self) -> Option<UndoStart> {
+        if let Ok(Some(Start { work: Work::Undo(start), .. })) = self.start() { Some(start) } else { None }
     }
 
     pub fn has_end(&self) -> bool {

@@ -55,10 +55,12 @@ impl Chooser<'_> {
     pub fn choose(&mut self, target: UndoTarget) -> Result<Subject> {
         let history = self.history;
         if let Some((record, start)) = &history.unfinished {
-            return match target {
-                UndoTarget::Run(number) if !start.runs.contains(&number) => Err(StateError::UndoUnfinished(None)),
-                _ => Ok(self.rest_of(record, start)),
+            let is_meant = match target {
+                UndoTarget::LastRun => start.redoes.is_none(),
+                UndoTarget::Run(number) => start.redoes.is_none() && start.runs.contains(&number),
+                UndoTarget::LastUndo => start.redoes.is_some(),
             };
+            return if is_meant { Ok(self.rest_of(record, start)) } else { Err(start.unfinished(None)) };
         }
         match target {
             UndoTarget::Run(number) => self.run(history.runs.get(&number).ok_or(StateError::NoSuchRun(number))?),

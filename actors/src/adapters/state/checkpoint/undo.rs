@@ -172,11 +172,15 @@ impl Undo {
             None => place.store.new_record()?,
         };
         let _running = place.begin(&record)?;
-        record.write_start(&Start { directory: place.directory.clone(), time: now(), work: Work::Undo(start) })?;
+        record.write_start(&Start {
+            directory: place.directory.clone(),
+            time: now(),
+            work: Work::Undo(start.clone()),
+        })?;
         restore::apply(&place.root, objects, &steps.changes)
             .and_then(|()| head.as_mut().map_or(Ok(()), |head| head.apply(&place.root, objects)))
             .and_then(|()| record.write_end(&End { head, ..End::default() }))
-            .map_err(|cause| StateError::UndoUnfinished(Some(Box::new(cause))))?;
+            .map_err(|cause| start.unfinished(Some(cause)))?;
         place.store.unmark_running(&record);
         Ok(())
     }

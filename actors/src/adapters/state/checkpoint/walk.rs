@@ -122,7 +122,9 @@ impl Walk<'_> {
             Ok(own)
         };
         match unless_gone(list()) {
-            Err(error) if is_out_of_reach(&error) => listing.closed.push(directory.clone()),
+            Err(error) if is_out_of_reach(&error) && *directory != Name::default() => {
+                listing.closed.push(directory.clone())
+            }
             own => listing.append(own.at(&path)?.unwrap_or_default()),
         }
         Ok(())
