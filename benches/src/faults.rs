@@ -110,7 +110,7 @@ impl Agent for PanickingAgent {
 
 #[async_trait]
 impl Conversation for PanickingAgent {
-    async fn turn(&mut self, _: &str, _: &Pulse) -> Result<Reply, AgentError> {
+    async fn turn(&mut self, _: String, _: &Pulse) -> Result<Reply, AgentError> {
         panic_quietly()
     }
 }

@@ -103,7 +103,7 @@ struct Asking {
 
 #[async_trait]
 impl Conversation for Asking {
-    async fn turn(&mut self, prompt: &str, _: &Pulse) -> std::result::Result<Reply, AgentError> {
+    async fn turn(&mut self, prompt: String, _: &Pulse) -> std::result::Result<Reply, AgentError> {
         let asker = &mut self.asker;
         if let Some(asked_at) = self.asked_at {
             asker.note(asked_at.elapsed(), prompt)?;

@@ -99,7 +99,7 @@ impl State {
         let reply = tokio::select! {
             biased;
             () = cancel.cancelled() => return Err(Failure::Cancelled.into()),
-            reply = conversation.turn_owned(prompt, &pulse) => reply,
+            reply = conversation.turn(prompt, &pulse) => reply,
             () = silence(&pulse) => return Err(Failure::Agent(AgentError::Silent).into()),
             () = sleep(limit.unwrap_or_default()), if limit.is_some() => {
                 let message = format!("the agent did not reply within {:?}", limit.unwrap_or_default());

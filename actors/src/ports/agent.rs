@@ -33,12 +33,7 @@ pub trait Conversation: Send {
     ///
     /// The future is dropped on cancellation, on a timeout, and after ten minutes without a beat of `pulse`. After
     /// that, or after an error, only [`close`](Self::close) is called.
-    async fn turn(&mut self, prompt: &str, pulse: &Pulse) -> Result<Reply, AgentError>;
-
-    /// What xmd calls. Implement it too if the prompt need not be held, or copied, for the length of the turn.
-    async fn turn_owned(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
-        self.turn(&prompt, pulse).await
-    }
+    async fn turn(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError>;
 
     /// Ends all that the conversation started, and waits until it is gone. An error is a teardown failure.
     async fn close(&mut self) -> Result<(), AgentError> {

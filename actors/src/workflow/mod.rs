@@ -4,6 +4,7 @@
 //! only thing that equips a job. A [`Task`] takes one [`Step`] after another under that policy.
 
 mod agents;
+mod answers;
 mod doctor;
 mod document;
 mod error;

@@ -296,7 +296,7 @@ impl Policy {
 }
 
 impl Options {
-    /// The project in `directory`, with the places for components that `include` names. This blocks.
+    /// The project in `directory`, with the places for components that `include` names and what `read` shows. This blocks.
     pub fn project(&self, directory: impl AsRef<Path>) -> Result<Project, TaskError> {
         let directory = directory.as_ref();
         match self.include.iter().flatten().find(|included| !directory.join(included).is_dir()) {
@@ -306,7 +306,7 @@ impl Options {
     }
 
     fn project_unchecked(&self, directory: &Path) -> Project {
-        let project = Project::new(directory);
+        let project = Project::new(directory).read(self.read.iter().flatten());
         match &self.include {
             Some(include) if !include.is_empty() => project.search_path(include),
             _ => project,

@@ -7,6 +7,7 @@ use xmd_runtime::base::Failure;
 use xmd_runtime::plan::require_prompt;
 use xmd_runtime::protocol::{Limits, Review};
 
+use super::answers;
 use super::document::Document;
 use super::error::{TaskError, blocking};
 use super::options::Options;
@@ -32,6 +33,7 @@ pub struct Task {
     notes_approvals: bool,
     /// A journal or a history serves one job, which is the first.
     has_begun: bool,
+    has_executed: bool,
     /// The checkpoint of the last run that took one.
     checkpoint: Option<u64>,
 }
@@ -61,6 +63,7 @@ impl Task {
             reports: true,
             notes_approvals: true,
             has_begun: false,
+            has_executed: false,
             checkpoint: None,
         }
     }
@@ -301,6 +304,10 @@ impl Task {
 
     async fn execute(&mut self, plan: Plan, rehearses: bool) -> Result<Step<'_, Ran>, TaskError> {
         let policy = self.policy_for_next_job(&plan.kept);
+        // A later Plan fixes the one that the answers were given for, and need not ask them all.
+        if !mem::replace(&mut self.has_executed, true) {
+            answers::require_questions(&policy, &plan.document).await?;
+        }
         let sandbox = policy.sandbox()?;
         let execution = Execution { rehearses, prefers_checkpoint: self.is_attended || plan.is_planned };
         let mut notices = Vec::new();

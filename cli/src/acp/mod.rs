@@ -79,7 +79,7 @@ pub async fn serve(flags: Acp) -> Result<(), Ending> {
             on_receive_request!(),
         )
         .on_receive_request(
-            async |request: PromptRequest, responder, _| server.prompt(request, responder),
+            async |request: PromptRequest, responder, _| server.prompt(request, responder).await,
             on_receive_request!(),
         )
         .on_receive_notification(

@@ -6,8 +6,10 @@ use agent_client_protocol::v1::schema::{
     AvailableCommand, AvailableCommandInput, ContentBlock, EmbeddedResourceResource, UnstructuredCommandInput,
 };
 use percent_encoding::percent_decode_str;
+use xmd_actors::Project;
 
 use super::markdown;
+use crate::base::Ending;
 
 /// Each command's name, what it does, and what may follow it.
 const COMMANDS: [(&str, &str, Option<&str>); 7] = [
@@ -44,6 +46,7 @@ pub enum Prompt {
 }
 
 impl Prompt {
+    /// The text of embedded files has been through [`screen`].
     pub fn read(blocks: Vec<ContentBlock>, directory: &Path) -> Result<Self, String> {
         let text = with_attachments(blocks, directory)?;
         let (first, rest) = text.split_once(char::is_whitespace).unwrap_or((&text, ""));
@@ -81,6 +84,26 @@ pub fn require_task(text: &str) -> Result<(), String> {
     }
 }
 
+pub fn embeds_text(blocks: &[ContentBlock]) -> bool {
+    blocks.iter().any(|block| matches!(block, ContentBlock::Resource(_)))
+}
+
+/// Masks the passwords in embedded text, and refuses that of a file which is hidden from the agent. This blocks.
+pub fn screen(mut blocks: Vec<ContentBlock>, project: &Project) -> Result<Vec<ContentBlock>, Ending> {
+    for block in &mut blocks {
+        if let ContentBlock::Resource(embedded) = block
+            && let EmbeddedResourceResource::TextResourceContents(resource) = &mut embedded.resource
+        {
+            // Some editors send a bare path for the URI.
+            let path = file_of(&resource.uri).map_or_else(|| PathBuf::from(&resource.uri), |(path, _)| path);
+            let refused =
+                |refusal| Ending::Usage(format!("an attachment was not sent: {refusal}. Take it out of the prompt"));
+            resource.text = project.text_for_agent(path, &resource.text).map_err(refused)?;
+        }
+    }
+    Ok(blocks)
+}
+
 /// A file is named where it was attached. Its text follows the words if the editor sent it, and is never read here.
 fn with_attachments(blocks: Vec<ContentBlock>, directory: &Path) -> Result<String, String> {
     let (mut words, mut attached) = (String::new(), String::new());
@@ -108,15 +131,21 @@ fn with_attachments(blocks: Vec<ContentBlock>, directory: &Path) -> Result<Strin
 
 /// A file of the project goes by the path that a request would use, with the lines that were selected in it.
 fn name(uri: &str, directory: &Path) -> String {
-    let Some(location) = uri.strip_prefix("file://") else { return markdown::code(uri) };
-    let (location, lines) = location.split_at(location.rfind("#L").unwrap_or(location.len()));
-    let location = location.strip_prefix("localhost").unwrap_or(location);
-    let path = PathBuf::from(&*percent_decode_str(location).decode_utf8_lossy());
+    let Some((path, fragment)) = file_of(uri) else { return markdown::code(uri) };
     let within = |directory: &Path| path.strip_prefix(directory).ok().map(|path| Path::new(".").join(path));
     let shown = within(directory).or_else(|| within(&directory.canonicalize().ok()?)).unwrap_or_else(|| path.clone());
     let shown = shown.to_string_lossy();
     let name = markdown::code(shown.strip_prefix("./").filter(|inside| !inside.is_empty()).unwrap_or(&shown));
-    lines.strip_prefix("#L").map_or(name.clone(), |lines| format!("{name} (lines {lines})"))
+    fragment.strip_prefix("L").map_or(name.clone(), |lines| format!("{name} (lines {lines})"))
+}
+
+/// The path in a `file:` URI, and its fragment. Editors put a selection there, and a symbol in the query.
+fn file_of(uri: &str) -> Option<(PathBuf, &str)> {
+    let location = uri.strip_prefix("file://").or_else(|| uri.strip_prefix("file:"))?;
+    let (location, fragment) = location.split_once('#').unwrap_or((location, ""));
+    let location = location.split_once('?').map_or(location, |(path, _)| path);
+    let location = location.strip_prefix("localhost").unwrap_or(location);
+    Some((PathBuf::from(&*percent_decode_str(location).decode_utf8_lossy()), fragment))
 }
 
 #[cfg(test)]

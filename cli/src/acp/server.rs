@@ -14,11 +14,12 @@ use agent_client_protocol::{Client, Error, ErrorCode, JsonRpcResponse, Result};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use xmd_actors::workflow::Policy;
 
 use super::editor::{Editor, Shows, Turn, error_of};
 use super::kept;
 use super::loading::Opening;
-use super::prompt::Prompt;
+use super::prompt::{self, Prompt};
 use super::session::Session;
 use super::work::Shared;
 use crate::base::blocking;
@@ -159,11 +160,19 @@ impl Server {
         Ok(())
     }
 
-    pub fn prompt(&self, request: PromptRequest, responder: Responder<PromptResponse>) -> Result<()> {
-        let (mut sessions, id) = (lock(&self.sessions), &request.session_id);
+    pub async fn prompt(&self, request: PromptRequest, responder: Responder<PromptResponse>) -> Result<()> {
+        let id = &request.session_id;
+        let mut blocks = request.prompt;
+        if prompt::embeds_text(&blocks) {
+            let directory = lock(&self.sessions).get(id).ok_or_else(|| unknown(id))?.directory.clone();
+            let options = self.shared.options.clone();
+            let screen = move || prompt::screen(blocks, &Policy::resolve(directory, options)?.project());
+            blocks = blocking(screen).await.map_err(|ending| error_of(&ending))?;
+        }
+        let mut sessions = lock(&self.sessions);
         let handle = sessions.get_mut(id).filter(|handle| !handle.turns.is_closed()).ok_or_else(|| unknown(id))?;
-        let prompt = Prompt::read(request.prompt, &handle.directory)
-            .map_err(|why| Error::new(ErrorCode::INVALID_PARAMS, why))?;
+        let prompt =
+            Prompt::read(blocks, &handle.directory).map_err(|why| Error::new(ErrorCode::INVALID_PARAMS, why))?;
         // Left to wait, it could be taken for the answer to a question that its writer has not seen.
         let is_idle = handle.cancel.as_ref().is_none_or(CancellationToken::is_cancelled);
         let place = handle.turns.try_reserve().ok().filter(|_| is_idle).ok_or_else(|| {

@@ -164,10 +164,9 @@ struct ClientConversation {
 
 #[async_trait]
 impl Conversation for ClientConversation {
-    async fn turn(&mut self, prompt: &str, _pulse: &Pulse) -> Result<Reply, AgentError> {
+    async fn turn(&mut self, prompt: String, _pulse: &Pulse) -> Result<Reply, AgentError> {
         let job = self.client.job.clone();
-        let turn =
-            TurnParams { job, conversation: self.number, prompt: prompt.to_owned(), directory: self.directory.clone() };
+        let turn = TurnParams { job, conversation: self.number, prompt, directory: self.directory.clone() };
         let TurnResult { text, usage } = self.client.call(turn).await.map_err(AgentError::Failed)?;
         let mut reply = Reply::new(text);
         reply.usage = usage;

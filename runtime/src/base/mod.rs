@@ -14,7 +14,6 @@ mod text;
 mod visible;
 pub(crate) mod wildcard;
 mod workers;
-mod yielder;
 
 pub(crate) use decode::{BOM, decode_slice};
 pub use decode::{Decoder, NotText, decode, without_bom};
@@ -29,4 +28,3 @@ pub(crate) use text::abridged;
 pub use text::fence_around;
 pub use visible::visible;
 pub use workers::{SMALL_INPUT, Spawner, Workers};
-pub use yielder::{RunningInvocation, Yielder};

@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rquickjs::{Context, Function, Object, Promise, Runtime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::handle::{Handle, lock};
 use super::isolation::{Isolation, Scopes};
 use super::value::{Data, Value, is_small};
-use crate::base::{Failure, Workers, Yielder};
+use crate::base::{Failure, Workers};
 
 const MEMORY_LIMIT: usize = 512 << 20;
 /// The engine checks its own depth against this, and must be given that much and some to spare.
@@ -31,20 +32,6 @@ pub enum Helper {
     Items,
     DeeplyEqual,
     Describe,
-}
-
-/// Keeps a value alive in the engine.
-#[derive(Debug)]
-pub struct Handle {
-    id: i64,
-    pub is_truthy: bool,
-    released: Arc<Mutex<Vec<i64>>>,
-}
-
-impl Drop for Handle {
-    fn drop(&mut self) {
-        lock(&self.released).push(self.id);
-    }
 }
 
 pub(super) type Draws = Vec<(f64, u64)>;
@@ -201,11 +188,7 @@ impl Machine {
             Some(context) => context,
             empty => empty.insert(start().map_err(|error| format!("the JavaScript engine did not start: {error}"))?),
         };
-        let mut yielder = Yielder::default();
-        context.runtime().set_interrupt_handler(Some(Box::new(move || {
-            yielder.give_way();
-            interrupted.load(Ordering::Relaxed)
-        })));
+        context.runtime().set_interrupt_handler(Some(Box::new(move || interrupted.load(Ordering::Relaxed))));
         let reply = context.with(|context| {
             context.globals().get::<_, Function<'_>>(BRIDGE)?.call::<_, Promise<'_>>((request,))?.finish()
         });
@@ -282,10 +265,6 @@ fn start() -> rquickjs::Result<Context> {
         context.globals().prop(BRIDGE, rquickjs::object::Property::from(bridge))
     })?;
     Ok(context)
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ mod builtins;
 mod call;
 mod context;
 mod engine;
+mod handle;
 mod invoke;
 mod isolation;
 mod javascript;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use serde_json::{Value as Json, json};
 
-use super::engine::{Handle, lock};
+use super::handle::{Handle, lock};
 use crate::files::Match;
 
 /// `bridge.js` draws the same line.

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::record::{AnyStep, Record};
 use super::{Chain, FORMAT, Identities, Replay, StreamKind};
 use crate::base::{HistoryError, Identity};
-use crate::protocol::{Answer, Preview, Profile, Selection};
+use crate::protocol::{Answer, Decision, Preview, Profile, Selection};
 
 const HEADER_START: &[u8] = br#"{"type":"header""#;
 
@@ -67,7 +67,7 @@ fn own_writes(records: &[Record]) -> Vec<&str> {
             }
             Record::Check(_) => reviewed = None,
             Record::Preview(step) => reviewed = step.outcome().ok(),
-            Record::Answer(step) if matches!(step.outcome(), Ok(Answer::Value(it)) if it["decision"] == "Approve") => {
+            Record::Answer(step) if step.outcome().ok().and_then(Answer::decision) == Some(Decision::Approve) => {
                 paths.extend(reviewed.take().into_iter().flat_map(paths_in));
             }
             _ => {}

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::review::{self, Decision};
+use super::review;
 use super::{Class, prompts};
 use crate::base::{Diagnostic, NoPlan, Refusal};
-use crate::protocol::{Answer, Budget, Evaluation, Phase, Preview, Question, Report, Review, Selection};
+use crate::protocol::{Answer, Budget, Decision, Evaluation, Phase, Preview, Question, Report, Review, Selection};
 
 /// Work to do, and the phase to announce before it.
 #[derive(Debug)]
@@ -107,8 +107,7 @@ impl Authorship {
             Input::Spent(Budget::Repairs, None) => {
                 announce(Phase::Explaining, Work::Explain(prompts::explain(&self.report.diagnostics)))
             }
-            Input::Answered(Answer::Edited(text)) => self.check(text.into(), true),
-            Input::Answered(Answer::Value(answer)) => self.decide(Decision::from(&answer)),
+            Input::Answered(answer) => self.decide(answer.decision().unwrap_or(Decision::Stop)),
             Input::Explained(reply) => no_plan(NoPlan::Explained(reply.to_string())),
             Input::Spent(Budget::Requests, None) => no_plan(NoPlan::TooManyRequests),
             Input::Spent(Budget::Drafts, None) => no_plan(NoPlan::Stopped),
@@ -148,12 +147,13 @@ impl Authorship {
         announce(Phase::Reviewing(self.drafts), Work::Review(Box::new(review::question(review))))
     }
 
-    fn decide(&mut self, decision: Decision<'_>) -> Step {
+    fn decide(&mut self, decision: Decision) -> Step {
         match decision {
             Decision::Approve if self.report.passed() => quietly(Work::End(Ok(self.draft.clone()))),
-            Decision::Revise(feedback) => {
+            Decision::Edit { draft } => self.check(draft.into(), true),
+            Decision::RequestChanges { feedback } => {
                 let edit = self.edited.then_some(&*self.draft);
-                self.next_prompt = prompts::revision(feedback, edit, &self.report.diagnostics, self.requests_left());
+                self.next_prompt = prompts::revision(&feedback, edit, &self.report.diagnostics, self.requests_left());
                 quietly(Work::Spend(Budget::Drafts))
             }
             Decision::Stop if self.report.passed() => no_plan(NoPlan::Stopped),

@@ -5,7 +5,7 @@
 
 use serde_json::{Map, Value as Json};
 
-use super::extent::MAX_BRACKET_DEPTH;
+use super::brackets::MAX_BRACKET_DEPTH;
 use super::script::identifier_length;
 use crate::base::json;
 

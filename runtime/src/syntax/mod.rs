@@ -1,5 +1,6 @@
 //! Text in, a tree and problems out. Nothing here knows which components exist.
 
+mod brackets;
 mod containers;
 mod directive;
 mod document;

@@ -19,7 +19,7 @@ use oxc_semantic::{ReferenceId, ScopeFlags, ScopeId, SemanticBuilder};
 use oxc_span::SourceType;
 
 pub use self::operands::watched;
-use super::{Problem, Span, extent};
+use super::{Problem, Span, brackets};
 
 /// The parser may recurse at every token, and a stack overflow would end the whole process.
 const STACK_PER_TOKEN: usize = if cfg!(debug_assertions) { 16 << 10 } else { 4 << 10 };
@@ -100,7 +100,7 @@ fn analyse(code: &str, prefix: usize, span: Span) -> Result<Names, Problem> {
         let message = format!("this JavaScript has more than {MAX_TOKENS} symbols and spaces");
         return Err(Problem::new("limit", span, message).hint("split it, or read its data from a file"));
     }
-    if extent::tokens_times_depth(code) > MAX_TOKENS_TIMES_DEPTH.min(code.len() * extent::MAX_BRACKET_DEPTH) {
+    if brackets::tokens_times_depth(code) > MAX_TOKENS_TIMES_DEPTH.min(code.len() * brackets::MAX_BRACKET_DEPTH) {
         return Err(too_deep(span));
     }
     let stack = (64 + tokens) * STACK_PER_TOKEN;

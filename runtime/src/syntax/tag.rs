@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::Value as Json;
 
-use super::extent::{self, Extents, MAX_BRACKET_DEPTH};
+use super::brackets::{self, MAX_BRACKET_DEPTH, Unclosed};
+use super::extent::Extents;
 use super::{Attribute, BrokenTag, Expression, Problem, Span, Written, literal};
 
 pub(super) enum Reading {
@@ -161,7 +162,7 @@ impl Reader<'_> {
 
     fn quoted(&mut self, quote: u8) -> Result<Written, TagError> {
         let start = self.at + 1;
-        let Some(end) = extent::closing_quote(self.text.as_bytes(), start, quote) else {
+        let Some(end) = brackets::closing_quote(self.text.as_bytes(), start, quote) else {
             self.at = self.text.len();
             return Err(TagError::UnendedString);
         };
@@ -179,7 +180,10 @@ impl Reader<'_> {
         let start = self.at;
         let (stop, ending) = self.extents.closing_brace(self.text, start);
         self.at = stop;
-        ending?;
+        ending.map_err(|unclosed| match unclosed {
+            Unclosed::NoEnd => TagError::UnendedExpression,
+            Unclosed::TooDeep => TagError::TooDeep,
+        })?;
         self.at += 1;
         Ok(Expression::new(Span::new(start, stop)))
     }

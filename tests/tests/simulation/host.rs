@@ -62,7 +62,7 @@ impl Agent for Writer {
 
 #[async_trait]
 impl Conversation for Writer {
-    async fn turn(&mut self, _: &str, _: &Pulse) -> Result<Reply, AgentError> {
+    async fn turn(&mut self, _: String, _: &Pulse) -> Result<Reply, AgentError> {
         self.diary.note(self.name, "begins");
         sleep(SECOND * self.seconds).await;
         if self.name == "panicking" {

@@ -154,7 +154,7 @@ impl Agent for World {
 
 #[async_trait]
 impl Conversation for World {
-    async fn turn(&mut self, prompt: &str, pulse: &Pulse) -> Result<Reply, AgentError> {
+    async fn turn(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
         let Progress { turns, reviews, .. } = self.progress();
         self.trace(Step::Prompted { turn: turns, reviews, prompt: prompt.into() });
         let _turn = self.begin(Work::Turn);

@@ -163,7 +163,7 @@ impl Agent for Reader {
 
 #[async_trait]
 impl Conversation for Reader {
-    async fn turn(&mut self, prompt: &str, _: &Pulse) -> Result<Reply, AgentError> {
+    async fn turn(&mut self, prompt: String, _: &Pulse) -> Result<Reply, AgentError> {
         let permissions = self.0.lock().unwrap().clone().unwrap();
         let mut allowed = Vec::new();
         for path in prompt.split_whitespace() {

@@ -271,7 +271,7 @@ impl Agent for Metered {
 
 #[xmd_actors::async_trait]
 impl Conversation for Metered {
-    async fn turn(&mut self, _: &str, _: &Pulse) -> Result<Reply, AgentError> {
+    async fn turn(&mut self, _: String, _: &Pulse) -> Result<Reply, AgentError> {
         let text = self.0.take().ok_or_else(|| AgentError::Failed("gone".into()))?;
         let mut reply = Reply::new(text);
         reply.usage = Some(Usage::new(1, text.len() as u64));

@@ -145,7 +145,7 @@ impl Agent for Absent {
 
 #[async_trait]
 impl Conversation for Absent {
-    async fn turn(&mut self, _prompt: &str, _pulse: &Pulse) -> Result<Reply, AgentError> {
+    async fn turn(&mut self, _prompt: String, _pulse: &Pulse) -> Result<Reply, AgentError> {
         Err(self.0.clone())
     }
 }

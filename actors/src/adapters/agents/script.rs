@@ -70,29 +70,20 @@ impl Agent for Script {
     }
 
     fn converse(&self, _role: Role) -> Box<dyn Conversation> {
-        Box::new(Recital { turns: Arc::clone(&self.turns), given: 0 })
+        Box::new(ScriptedConversation { turns: Arc::clone(&self.turns), given: 0 })
     }
 }
 
-struct Recital {
+struct ScriptedConversation {
     turns: Arc<[Turn]>,
     given: usize,
 }
 
 #[async_trait]
-impl Conversation for Recital {
-    async fn turn(&mut self, _prompt: &str, pulse: &Pulse) -> Result<Reply, AgentError> {
-        self.next_reply(pulse).await
-    }
-
-    async fn turn_owned(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
+impl Conversation for ScriptedConversation {
+    async fn turn(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
+        // Thousands of scripted plans would otherwise each hold their prompt through the delay.
         drop(prompt);
-        self.next_reply(pulse).await
-    }
-}
-
-impl Recital {
-    async fn next_reply(&mut self, pulse: &Pulse) -> Result<Reply, AgentError> {
         let number = self.given + 1;
         let turn = self.turns.get(self.given).ok_or_else(|| {
             AgentError::Failed(format!("the script has no reply for turn {number}. Add a line to it"))
@@ -122,9 +113,9 @@ mod tests {
         let pulse = Pulse::default();
         for _ in 0..2 {
             let mut conversation = script.converse(Role::plan_writer("."));
-            assert_eq!(conversation.turn("", &pulse).await.unwrap().text, "a");
-            assert_eq!(conversation.turn("", &pulse).await.unwrap().text, "b");
-            assert!(conversation.turn("", &pulse).await.unwrap_err().to_string().contains("turn 3"));
+            assert_eq!(conversation.turn("".into(), &pulse).await.unwrap().text, "a");
+            assert_eq!(conversation.turn("".into(), &pulse).await.unwrap().text, "b");
+            assert!(conversation.turn("".into(), &pulse).await.unwrap_err().to_string().contains("turn 3"));
         }
     }
 
@@ -142,7 +133,7 @@ mod tests {
         let (pulse, began) = (Pulse::default(), Instant::now());
         let silence = async { while timeout(Duration::from_secs(600), pulse.next_beat()).await.is_ok() {} };
         tokio::select! {
-            reply = conversation.turn("", &pulse) => assert_eq!(reply.unwrap().text, "a"),
+            reply = conversation.turn("".into(), &pulse) => assert_eq!(reply.unwrap().text, "a"),
             () = silence => panic!("the pulse stopped"),
         }
         assert_eq!(began.elapsed(), Duration::from_millis(3_600_500));

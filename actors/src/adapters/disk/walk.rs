@@ -12,7 +12,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio_util::sync::CancellationToken;
-use xmd_runtime::base::Yielder;
 
 use self::collector::Collector;
 use self::slice::{Job, Place};
@@ -32,7 +31,6 @@ struct Walk<C> {
     entries_seen: AtomicUsize,
     /// Fires when the call is cancelled or a slice has failed.
     stop: CancellationToken,
-    yielder: Yielder,
 }
 
 pub(super) async fn walk<C: Collector>(
@@ -46,7 +44,6 @@ pub(super) async fn walk<C: Collector>(
         collector: Mutex::new(collector),
         entries_seen: AtomicUsize::new(0),
         stop: cancel.child_token(),
-        yielder: Yielder::default(),
     });
     match walk.run(&disk.lanes).await? {
         1 => walk.finish(),

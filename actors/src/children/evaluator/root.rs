@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::future::pending;
 use std::sync::Arc;
 
-use xmd_runtime::base::{EffectError, Failure, RunningInvocation, Workers, panicked};
+use xmd_runtime::base::{EffectError, Failure, Workers, panicked};
 use xmd_runtime::check::Program;
 use xmd_runtime::eval::{self, LazyVocabulary, Settings};
 use xmd_runtime::history::{Entry, Gating, Journal, Recorder, RecorderOptions, Recording, Replay};
@@ -32,7 +32,6 @@ pub struct Root {
 
 impl Root {
     pub async fn run(self, job: Box<Job>) -> Closing {
-        let _running = RunningInvocation::begin();
         self.try_run(job).await.unwrap_or_else(|failure| (Err(failure), None))
     }
 

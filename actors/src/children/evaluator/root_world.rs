@@ -14,7 +14,7 @@ use xmd_runtime::eval::LazyVocabulary;
 use xmd_runtime::files::Lookups;
 use xmd_runtime::plan::{REQUEST_DEADLINE, slips};
 use xmd_runtime::protocol::{
-    AgentEffects, Answer, AskEffects, Budget, Command, CommandMode, CommandOutput, ControlEffects, Directory,
+    AgentEffects, Answer, AskEffects, Budget, Command, CommandMode, CommandOutput, ControlEffects, Decision, Directory,
     EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, LiveWorld, Observation, Preview, ProcessEffects,
     Profile, Question, Read, ReadEffects, ReadRequest, Report, Response, Review, Scope, Speaker, StepKind,
     SyntaxRequest, Turn, Usage, WriteEffects, WriteRequest,
@@ -215,7 +215,7 @@ impl AskEffects for RootWorld<'_> {
             (Some(_), Answer::Value(value)) => json::weight(value),
             _ => usize::MAX,
         };
-        let is_approval = matches!(&answer, Answer::Value(value) if value["decision"] == "Approve");
+        let is_approval = answer.decision() == Some(Decision::Approve);
         let approval =
             self.approvals.clone().filter(|_| is_approval).and_then(|it| Some((it, question.review.clone()?)));
         let validate = move || match &answer {

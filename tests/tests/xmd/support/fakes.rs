@@ -107,7 +107,7 @@ impl Agent for Fake {
 
 #[async_trait]
 impl Conversation for Fake {
-    async fn turn(&mut self, prompt: &str, _: &Pulse) -> Result<Reply, AgentError> {
+    async fn turn(&mut self, prompt: String, _: &Pulse) -> Result<Reply, AgentError> {
         self.note("turn");
         self.0.prompts.lock().unwrap().push(prompt.to_owned());
         let reply = self.0.replies.lock().unwrap().pop_front();

@@ -58,7 +58,7 @@ struct AcpConversation {
 
 #[async_trait]
 impl Conversation for AcpConversation {
-    async fn turn(&mut self, prompt: &str, pulse: &Pulse) -> Result<Reply, AgentError> {
+    async fn turn(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
         let session = match &mut self.session {
             Some(session) => session,
             unopened => unopened.insert(Session::open(&mut self.process, pulse).await?),

@@ -54,7 +54,7 @@ impl Rig {
     }
 
     async fn turn(&mut self, prompt: &str) -> Result<Reply, AgentError> {
-        self.conversation.turn(prompt, &Pulse::default()).await
+        self.conversation.turn(prompt.into(), &Pulse::default()).await
     }
 
     async fn only_turn(mut self) -> Result<Reply, AgentError> {
@@ -169,7 +169,7 @@ async fn each_way_to_fail_has_its_error() {
     }
     let missing = Recipe::for_command("./no/such/agent", &[]);
     let mut conversation = AcpAgent::new(missing, &Options::default()).unwrap().converse(Role::plan_writer("."));
-    assert!(matches!(conversation.turn("", &Pulse::default()).await, Err(AgentError::Unavailable(_))));
+    assert!(matches!(conversation.turn("".into(), &Pulse::default()).await, Err(AgentError::Unavailable(_))));
     conversation.close().await.unwrap();
 }
 

@@ -176,11 +176,7 @@ impl Chat {
 
 #[async_trait]
 impl Conversation for Chat {
-    async fn turn(&mut self, prompt: &str, pulse: &Pulse) -> Result<Reply, AgentError> {
-        self.turn_owned(prompt.to_owned(), pulse).await
-    }
-
-    async fn turn_owned(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
+    async fn turn(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
         let settings = &*self.settings;
         self.messages.push(Message { role: "user", content: prompt });
         let limiter = match &self.limiter {

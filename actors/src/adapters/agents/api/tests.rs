@@ -54,14 +54,14 @@ impl Server {
     async fn turn_with(&self, vendor: &'static Vendor, variable: &str, value: &str) -> Result<Reply, AgentError> {
         let options = Options { model: None, base_url: Some(self.url.clone()) };
         let api = ModelApi::new(vendor, &options, |name| (name == variable).then(|| value.into()));
-        api.converse(Role::plan_writer(".")).turn("hello", &Pulse::default()).await
+        api.converse(Role::plan_writer(".")).turn("hello".into(), &Pulse::default()).await
     }
 }
 
 /// The outcome of one turn, and the number of requests that it took.
 async fn ask(vendor: &'static Vendor, responses: Vec<String>) -> (Result<Reply, AgentError>, usize) {
     let server = Server::giving(responses).await;
-    let outcome = server.converse(vendor).turn("hello", &Pulse::default()).await;
+    let outcome = server.converse(vendor).turn("hello".into(), &Pulse::default()).await;
     assert!(!format!("{outcome:?}").contains(KEY));
     (outcome, server.requests.lock().unwrap().len())
 }
@@ -110,9 +110,9 @@ async fn each_request_holds_the_conversation_so_far() {
     for (vendor, path) in VENDORS.iter().zip(["/base/v1/messages", "/base/chat/completions"]) {
         let server = Server::giving(vec![complete(vendor, " é\n"), complete(vendor, "<think>hm</think>\nb")]).await;
         let (mut conversation, pulse) = (server.converse(vendor), Pulse::default());
-        let first = conversation.turn("1", &pulse).await.unwrap();
+        let first = conversation.turn("1".into(), &pulse).await.unwrap();
         assert_eq!((first.text.as_str(), first.usage), (" é\n", Some(Usage::new(7, 3))));
-        assert_eq!(conversation.turn("2", &pulse).await.unwrap().text, "b");
+        assert_eq!(conversation.turn("2".into(), &pulse).await.unwrap().text, "b");
         let (head, body) = &server.requests.lock().unwrap()[1];
         assert!(head.starts_with(&format!("POST {path} ")) && head.contains(KEY), "{head}");
         let said: Vec<_> = body["messages"].as_array().unwrap().iter().map(|message| &message["content"]).collect();
@@ -236,7 +236,7 @@ async fn waiting_for_a_place_is_not_silence() {
         assert!(server.requests.lock().unwrap().is_empty());
         others.clear();
     };
-    let ((), reply) = tokio::join!(wait_for_hours, conversation.turn("hello", &pulse));
+    let ((), reply) = tokio::join!(wait_for_hours, conversation.turn("hello".into(), &pulse));
     assert_eq!(reply.unwrap().text, "a");
 }
 
@@ -280,7 +280,7 @@ async fn a_stream_that_stalls_fails_the_turn() {
             pulse.next_beat().await;
             tokio::time::pause();
         };
-        let (outcome, ()) = tokio::join!(conversation.turn("hello", &pulse), skip_ahead);
+        let (outcome, ()) = tokio::join!(conversation.turn("hello".into(), &pulse), skip_ahead);
         tokio::time::resume();
         assert!(outcome.unwrap_err().to_string().contains("stalled"));
     }
@@ -294,6 +294,9 @@ async fn only_a_server_of_ones_own_goes_without_a_key() {
         let server = Server::giving(vec![complete(vendor, "a")]).await;
         let local =
             ModelApi::new(vendor, &Options::default(), |name| name.ends_with("URL").then(|| server.url.clone()));
-        assert_eq!(local.converse(Role::plan_writer(".")).turn("hello", &Pulse::default()).await.unwrap().text, "a");
+        assert_eq!(
+            local.converse(Role::plan_writer(".")).turn("hello".into(), &Pulse::default()).await.unwrap().text,
+            "a"
+        );
     }
 }

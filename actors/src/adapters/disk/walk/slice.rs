@@ -8,7 +8,7 @@ use cap_std::fs::Dir;
 use rustix::fs::FileType;
 use rustix::io::Errno;
 use tokio_util::sync::CancellationToken;
-use xmd_runtime::base::{Refusal, Yielder};
+use xmd_runtime::base::Refusal;
 
 use super::filter::Filter;
 use super::{Collector, Walk, lock};
@@ -69,7 +69,7 @@ pub(super) fn run<C: Collector>(walk: &Walk<C>, place: &Place) -> Result<(), Fil
     // Elsewhere a job may run over, or one that takes more than a slice would never finish.
     let give_up = matches!(place, Place::Lane(Lane::Short)).then_some(end);
     // A token takes a lock to be read, so each thread has its own.
-    let watch = Watch { stop: walk.stop.child_token(), give_up, yielder: walk.yielder.share() };
+    let watch = Watch { stop: walk.stop.child_token(), give_up };
     let mut slice = Slice { root, fork, watch, new_jobs: Vec::new(), entries_seen: 0 };
     loop {
         let Some(job) = lock(&walk.jobs).pop() else { break };
@@ -84,7 +84,6 @@ pub(super) fn run<C: Collector>(walk: &Walk<C>, place: &Place) -> Result<(), Fil
         if Instant::now() >= end || matches!(place, Place::Spare(core) if core.is_wanted()) {
             break;
         }
-        slice.watch.yielder.give_way();
     }
     walk.entries_seen.fetch_add(slice.entries_seen, Ordering::Relaxed);
     Ok(())
@@ -102,12 +101,10 @@ struct Slice<'a, C> {
 struct Watch {
     stop: CancellationToken,
     give_up: Option<Instant>,
-    yielder: Yielder,
 }
 
 impl Watch {
-    fn check(&mut self) -> Result<(), Stop> {
-        self.yielder.give_way();
+    fn check(&self) -> Result<(), Stop> {
         if self.stop.is_cancelled() {
             return Err(Stop::Ended(FileError::Cancelled));
         }
