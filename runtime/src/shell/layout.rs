@@ -13,6 +13,8 @@ pub struct Layout {
     pub compound_ends: Vec<usize>,
     /// After each `&`.
     pub jobs: Vec<usize>,
+    /// Each `set` command.
+    pub settings: Vec<Range<usize>>,
     /// After each `trap` command.
     pub traps: Vec<usize>,
     /// Whether anything but `echo`, `printf` and assignments runs, or a redirection is made.
@@ -114,6 +116,7 @@ impl Position {
             // A session of its own is how a process is meant to outlive the script.
             (b"&", "setsid") => {}
             (b"&", _) => layout.jobs.push(at + 1),
+            ([_, ..], "set") => layout.settings.extend(self.command.start.map(|start| start..end)),
             ([_, ..], "trap") => layout.traps.push(end),
             (b"\n" | b";", _) if self.command.fails_as_a_whole && !self.command.is_tested => {
                 layout.compound_ends.push(end)

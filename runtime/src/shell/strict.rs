@@ -3,6 +3,8 @@
 //! The shell's options do most of that, and a few insertions do the rest. None holds a line break, so the line numbers
 //! in the shell's own errors stay right.
 
+use std::ops::Range;
+
 use super::layout::Layout;
 use super::lexer;
 
@@ -58,7 +60,7 @@ fn for_bash(script: &str, layout: &Layout, environment: &mut Vec<(String, String
     if !may_go_on && !script.contains("PIPESTATUS") {
         insertions.extend(layout.compound_ends.iter().map(|at| (*at, REPEAT_STATUS.to_owned())));
     }
-    insertions.extend(stages(layout));
+    insertions.extend(for_pipefail(script, layout));
     let otherwise = if may_go_on { ":" } else { OLD_BASH_TRAP };
     format!("{BASH_OPTIONS} || {otherwise}; {}", insert(script, insertions))
 }
@@ -73,12 +75,24 @@ fn for_zsh(script: &str, layout: &Layout) -> String {
             tries(script)
         ));
     }
-    options + &insert(script, stages(layout))
+    options + &insert(script, for_pipefail(script, layout))
 }
 
 /// How many tenths of a second a job gets to end after its script. One that the script may have killed gets longer.
 fn tries(script: &str) -> u32 {
     if script.contains("kill") || script.contains("trap ") { 50 } else { 1 }
+}
+
+/// For a shell that has `pipefail`. That follows `-e`, unless the script sets it itself.
+fn for_pipefail(script: &str, layout: &Layout) -> Vec<(usize, String)> {
+    let follow = |setting: &Range<usize>| {
+        let flags = script[setting.clone()].strip_prefix("set")?.trim();
+        let sign = flags.chars().next().filter(|sign| matches!(sign, '+' | '-'))?;
+        let has_e = flags.contains('e') && flags[1..].bytes().all(|letter| letter.is_ascii_alphabetic());
+        (has_e || &flags[1..] == "o errexit").then(|| (setting.end, format!(" {sign}o pipefail ")))
+    };
+    let sets_pipefail = script.contains("pipefail");
+    layout.settings.iter().filter(|_| !sets_pipefail).filter_map(follow).chain(stages(layout)).collect()
 }
 
 fn stages(layout: &Layout) -> Vec<(usize, String)> {

@@ -400,6 +400,7 @@ fn a_script_stops_at_its_first_failure() {
     for script in [
         "false",
         "false | cat",
+        "set +e; set -e # again\nfalse | cat",
         "true | (exit 3) | cat",
         "(false; echo no)",
         "(exit 3) # last",
@@ -425,6 +426,7 @@ fn a_failure_that_is_handled_or_a_closed_pipe_stops_nothing() {
     for script in [
         "set +e\nfalse\nfalse | cat\necho y$(false)",
         "false || echo y",
+        "set +e\nfalse | echo y",
         "false &&\n(true)\n! (true)\nif (exit 3); then :; else echo $? | tr 3 y; fi",
         "f()\n{ (cat) <<E; }\ny\nE\nf",
         "if [ -z \"$(false)\" ]; then echo y; fi",
