@@ -88,6 +88,27 @@ impl Project {
         Ok(masked(text).into_owned())
     }
 
+    /// The structural check, which executes nothing. `name` is what diagnostics call the document.
+    pub fn check(&self, name: &str, text: &str) -> Report {
+        check::check(Source::new(name, text.to_owned()), &self.library())
+    }
+
+    /// The check, and what the document would do to the files as they are now. It executes and changes nothing.
+    ///
+    /// A document that fails its check has an empty preview.
+    pub fn preview(&self, name: &str, text: &str) -> Result<(Report, Preview), Failure> {
+        let program = Program::check(Document::parse(Source::new(name, text.to_owned())), &self.library());
+        let report = program.report(None);
+        if !report.passed() {
+            return Ok((report, Preview::default()));
+        }
+        let outline = check::Outline::of(&program, None, None, None);
+        let paths = outline.paths();
+        let found = inspect_directory(&self.directory, &paths, InspectRequest::MAX_BYTES);
+        let found = found.map_err(|error| Failure::Provider(error.to_string()))?;
+        Ok((report, check::preview(&outline, &paths.iter().map(ToString::to_string).zip(found).collect())))
+    }
+
     /// Changes to its files as a patch for `git apply`, with paths from the top of the repository. In a subdirectory,
     /// git silently passes over any others.
     pub fn git_patch<'a>(&self, changes: impl IntoIterator<Item = &'a FileChange>) -> String {

@@ -8,10 +8,12 @@ use std::os::unix::fs::symlink;
 use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
+use serde_json::json;
 use xmd_actors::agents::{Agent, AgentError, Conversation, Pulse, Reply, Role};
 use xmd_actors::questions::ApproveDrafts;
 use xmd_actors::{Capability, Host, Job, Profile, async_trait};
 
+use crate::support::editor::Client;
 use crate::support::{Project, assert_has};
 
 const GIT: &str = "git -c user.name=Tern -c user.email=tern@example.invalid";
@@ -261,6 +263,30 @@ fn no_marker_in_a_hidden_file_or_a_secret_variable_reaches_the_prompt_of_a_fix()
         let heard = project.read(&format!("../journal{number}"));
         assert!(heard.contains("PLAIN2") && !heard.contains("MARKER"), "{document} gave:\n{heard}");
     }
+}
+
+#[test]
+fn no_marker_in_what_an_editor_embeds_reaches_the_agent_unless_the_user_allows_it() {
+    let project = Project::new();
+    project.write(".gitignore", "local/\n").write(".xmdignore", "HR/\n").script(&[]).shell("git init -q .").ok();
+    let embed = |options: &str, uri: &str, text: &str| {
+        let mut editor = Client::start(&project, &format!("--agent-script script.jsonl {options}"));
+        let session = editor.session(&project.path(""));
+        let uri = uri.replace("ROOT/", project.path("").to_str().unwrap());
+        let prompt = json!([{"type": "text", "text": "Look"}, {"type": "resource", "resource": {"uri": uri, "text": text}}]);
+        let response = editor.call("session/prompt", json!({"sessionId": session, "prompt": prompt}));
+        editor.finish();
+        response["error"]["message"].as_str().unwrap().to_owned()
+    };
+    let hidden = [".env", "local/pay.csv", "HR/plan#L1:2", "id_rsa?symbol=key", "a/../%2Eenv", ".git/config", "../home/.netrc"];
+    for uri in hidden.map(|name| format!("file://ROOT/{name}")).into_iter().chain(["ROOT/.env".into()]) {
+        assert_has(&embed("", &uri, "MARKER"), "was not sent");
+    }
+    // The script has no reply, so these end only once their Prompt has been kept and sent.
+    assert_has(&embed("", "file://ROOT/db.yml", "port: 5432\npassword: q8MARKERz3vLm0Xw7\n"), "no reply");
+    assert_has(&embed("--read local", "file://ROOT/local/pay.csv", "ALLOWED"), "no reply");
+    let prompts = project.shell("xmd sessions --json").ok();
+    assert!(prompts.contains("5432") && prompts.contains("ALLOWED") && !prompts.contains("MARKER"), "{prompts}");
 }
 
 #[test]

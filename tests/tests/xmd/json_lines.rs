@@ -154,3 +154,20 @@ fn a_run_that_is_sure_to_meet_a_question_with_no_answer_does_not_start() {
     project.write("perhaps.md", format!("<If condition={{false}}>\n\n{ASKING}\n</If>\nDone.\n"));
     assert!(project.shell("xmd run perhaps.md").ok().contains("Done."));
 }
+
+#[test]
+fn an_answer_that_no_question_takes_is_bad_usage() {
+    let project = Project::new();
+    project.write("doc.md", "<File path=\"made\">a</File><Elicit schema={{}} as=\"wipe\" />").write("yes", "true");
+    project.shell("xmd doc.md --answer wpie=false --answers yes").fails(2, "--answer wpie: no question has that name");
+    assert!(!project.path("made").exists());
+    project.shell("xmd doc.md --answer wipe=false").ok();
+}
+
+#[test]
+fn answers_on_standard_input_may_be_utf16() {
+    let project = Project::new();
+    let answers: Vec<u8> = "\u{feff}\"früh\"\r\n2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    project.write("answers", answers).write("doc.md", "<Elicit schema={{}} as=\"a\" /><Elicit schema={{}} as=\"b\" />{a} {b}");
+    assert_eq!(project.shell("xmd doc.md --answers - < answers").ok(), "früh 2");
+}

@@ -63,7 +63,7 @@ impl Conversation for AcpConversation {
             Some(session) => session,
             unopened => unopened.insert(Session::open(&mut self.process, pulse).await?),
         };
-        session.prompt(prompt, self.process.child()?, pulse).await
+        session.prompt(&prompt, self.process.child()?, pulse).await
     }
 
     async fn close(&mut self) -> Result<(), AgentError> {
