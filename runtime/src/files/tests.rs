@@ -197,10 +197,10 @@ fn patterns_follow_the_dialect() {
 fn directories_that_cannot_contribute_are_not_wanted() {
     let asked = patterns(&["src/**/*.rs", "docs/*", "top"], &["**/target/**", "src/flat/*", "src/named"]).unwrap();
     let mut paths = PathCollector::new(asked, AccessPolicy::default());
-    for directory in ["", "src", "src/a/b", "src/flat", "src/named", "docs"] {
+    for directory in ["", "src", "src/a/b", "src/flat", "docs"] {
         assert!(paths.wants_directory(directory), "{directory}");
     }
-    for directory in ["lib", "top", "docs/deep", "src/a/target", "src/target/a"] {
+    for directory in ["lib", "top", "docs/deep", "src/a/target", "src/target/a", "src/named"] {
         assert!(!paths.wants_directory(directory), "{directory}");
     }
 }
@@ -296,7 +296,9 @@ proptest! {
         exclude in vec(any_pattern(), 0..3),
         tree in vec(vec(select(vec!["a", "b", "ab", "ba", "aab", ".a"]), 1..6), 0..60),
     ) {
-        let (included, excluded) = (oracle(&include), oracle(&exclude));
+        let directories = exclude.iter().filter(|pattern| !matches!(pattern.rsplit('/').next(), Some("*" | "**")));
+        let subtrees: Vec<_> = directories.map(|pattern| format!("{pattern}/**")).collect();
+        let (included, excluded) = (oracle(&include), oracle(&[exclude.clone(), subtrees].concat()));
         let all = tree.iter().map(|names| names.join("/"));
         let expected: BTreeSet<_> = all.filter(|path| included(path) && !excluded(path)).collect();
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use self::originals::Originals;
 use super::gate::Inspect;
-use crate::base::{Decoder, Refusal, digest};
+use crate::base::{Decoder, digest};
 use crate::files::{Encoding, FileChange, FileEntry, FileVersion, LineRange, Lookup, Presence};
 use crate::protocol::Directory;
 
@@ -113,8 +113,6 @@ pub(super) struct Ledger {
     stamps: HashMap<String, u64>,
     /// The files that were read, in any directory, with their encoding once that has been seen.
     encodings: HashMap<(Directory, String), Option<Encoding>>,
-    /// The first file that was read with U+FFFD in place of bytes that are not UTF-8.
-    lossy_read: Option<String>,
     /// The spelling under which each file was last written, by its own path. They differ only where case is folded.
     spellings: HashMap<(Directory, String), String>,
     pub originals: Originals,
@@ -162,21 +160,6 @@ impl Ledger {
 
     pub fn written_as(&self, directory: &Directory, path: &str) -> Option<String> {
         self.spellings.get(&(directory.clone(), path.to_owned())).cloned()
-    }
-
-    pub fn note_lossy_read(&mut self, path: &str) {
-        self.lossy_read.get_or_insert_with(|| path.to_owned());
-    }
-
-    /// Refuses text that would carry what a read has lost into a file or a command.
-    pub fn require_exact(&self, text: &str) -> Result<(), Refusal> {
-        let Some(path) = self.lossy_read.as_ref().filter(|_| text.contains(char::REPLACEMENT_CHARACTER)) else {
-            return Ok(());
-        };
-        Err(Refusal::failed(format!(
-            "`{path}` is not UTF-8, so it was read with U+FFFD in place of some bytes, and this text has one. Change \
-             that file with `<File.Edit>`, which keeps every other byte, or convert it first, as with `iconv`"
-        )))
     }
 
     pub fn note_text_taken(&mut self, directory: &Directory, path: String) {

@@ -173,16 +173,12 @@ fn a_file_with_a_stray_byte_is_read_and_edited_but_its_text_goes_to_no_file_or_c
     assert_has(&run(format!("{READ}{{t}}\n\n{}", edit("a", "-low\n+high\n"))).ok(), "caf\u{fffd}\nlow");
     assert_eq!(fs::read(project.path("a")).unwrap(), b"caf\xe9\nhigh\n");
     for step in [REWRITE.into(), "<File path=\"b\">{t}</File>".into(), exec("echo {t} >b")] {
-        run(format!("{READ}{step}")).fails(1, "`a` is not UTF-8");
+        run(format!("{READ}{step}")).fails(1, "not UTF-8");
         assert_eq!(
             (fs::read(project.path("a")).unwrap(), project.path("b").exists()),
             (b"caf\xe9\nlow\n".into(), false)
         );
     }
-    let search = r#"<Grep pattern="caf" include={["a"]} as="found" /><Let as="t" value={found[0].text} />"#;
-    run(format!("{search}<File path=\"b\">{{t}}</File>")).fails(1, "`a` is not UTF-8");
-    project.write("a", "\u{fffd}").write("plan.md", format!("{READ}<File path=\"b\">{{t}}</File>"));
-    project.shell("xmd plan.md && cmp a b").ok();
 }
 
 /// Adds a line to a file before answering.

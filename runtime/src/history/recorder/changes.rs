@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::{Recorder, Recording};
 use crate::base::Refusal;
-use crate::files::{Change, Edit, Lookup, Lookups, Obstacle, TextSource, Tree, WorkspacePath, total_bytes};
+use crate::files::{Change, Lookup, Lookups, Obstacle, TextSource, Tree, WorkspacePath, total_bytes};
 use crate::history::format::{self, ChangeStarted};
 use crate::history::ledger::{Fingerprint, Ledger, Transition};
 use crate::history::record::Recorded;
@@ -146,11 +146,6 @@ fn work_out(
     if directory.is_none() && names.clone().any(|name| ledger.is_changed_by_others(name, lookup)) {
         let cause = "it has changed since this run read it, and that work would be lost";
         return Err(Refusal::failed(format!("{}: {cause}. Run the document again from its start", change.cannot())));
-    }
-    match &change {
-        Change::Write { text, source: TextSource::Computed, .. } => ledger.require_exact(text)?,
-        Change::Edit(_, Edit::Replace(replacement)) => ledger.require_exact(&replacement.new)?,
-        _ => {}
     }
     let encoding = names.find_map(|name| ledger.encoding(directory, name, lookup));
     if let (Change::Write { source: source @ TextSource::Computed, .. }, Some(encoding)) = (&mut change, encoding) {

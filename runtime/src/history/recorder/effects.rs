@@ -29,12 +29,11 @@ impl ReadEffects for Recorder<'_> {
         let directory = &request.directory;
         match &request.read {
             Read::File { path, lines, optional } => {
-                let directory = directory.clone();
+                let watched = self.options.changes_files.then(|| directory.clone());
                 let (record, path, lines) =
-                    (format::FileRead::of(path, lines.as_ref(), *optional, &directory), path.clone(), lines.clone());
+                    (format::FileRead::of(path, lines.as_ref(), *optional, directory), path.clone(), lines.clone());
                 let found = self.step(record, self.live.read(request)).await?;
-                self.note_replaced_bytes(Some(&path), &directory, &found).await?;
-                if self.options.changes_files {
+                if let Some(directory) = watched {
                     self.note_read(&path, lines, &directory, &found).await?;
                 }
                 Ok(found)
@@ -42,12 +41,7 @@ impl ReadEffects for Recorder<'_> {
             Read::Glob { patterns, sizes } => {
                 self.step(format::Glob::of(patterns, *sizes, directory), self.live.read(request)).await
             }
-            Read::Grep(search) => {
-                let directory = directory.clone();
-                let found = self.step(format::Grep::of(search, &directory), self.live.read(request)).await?;
-                self.note_replaced_bytes(None, &directory, &found).await?;
-                Ok(found)
-            }
+            Read::Grep(search) => self.step(format::Grep::of(search, directory), self.live.read(request)).await,
         }
     }
 
@@ -71,9 +65,6 @@ impl ReadEffects for Recorder<'_> {
 impl ProcessEffects for Recorder<'_> {
     async fn start(&self, command: Box<Command>) -> EffectResult<()> {
         let (id, is_daemon) = (command.id, command.mode == CommandMode::Daemon);
-        if !self.is_replaying() {
-            self.ledger.borrow().require_exact(&command.code)?;
-        }
         if self.is_idle() {
             self.ledger.borrow_mut().note_step();
             self.live.start(command).await?;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Recorder, Recording};
-use crate::base::{EffectError, Failure, HistoryError, decode_slice};
-use crate::files::{FileEntry, LineRange, Lookup, Presence, WorkspacePath, total_bytes};
+use crate::base::{EffectError, Failure, HistoryError};
+use crate::files::{LineRange, Lookup, WorkspacePath, total_bytes};
 use crate::history::format::FilesSeen;
 use crate::history::ledger::{Fingerprint, Ledger};
 use crate::protocol::{Directory, InspectRequest, Observation};
@@ -35,53 +35,6 @@ impl Recorder<'_> {
             self.ledger.borrow_mut().note_read(name, lines.clone(), fingerprint.clone());
         }
         Ok(())
-    }
-
-    /// A text with U+FFFD in it may have lost bytes.
-    pub(super) async fn note_replaced_bytes(
-        &self,
-        read: Option<&WorkspacePath>,
-        directory: &Directory,
-        found: &Observation,
-    ) -> Result<(), Failure> {
-        let has_replacement = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
-        let mut paths: Vec<_> = match found {
-            Observation::Grep(matches) => {
-                let doubtful = matches.iter().filter(|found| has_replacement(&found.text));
-                doubtful.map(|found| &*found.path).collect()
-            }
-            _ => read
-                .filter(|_| found.text().is_some_and(has_replacement))
-                .map(|path| path.as_written())
-                .into_iter()
-                .collect(),
-        };
-        paths.dedup();
-        for path in paths.into_iter().filter_map(|path| WorkspacePath::parse(path).ok()) {
-            if !self.is_exact_text(&path, directory).await? {
-                self.ledger.borrow_mut().note_lossy_read(path.as_written());
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// A replay may not look, and so says no.
-    async fn is_exact_text(&self, path: &WorkspacePath, directory: &Directory) -> Result<bool, Failure> {
-        if self.replay.borrow().awaits_takeover {
-            return Ok(false);
-        }
-        let request = InspectRequest::new(vec![path.clone()], InspectRequest::MAX_BYTES);
-        let request = InspectRequest { directory: directory.clone(), ..request };
-        let lookups = self.live.inspect(request).await.map_err(EffectError::into_failure)?;
-        let bytes = total_bytes(&lookups);
-        let is_text = |lookup: &Lookup| match lookup {
-            Lookup::Found(FileEntry { presence: Presence::Read(version), .. }) => {
-                decode_slice(&version.content).is_ok()
-            }
-            _ => false,
-        };
-        self.workers.sized(bytes, move || lookups.values().any(is_text)).await
     }
 
     /// After a command or a prompt. A history keeps what that did to the files, since the run may stop at any time.
