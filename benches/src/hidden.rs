@@ -8,8 +8,8 @@ use crate::report::{self, seconds};
 use crate::{Result, fixtures};
 
 const REQUEST: &str =
-    r#"<Evaluate text='<Glob include={["**"]} />' as="result" />{result.observations[0].value.length}"#;
-const GITIGNORE: &str = r#"<Glob include={["**"]} gitignore as="paths" />{paths.length}"#;
+    r#"<Evaluate text='<Glob include={["**"]} />' as="result" /><Json value={result.observations[0].value.length} />"#;
+const GITIGNORE: &str = r#"<Glob include={["**"]} gitignore as="paths" /><Json value={paths.length} />"#;
 
 pub fn glob(xmd: &Path) -> Result {
     report::heading("hidden: a request for a Glob over 100,000 files in a git repository, against `gitignore`");

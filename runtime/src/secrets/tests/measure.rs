@@ -127,7 +127,7 @@ fn few_random_passwords_are_left_unmasked() {
     const EACH: usize = 10_000;
     let mut rng = Rng::with_seed(1);
     for (shape, most) in
-        [("<a8>", 2000), ("<a12>", 400), ("<a16>", 200), ("<p16>", 500), ("<a32>", 30), ("<h32>", 30), ("<b43>=", 30)]
+        [("<a8>", 2000), ("<a12>", 400), ("<a16>", 200), ("<p16>", 200), ("<a32>", 30), ("<h32>", 30), ("<b43>=", 30)]
     {
         let texts = (0..EACH).map(|_| format!("password: {}", generate(shape, &mut rng)));
         let missed = texts.filter(|text| masked(text) == **text).count();
