@@ -134,7 +134,7 @@ impl Agent for Listener {
 impl Conversation for Listener {
     async fn turn(&mut self, prompt: String, _: &Pulse) -> Result<Reply, AgentError> {
         let (replies, heard) = &mut *self.0.lock().unwrap();
-        heard.push_str(prompt);
+        heard.push_str(&prompt);
         Ok(Reply::new(replies.pop().unwrap_or_else(|| "# Done\n".into())))
     }
 }
