@@ -1,41 +1,191 @@
-//! Holds a run to the files that its Plan was approved with.
+//! Where a job's approval is kept or found, and the guard that holds a run to it. All of it blocks.
 
+use std::collections::HashSet;
+use std::io;
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use xmd_runtime::base::{Diagnostic, Failure};
-use xmd_runtime::syntax::{Problem, Source, Span};
+use xmd_runtime::check::{Approval, Inspection, Outline, Program, changed_since_approval, preview};
+use xmd_runtime::files::Lookups;
+use xmd_runtime::syntax::{Problem, Span};
 
-use super::Project;
-use crate::adapters::state::{Approval, ReviewedFile};
+use crate::adapters::state::{KeptApproval, Record, State, StateError, digest_of_file};
 
-/// Fails if the Plan would make a change that its reviewer never saw. This blocks.
-pub fn require_as_approved(
-    approval: &Approval,
-    source: &Source,
-    project: &Project,
-    directory: &Path,
-) -> Result<(), Failure> {
-    let mut changed: Vec<_> = approval.changed_since(directory).collect();
-    if changed.iter().any(|file| file.diff.is_some()) {
-        let (_, preview) = project.preview(&source.name, &source.text)?;
-        changed.retain(|file| file.diff.is_none() || file.has_other_diff_in(&preview));
-    }
-    if changed.is_empty() {
-        return Ok(());
-    }
-    Err(Failure::Document(changed.into_iter().map(|file| conflict(file, source)).collect()))
+/// Whether an approval is kept in the state directory, where a later run finds it by the Plan's text alone.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum KeepApproval {
+    /// It is, or planning fails. The Plan may be passed on without its lock.
+    #[default]
+    Always,
+    /// It is if that is possible. The Plan is run by the same task, or saved with its lock.
+    IfPossible,
+    /// It is not, so only its lock guards the Plan.
+    No,
 }
 
-fn conflict(ReviewedFile { path, line, diff, .. }: &ReviewedFile, source: &Source) -> Diagnostic {
-    let start = source.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
-    let span = Span::new(start, start + source.text[start..].lines().next().map_or(0, str::len));
-    let harm = if diff.is_some() {
-        "the edit would no longer make the diff that was reviewed"
-    } else {
-        "that work would be lost"
-    };
-    let message = format!("`{path}` has changed since the Plan was approved, and {harm}");
-    source.diagnostic(
-        Problem::new("changed-since-approval", span, message).hint("revise the Plan, or force the run to go on"),
-    )
+/// What a job is told about approvals.
+#[derive(Clone, Default)]
+pub struct Approvals {
+    pub state: Option<State>,
+    /// For planning and a review.
+    pub keeping: KeepApproval,
+    /// Where planning or a review leaves its record, even if it fails afterwards.
+    pub made: Option<Arc<OnceLock<Approval>>>,
+    /// For a run: the record that its own task has made.
+    pub own: Option<Arc<Approval>>,
+    /// For a run: the text of the Plan's lock.
+    pub lock: Option<String>,
+    /// For a run: whether it must be of the approved text.
+    pub is_locked: bool,
+}
+
+/// What a run is held to.
+#[derive(Default)]
+pub struct Guard {
+    /// The Prompt that the Plan was written for, if that was kept.
+    pub task: Option<String>,
+    record: Option<Record>,
+}
+
+impl Approvals {
+    /// Whether anyone has a use for the record of an approval.
+    pub fn wants_record(&self) -> bool {
+        self.state.is_some() || self.made.is_some()
+    }
+
+    /// Notes an approval that has just been given.
+    pub fn keep(&self, directory: &Path, approval: Approval, task: Option<String>) -> Result<(), Failure> {
+        let has_files = approval.paths().next().is_some();
+        let kept = match &self.state {
+            _ if !self.stores(&approval, task.is_some()) => Ok(()),
+            Some(state) => state.keep_approval(directory, &approval, task),
+            None => Err(StateError::NoHome),
+        };
+        self.hand_over(approval);
+        match kept {
+            Err(error) if has_files && self.keeping == KeepApproval::Always => {
+                let cause = format!("the approval cannot be recorded, so nothing would hold a run to it: {error}");
+                Err(Failure::Store(Arc::new(io::Error::other(cause))))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether [`keep`](Self::keep) touches the disk.
+    pub fn stores(&self, approval: &Approval, has_task: bool) -> bool {
+        self.keeping != KeepApproval::No && (has_task || approval.paths().next().is_some())
+    }
+
+    /// Finds the record of an approval that a history has replayed. The files as they are now were never reviewed, so
+    /// a record that is gone is not made anew.
+    pub fn recall(&self, directory: &Path, plan: &str) {
+        match self.state.as_ref().and_then(|state| state.approval(directory, plan).ok()?).map(|kept| kept.record) {
+            Some(Record::Approval(approval)) => self.hand_over(approval),
+            // It has no lock, and a run finds it by itself.
+            Some(Record::Files(_)) => {}
+            None => self.hand_over(Approval::of_no_files(plan)),
+        }
+    }
+
+    /// Whether a record is still awaited.
+    pub fn lacks_record(&self) -> bool {
+        self.made.as_ref().is_some_and(|made| made.get().is_none())
+    }
+
+    fn hand_over(&self, approval: Approval) {
+        if let Some(made) = &self.made {
+            made.get_or_init(|| approval);
+        }
+    }
+
+    /// Finds the record for a run in `directory`: the task's own, or else the lock, or else the state directory's.
+    ///
+    /// `force` passes over any record, whole or damaged, but does not excuse a locked run from having the approved text.
+    pub fn guard(&self, program: &Program, directory: &Path, force: bool) -> Result<Guard, Vec<Diagnostic>> {
+        let source = &program.document().source;
+        let error = |code, message: String, hint: &str| {
+            source.diagnostics_at_lines(vec![(1, Problem::new(code, Span::default(), message).hint(hint))])
+        };
+        let given = match (&self.own, self.lock.as_deref().map(str::parse::<Approval>)) {
+            (Some(own), _) => Some(Approval::clone(own)),
+            (None, Some(Ok(lock))) => Some(lock),
+            (None, Some(Err(why))) if self.is_locked || !force => {
+                let message = format!("{}.lock {why}, so what was approved is not known", source.name);
+                return Err(error("damaged-approval", message, "restore the lock, or review the Plan again"));
+            }
+            (None, _) => None,
+        };
+        if self.is_locked {
+            let no_lock = || error("no-lock", "the Plan has no lock".into(), "review the Plan, which writes one");
+            let other_texts = given.as_ref().ok_or_else(no_lock)?.other_texts(program);
+            if !other_texts.is_empty() {
+                return Err(other_texts);
+            }
+        }
+        let guard = match (given, &self.state) {
+            (Some(given), _) => self.completed(given, directory),
+            (None, None) => Guard::default(),
+            (None, Some(state)) => match state.approval(directory, &source.text) {
+                Ok(Some(KeptApproval { task, record })) => Guard { task, record: Some(record) },
+                Err(why) if program.changes_files && !force => {
+                    let message = format!("what was approved is not known: {why}");
+                    return Err(error("damaged-approval", message, "review the Plan again, or force the run to go on"));
+                }
+                Ok(None) | Err(_) => Guard::default(),
+            },
+        };
+        Ok(Guard { record: guard.record.filter(|_| !force), ..guard })
+    }
+
+    /// Where the approval was given, the state directory has the digests that its lock leaves out.
+    fn completed(&self, given: Approval, directory: &Path) -> Guard {
+        let kept = self.state.as_ref().and_then(|state| state.approval_by_digest(directory, given.plan()).ok()?);
+        let (task, record) = kept.map(|kept| (kept.task, kept.record)).unzip();
+        let whole = match record {
+            Some(Record::Approval(whole)) if whole.without_hidden_digests() == given => whole,
+            _ => given,
+        };
+        Guard { task: task.flatten(), record: Some(Record::Approval(whole)) }
+    }
+}
+
+impl Guard {
+    pub fn is_set(&self) -> bool {
+        self.record.is_some()
+    }
+
+    /// An error for each file to which the Plan would make a change that its reviewer never saw.
+    pub fn other_changes(&self, files: &InspectedFiles<'_>, own_changes: &HashSet<String>) -> Vec<Diagnostic> {
+        match &self.record {
+            None => Vec::new(),
+            Some(Record::Approval(approval)) => {
+                files.with(|inspection| approval.other_changes(inspection, own_changes))
+            }
+            Some(Record::Files(reviewed)) => {
+                let preview = preview(files.outline, files.lookups);
+                let changed = reviewed.iter().filter(|file| {
+                    !own_changes.contains(&file.path) && !file.is_as_reviewed(files.directory, &preview)
+                });
+                let problems = changed.map(|file| (file.line, changed_since_approval(&file.path, file.diff.is_none())));
+                files.program.document().source.diagnostics_at_lines(problems.collect())
+            }
+        }
+    }
+}
+
+/// A document, with what was found in `directory` at the paths that it may change.
+pub struct InspectedFiles<'a> {
+    pub program: &'a Program,
+    pub outline: &'a Outline,
+    pub lookups: &'a Lookups,
+    pub directory: &'a Path,
+}
+
+impl InspectedFiles<'_> {
+    pub fn with<T>(&self, work: impl FnOnce(Inspection<'_>) -> T) -> T {
+        let Self { program, outline, lookups, directory } = *self;
+        work(Inspection { program, outline, lookups, digest_unread: &|path| digest_of_file(&directory.join(path)) })
+    }
 }

@@ -27,7 +27,8 @@ use crate::adapters::state::{Session, State};
 use crate::adapters::stores::FileStore;
 use crate::ports::{Agent, AgentError, Files, Permissions, Questions, Store, Terminal, TokenCap};
 
-pub(crate) use self::approval::require_as_approved;
+pub use self::approval::KeepApproval;
+pub(crate) use self::approval::{Approvals, Guard, InspectedFiles};
 pub use self::checkpoint::Checkpoint;
 pub(crate) use self::events::Events;
 pub use self::invocation::{Canceller, Finished, Invocation};
@@ -63,6 +64,7 @@ pub struct Job {
 pub(crate) enum Task {
     Plan(String),
     Run { name: String, text: String },
+    Review { name: String, text: String },
     Evaluate { text: Arc<str>, allow: Vec<String>, limits: Limits },
 }
 
@@ -94,6 +96,11 @@ impl Job {
     /// Checks and runs a document. `name` is what diagnostics call it.
     pub fn run(project: impl Into<Project>, name: impl Into<String>, text: impl Into<String>) -> Self {
         Self::new(project.into(), Task::Run { name: name.into(), text: text.into() })
+    }
+
+    /// Puts a saved Plan to a reviewer. Its output is the approved source.
+    pub(crate) fn review(project: Project, name: String, text: String) -> Self {
+        Self::new(project, Task::Review { name, text })
     }
 
     /// Runs a document with its `<Test>`s, each of which is reported as an event. One that fails does not fail the job.
@@ -189,10 +196,10 @@ impl Job {
         self.history(Arc::new(FileStore::history(session.history_path())))
     }
 
-    /// Where a plan notes its approval, as a session always does, and where a run looks for one of this very text. A file
-    /// that has changed since is a conflict, if the run replaces or deletes it, or edits it with another diff.
+    /// Where a plan records its approval, as a session always does, and where a run looks for one of this very text. The
+    /// run may then change a file only if its content is as it was, or if its patch is still the same.
     pub fn approvals(mut self, state: impl Into<Option<State>>) -> Self {
-        self.wanted.approvals = state.into();
+        self.wanted.approvals.state = state.into();
         self
     }
 
@@ -243,7 +250,7 @@ impl Job {
     }
 
     /// Lets a history continue although files that it wrote have since been put back or removed. Nothing is repeated.
-    /// It also lets a Plan replace files that have changed since its [approval](Self::approvals).
+    /// It also lets a Plan change files that have changed since its [approval](Self::approvals).
     pub fn force(mut self, force: bool) -> Self {
         self.stores.force = force;
         self

@@ -21,6 +21,7 @@ static PLAN_ROOT: LazyLock<Arc<Program>> = LazyLock::new(|| {
 pub enum Prepared {
     Document { program: Arc<Program>, props: Json, is_plan: bool, target: Option<String> },
     Generated { text: Arc<str>, allow: Vec<String>, limits: Limits },
+    Review { name: String, text: String },
 }
 
 impl Prepared {
@@ -43,6 +44,7 @@ impl Prepared {
                 })
             }
             Task::Evaluate { text, allow, limits } => Ok(Self::Generated { text, allow, limits }),
+            Task::Review { name, text } => Ok(Self::Review { name, text }),
             Task::Run { name, text } => {
                 let mut document = Document::parse(Source::new(name, text));
                 if let Some(target) = target.as_ref().filter(|_| document.problems.is_empty()) {
@@ -85,6 +87,7 @@ impl Prepared {
                 )
             }
             Self::Generated { text, limits, .. } => (digest(["evaluate", text]), *limits),
+            Self::Review { text, .. } => (digest(["review", text]), REQUEST_LIMITS),
         };
         Identities::new(source, &workspace.load_vocabulary(), &workspace.files.scope(), limits)
     }

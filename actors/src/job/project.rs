@@ -1,5 +1,6 @@
 //! A working directory and the places where its components are found.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use xmd_runtime::secrets::masked;
 use xmd_runtime::syntax::target::Outline;
 use xmd_runtime::syntax::{Document, Source};
 
+use super::approval::{Approvals, InspectedFiles};
 use super::search_path::SearchPath;
 use crate::adapters::disk::{DiskComponents, Privacy, PrivateFiles, inspect_directory};
 use crate::adapters::git;
@@ -97,16 +99,35 @@ impl Project {
     ///
     /// A document that fails its check has an empty preview.
     pub fn preview(&self, name: &str, text: &str) -> Result<(Report, Preview), Failure> {
+        self.preview_as_approved(name, text, &Approvals::default())
+    }
+
+    /// The same, with a conflict for whatever would stop a run that is held to these `approvals`.
+    pub(crate) fn preview_as_approved(
+        &self,
+        name: &str,
+        text: &str,
+        approvals: &Approvals,
+    ) -> Result<(Report, Preview), Failure> {
         let program = Program::check(Document::parse(Source::new(name, text.to_owned())), &self.library());
         let report = program.report(None);
         if !report.passed() {
             return Ok((report, Preview::default()));
         }
         let outline = check::Outline::of(&program, None, None, None);
-        let paths = outline.paths();
+        let paths = outline.named_paths();
         let found = inspect_directory(&self.directory, &paths, InspectRequest::MAX_BYTES);
         let found = found.map_err(|error| Failure::Provider(error.to_string()))?;
-        Ok((report, check::preview(&outline, &paths.iter().map(ToString::to_string).zip(found).collect())))
+        let lookups = paths.iter().map(ToString::to_string).zip(found).collect();
+        let mut preview = check::preview(&outline, &lookups);
+
+        let directory = self.directory.canonicalize().unwrap_or_else(|_| self.directory.clone());
+        let files = InspectedFiles { program: &program, outline: &outline, lookups: &lookups, directory: &directory };
+        preview.conflicts.extend(match approvals.guard(&program, &directory, false) {
+            Ok(guard) => guard.other_changes(&files, &HashSet::new()),
+            Err(errors) => errors,
+        });
+        Ok((report, preview))
     }
 
     /// Changes to its files as a patch for `git apply`, with paths from the top of the repository. In a subdirectory,

@@ -6,9 +6,9 @@ use tokio::task::spawn_blocking;
 use xmd_runtime::base::{Failure, NoPlan, panicked};
 use xmd_runtime::protocol::{Event, RunReport};
 
-use super::{Checkpoint, Events, Finished, Job, Rehearsal, RunLog, Sandboxing, Task};
+use super::{Approvals, Checkpoint, Events, Finished, Job, Rehearsal, RunLog, Sandboxing, Task};
 use crate::adapters::sandbox::Sandbox;
-use crate::adapters::state::{Session, State};
+use crate::adapters::state::Session;
 
 /// Which of these the host asked for.
 #[derive(Clone, Default)]
@@ -17,7 +17,7 @@ pub struct WantedServices {
     pub checkpoint: Option<Checkpoint>,
     pub task: Option<String>,
     pub session: Option<Session>,
-    pub approvals: Option<State>,
+    pub approvals: Approvals,
     pub sandbox: Option<Sandbox>,
     pub rehearses: bool,
     /// Where the invocation's handle finds the report.

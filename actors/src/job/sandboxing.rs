@@ -62,7 +62,7 @@ impl Sandboxing {
     pub fn of(job: &Job) -> Option<Arc<Self>> {
         let sandbox = job.wanted.sandbox.clone().or_else(|| job.wanted.rehearses.then(Sandbox::new))?;
         let purpose = match (&job.task, job.wanted.rehearses) {
-            (Task::Plan(_), _) => Purpose::Planning,
+            (Task::Plan(_) | Task::Review { .. }, _) => Purpose::Planning,
             (_, false) => Purpose::Run,
             (Task::Run { text, .. }, true) => Purpose::Rehearsal { source: text.clone() },
             (Task::Evaluate { text, .. }, true) => Purpose::Rehearsal { source: text.to_string() },

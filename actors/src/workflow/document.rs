@@ -3,6 +3,11 @@
 use std::path::PathBuf;
 
 use serde_json::{Map, Value as Json};
+use xmd_runtime::base::Failure;
+use xmd_runtime::protocol::{Preview, Report};
+
+use crate::adapters::state::State;
+use crate::job::{Approvals, Project};
 
 /// A document to run, with what is known about it. Its text is trusted.
 #[derive(Debug, Clone, Default)]
@@ -12,6 +17,8 @@ pub struct Document {
     pub name: String,
     /// Its source.
     pub text: String,
+    /// The text of its lock, which holds it to the change that was approved.
+    pub lock: Option<String>,
     /// The one section to run, as it is written after `#`.
     pub target: Option<String>,
     /// The root props.
@@ -31,5 +38,15 @@ impl Document {
     /// The whole of a document that takes no props.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self { name: name.into(), text: text.into(), ..Self::default() }
+    }
+
+    /// Its [preview](Project::preview), with a conflict for whatever would stop a run that is held to its approval.
+    /// `is_locked` stands for the option `locked`. This blocks.
+    pub fn preview(&self, project: &Project, is_locked: bool) -> Result<(Report, Preview), Failure> {
+        project.preview_as_approved(&self.name, &self.text, &self.approvals(is_locked))
+    }
+
+    pub(super) fn approvals(&self, is_locked: bool) -> Approvals {
+        Approvals { state: State::of_user().ok(), lock: self.lock.clone(), is_locked, ..Approvals::default() }
     }
 }

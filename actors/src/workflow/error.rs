@@ -62,6 +62,8 @@ pub enum OptionError {
     ModelOfCommand,
     /// `undo_on_failure` is set, and `checkpoint` is false.
     UndoWithoutCheckpoint,
+    /// `locked` is set, and only one section is to run.
+    LockedSection,
     /// `answer` has a name that no question of the document has.
     UnknownAnswer {
         /// The name.
@@ -89,6 +91,9 @@ impl OptionError {
             Self::UndoWithoutCheckpoint => {
                 let [undo, checkpoint] = ["undo_on_failure", "checkpoint"].map(spelled);
                 format!("{undo} needs a checkpoint. Leave {checkpoint} out")
+            }
+            Self::LockedSection => {
+                format!("{} runs a Plan whole, as it was approved. Leave the section out", spelled("locked"))
             }
             Self::UnknownAnswer { name, known } => {
                 let next_step = match known.is_empty() {

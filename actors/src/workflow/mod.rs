@@ -31,3 +31,5 @@ pub use self::settings::Settings;
 pub use self::step::Step;
 pub use self::task::Task;
 pub use self::test_files::find_tests;
+pub use crate::adapters::stores::{PlanFile, PlanFileError};
+pub use crate::job::KeepApproval;

@@ -6,7 +6,7 @@ use xmd_runtime::protocol::{Event, Phase, RunReport, Usage};
 use crate::adapters::state::Session;
 use crate::job::{Finished, Rehearsal};
 
-/// What planning came to.
+/// What planning, or the review of a saved Plan, came to.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Planned {
@@ -14,6 +14,8 @@ pub struct Planned {
     pub outcome: Result<String, Failure>,
     /// The draft that this step had approved. Beside a failure, this is its only copy.
     pub approved: Option<String>,
+    /// The text of its lock, to be saved beside it. An approval from a state directory of format 1 has none.
+    pub lock: Option<String>,
     /// Whether the approval was given to an earlier command, whose Plan may have run already.
     pub is_replayed: bool,
     /// Whether the Plan is to be rehearsed before it runs.

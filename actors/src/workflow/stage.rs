@@ -1,5 +1,9 @@
 //! How far a task has come, and which steps may follow from there.
 
+use std::sync::Arc;
+
+use xmd_runtime::check::Approval;
+
 use super::document::Document;
 use super::options::Options;
 use crate::adapters::state::{FailedRun, Session};
@@ -12,6 +16,8 @@ pub(super) struct Plan {
     /// The options that it was approved under, such as its sandbox.
     pub kept: Options,
     pub session: Option<Session>,
+    /// Set if this task saw it approved. Unlike its lock, it has the digests of hidden files.
+    pub approval: Option<Arc<Approval>>,
 }
 
 #[derive(Default)]

@@ -7,8 +7,13 @@ use xmd_actors::workflow::Ran;
 use xmd_actors::{Failure, HistoryError, Identity};
 
 pub const CHOOSING_AGENTS: &str = "--agent NAME, --model NAME and --base-url URL choose the agent and its model";
+pub const NO_REVIEWER: &str =
+    "there is no terminal to review the Plan at. Pass --yes to approve it unseen, or --answers FILE";
 pub const ANSWERING: &str =
     "there is no terminal to ask at. Pass --answer NAME=JSON or --answers FILE, or --yes for a review";
+
+/// The codes of a Plan whose lock is missing, damaged or for another text.
+const NEED_A_REVIEW: [&str; 3] = ["no-lock", "damaged-approval", "other-text"];
 
 /// The flag for an option of the library.
 pub fn flag(option: &str) -> String {
@@ -25,7 +30,10 @@ pub fn after_failure(failure: &Failure) -> Option<&'static str> {
             Some("--search and --no-search change the authority")
         }
         Failure::Document(problems) if problems.iter().any(|problem| problem.code == "changed-since-approval") => {
-            Some("plan again with --from, or pass --force to go on")
+            Some("see what it would do now with `xmd review PLAN`, plan again with --from, or pass --force to go on")
+        }
+        Failure::Document(problems) if problems.iter().any(|problem| NEED_A_REVIEW.contains(&&*problem.code)) => {
+            Some("`xmd review PLAN` shows what it would do, and writes its lock anew")
         }
         Failure::Document(problems) if problems.iter().any(|problem| problem.code == "sandbox-network") => {
             Some("pass --allow-net to give the sandbox the network")

@@ -1,11 +1,11 @@
 //! Hands over an approved Plan. It cost minutes and money, so if it cannot go where it should, it is kept elsewhere.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, IsTerminal, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::path::Path;
 
 use xmd_actors::visible;
+use xmd_actors::workflow::PlanFile;
 
 use super::ending::Ending;
 use super::interrupt::Interrupts;
@@ -36,35 +36,25 @@ fn directory_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-pub fn to_file(plan: &str, path: &Path) -> Result<(), String> {
-    create_whole(plan, path).map_err(|error| format!("{} cannot be written: {error}. {}", path.display(), rescue(plan)))
+/// Refuses, before any work, a path at which a Plan and its lock cannot be made.
+pub fn require_free_for_plan(path: &Path) -> Result<(), String> {
+    require_free(path)?;
+    PlanFile::new(path).require_free().map_err(|error| error.to_string())
 }
 
-/// Half a Plan would run as if it were whole, so the file gets its name only once it is complete.
-fn create_whole(plan: &str, path: &Path) -> io::Result<()> {
-    let fill = |mut file: &File| file.write_all(plan.as_bytes()).and_then(|()| file.sync_all());
-    let as_umask_allows = Permissions::from_mode(0o666);
-    let unnamed =
-        tempfile::Builder::new().prefix(".xmd-").permissions(as_umask_allows).tempfile_in(directory_of(path))?;
-    fill(unnamed.as_file())?;
-    match unnamed.persist_noclobber(path).map_err(io::Error::from) {
-        // Some file systems have neither hard links nor a rename that refuses to replace.
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
-            fill(&File::create_new(path)?).inspect_err(|_| drop(fs::remove_file(path)))
-        }
-        named => named.map(drop),
-    }
+pub fn to_file(plan: &str, lock: Option<&str>, path: &Path) -> Result<(), String> {
+    PlanFile::new(path).create(plan, lock).map_err(|error| format!("{error}. {}", rescue(plan, lock)))
 }
 
-pub async fn to_stdout(plan: &str, interrupts: &Interrupts) -> Result<(), Ending> {
+pub async fn to_stdout(plan: &str, lock: Option<&str>, interrupts: &Interrupts) -> Result<(), Ending> {
     let is_terminal = io::stdout().is_terminal();
     let shown = if is_terminal { visible(plan) } else { plan.into() };
     match interrupts.during(write(tokio::io::stdout(), &shown)).await {
         Ok(()) if is_terminal && !plan.ends_with('\n') => say(""),
         Ok(()) => {}
-        Err(Ending::Failed(why)) => return Err(Ending::Failed(format!("{why}. {}", rescue(plan)))),
+        Err(Ending::Failed(why)) => return Err(Ending::Failed(format!("{why}. {}", rescue(plan, lock)))),
         Err(ending) => {
-            complain(&format!("the output was not read to its end. {}", rescue(plan)));
+            complain(&format!("the output was not read to its end. {}", rescue(plan, lock)));
             return Err(if matches!(ending, Ending::ClosedPipe) { Ending::Status(1) } else { ending });
         }
     }
@@ -72,14 +62,8 @@ pub async fn to_stdout(plan: &str, interrupts: &Interrupts) -> Result<(), Ending
 }
 
 /// Keeps the Plan wherever there is room, and says where.
-pub fn rescue(plan: &str) -> String {
-    let save = |directory: PathBuf| -> io::Result<PathBuf> {
-        let mut file = tempfile::Builder::new().prefix("xmd-plan-").suffix(".md").tempfile_in(directory)?;
-        file.write_all(plan.as_bytes())?;
-        Ok(file.keep()?.1)
-    };
-    let places = [Some(std::env::temp_dir()), std::env::home_dir(), Some(".".into())];
-    match places.into_iter().flatten().find_map(|directory| save(directory).ok()) {
+pub fn rescue(plan: &str, lock: Option<&str>) -> String {
+    match PlanFile::rescue(plan, lock) {
         Some(path) => format!("The Plan is saved in {}", path.display()),
         None => format!("It could not be saved anywhere, so here it is:\n\n{plan}"),
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use xmd_actors::agents::Script;
 use xmd_actors::files::decode;
-use xmd_actors::workflow::{Options, Policy};
+use xmd_actors::workflow::{Document, Options, PlanFile, Policy};
 
 use super::ending::Ending;
 use super::threads::blocking;
@@ -35,6 +35,15 @@ pub async fn text(path: &Path) -> Result<String, Ending> {
     }
     let path = path.to_owned();
     blocking(move || blocking_text(&path)).await
+}
+
+/// The document in a file, with the lock beside it, or the one on standard input for `-`.
+pub async fn document(path: &Path) -> Result<Document, Ending> {
+    let mut document = Document::new(name(path), text(path).await?);
+    if !is_stdin(path) {
+        document.lock = PlanFile::new(path).read_lock().map_err(Ending::failed)?;
+    }
+    Ok(document)
 }
 
 pub fn blocking_text(path: &Path) -> Result<String, Ending> {

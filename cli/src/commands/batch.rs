@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use xmd_actors::questions::{Answer, Question};
-use xmd_actors::workflow::{Responder, Task, Update};
+use xmd_actors::workflow::{KeepApproval, Responder, Task, Update};
 use xmd_actors::{Event, Failure, Host, TokenCap, visible};
 
 use super::batch_file::{self, Line};
@@ -38,6 +38,8 @@ struct Row {
     id: Json,
     status: Status,
     plan: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lock: Option<String>,
     requests: u32,
     error: Option<String>,
     #[serde(skip)]
@@ -83,9 +85,9 @@ pub async fn plan_all(
                 new.insert(policy)
             }
         };
+        let keeping = keeping(&line, setup.approves());
         let policy = policy.clone().records(line.journal.take(), line.history.take());
-        // Under `--yes` nobody sees a diff that a later run could be held to.
-        let task = setup.task(&batch.host, policy).note_approvals(!setup.approves());
+        let task = setup.task(&batch.host, policy).keep_approvals(keeping);
         plans.push(batch.plan(task, line));
     }
     let is_verbose = setup.policy.options().verbose == Some(true);
@@ -96,6 +98,15 @@ pub async fn plan_all(
     }
 }
 
+/// A file for each of many thousands of plans would cost more than the planning, so there the row's lock has to do.
+fn keeping(line: &Line, is_unattended: bool) -> KeepApproval {
+    match line {
+        Line { output: Some(_), .. } => KeepApproval::IfPossible,
+        Line { history: None, .. } if is_unattended => KeepApproval::No,
+        _ => KeepApproval::Always,
+    }
+}
+
 impl Batch {
     async fn plan(&self, mut task: Task, line: Line) -> Row {
         let mut details = Vec::new();
@@ -103,7 +114,15 @@ impl Batch {
             Ok(step) => step,
             Err(error) => {
                 let error = Some(error.to_string());
-                return Row { id: line.id, status: Status::Failed, plan: None, requests: 0, error, details };
+                return Row {
+                    id: line.id,
+                    status: Status::Failed,
+                    plan: None,
+                    lock: None,
+                    requests: 0,
+                    error,
+                    details,
+                };
             }
         };
         if self.stopping.is_cancelled() {
@@ -124,14 +143,21 @@ impl Batch {
         }
         let planned = Box::pin(step.outcome()).await;
         let (status, error) = match &planned.outcome {
-            Ok(plan) => match line.output.map(|path| deliver(plan, &path)) {
+            Ok(plan) => match line.output.map(|path| deliver(plan, planned.lock.as_deref(), &path)) {
                 Some(Err(unwritten)) => (Status::Failed, Some(unwritten)),
                 _ => (Status::Approved, None),
             },
             Err(failure @ Failure::NoPlan(_)) => (Status::Stopped, Some(failure.to_string())),
-            Err(failure) => (Status::Failed, Some(failure.to_string())),
+            Err(failure) => match &planned.approved {
+                Some(draft) if matches!(failure, Failure::Store(_)) => {
+                    (Status::Failed, Some(format!("{failure}. {}", delivery::rescue(draft, planned.lock.as_deref()))))
+                }
+                _ => (Status::Failed, Some(failure.to_string())),
+            },
         };
-        Row { id: line.id, status, plan: planned.outcome.ok(), requests: planned.cost.requests, error, details }
+        let plan = planned.outcome.ok();
+        let lock = planned.lock.filter(|_| plan.is_some());
+        Row { id: line.id, status, plan, lock, requests: planned.cost.requests, error, details }
     }
 
     /// Prints each row as it comes, opens each review in turn, and gives the worst status.
@@ -200,13 +226,13 @@ impl Batch {
 impl Row {
     fn rescue(&self) {
         if let Some(plan) = &self.plan {
-            complain(&format!("plan {} was not printed. {}", self.id, delivery::rescue(plan)));
+            complain(&format!("plan {} was not printed. {}", self.id, delivery::rescue(plan, self.lock.as_deref())));
         }
     }
 }
 
 /// A plan that has a history may have delivered the same text in an earlier batch.
-fn deliver(plan: &str, path: &Path) -> Result<(), String> {
+fn deliver(plan: &str, lock: Option<&str>, path: &Path) -> Result<(), String> {
     let is_there = path.is_file() && std::fs::read(path).is_ok_and(|there| there == plan.as_bytes());
-    if is_there { Ok(()) } else { delivery::to_file(plan, path) }
+    if is_there { Ok(()) } else { delivery::to_file(plan, lock, path) }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
+use xmd_actors::workflow::PlanFile;
 
 use super::plan::require_prompt;
 use crate::base::{Ending, delivery, input};
@@ -43,7 +44,8 @@ pub fn parse(name: &str, text: &str) -> Result<Vec<Line>, Ending> {
                 .for_each(|path| *path = cwd.join(&path));
         }
         let is_taken = |path: &&PathBuf| !paths.insert(std::path::absolute(path).unwrap_or_default());
-        let taken = [&line.output, &line.journal, &line.history].into_iter().flatten().find(is_taken);
+        let lock = line.output.as_ref().map(|output| PlanFile::new(output).lock_path());
+        let taken = [&line.output, &lock, &line.journal, &line.history].into_iter().flatten().find(is_taken);
         if let Err(why) = require_prompt(&line.prompt) {
             return fault(why);
         } else if !line.id.is_string() && !line.id.is_number() {
@@ -54,7 +56,8 @@ pub fn parse(name: &str, text: &str) -> Result<Vec<Line>, Ending> {
             return fault(&format!("{} is used twice. Give each file its own path", path.display()));
         }
         // A plan that has a history may have delivered its output in an earlier batch.
-        let require_output = if line.history.is_some() { delivery::require_directory } else { delivery::require_free };
+        let require_output =
+            if line.history.is_some() { delivery::require_directory } else { delivery::require_free_for_plan };
         let usable = (line.output.as_deref().map_or(Ok(()), require_output))
             .and(line.journal.as_deref().map_or(Ok(()), delivery::require_free))
             .and(line.history.as_deref().map_or(Ok(()), delivery::require_directory));

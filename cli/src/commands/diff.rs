@@ -11,8 +11,8 @@ use crate::base::{Ending, input, print, rendered, say};
 use crate::terminal::{Look, patch};
 
 pub async fn diff(options: Diff) -> Result<(), Ending> {
-    let (name, text) = (input::name(&options.document), input::text(&options.document).await?);
-    let (report, preview) = options.components.options().project(".")?.preview(&name, &text)?;
+    let document = input::document(&options.document).await?;
+    let (report, preview) = document.preview(&options.components.options().project(".")?, options.locked)?;
     let is_process = |action: &&Action| matches!(action.kind, ActionKind::Command | ActionKind::Prompt);
     let commands: Vec<_> = report.actions.iter().filter(is_process).collect();
     let diagnostics = [&report.diagnostics[..], &preview.conflicts].concat();
@@ -28,7 +28,7 @@ pub async fn diff(options: Diff) -> Result<(), Ending> {
             true => patch::stat(&preview.changes, Look::of_stdout()),
             false => patch_for_stdout(&preview),
         })?;
-        not_in_the_patch(&name, &preview, &commands).iter().for_each(|line| say(&visible(line)));
+        not_in_the_patch(&document.name, &preview, &commands).iter().for_each(|line| say(&visible(line)));
         if !diagnostics.is_empty() {
             say(&rendered(&diagnostics));
         }

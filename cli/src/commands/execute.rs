@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 use xmd_actors::Failure;
 use xmd_actors::report::RunReport;
-use xmd_actors::workflow::{Ran, Step};
+use xmd_actors::workflow::{PlanFile, Ran, Step};
 
 use crate::args::{Records, Recovery};
 use crate::base::{Ending, advice, complain, delivery, say};
@@ -38,7 +38,9 @@ pub struct Executed {
 pub fn require_report_file(recovery: &Recovery, records: &Records, document: Option<&Path>) -> Result<(), Ending> {
     let Some(report) = &recovery.report else { return Ok(()) };
     let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let mut others = [document, records.journal.as_deref(), records.history.as_deref()].into_iter().flatten();
+    let lock = document.map(|document| PlanFile::new(document).lock_path());
+    let mut others =
+        [document, lock.as_deref(), records.journal.as_deref(), records.history.as_deref()].into_iter().flatten();
     if report.is_dir() || report == Path::new("-") || others.any(|other| place(other) == place(report)) {
         return Err(Ending::Usage(format!("--report {}: give the report a file of its own", report.display())));
     }

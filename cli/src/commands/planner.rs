@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use xmd_actors::state::Session;
-use xmd_actors::workflow::{KeepSession, Task};
+use xmd_actors::workflow::{KeepApproval, KeepSession, PlanFile, Planned, Task};
 
 use super::choices::{self, Next};
 use super::execute::{Executed, Kind, Showing, execute, require_report_file};
@@ -34,6 +34,7 @@ pub struct Planner<'a> {
 
 struct Approved {
     plan: String,
+    lock: Option<String>,
     session: Option<Session>,
     is_replayed: bool,
     rehearses: bool,
@@ -44,8 +45,12 @@ impl Approved {
     fn left_after(&self, ending: Ending) -> Ending {
         ending.and_then_say(match &self.session {
             Some(session) => format!("the Plan is kept. Print it with: xmd sessions show {}", session.name),
-            None => delivery::rescue(&self.plan),
+            None => self.rescue(),
         })
+    }
+
+    fn rescue(&self) -> String {
+        delivery::rescue(&self.plan, self.lock.as_deref())
     }
 }
 
@@ -61,7 +66,9 @@ impl<'a> Planner<'a> {
             require_own_file(path, flags)?;
         }
         require_report_file(&flags.recovery, &flags.records, None)?;
-        let task = setup.task_here(&small_host()?);
+        let is_printed = !flags.run && flags.output().is_none();
+        let keeping = if is_printed { KeepApproval::Always } else { KeepApproval::IfPossible };
+        let task = setup.task_here(&small_host()?).keep_approvals(keeping);
         Ok(Self { flags, line, setup, task, session_name: flags.session.clone() })
     }
 
@@ -71,7 +78,7 @@ impl<'a> Planner<'a> {
             approved = self.rehearse(approved).await?;
         }
         if let Some(path) = self.flags.output() {
-            delivery::to_file(&approved.plan, path).map_err(Ending::Failed)?;
+            delivery::to_file(&approved.plan, approved.lock.as_deref(), path).map_err(Ending::Failed)?;
             self.task.saved_as(input::name(path));
         }
         match self.flags.output() {
@@ -115,14 +122,17 @@ impl<'a> Planner<'a> {
         let failure = match planned.outcome {
             // A Plan that was approved just before an interrupt must not be lost to it.
             Ok(plan) => {
-                console.json.iter_mut().for_each(|json| json.approved(&plan));
-                let is_replayed = planned.is_replayed;
-                return Ok(Approved { plan, session: planned.session, is_replayed, rehearses: planned.rehearses });
+                console.json.iter_mut().for_each(|json| json.approved(&plan, planned.lock.as_deref()));
+                let Planned { lock, session, is_replayed, rehearses, .. } = planned;
+                return Ok(Approved { plan, lock, session, is_replayed, rehearses });
             }
             Err(failure) => failure,
         };
         if let Some(draft) = planned.approved {
-            complain(&format!("planning failed after the approval. {}", delivery::rescue(&draft)));
+            complain(&format!(
+                "planning failed after the approval. {}",
+                delivery::rescue(&draft, planned.lock.as_deref())
+            ));
         }
         let ending = Ending::of_step(failure, cut_short);
         if !can_resume {
@@ -171,7 +181,7 @@ impl<'a> Planner<'a> {
                 } else if is_in_file || approved.session.is_some() {
                     ending
                 } else {
-                    ending.and_then_say(delivery::rescue(&approved.plan))
+                    ending.and_then_say(approved.rescue())
                 }
             };
             if !can_be_fixed {
@@ -201,7 +211,7 @@ impl<'a> Planner<'a> {
         if is_watched {
             say("");
         }
-        delivery::to_stdout(&approved.plan, &self.setup.console.interrupts).await?;
+        delivery::to_stdout(&approved.plan, approved.lock.as_deref(), &self.setup.console.interrupts).await?;
         if is_watched && io::stdout().is_terminal() {
             say(&match &approved.session {
                 Some(session) => {
@@ -215,14 +225,14 @@ impl<'a> Planner<'a> {
 }
 
 fn require_own_file(output: &Path, flags: &Planning) -> Result<(), Ending> {
-    let absolute = std::path::absolute(output).ok();
-    let mut others = [&flags.records.journal, &flags.records.history, &flags.recovery.report].into_iter().flatten();
-    if others.any(|other| std::path::absolute(other).ok() == absolute) {
-        let path = absolute.unwrap_or_default();
+    let own = [output.to_owned(), PlanFile::new(output).lock_path()].map(|path| std::path::absolute(path).ok());
+    let others = [&flags.records.journal, &flags.records.history, &flags.recovery.report].into_iter().flatten();
+    let mut others = others.filter_map(|other| std::path::absolute(other).ok());
+    if let Some(path) = others.find(|other| own.iter().flatten().any(|own| own == other)) {
         return Err(Ending::Usage(format!(
             "{} cannot hold both the Plan and its records. Give each a path",
             path.display()
         )));
     }
-    delivery::require_free(output).map_err(Ending::Failed)
+    delivery::require_free_for_plan(output).map_err(Ending::Failed)
 }

@@ -61,11 +61,10 @@ async fn read(flags: &Run) -> Result<Document, Ending> {
             "the document and --answers cannot both come from standard input. Put one in a file",
         ));
     }
-    let text = input::text(&path).await?;
-    if input::is_stdin(&path) && text.trim().is_empty() {
+    let mut document = input::document(&path).await?;
+    if input::is_stdin(&path) && document.text.trim().is_empty() {
         return Err(Ending::failed("standard input was empty, so there is nothing to run"));
     }
-    let mut document = Document::new(input::name(&path), text);
     document.target = target;
     Ok(document)
 }

@@ -24,7 +24,7 @@ pub async fn sessions(Sessions { action, json }: Sessions) -> Result<(), Ending>
                 ),
             };
             let plan = plan.ok_or_else(|| Ending::Failed(format!("{missing}. `xmd sessions` lists them")))?;
-            delivery::to_stdout(&plan, &Interrupts::listen(None)?).await
+            delivery::to_stdout(&plan, None, &Interrupts::listen(None)?).await
         }
         Some(SessionsAction::Remove { names, all }) => {
             let listed = state.sessions(".")?;

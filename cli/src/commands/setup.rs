@@ -7,7 +7,7 @@ use xmd_actors::workflow::{Options, Policy, Task};
 use xmd_actors::{Host, TokenCap};
 
 use crate::args::Common;
-use crate::base::{Ending, Interrupts, input};
+use crate::base::{Ending, Interrupts, advice, input};
 use crate::terminal::{Asker, Console, JsonReporter, Tty};
 
 pub struct Setup<'a> {
@@ -41,8 +41,11 @@ impl<'a> Setup<'a> {
 
     /// Refuses before the first turn if no draft could ever be approved.
     pub fn require_reviewer(&self) -> Result<(), Ending> {
-        let advice = "there is no terminal to review the Plan at. Pass --yes to approve it unseen, or --answers FILE";
-        if self.approves() || self.console.asker.can_ask().reviews { Ok(()) } else { Err(Ending::usage(advice)) }
+        if self.approves() || self.console.asker.can_ask().reviews {
+            Ok(())
+        } else {
+            Err(Ending::usage(advice::NO_REVIEWER))
+        }
     }
 
     pub fn approves(&self) -> bool {

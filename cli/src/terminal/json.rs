@@ -42,6 +42,9 @@ pub enum Line {
 pub struct Results {
     /// The last Plan that was approved.
     pub plan: Option<String>,
+    /// The text of its lock.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lock: Option<String>,
     /// What the document returned, if it declares `returns`.
     pub value: Option<Json>,
     /// What the last run did.
@@ -67,8 +70,9 @@ impl JsonReporter {
         }
     }
 
-    pub fn approved(&mut self, plan: &str) {
+    pub fn approved(&mut self, plan: &str, lock: Option<&str>) {
         self.results.plan = Some(plan.to_owned());
+        self.results.lock = lock.map(str::to_owned);
     }
 
     /// Prints what a run changed.
@@ -87,11 +91,12 @@ impl JsonReporter {
     pub fn finish(self, ending: Option<&Ending>) -> i32 {
         let status = ending.map_or(0, Ending::status);
         let unrun_plan = self.results.plan.clone().filter(|_| self.results.report.is_none());
+        let lock = self.results.lock.clone();
         let last = json_line(&Line::Finished { status, error: ending.map(Ending::error), results: self.results });
         let printed = within(ending.map_or(Duration::MAX, Ending::patience), move || print(last));
         let Err(unprinted) = printed.unwrap_or(Err(Ending::ClosedPipe)) else { return status };
         if let Some(plan) = unrun_plan {
-            complain(&format!("the output was not read to its end. {}", delivery::rescue(&plan)));
+            complain(&format!("the output was not read to its end. {}", delivery::rescue(&plan, lock.as_deref())));
         }
         if status == 0 { unprinted.report() } else { status }
     }

@@ -1,6 +1,7 @@
 //! What can be known of a document without running it: its problems, its actions and its preview.
 
 mod actions;
+mod approval;
 mod bindings;
 mod component;
 mod destinations;
@@ -14,6 +15,7 @@ mod questions;
 mod resolver;
 mod skipped;
 mod steps;
+mod targets;
 mod walker;
 
 use std::collections::{HashMap, HashSet};
@@ -26,9 +28,11 @@ use crate::catalog::Library;
 use crate::protocol::{Profile, Report};
 use crate::syntax::{Document, Problem, Source, Span};
 
+pub use self::approval::{Approval, Inspection, LockError, changed_since_approval};
 pub(crate) use self::outline::fixed_content;
 pub use self::outline::{Outline, Position};
 pub use self::preview::{preview, preview_until, without_secrets};
+pub use self::targets::outdated_reads;
 
 pub(crate) use self::graph::{MAX_COMPONENT_DEPTH, recursion, too_deep};
 

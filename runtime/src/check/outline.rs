@@ -85,6 +85,11 @@ impl Outline {
         if !self.0.iter().any(|item| matches!(item, Item::Known(_))) {
             return Vec::new();
         }
+        self.named_paths()
+    }
+
+    /// Every path that is known, each once, even if what happens to it is not.
+    pub fn named_paths(&self) -> Vec<WorkspacePath> {
         let paths = self.0.iter().flat_map(|item| match item {
             Item::Known(known) => known.change.paths().collect(),
             Item::Unknown(_, paths) => paths.iter().collect(),

@@ -1,4 +1,4 @@
-//! Stops a run whose changes cannot be made, before it has done anything.
+//! Stops a run whose changes cannot be made or are not the approved ones, before it has done anything.
 
 use super::{RenderContext, Stop};
 use crate::base::{Diagnostic, Failure};
@@ -16,6 +16,9 @@ impl RenderContext<'_> {
     pub(super) async fn preflight(self, next: &Node) -> Result<(), Stop> {
         let run = self.run;
         run.awaits_preflight.set(false);
+        let world = run.world().await;
+        world.require_approved_change(world.changed_files()).await?;
+
         let callers = std::iter::successors(self.invocation, |invocation| invocation.caller.invocation);
         let from: Position =
             std::iter::once(next.span().start).chain(callers.map(|invocation| invocation.element.span.start)).collect();
@@ -27,7 +30,7 @@ impl RenderContext<'_> {
         if paths.is_empty() {
             return Ok(());
         }
-        let lookups = run.world().await.inspect(InspectRequest::new(paths, InspectRequest::MAX_BYTES)).await?;
+        let lookups = world.inspect(InspectRequest::new(paths, InspectRequest::MAX_BYTES)).await?;
         let mut conflicts = run.workers.run(move || preview(&outline, &lookups).conflicts).await?;
         conflicts.retain(Diagnostic::is_error);
         if conflicts.is_empty() { Ok(()) } else { Err(Failure::Document(conflicts).into()) }

@@ -49,6 +49,10 @@ impl FileVersion {
     pub fn new(kind: FileKind, content: impl Into<Arc<[u8]>>) -> Self {
         Self { kind, content: content.into() }
     }
+
+    pub(crate) fn is_link(&self) -> bool {
+        self.kind == FileKind::Link
+    }
 }
 
 /// As much of a file's mode as git knows.

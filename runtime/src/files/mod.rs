@@ -2,8 +2,10 @@
 //!
 //! A provider only finds bytes and names. It hands them to a collector, which decodes, selects and meters them.
 
+mod agent_reads;
 mod align;
 mod change;
+mod change_digest;
 mod decode;
 mod diff;
 mod edit;
@@ -25,6 +27,7 @@ mod selector;
 mod text_collector;
 mod tree;
 
+pub use agent_reads::AgentReads;
 pub use change::{FileChange, FileKind, FileVersion};
 pub use decode::{NotText, decode};
 pub use diff::{DiffHunk, DiffLine};

@@ -1,12 +1,14 @@
 //! What a run knows of the files that it has read and written, so that no write of its loses someone's work.
 
+mod last_reads;
 mod originals;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use self::last_reads::LastReads;
 use self::originals::Originals;
 use super::gate::Inspect;
 use crate::base::{Decoder, digest};
@@ -103,6 +105,14 @@ impl Inspect for BTreeMap<String, Fingerprint> {
 /// A loop may read a file one line at a time.
 const MAX_PARTS: usize = 64;
 
+/// A range of a file, or with `None` all of it, as it was read.
+type Part = (Option<LineRange>, Fingerprint);
+
+fn differs((lines, fingerprint): &Part, lookup: Option<&Lookup>) -> bool {
+    Fingerprint::found(lookup, lines.as_ref()).is_some_and(|now| now != *fingerprint)
+        && !fingerprint.is_of_lossy_read(lookup, lines.as_ref())
+}
+
 #[derive(Default)]
 pub(super) struct Ledger {
     read: BTreeMap<String, Seen>,
@@ -116,13 +126,16 @@ pub(super) struct Ledger {
     /// The spelling under which each file was last written, by its own path. They differ only where case is folded.
     spellings: HashMap<(Directory, String), String>,
     pub originals: Originals,
+    pub last_reads: LastReads,
+    /// Every file that an element has changed.
+    pub changed: HashSet<String>,
 }
 
 #[derive(Clone)]
 enum Seen {
     /// The whole file, or the ranges of it that were read.
     As {
-        parts: Vec<(Option<LineRange>, Fingerprint)>,
+        parts: Vec<Part>,
         steps: usize,
     },
     ChangedByOthers,
@@ -137,6 +150,7 @@ struct Written {
 impl Ledger {
     /// Text from an earlier read may still be written, so reading a part again takes nothing away.
     pub fn note_read(&mut self, path: String, lines: Option<LineRange>, fingerprint: Fingerprint) {
+        self.last_reads.note_read(path.clone(), lines.clone(), fingerprint.clone());
         match self.read.get_mut(&path).filter(|_| lines.is_some()) {
             Some(Seen::ChangedByOthers) => {}
             Some(Seen::As { parts, steps }) if *steps == self.steps => {
@@ -176,6 +190,7 @@ impl Ledger {
     }
 
     pub fn note_change(&mut self, path: &str, before: Option<Fingerprint>, after: Fingerprint) {
+        self.changed.insert(path.to_owned());
         self.note_own_state(path, after.clone());
         self.written.entry(path.to_owned()).or_insert(Written { first: before, last: Fingerprint::ABSENT }).last =
             after;
@@ -183,6 +198,7 @@ impl Ledger {
 
     /// What was read from a file is still that file's text under its new name.
     pub fn note_move(&mut self, from: &str, to: &str) {
+        self.last_reads.note_move(from, to);
         self.read.extend(self.read.get(from).cloned().map(|seen| (to.to_owned(), seen)));
     }
 
@@ -221,14 +237,10 @@ impl Ledger {
 
     /// Whether the file at `path`, found as `lookup`, has changed since it was read, and not by the run's doing.
     pub fn is_changed_by_others(&self, path: &str, lookup: Option<&Lookup>) -> bool {
-        let differs = |(lines, fingerprint): &(Option<LineRange>, Fingerprint)| {
-            Fingerprint::found(lookup, lines.as_ref()).is_some_and(|now| now != *fingerprint)
-                && !fingerprint.is_of_lossy_read(lookup, lines.as_ref())
-        };
         match self.read.get(path) {
             Some(Seen::ChangedByOthers) => true,
             Some(Seen::As { parts, steps }) if *steps == self.steps => {
-                parts.iter().any(differs) && !self.is_as_written(lookup)
+                parts.iter().any(|part| differs(part, lookup)) && !self.is_as_written(lookup)
             }
             Some(Seen::As { .. }) | None => false,
         }

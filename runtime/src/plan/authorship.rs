@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::review;
-use super::{Class, prompts};
+use super::{Class, legend, prompts};
 use crate::base::{Diagnostic, NoPlan, Refusal};
+use crate::files::AgentReads;
 use crate::protocol::{Answer, Budget, Decision, Evaluation, Phase, Preview, Question, Report, Review, Selection};
 
 /// Work to do, and the phase to announce before it.
@@ -20,7 +21,8 @@ pub enum Work {
     Spend(Budget),
     Turn(String),
     Evaluate(Arc<str>),
-    Check(Arc<str>),
+    /// A draft, with the reads that it may be based on.
+    Check(Arc<str>, AgentReads),
     Review(Box<Question>),
     /// A last turn, whose reply is not classified.
     Explain(String),
@@ -54,6 +56,7 @@ pub struct Authorship {
     next_prompt: String,
     /// The candidate that waits for a request to be granted.
     candidate: Arc<str>,
+    reads: AgentReads,
     draft: Arc<str>,
     /// With the conflicts of the preview among its diagnostics.
     report: Report,
@@ -88,6 +91,9 @@ impl Authorship {
                 announce(Phase::Request(count), Work::Evaluate(std::mem::take(&mut self.candidate)))
             }
             Input::Informed(request, outcome) => {
+                if let Ok(evaluation) = &outcome {
+                    legend::note_reads(&request, evaluation, &mut self.reads);
+                }
                 self.turn(prompts::information(&request, &outcome, self.requests_left()))
             }
             Input::Replied(Class::Draft, draft) => self.check(draft, false),
@@ -131,7 +137,9 @@ impl Authorship {
 
     fn check(&mut self, draft: Arc<str>, edited: bool) -> Step {
         (self.draft, self.edited) = (draft.clone(), edited);
-        announce(Phase::Checking(self.drafts), Work::Check(draft))
+        // The reviewer cannot read again for the agent, and sees in the diff what their own text would replace.
+        let reads = if edited { AgentReads::default() } else { self.reads.clone() };
+        announce(Phase::Checking(self.drafts), Work::Check(draft, reads))
     }
 
     fn review(&mut self) -> Step {

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 
 use crate::base::abridged;
+use crate::catalog::PropValues;
+use crate::files::{AgentReads, LineRange, WorkspacePath};
 use crate::protocol::{Evaluation, Observation};
 use crate::syntax::{self, Element, Node};
 
@@ -22,6 +24,25 @@ pub(super) fn of(request: &str, evaluation: &Evaluation) -> String {
         );
     }
     if legend.is_empty() { legend } else { format!("The observations answer, in order:\n{legend}\n") }
+}
+
+/// Notes each file that the result shows. The request names it, since a replayed result has only its text.
+pub(super) fn note_reads(request: &str, evaluation: &Evaluation, agent_reads: &mut AgentReads) {
+    let (nodes, mut reads) = (syntax::scan_generated(request).unwrap_or_default(), Vec::new());
+    find_reads(&nodes, &mut reads);
+    for (element, observation) in reads.into_iter().zip(&evaluation.observations) {
+        let excerpt = match observation {
+            Observation::File(excerpt) => Some(excerpt),
+            Observation::MissingFile => None,
+            Observation::Glob(_) | Observation::Sizes(_) | Observation::Grep(_) | Observation::Syntax(_) => continue,
+        };
+        let Some(Ok(path)) = element.text("path").map(WorkspacePath::parse) else { continue };
+        let Ok(lines) = element.text("lines").map(LineRange::parse).transpose() else { continue };
+        let own_path = excerpt.and_then(|excerpt| excerpt.origin.resolved.as_deref());
+        for name in own_path.into_iter().chain([path.as_str()]) {
+            agent_reads.note(name, lines.clone(), excerpt.map(|excerpt| excerpt.text.as_str()));
+        }
+    }
 }
 
 /// In admitted text, every element but a write or a deletion is a read.

@@ -13,6 +13,7 @@ use crate::protocol::Limits;
 
 pub(crate) use authorship::{Authorship, Input, Step, Work};
 pub use classifier::{Class, classify};
+pub use review::question as review_question;
 pub use slips::slips;
 
 /// What `<Plan>` wraps around each information request.

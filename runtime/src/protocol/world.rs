@@ -1,5 +1,6 @@
 //! The one seam between evaluation and the world: every effect with its answer, grouped by who serves it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -11,7 +12,7 @@ use super::{
     Variation, WriteRequest,
 };
 use crate::base::{EffectError, Failure};
-use crate::files::Lookups;
+use crate::files::{AgentReads, Lookups};
 
 /// The answer of an effect that can be refused.
 pub type EffectResult<T> = Result<T, EffectError>;
@@ -91,7 +92,11 @@ pub trait ControlEffects {
     async fn check(&self, draft: Arc<str>) -> EffectResult<Report>;
 
     /// Compares a draft that passed its check with the files, reading only what a request could.
-    async fn preview(&self, draft: Arc<str>, directory: &Directory) -> EffectResult<Preview>;
+    async fn preview(&self, draft: Arc<str>, reads: AgentReads, directory: &Directory) -> EffectResult<Preview>;
+
+    /// Fails if the document was approved, and would now make another change. `own_changes` are the files that a
+    /// continued history has changed itself.
+    async fn require_approved_change(&self, own_changes: HashSet<String>) -> Result<(), Failure>;
 
     /// Gives the count so far, or `None` if the budget was already spent.
     async fn spend(&self, plan: Id, budget: Budget) -> Result<Option<u32>, Failure>;
@@ -114,6 +119,9 @@ pub trait Bookkeeping {
 
     /// Whether a history still answers the effects.
     fn is_replaying(&self) -> bool;
+
+    /// The own path of each file that the run's elements have changed, in a replay too.
+    fn changed_files(&self) -> HashSet<String>;
 
     /// Whether a history has the answer to a question next.
     fn is_answer_next(&self) -> bool;

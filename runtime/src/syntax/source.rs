@@ -99,6 +99,20 @@ impl Source {
         advance(landmarks[nearest], bytes, nearest * LANDMARK_STRIDE..offset)
     }
 
+    /// Places each problem on the whole of its line, counted from 1, and gives them in the order of the text.
+    pub fn diagnostics_at_lines(&self, mut problems: Vec<(usize, Problem)>) -> Vec<Diagnostic> {
+        problems.sort_by_key(|(line, _)| *line);
+        let (mut number, mut line) = (1, Line::at(&self.text, 0));
+        let place = |(wanted, problem): (usize, Problem)| {
+            while number < wanted && !line.ending.is_empty() {
+                number += 1;
+                line = Line::at(&self.text, line.end());
+            }
+            self.diagnostic(Problem { span: line.span(), ..problem })
+        };
+        problems.into_iter().map(place).collect()
+    }
+
     pub fn diagnostic(&self, problem: Problem) -> Diagnostic {
         let text = &self.text;
         let start = text.floor_char_boundary(problem.span.start);

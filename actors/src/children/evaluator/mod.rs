@@ -1,8 +1,10 @@
 //! The Evaluator: runs one piece of `runtime` code, be it the root document or one request.
 
+mod approval;
 mod request;
 mod root;
 mod root_world;
+mod saved_review;
 
 use actix::{Actor, Context, Handler};
 use xmd_runtime::base::{Failure, Spawner, Workers};

@@ -6,16 +6,15 @@ use std::sync::Arc;
 
 use xmd_runtime::base::{EffectError, Failure, Workers, panicked};
 use xmd_runtime::check::Program;
-use xmd_runtime::eval::{self, LazyVocabulary, Settings};
+use xmd_runtime::eval::{self, Settings};
 use xmd_runtime::history::{Entry, Gating, Journal, Recorder, RecorderOptions, Recording, Replay};
 use xmd_runtime::protocol::{Event, Scope, Selection, World};
 
-use super::root_world::{Approvals, RootWorld};
-use crate::adapters::state::State;
+use super::root_world::RootWorld;
 use crate::children::{ControlMessage, GateOnly, JournalHandle, Recipients};
 use crate::job::{
-    Events, Finished, HostResources, Job, Prepared, RunLog, Sandboxing, Task, WantedServices, Workspace,
-    require_as_approved,
+    Approvals, Events, Finished, Guard, HostResources, Job, KeepApproval, Prepared, RunLog, Sandboxing, Task,
+    WantedServices, Workspace,
 };
 
 /// How the root ended, and the record that closes it once teardown has succeeded.
@@ -40,8 +39,12 @@ impl Root {
         self.sandboxing.iter().try_for_each(|sandboxing| sandboxing.require_fit(&job))?;
         // The braces free what is not taken, which would otherwise be held for the whole invocation.
         let Job { task, mut project, mut settings, target, props, files, questions, stores, wanted, .. } = *{ job };
-        let WantedServices { approvals, session, .. } = { wanted };
-        project.privacy.state_directories.extend(approvals.iter().map(|state| state.path().to_owned()));
+        let WantedServices { mut approvals, session, .. } = { wanted };
+        if let Some(session) = &session {
+            approvals.state = Some(session.state().clone());
+            approvals.keeping = KeepApproval::Always;
+        }
+        project.privacy.state_directories.extend(approvals.state.iter().map(|state| state.path().to_owned()));
         let recording = match (&stores.history, &stores.journal) {
             (Some(_), _) => Recording::History,
             (None, Some(_)) => Recording::Journal,
@@ -63,6 +66,12 @@ impl Root {
             Ok((workspace, prepared, identities))
         };
         let (mut workspace, prepared, identities) = self.look_up(prepare).await??;
+        let guard = match &prepared {
+            Prepared::Document { program, is_plan: false, .. } => {
+                Box::pin(self.guard(&approvals, program, &workspace, stores.force)).await?
+            }
+            _ => None,
+        };
         if let Some(sandboxing) = &self.sandboxing {
             Box::pin(self.confine(sandboxing, &prepared, &mut workspace)).await?;
             settings.notes = Some(sandboxing.with_notes(settings.notes.as_deref()).into());
@@ -76,12 +85,8 @@ impl Root {
         if !replay.is_over() {
             self.events.send(Event::Replaying).await;
         }
-        if let (Prepared::Document { program, is_plan: false, .. }, Some(state)) = (&prepared, &approvals) {
-            // A continued history has changed files itself.
-            self.recall_approval(state.clone(), program, &workspace, replay.is_over() && !stores.force).await?;
-        }
 
-        let is_plan = matches!(prepared, Prepared::Document { is_plan: true, .. });
+        let is_plan = matches!(prepared, Prepared::Document { is_plan: true, .. } | Prepared::Review { .. });
         let world = RootWorld {
             root: self,
             workspace,
@@ -90,10 +95,9 @@ impl Root {
             profile: settings.profile.clone(),
             last_checked: None.into(),
             last_usage: None.into(),
-            approvals: match session {
-                Some(session) => Some(Approvals::Session(Box::new(session))),
-                None => approvals.filter(|_| is_plan).map(Approvals::State),
-            },
+            approvals: (is_plan && approvals.wants_record()).then(|| Box::new(approvals)),
+            task: session.map(|session| session.prompt.task().to_owned()),
+            guard: guard.into(),
         };
         let changes_files = matches!(&prepared, Prepared::Document { program, .. } if program.changes_files);
         let options = RecorderOptions { recording, gating, changes_files, force: stores.force };
@@ -103,6 +107,10 @@ impl Root {
         let finished = self.evaluate(prepared, &settings, &recorder, &world).await;
         let closing = Box::pin(recorder.closing(&finished)).await?.map(Box::new);
         let output = world.approved.as_ref().map(RefCell::take).unwrap_or_default();
+        if let Some(approvals) = world.approvals.clone().filter(|it| finished.is_ok() && it.lacks_record()) {
+            let (workspace, plan) = (world.workspace.clone(), output.clone());
+            self.look_up(move || approvals.recall(workspace.path(&None), &plan)).await?;
+        }
         Ok((finished.map(|finished| Finished { output, ..finished }), closing))
     }
 
@@ -123,28 +131,26 @@ impl Root {
         Ok(())
     }
 
-    /// Learns the task of a Plan that was approved, and if it `compares`, holds the run to that approval's files.
-    async fn recall_approval(
+    /// Finds what a run is held to, and tells its log which task that was approved for.
+    async fn guard(
         &self,
-        state: State,
+        approvals: &Approvals,
         program: &Arc<Program>,
-        workspace: &Arc<Workspace>,
-        compares: bool,
-    ) -> Result<(), Failure> {
-        if !program.changes_files && self.log.is_none() {
-            return Ok(());
+        workspace: &Workspace,
+        force: bool,
+    ) -> Result<Option<Box<(Guard, Arc<Program>)>>, Failure> {
+        let is_in_state = approvals.state.is_some() && (program.changes_files || self.log.is_some());
+        if !is_in_state && !approvals.is_locked && approvals.own.is_none() && approvals.lock.is_none() {
+            return Ok(None);
         }
-        let (program, workspace) = (program.clone(), workspace.clone());
-        let recall = move || {
-            let (source, directory) = (&program.document().source, workspace.path(&None));
-            // A state directory that cannot be read must not keep every document from running.
-            let Ok(Some(approval)) = state.approval(directory, &source.text) else { return Ok(()) };
-            if let (Some(log), Some(task)) = (&workspace.log, &approval.task) {
-                log.task.get_or_init(|| task.clone());
-            }
-            if compares { require_as_approved(&approval, source, &workspace.project, directory) } else { Ok(()) }
-        };
-        self.look_up(recall).await?
+        let (approvals, program) = (approvals.clone(), program.clone());
+        let directory = workspace.path(&None).to_owned();
+        let find = move || approvals.guard(&program, &directory, force).map(|guard| (guard, program));
+        let (guard, program) = self.look_up(find).await?.map_err(Failure::Document)?;
+        if let (Some(log), Some(task)) = (&self.log, &guard.task) {
+            log.task.get_or_init(|| task.clone());
+        }
+        Ok(guard.is_set().then(|| Box::new((guard, program))))
     }
 
     async fn evaluate(
@@ -152,16 +158,21 @@ impl Root {
         prepared: Prepared,
         settings: &Settings,
         world: &dyn World,
-        vocabulary: &dyn LazyVocabulary,
+        live: &RootWorld<'_>,
     ) -> Result<Finished, Failure> {
         match prepared {
             Prepared::Document { program, props, .. } => {
                 for warning in &program.diagnostics {
                     self.events.send(Event::Warning(Box::new(warning.clone()))).await;
                 }
-                eval::run(&program, props, settings, world, vocabulary, &self.workers)
+                eval::run(&program, props, settings, world, live, &self.workers)
                     .await
                     .map(|value| Finished { value, ..Finished::default() })
+            }
+            Prepared::Review { name, text } => {
+                let approved = Box::pin(live.review_saved(&name, text)).await?;
+                world.report(Event::Output(approved)).await;
+                Ok(Finished::default())
             }
             Prepared::Generated { text, allow, limits } => {
                 let profile = settings.profile.as_ref().ok_or(Failure::MissingProfile)?;

@@ -1,6 +1,7 @@
 //! The world of the root document: sends each effect to the actor that serves it.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -9,9 +10,9 @@ use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, Refusal, json};
 use xmd_runtime::catalog::{Vocabulary, WithoutHidden};
-use xmd_runtime::check::{Outline, Program, preview, preview_until, without_secrets};
+use xmd_runtime::check::{Approval, Outline, Program, outdated_reads, preview, preview_until, without_secrets};
 use xmd_runtime::eval::LazyVocabulary;
-use xmd_runtime::files::Lookups;
+use xmd_runtime::files::{AgentReads, FileEntry, Lookup, Lookups, Presence};
 use xmd_runtime::plan::{REQUEST_DEADLINE, slips};
 use xmd_runtime::protocol::{
     AgentEffects, Answer, AskEffects, Budget, Command, CommandMode, CommandOutput, ControlEffects, Decision, Directory,
@@ -22,10 +23,10 @@ use xmd_runtime::protocol::{
 use xmd_runtime::syntax::{Document, Source};
 
 use super::Root;
+use super::approval::{Approver, Checked, Compared};
 use super::request::document;
-use crate::adapters::state::{Session, State};
 use crate::children::{ControlMessage, ProcessMessage, ReadMessage, TurnMessage, WriteMessage, ask};
-use crate::job::Workspace;
+use crate::job::{Approvals, Guard, Workspace};
 use crate::ports::Questions;
 
 /// What the preview of a draft reads in all. It is recorded twice over, as it was and as it will be.
@@ -38,17 +39,14 @@ pub(super) struct RootWorld<'a> {
     /// Set for a plan, whose output is held back because a failed teardown wins over an approval.
     pub approved: Option<RefCell<String>>,
     pub profile: Option<Arc<Profile>>,
-    /// Kept from the check of a draft for its preview, which would otherwise parse it again.
-    pub last_checked: Cell<Option<(Arc<str>, Outline)>>,
+    pub last_checked: Cell<Option<Box<Checked>>>,
     pub last_usage: Cell<Option<Usage>>,
-    pub approvals: Option<Approvals>,
-}
-
-/// Where the approval of a draft is noted.
-#[derive(Clone)]
-pub(super) enum Approvals {
-    Session(Box<Session>),
-    State(State),
+    /// Set for a plan whose approval is recorded.
+    pub approvals: Option<Box<Approvals>>,
+    /// What its session plans for.
+    pub task: Option<String>,
+    /// Set for the run of an approved Plan, until its first step.
+    pub guard: Cell<Option<Box<(Guard, Arc<Program>)>>>,
 }
 
 impl LiveWorld for RootWorld<'_> {
@@ -80,21 +78,25 @@ impl RootWorld<'_> {
         self.end_step(ask(&self.root.recipients.turn, |reply| TurnMessage(turn, reply)).await).await
     }
 
-    /// Comes before the approval's record, so that no Plan can be delivered without it.
-    async fn note_approval(&self, approvals: Approvals, review: Review) -> Result<(), Failure> {
-        let workspace = self.workspace.clone();
-        let note = move || match approvals {
-            Approvals::Session(session) => session.note_approval(&review),
-            Approvals::State(state) => state.keep_approval(workspace.path(&None), &review, None),
-        };
-        if let Err(error) = self.root.look_up(note).await? {
-            let notice = format!("a later run will not know which files this Plan was approved with: {error}");
-            self.root.events.send(Event::Notice(notice)).await;
-        }
-        Ok(())
+    pub(super) fn approver(&self) -> Approver<'_> {
+        Approver { root: self.root, workspace: &self.workspace, files: self }
     }
 
-    async fn check_draft(&self, draft: Arc<str>) -> Result<(Report, Outline), Failure> {
+    /// What an approval at this review would be of. Whatever changes from now on, the reviewer has not seen.
+    async fn record_of(&self, review: &Review) -> Result<Approval, Failure> {
+        let checked = self.checked(&review.draft).await?;
+        self.approver().record(*checked, review.preview.clone()).await
+    }
+
+    async fn checked(&self, draft: &str) -> Result<Box<Checked>, Failure> {
+        match self.last_checked.take().filter(|checked| *checked.draft == *draft) {
+            Some(checked) => Ok(checked),
+            // Its check was replayed.
+            None => Ok(self.check_draft(draft.into()).await?.1),
+        }
+    }
+
+    async fn check_draft(&self, draft: Arc<str>) -> Result<(Report, Box<Checked>), Failure> {
         let (workspace, profile) = (self.workspace.clone(), self.profile.clone());
         let sandboxing = self.root.sandboxing.clone();
         let check = move || {
@@ -105,10 +107,15 @@ impl RootWorld<'_> {
             let mut report = program.report(profile.as_deref());
             report.diagnostics.extend(slips(&program));
             report.diagnostics.extend(sandboxing.iter().flat_map(|sandboxing| sandboxing.check(&program)));
-            (report, Outline::of(&program, profile.as_deref(), None, None))
+            let outline = Outline::of(&program, profile.as_deref(), None, None);
+            (report, Box::new(Checked { draft, program, outline, compared: None }))
         };
         self.root.look_up(check).await
     }
+}
+
+fn is_known(lookup: &Lookup) -> bool {
+    matches!(lookup, Lookup::Found(FileEntry { presence, .. }) if !matches!(presence, Presence::Unread(_)))
 }
 
 #[async_trait(?Send)]
@@ -201,6 +208,11 @@ impl AgentEffects for RootWorld<'_> {
 #[async_trait(?Send)]
 impl AskEffects for RootWorld<'_> {
     async fn ask(&self, question: Box<Question>, given: Option<Json>) -> EffectResult<Answer> {
+        let record = match question.review.as_ref().filter(|review| self.approvals.is_some() && review.can_approve()) {
+            Some(review) => Some(Box::pin(self.record_of(review)).await?),
+            None => None,
+        };
+        self.last_checked.take();
         let answer = match (given, &self.questions) {
             (Some(given), _) => Answer::Value(given),
             (None, Some(questions)) => {
@@ -216,8 +228,6 @@ impl AskEffects for RootWorld<'_> {
             _ => usize::MAX,
         };
         let is_approval = answer.decision() == Some(Decision::Approve);
-        let approval =
-            self.approvals.clone().filter(|_| is_approval).and_then(|it| Some((it, question.review.clone()?)));
         let validate = move || match &answer {
             Answer::Value(value) => question.validate(value).map(|()| answer),
             _ if question.review.is_some() => Ok(answer),
@@ -225,8 +235,8 @@ impl AskEffects for RootWorld<'_> {
         };
         let validated = self.root.workers.sized(weight, validate).await?;
         let answer = validated.map_err(|why| Refusal::failed(format!("that answer is not allowed here: {why}")))?;
-        if let Some((approvals, review)) = approval {
-            self.note_approval(approvals, review).await?;
+        if let (Some(approvals), Some(record)) = (&self.approvals, record.filter(|_| is_approval)) {
+            Box::pin(self.approver().keep(approvals, record, self.task.clone())).await?;
         }
         Ok(answer)
     }
@@ -253,20 +263,19 @@ impl ControlEffects for RootWorld<'_> {
     }
 
     async fn check(&self, draft: Arc<str>) -> EffectResult<Report> {
-        let (report, outline) = self.check_draft(draft.clone()).await?;
-        self.last_checked.set(Some((draft, outline)));
+        let (report, checked) = self.check_draft(draft).await?;
+        self.last_checked.set(Some(checked).filter(|_| report.passed()));
         Ok(report)
     }
 
-    async fn preview(&self, draft: Arc<str>, directory: &Directory) -> EffectResult<Preview> {
-        let outline = match self.last_checked.take().filter(|(checked, _)| Arc::ptr_eq(checked, &draft)) {
-            Some((_, outline)) => outline,
-            // Its check was replayed.
-            None => self.check_draft(draft).await?.1,
-        };
-        let mut request = InspectRequest::new(outline.paths(), MAX_COMPARED_BYTES);
-        if request.paths.is_empty() {
-            return Ok(preview(&outline, &Lookups::new()));
+    async fn preview(&self, draft: Arc<str>, reads: AgentReads, directory: &Directory) -> EffectResult<Preview> {
+        let mut checked = self.checked(&draft).await?;
+        let mut request = InspectRequest::new(checked.outline.named_paths(), MAX_COMPARED_BYTES);
+        let paths = request.paths.len();
+        if paths == 0 {
+            let preview = preview(&checked.outline, &Lookups::new());
+            self.last_checked.set(Some(checked));
+            return Ok(preview);
         }
         (request.access.generated, request.directory) = (true, directory.clone());
         let started = Instant::now();
@@ -274,7 +283,25 @@ impl ControlEffects for RootWorld<'_> {
         let abandoned = CancellationToken::new();
         let _when_this_is_dropped = abandoned.clone().drop_guard();
         let is_late = move || abandoned.is_cancelled() || started.elapsed() > REQUEST_DEADLINE;
-        Ok(self.root.workers.run(move || preview_until(&outline, &without_secrets(lookups), is_late)).await?)
+        let may_be_hidden = !self.workspace.project.privacy.readable.is_empty();
+        let compare = move || {
+            let outdated = outdated_reads(&checked.program.document().source, &checked.outline, &lookups, &reads);
+            let lookups = without_secrets(lookups);
+            let mut preview = preview_until(&checked.outline, &lookups, is_late);
+            preview.conflicts.extend(outdated);
+            if lookups.values().filter(|lookup| is_known(lookup)).count() == paths {
+                checked.compared = Some(Compared { lookups, may_be_hidden });
+            }
+            (preview, checked)
+        };
+        let (preview, checked) = self.root.workers.run(compare).await?;
+        self.last_checked.set(Some(checked));
+        Ok(preview)
+    }
+
+    async fn require_approved_change(&self, own_changes: HashSet<String>) -> Result<(), Failure> {
+        let Some((guard, program)) = self.guard.take().map(|held| *held) else { return Ok(()) };
+        self.approver().require_approved_change(guard, program, own_changes).await
     }
 
     async fn spend(&self, plan: Id, budget: Budget) -> Result<Option<u32>, Failure> {

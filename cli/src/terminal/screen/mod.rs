@@ -114,7 +114,8 @@ impl<'a> Screen<'a> {
         if !self.review.can_approve() {
             page.push(&look.hang("", "", &BAD, "This draft has errors, so it cannot be approved."));
         }
-        if !self.review.can_revise {
+        // The review of a saved Plan has no agent, and its draft is the first.
+        if !self.review.can_revise && self.review.number != 1 {
             page.push(&look.hang("", "", &WARY, "This is the agent's last draft. You can still edit it yourself."));
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Ran, elicit};
 use crate::base::{EffectError, Failure};
 use crate::eval::{Call, RenderContext, Stop};
+use crate::files::AgentReads;
 use crate::plan::{Authorship, Input, REQUEST_LIMITS, Step, Work, classify, require_prompt};
 use crate::protocol::{Detail, Event, Id, Preview, Scope, Selection, Speaker, SyntaxRequest, Turn, World};
 use crate::secrets;
@@ -58,7 +59,7 @@ impl Planner<'_> {
                 Work::Turn(prompt) => self.turn(prompt).await?,
                 Work::Explain(prompt) => Input::Explained(self.reply_to(prompt).await?),
                 Work::Evaluate(request) => self.inform(request).await?,
-                Work::Check(draft) => self.check(draft).await?,
+                Work::Check(draft, reads) => self.check(draft, reads).await?,
                 Work::Review(question) => Input::Answered(Box::pin(elicit::ask(self.context, *question)).await?),
                 Work::End(ending) => break ending.map_err(Failure::NoPlan)?,
             };
@@ -104,12 +105,12 @@ impl Planner<'_> {
         Ok(Input::Informed(request, outcome))
     }
 
-    async fn check(&self, draft: Arc<str>) -> Result<Input, Stop> {
+    async fn check(&self, draft: Arc<str>, reads: AgentReads) -> Result<Input, Stop> {
         self.disclose(|| Detail::Draft(draft.clone())).await;
         let report = self.world.check(draft.clone()).await?;
         let changes_files = report.actions.iter().any(|action| action.kind.changes_files());
         let preview = match report.passed() && changes_files {
-            true => self.world.preview(draft, self.context.directory).await?,
+            true => self.world.preview(draft, reads, self.context.directory).await?,
             false => Preview::default(),
         };
         self.disclose(|| Detail::Diagnostics([&report.diagnostics[..], &preview.conflicts].concat())).await;

@@ -116,19 +116,26 @@ impl Recorder<'_> {
     }
 
     fn note_made(&self, request: &ChangeRequest, transitions: Option<Vec<Transition>>) {
+        if request.directory.is_some() {
+            return;
+        }
         let (mut ledger, path) = (self.ledger.borrow_mut(), request.change.path().as_str());
-        match (transitions, &request.change) {
-            _ if request.directory.is_some() => {}
-            (Some(transitions), _) => {
-                if let [source, destination] = &transitions[..] {
-                    ledger.note_move(&source.path, &destination.path);
-                }
-                for Transition { path, before, after } in transitions {
-                    ledger.note_change(&path, Some(before), after);
-                }
+        if let Some([source, destination]) = transitions.as_deref() {
+            ledger.note_move(&source.path, &destination.path);
+        }
+        let replaces = !matches!(request.change, Change::Edit(..) | Change::Move { .. });
+        let mut note = |own_path: &str, before, after: Fingerprint| {
+            for name in [own_path, path].into_iter().filter(|_| replaces) {
+                ledger.last_reads.note_replaced(name, &after);
             }
-            (None, Change::Write { text, .. }) => ledger.note_change(path, None, Fingerprint::of_text(text)),
-            (None, _) => ledger.note_change(path, None, Fingerprint::ABSENT),
+            ledger.note_change(own_path, before, after);
+        };
+        match (transitions, &request.change) {
+            (Some(transitions), _) => {
+                transitions.into_iter().for_each(|Transition { path, before, after }| note(&path, Some(before), after))
+            }
+            (None, Change::Write { text, .. }) => note(path, None, Fingerprint::of_text(text)),
+            (None, _) => note(path, None, Fingerprint::ABSENT),
         }
     }
 }
@@ -146,6 +153,12 @@ fn work_out(
     if directory.is_none() && names.clone().any(|name| ledger.is_changed_by_others(name, lookup)) {
         let cause = "it has changed since this run read it, and that work would be lost";
         return Err(Refusal::failed(format!("{}: {cause}. Run the document again from its start", change.cannot())));
+    }
+    let is_whole_file = matches!(change, Change::Write { .. } | Change::Create { replace: true, .. });
+    if directory.is_none() && is_whole_file && ledger.last_reads.is_outdated(names.clone(), lookup) {
+        let cause = "it has changed since this run read it, and that change would be lost";
+        let next_step = "Read it again after the step that changes it, or use `<File.Edit>`";
+        return Err(Refusal::failed(format!("{}: {cause}. {next_step}", change.cannot())));
     }
     let encoding = names.find_map(|name| ledger.encoding(directory, name, lookup));
     if let (Change::Write { source: source @ TextSource::Computed, .. }, Some(encoding)) = (&mut change, encoding) {

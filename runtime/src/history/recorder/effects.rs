@@ -1,5 +1,6 @@
 //! Gives each effect its record. One that has none is simply done again by a replay.
 
+use std::collections::HashSet;
 use std::future::ready;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use serde_json::Value as Json;
 
 use super::{Recorder, Recording};
 use crate::base::{EffectError, Failure, Refusal};
-use crate::files::Lookups;
+use crate::files::{AgentReads, Lookups};
 use crate::history::format;
 use crate::history::replay::Held;
 use crate::protocol::{
@@ -206,13 +207,17 @@ impl ControlEffects for Recorder<'_> {
         self.step(format::Check {}, self.live.check(draft)).await
     }
 
-    async fn preview(&self, draft: Arc<str>, directory: &Directory) -> EffectResult<Preview> {
+    async fn preview(&self, draft: Arc<str>, reads: AgentReads, directory: &Directory) -> EffectResult<Preview> {
         match self.replayed_if_next(&format::Preview {}).await? {
             Some(replayed) => Ok(replayed?),
             // The history is from before there were previews.
             None if self.is_replaying() => Ok(Preview::default()),
-            None => self.perform(format::Preview {}, self.live.preview(draft, directory)).await,
+            None => self.perform(format::Preview {}, self.live.preview(draft, reads, directory)).await,
         }
+    }
+
+    async fn require_approved_change(&self, own_changes: HashSet<String>) -> Result<(), Failure> {
+        self.live.require_approved_change(own_changes).await
     }
 
     /// A replay spends again, which is how the budgets come to stand where they stood.
@@ -245,6 +250,10 @@ impl Bookkeeping for Recorder<'_> {
 
     fn is_replaying(&self) -> bool {
         !self.replay.borrow().is_over()
+    }
+
+    fn changed_files(&self) -> HashSet<String> {
+        self.ledger.borrow().changed.clone()
     }
 
     fn is_answer_next(&self) -> bool {
