@@ -64,7 +64,7 @@ pub mod agents {
 /// Where a run's files come from. The default is the working directory on disk; [`Files`](files::Files) shows another.
 pub mod files {
     pub use tokio_util::sync::CancellationToken;
-    pub use xmd_runtime::base::Decoder;
+    pub use xmd_runtime::base::{Decoder, without_bom};
     pub use xmd_runtime::files::{
         AccessPolicy, DiffHunk, DiffLine, Excerpt, FileChange, FileEntry, FileKind, FileVersion, LineRange, Lookup,
         Match, MatchCollector, MatchContext, NotText, PathCollector, Patterns, Presence, Search, TextCollector,

@@ -106,7 +106,7 @@ impl Conversation for Asking {
     async fn turn(&mut self, prompt: String, _: &Pulse) -> std::result::Result<Reply, AgentError> {
         let asker = &mut self.asker;
         if let Some(asked_at) = self.asked_at {
-            asker.note(asked_at.elapsed(), prompt)?;
+            asker.note(asked_at.elapsed(), &prompt)?;
         }
         // Counting from when the reply was due takes in the time that a busy host needs to notice it.
         let mut due = Instant::now() + asker.delay;

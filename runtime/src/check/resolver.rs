@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::base::{Refusal, suggest};
 use crate::catalog::{self, Builtin, Library, Vocabulary};
-use crate::syntax::{Document, Problem, Source, Span};
+use crate::syntax::{Document, Node, Problem, Source, Span};
 
 pub(super) enum Meaning {
     Builtin(&'static Builtin),
@@ -56,6 +56,12 @@ impl<'a> Resolver<'a> {
     /// Whether a component has that name. Unlike `resolve`, this does not make it part of the program.
     pub fn knows(&self, name: &str) -> bool {
         self.vocabulary().knows(name)
+    }
+
+    /// Whether the project has a component of that name which holds more than text. It stays out of the program too.
+    pub fn may_act(&self, name: &str) -> bool {
+        let document = self.knows(name).then(|| self.load(name)).flatten();
+        document.is_some_and(|document| document.nodes.iter().any(|node| !matches!(node, Node::Text(_))))
     }
 
     pub fn vocabulary(&self) -> &Vocabulary {

@@ -1,5 +1,7 @@
 //! Finds the steps that would be taken for text, and so would vanish.
 
+use std::collections::BTreeSet;
+
 use super::resolver::Resolver;
 use crate::base::suggest;
 use crate::catalog::{self, Body, Builtin};
@@ -12,7 +14,7 @@ pub(super) enum Finding {
 }
 
 /// What a doubt about a fence or a comment comes to.
-pub(super) fn behind_marks(doubt: &Doubt, document: &Document) -> Option<Finding> {
+pub(super) fn behind_marks(doubt: &Doubt, document: &Document, resolver: &Resolver<'_>) -> Option<Finding> {
     let (cause, at, hidden) = match doubt {
         Doubt::Mistake(problem) => return Some(Finding::Error((**problem).clone())),
         Doubt::Hides { cause, at, text } => (*cause, *at, &document.source[*text]),
@@ -56,8 +58,23 @@ pub(super) fn behind_marks(doubt: &Doubt, document: &Document) -> Option<Finding
     if holds_step(hidden) {
         return Some(Finding::Error(problem));
     }
-    let starts_with_tag = |line: &str| matches!(line.trim_start().as_bytes(), [b'<', b'A'..=b'Z', ..]);
-    (cause == Hiding::UnclosedFence && hidden.lines().any(starts_with_tag)).then_some(Finding::Warning(problem))
+    if cause != Hiding::UnclosedFence {
+        return None;
+    }
+    let names: BTreeSet<_> = hidden.lines().filter_map(leading_tag).collect();
+    if names.iter().any(|name| resolver.may_act(name)) {
+        return Some(Finding::Error(problem));
+    }
+    (!names.is_empty()).then_some(Finding::Warning(problem))
+}
+
+/// The name of the capitalised tag that starts a line.
+fn leading_tag(line: &str) -> Option<&str> {
+    let rest = line
+        .trim_start()
+        .strip_prefix('<')
+        .filter(|rest| rest.starts_with(|first: char| first.is_ascii_uppercase()))?;
+    rest.split(|next: char| !next.is_ascii_alphanumeric() && !matches!(next, '.' | '_')).next()
 }
 
 /// Whether the text holds an executable fence, or a built-in's tag that is more than a word in angle brackets.

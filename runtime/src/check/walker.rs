@@ -153,7 +153,7 @@ impl<'a> Walker<'a, '_> {
         let later = &all[all.partition_point(|doubt| doubt.start() < span.start)..];
         let mut problems = Vec::new();
         for doubt in later.iter().take_while(|doubt| doubt.start() < span.end) {
-            match skipped::behind_marks(doubt, self.document) {
+            match skipped::behind_marks(doubt, self.document, self.resolver) {
                 Some(Finding::Error(problem)) => problems.push(problem),
                 Some(Finding::Warning(problem)) => self.found.warnings.push(problem),
                 None if around.in_data || self.has_broken_tag => {}

@@ -3,8 +3,10 @@
 use std::io::{self, ErrorKind, Read};
 use std::ops::ControlFlow;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memrchr};
+
+use super::encoding::Encoding;
+use crate::base::Decoder;
 
 const CHUNK_BYTES: usize = 64 << 10;
 
@@ -34,11 +36,11 @@ impl LineReader {
     ) -> io::Result<()> {
         self.buffer.resize(CHUNK_BYTES.min(self.max_line_bytes), 0);
         let filled = fill(&mut content, &mut self.buffer)?;
-        if encoding_rs::Encoding::for_bom(&self.buffer[..filled]).is_none() {
+        if Encoding::of(&self.buffer[..filled]) == Encoding::Unmarked {
             return self.read_on(content, filled, visit);
         }
         let marked = io::Cursor::new(self.buffer[..filled].to_vec()).chain(content);
-        let mut decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(marked);
+        let mut decoded = Decoded { content: marked, decoder: Some(Decoder::new()), text: io::Cursor::default() };
         let filled = fill(&mut decoded, &mut self.buffer)?;
         self.read_on(decoded, filled, visit)
     }
@@ -65,6 +67,31 @@ impl LineReader {
             }
             filled -= end;
             filled += fill(&mut content, &mut self.buffer[filled..])?;
+        }
+    }
+}
+
+/// The text of a file, as UTF-8.
+struct Decoded<R> {
+    content: R,
+    /// `None` once the content has ended.
+    decoder: Option<Decoder>,
+    text: io::Cursor<String>,
+}
+
+impl<R: Read> Read for Decoded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let length = self.text.read(buffer)?;
+            let Some(decoder) = self.decoder.as_mut().filter(|_| length == 0 && !buffer.is_empty()) else {
+                return Ok(length);
+            };
+            let (read, mut text) = (self.content.read(buffer)?, String::new());
+            decoder.push(&buffer[..read], read == 0, &mut text);
+            self.text = io::Cursor::new(text);
+            if read == 0 {
+                self.decoder = None;
+            }
         }
     }
 }

@@ -4,7 +4,6 @@
 
 mod align;
 mod change;
-mod decode;
 mod diff;
 mod edit;
 mod encoding;
@@ -26,7 +25,6 @@ mod text_collector;
 mod tree;
 
 pub use change::{FileChange, FileKind, FileVersion};
-pub use decode::{NotText, decode};
 pub use diff::{DiffHunk, DiffLine};
 pub use edit::{Conflict, Edit, Patch, Replacement};
 pub use encoding::Encoding;
@@ -43,6 +41,7 @@ pub use text_collector::{Excerpt, TextCollector};
 pub use tree::{Change, Obstacle, TextSource, Tree};
 
 use crate::base::{Meter, Refusal};
+pub use crate::base::{NotText, decode};
 
 /// A collector that several threads can fill, each with a fork of its own.
 pub trait Fork {

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::mem;
 use std::ops::{ControlFlow, RangeInclusive};
 
-use super::decode::{Decoder, NotText};
 use super::{AccessPolicy, LINE_HEAD, LineRange, WorkspacePath};
-use crate::base::Refusal;
+use crate::base::{Decoder, NotText, Refusal};
 use crate::secrets::{KeyBlocks, Masker};
 
 /// However much a provider pushes at once, this much is decoded before the meter is asked.

@@ -36,7 +36,7 @@ pub fn find(text: &str, path: &str) -> Option<Found> {
 
 /// A line that is commented out counts too: the password in it may still work.
 fn assignment(line: &str) -> Option<(&str, &str)> {
-    let (name, value) = line.trim_start_matches(['#', ' ', '\t', '\u{feff}']).split_once('=')?;
+    let (name, value) = crate::base::without_bom(line).trim_start_matches(['#', ' ', '\t']).split_once('=')?;
     let name = name.strip_prefix("export ").unwrap_or(name).trim();
     let value = value.trim();
     let value = match value.chars().next()? {

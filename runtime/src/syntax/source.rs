@@ -5,7 +5,7 @@ use std::ops::{Index, Range};
 use std::sync::OnceLock;
 
 use super::lines::{Line, ends_line};
-use crate::base::{Diagnostic, Severity};
+use crate::base::{Diagnostic, Severity, without_bom};
 
 /// The largest document.
 pub const MAX_DOCUMENT_BYTES: usize = 64 << 20;
@@ -66,9 +66,7 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, mut text: String) -> Self {
-        if text.starts_with('\u{feff}') {
-            text.remove(0);
-        }
+        text.drain(..text.len() - without_bom(&text).len());
         Self { name: name.into(), text, landmarks: OnceLock::new(), other_line_ending: OnceLock::new() }
     }
 

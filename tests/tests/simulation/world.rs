@@ -156,7 +156,7 @@ impl Agent for World {
 impl Conversation for World {
     async fn turn(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
         let Progress { turns, reviews, .. } = self.progress();
-        self.trace(Step::Prompted { turn: turns, reviews, prompt: prompt.into() });
+        self.trace(Step::Prompted { turn: turns, reviews, prompt });
         let _turn = self.begin(Work::Turn);
         // A turn may take longer than ten minutes, so long as it is heard from.
         if self.roll(50) == 0 {

@@ -112,7 +112,10 @@ fn files_saved_in_other_ways_give_the_same_result_or_name_the_cause() {
         for saved in harmless.map(String::into_bytes).into_iter().chain([utf16(&format!("\u{feff}{text}"))]) {
             assert_eq!(run(saved).ok().split_whitespace().collect::<Vec<_>>(), ["é", "ü", "ö", "ä"], "{name}");
         }
-        run(latin1(text)).fails(1, name).fails(1, "code page");
+        match name {
+            "read.txt" => assert!(run(latin1(text)).ok().contains("é \u{fffd}")),
+            _ => drop(run(latin1(text)).fails(1, name).fails(1, "code page")),
+        }
         run(utf16(text)).fails(1, name).fails(1, "UTF-16");
     }
 }

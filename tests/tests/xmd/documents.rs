@@ -263,3 +263,14 @@ fn a_section_runs_with_or_without_the_return() {
     project.write("doc.md", "---\nreturns: {}\n---\n# Release\n## Check\n");
     project.shell("xmd run doc.md#Check").fails(1, "nothing is returned");
 }
+
+#[test]
+fn an_unclosed_fence_may_hide_a_component_of_plain_text_but_not_one_that_acts() {
+    let project = Project::new();
+    project
+        .write("components/Note.md", "Mind the tide.")
+        .write("components/Backup.md", "```sh exec\ntouch kept\n```\n");
+    project.write("note.md", "```text\n<Note />\n").write("backup.md", "```text\n<Backup />\n");
+    project.shell("xmd check note.md").ok();
+    project.shell("xmd check backup.md").fails(1, "never closed");
+}

@@ -6,6 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::Deserialize;
 use tokio::time::sleep;
+use xmd_runtime::base::without_bom;
 
 use super::extend_reply;
 use crate::ports::{Agent, AgentError, Conversation, Pulse, Reply, Role};
@@ -45,7 +46,7 @@ impl Script {
 
     /// Reads JSON Lines of `{"reply":"…"}`, each with an optional `delay_ms`. Blank lines are skipped.
     pub fn parse(json_lines: &str) -> Result<Self, ScriptError> {
-        let lines = json_lines.trim_start_matches('\u{feff}').lines().zip(1..);
+        let lines = without_bom(json_lines).lines().zip(1..);
         let turns = lines
             .filter(|(text, _)| !text.trim().is_empty())
             .map(|(text, line)| Turn::parse(text).map_err(|problem| ScriptError { line, problem }));

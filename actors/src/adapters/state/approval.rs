@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use xmd_runtime::base::without_bom;
 use xmd_runtime::files::{FileChange, FileKind, FileVersion, WorkspacePath};
 use xmd_runtime::protocol::{Action, ActionKind, Preview, Review};
 
@@ -99,7 +100,7 @@ impl State {
 
     /// Reading a file drops its BOM, `$(xmd plan …)` drops the last line feeds, and it is still the same Plan.
     fn approval_path(&self, directory: &Path, plan: &str) -> PathBuf {
-        let plan = hash(plan.trim_start_matches('\u{feff}').trim_end().as_bytes());
+        let plan = hash(without_bom(plan).trim_end().as_bytes());
         self.path.join("approvals").join(format!("{}-{}.json", key(directory), &plan[..32]))
     }
 }

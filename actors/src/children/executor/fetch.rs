@@ -9,7 +9,7 @@ use mime::Mime;
 use percent_encoding::{CONTROLS, percent_encode};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue, LOCATION};
 use reqwest::{Method, Url};
-use xmd_runtime::base::{Refusal, RefusalKind};
+use xmd_runtime::base::{Decoder, Refusal, RefusalKind};
 use xmd_runtime::protocol::{Fetch, Response};
 
 use crate::sys::http;
@@ -102,11 +102,11 @@ async fn read(mut response: reqwest::Response) -> Result<Response, Refusal> {
     }
     let content_type = headers.get("content-type").and_then(|kind| kind.parse::<Mime>().ok());
     let charset = content_type.as_ref().and_then(|kind| kind.get_param(mime::CHARSET));
-    let encoding = charset.and_then(|label| encoding_rs::Encoding::for_label(label.as_str().as_bytes()));
+    let decoder = charset.map_or_else(Decoder::new, |name| Decoder::for_charset(name.as_str()));
     let codings = headers.get("content-encoding").map(|codings| codings.to_ascii_lowercase()).unwrap_or_default();
     let decode = move || {
         let body = codings.rsplit(',').map(str::trim).try_fold(body, decompress)?;
-        Ok::<_, Refusal>(encoding.unwrap_or(encoding_rs::UTF_8).decode(&body).0.into_owned())
+        Ok::<_, Refusal>(decoder.lossy(&body))
     };
     let body = tokio::task::spawn_blocking(decode).await.map_err(failed)??;
     Ok(Response { status: response.status().as_u16(), headers, body })

@@ -7,6 +7,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+use xmd_runtime::base::Decoder;
 use xmd_runtime::protocol::CommandOutput;
 
 use super::command::Message;
@@ -27,7 +28,7 @@ pub(super) async fn forward(
 ) -> bool {
     let Some(mut pipe) = pipe else { return false };
     let mut replaced_any = false;
-    let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
+    let mut decoder = Decoder::keeping_bom();
     let (mut bytes, mut read_since_gone) = (BytesMut::with_capacity(CHUNK), 0);
     loop {
         bytes.clear();
@@ -36,9 +37,8 @@ pub(super) async fn forward(
             let _nothing_read_is_the_end = timeout(PROMPTLY, pipe.read_buf(&mut bytes)).await;
             read_since_gone += bytes.len();
         }
-        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
-        let (_, _, replaced) = decoder.decode_to_string(&bytes, &mut text, bytes.is_empty());
-        replaced_any |= replaced;
+        let mut text = String::new();
+        replaced_any |= decoder.push(&bytes, bytes.is_empty(), &mut text).is_some();
         if !text.is_empty() {
             // After a stop the pipe is still drained, or the command could block in its own cleanup.
             stop.run_until_cancelled(sender.send(Ok(wrap(text)))).await;

@@ -147,8 +147,8 @@ impl<'a> File<'a> {
         match (&self.diff, before, after) {
             (_, Some(old), Some(new)) if old.content == new.content => notes.push("its contents stay the same".into()),
             (None, ..) => notes.push(before.into_iter().chain(after).map(size).collect::<Vec<_>>().join(" → ")),
-            (Some(_), Some(old), Some(new)) if encoding(old) != encoding(new) => {
-                notes.push(format!("was {}, becomes {}", encoding(old), encoding(new)));
+            (Some(_), Some(old), Some(new)) if old.encoding_name() != new.encoding_name() => {
+                notes.push(format!("was {}, becomes {}", old.encoding_name(), new.encoding_name()));
             }
             (Some(diff), ..) if diff.is_empty() => notes.push("empty".into()),
             (Some(diff), None, _) if diff.is_crlf => notes.push("its lines end in CRLF".into()),
@@ -163,15 +163,6 @@ fn nature(version: &FileVersion) -> String {
         FileKind::Executable => "an executable file".into(),
         FileKind::Link => format!("a link to {}", quoted(&String::from_utf8_lossy(&version.content))),
         _ => "a file that is not executable".into(),
-    }
-}
-
-fn encoding(version: &FileVersion) -> &'static str {
-    match *version.content {
-        [0xef, 0xbb, 0xbf, ..] => "UTF-8 with a byte order mark",
-        [0xff, 0xfe, ..] => "UTF-16LE",
-        [0xfe, 0xff, ..] => "UTF-16BE",
-        _ => "text with no byte order mark",
     }
 }
 

@@ -109,7 +109,7 @@ impl Agent for Fake {
 impl Conversation for Fake {
     async fn turn(&mut self, prompt: String, _: &Pulse) -> Result<Reply, AgentError> {
         self.note("turn");
-        self.0.prompts.lock().unwrap().push(prompt.to_owned());
+        self.0.prompts.lock().unwrap().push(prompt);
         let reply = self.0.replies.lock().unwrap().pop_front();
         match reply.ok_or_else(|| AgentError::Failed("no reply is left".into()))? {
             reply if reply == "silence" => std::future::pending().await,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use serde::Deserialize;
+use xmd_runtime::base::without_bom;
 
 use crate::sys::Environment;
 
@@ -34,7 +35,7 @@ impl UserFile {
     /// Takes it as a dotenv file, and adds the variables that are not set already. This blocks.
     pub fn add_variables(&self, directory: &Path, environment: &mut Environment) {
         let Some((_, text)) = self.read(directory) else { return };
-        let variables = dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes()).flatten();
+        let variables = dotenvy::from_read_iter(without_bom(&text).as_bytes()).flatten();
         // Collected first, so that the last line with a name wins.
         for (name, value) in variables.map(|(name, value)| (name.into(), value.into())).collect::<Environment>() {
             environment.entry(name).or_insert(value);
