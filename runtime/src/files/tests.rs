@@ -220,7 +220,8 @@ fn matches_are_sorted_lines_of_the_selected_text_files() {
     ];
     let hit = |path, line| json!({"path": path, "line": line, "text": "hit"});
     let found = json!(grep("^h.t$", &files, None).unwrap());
-    assert_eq!(found, json!([hit("a.txt", 2), hit("z.txt", 1), hit("z.txt", 3)]));
+    assert_eq!(found, json!([hit("a.txt", 2), hit("long.txt", 1), hit("z.txt", 1), hit("z.txt", 3)]));
+    let found = json!(grep("^h.t$", &files[..3], None).unwrap());
     assert!(grep("^h.t$", &files[..3], Some(found.to_string().len())).is_ok());
     assert_eq!(kind(grep("^h.t$", &files[..3], Some(found.to_string().len() - 10))), Some(Overflow));
 }
@@ -257,10 +258,11 @@ fn generated_text_does_not_try_a_large_expression_on_a_long_line() {
     let found = |pattern, generated| {
         let search = Search::parse(pattern, only("*").unwrap()).unwrap();
         let mut matches = MatchCollector::new(search, AccessPolicy { generated, ..AccessPolicy::default() });
-        matches.search("a", content.as_bytes(), &CancellationToken::new()).unwrap();
-        matches.finish().unwrap().len()
+        matches.search("a", content.as_bytes(), &CancellationToken::new())?;
+        matches.finish().map(|found| found.len())
     };
-    assert_eq!([found("hit", true), found("hit|a[ab]{900}", true), found("hit|a[ab]{900}", false)], [1, 0, 1]);
+    assert_eq!([found("hit", true), found("hit|a[ab]{900}", false)], [Ok(1), Ok(1)]);
+    assert_eq!(kind(found("hit|a[ab]{900}", true)), Some(Overflow));
     assert_eq!(kind(Search::parse("(?:(((a?)?)?)?){500}", only("*").unwrap())), Some(Malformed));
 }
 
