@@ -242,6 +242,13 @@ class ChangedLine(TypedDict):
     undone: bool
 
 
+class LogParams(TypedDict):
+    """Lists the project's runs."""
+
+    cwd: str
+    """A directory of the project."""
+
+
 class Observation(TypedDict):
     """What one read found."""
 
@@ -266,38 +273,66 @@ PhaseName: TypeAlias = Literal[
 
 
 class PlanOptions(TypedDict):
-    """The options of `plan`. Relative paths start from `cwd`."""
+    """The options of `plan`."""
 
-    yes: NotRequired[bool | None]
-    """Approve the first draft that passes its check, and ask for no review."""
-    search: NotRequired[bool | None]
-    """Let information requests use `<Grep>`. The default is in the settings."""
-    verbose: NotRequired[bool | None]
-    """Report each request, draft and check as an event."""
-    timeout: NotRequired[float | None]
-    """The limit for the whole job, in seconds from when it leaves the queue."""
-    max_tokens: NotRequired[int | None]
-    """Begin no further turn of planning once the job has used this many tokens, in and out."""
-    include: NotRequired[list[str] | None]
-    """Where to look for components, instead of in `components` and `.`."""
     model: NotRequired[str | None]
     """The model to ask the agent for."""
     base_url: NotRequired[str | None]
     """The address of the model API."""
     agent_command: NotRequired[str | None]
     """The command line of any Agent Client Protocol agent."""
-    agent_script: NotRequired[str | None]
-    """A file of scripted replies, in place of an agent."""
-    journal: NotRequired[str | None]
-    """A new file, to which every record is written."""
-    history: NotRequired[str | None]
-    """A file whose records are replayed, and then continued."""
+    notes: NotRequired[str | None]
+    """Text for the first prompt of every Plan, such as how the tests are run."""
+    search: NotRequired[bool | None]
+    """Let information requests use `<Grep>`."""
+    read: NotRequired[list[str] | None]
+    """Let the agent see these files or directories, although they are hidden by default."""
+    include: NotRequired[list[str] | None]
+    """Where to look for components, instead of in `components` and `.`."""
+    max_tokens: NotRequired[int | None]
+    """Begin no further turn of a plan that has used this many tokens, in and out."""
+    yes: NotRequired[bool | None]
+    """Approve the first draft that passes its check, and ask for no review."""
+    answer: NotRequired[dict[str, Any] | None]
+    """The answer to each `<Elicit>`, by its `as`."""
+    approve_all: NotRequired[bool | None]
+    """Allow whatever the agent of a `<Prompt>` asks to do."""
+    deny_all: NotRequired[bool | None]
+    """Deny whatever it asks to do."""
+    verbose: NotRequired[bool | None]
+    """Report each request, draft and check as an event."""
     sandbox: NotRequired[bool | None]
-    """Confine commands. A Plan is then held to what the sandbox allows. Settings that ask for one always get it."""
+    """Confine commands, and hold drafts to what the sandbox allows. Settings that ask for it always get it."""
     allow_write: NotRequired[list[str] | None]
     """Let confined commands write in these directories too."""
     allow_net: NotRequired[bool | None]
     """Give confined commands the network, and allow `<Fetch>` and `<Prompt>`."""
+    rehearse: NotRequired[bool | None]
+    """Run in the sandbox on a throwaway view of the project, and give the real diff."""
+    no_overlay: NotRequired[bool | None]
+    """Rehearse on a copy, even where an overlay works."""
+    checkpoint: NotRequired[bool | None]
+    """False takes no checkpoint, so that the run cannot be undone. Otherwise a run takes one, or stops."""
+    undo_on_failure: NotRequired[bool | None]
+    """Undo the run at once if it fails or is cancelled."""
+    force: NotRequired[bool | None]
+    """Go on although files have changed since the history or the approval."""
+    journal: NotRequired[str | None]
+    """A new file, to which every record of the first step is written."""
+    history: NotRequired[str | None]
+    """A file whose records the first step replays, and then continues."""
+    retry_interrupted: NotRequired[bool | None]
+    """Run the history's last command again, if it was interrupted or failed."""
+    no_secret_detection: NotRequired[bool | None]
+    """Let secrets into the journal or history of a run. Planning is gated all the same."""
+    timeout: NotRequired[float | None]
+    """The limit for each step, in seconds from when it leaves the queue."""
+    timeout_exec: NotRequired[float | None]
+    """The limit for each command, in seconds."""
+    timeout_fetch: NotRequired[float | None]
+    """The limit for each `<Fetch>`, in seconds."""
+    agent_script: NotRequired[str | None]
+    """A file of scripted replies, in place of an agent."""
 
 
 class PlanParams(TypedDict):
@@ -319,6 +354,23 @@ class PlanResult(TypedDict):
 
     plan: str
     """Its exact source."""
+
+
+class RedoOptions(TypedDict):
+    """The options of `redo`."""
+
+    force: NotRequired[bool | None]
+    """Go on although files have changed since the undo."""
+    dry_run: NotRequired[bool | None]
+    """Only say what would be done."""
+
+
+class RedoParams(TypedDict):
+    """Takes back the latest undo."""
+
+    cwd: str
+    """A directory of the project."""
+    options: NotRequired[RedoOptions]
 
 
 RefusalKind: TypeAlias = Literal[
@@ -343,38 +395,66 @@ class RunFailure(TypedDict):
 
 
 class RunOptions(TypedDict):
-    """The options of `run`. Relative paths start from `cwd`."""
+    """The options of `run`."""
 
-    yes: NotRequired[bool | None]
-    """Approve the first draft that passes its check, and ask for no review."""
-    search: NotRequired[bool | None]
-    """Let information requests use `<Grep>`. The default is in the settings."""
-    verbose: NotRequired[bool | None]
-    """Report each request, draft and check as an event."""
-    timeout: NotRequired[float | None]
-    """The limit for the whole job, in seconds from when it leaves the queue."""
-    max_tokens: NotRequired[int | None]
-    """Begin no further turn of planning once the job has used this many tokens, in and out."""
-    include: NotRequired[list[str] | None]
-    """Where to look for components, instead of in `components` and `.`."""
     model: NotRequired[str | None]
     """The model to ask the agent for."""
     base_url: NotRequired[str | None]
     """The address of the model API."""
     agent_command: NotRequired[str | None]
     """The command line of any Agent Client Protocol agent."""
-    agent_script: NotRequired[str | None]
-    """A file of scripted replies, in place of an agent."""
-    journal: NotRequired[str | None]
-    """A new file, to which every record is written."""
-    history: NotRequired[str | None]
-    """A file whose records are replayed, and then continued."""
+    notes: NotRequired[str | None]
+    """Text for the first prompt of every Plan, such as how the tests are run."""
+    search: NotRequired[bool | None]
+    """Let information requests use `<Grep>`."""
+    read: NotRequired[list[str] | None]
+    """Let the agent see these files or directories, although they are hidden by default."""
+    include: NotRequired[list[str] | None]
+    """Where to look for components, instead of in `components` and `.`."""
+    max_tokens: NotRequired[int | None]
+    """Begin no further turn of a plan that has used this many tokens, in and out."""
+    yes: NotRequired[bool | None]
+    """Approve the first draft that passes its check, and ask for no review."""
+    answer: NotRequired[dict[str, Any] | None]
+    """The answer to each `<Elicit>`, by its `as`."""
+    approve_all: NotRequired[bool | None]
+    """Allow whatever the agent of a `<Prompt>` asks to do."""
+    deny_all: NotRequired[bool | None]
+    """Deny whatever it asks to do."""
+    verbose: NotRequired[bool | None]
+    """Report each request, draft and check as an event."""
     sandbox: NotRequired[bool | None]
-    """Confine commands. A Plan is then held to what the sandbox allows. Settings that ask for one always get it."""
+    """Confine commands, and hold drafts to what the sandbox allows. Settings that ask for it always get it."""
     allow_write: NotRequired[list[str] | None]
     """Let confined commands write in these directories too."""
     allow_net: NotRequired[bool | None]
     """Give confined commands the network, and allow `<Fetch>` and `<Prompt>`."""
+    rehearse: NotRequired[bool | None]
+    """Run in the sandbox on a throwaway view of the project, and give the real diff."""
+    no_overlay: NotRequired[bool | None]
+    """Rehearse on a copy, even where an overlay works."""
+    checkpoint: NotRequired[bool | None]
+    """False takes no checkpoint, so that the run cannot be undone. Otherwise a run takes one, or stops."""
+    undo_on_failure: NotRequired[bool | None]
+    """Undo the run at once if it fails or is cancelled."""
+    force: NotRequired[bool | None]
+    """Go on although files have changed since the history or the approval."""
+    journal: NotRequired[str | None]
+    """A new file, to which every record of the first step is written."""
+    history: NotRequired[str | None]
+    """A file whose records the first step replays, and then continues."""
+    retry_interrupted: NotRequired[bool | None]
+    """Run the history's last command again, if it was interrupted or failed."""
+    no_secret_detection: NotRequired[bool | None]
+    """Let secrets into the journal or history of a run. Planning is gated all the same."""
+    timeout: NotRequired[float | None]
+    """The limit for each step, in seconds from when it leaves the queue."""
+    timeout_exec: NotRequired[float | None]
+    """The limit for each command, in seconds."""
+    timeout_fetch: NotRequired[float | None]
+    """The limit for each `<Fetch>`, in seconds."""
+    agent_script: NotRequired[str | None]
+    """A file of scripted replies, in place of an agent."""
     name: NotRequired[str | None]
     """What diagnostics call the document. The default is `plan.md`."""
     target: NotRequired[str | None]
@@ -383,22 +463,8 @@ class RunOptions(TypedDict):
     """The root props."""
     task: NotRequired[str | None]
     """The Prompt that the document was written for, which a failure's `fix_prompt` repeats."""
-    rehearse: NotRequired[bool | None]
-    """Run in the sandbox on a throwaway view of the project, and give the real diff."""
-    no_overlay: NotRequired[bool | None]
-    """Rehearse on a copy, even where an overlay works."""
-    checkpoint: NotRequired[bool | None]
-    """Take a checkpoint for `undo`, or do not run."""
-    undo_on_failure: NotRequired[bool | None]
-    """Take a checkpoint, and undo the run at once if it fails or is cancelled."""
-    force: NotRequired[bool | None]
-    """Go on although files have changed since the history or the approval."""
-    retry_interrupted: NotRequired[bool | None]
-    """Run the history's last command again, if it was interrupted or failed."""
-    timeout_exec: NotRequired[float | None]
-    """The limit for each command, in seconds."""
-    timeout_fetch: NotRequired[float | None]
-    """The limit for each `<Fetch>`, in seconds."""
+    fixes: NotRequired[int | None]
+    """The `checkpoint` of the failed run that this one fixes. One `undo` then takes back both."""
 
 
 class RunParams(TypedDict):
@@ -413,6 +479,10 @@ class RunParams(TypedDict):
     handles: NotRequired[list[Handled] | None]
     """What the client takes for this job. The default is all but `turn`."""
     options: NotRequired[RunOptions]
+
+
+RunStatus: TypeAlias = Literal["succeeded", "failed", "running", "killed", "damaged"]
+"""How a run ended."""
 
 
 Severity: TypeAlias = Literal["error", "warning"]
@@ -473,9 +543,9 @@ class UndoOptions(TypedDict):
     """The options of `undo`."""
 
     checkpoint: NotRequired[int | None]
-    """Undo nothing unless the last checkpoint is this one, as a run's report gave it. Null is a run that took none."""
+    """The run to take back, as its report or the log gave it. Null is a run that took no checkpoint."""
     redo: NotRequired[bool | None]
-    """Take back the last undo, which makes the run's changes again."""
+    """Take back the latest undo, as the method `redo` does."""
     force: NotRequired[bool | None]
     """Go on although files have changed since the run, or the run was killed."""
     dry_run: NotRequired[bool | None]
@@ -483,16 +553,20 @@ class UndoOptions(TypedDict):
 
 
 class UndoParams(TypedDict):
-    """Puts back what the last run with a checkpoint changed."""
+    """Takes back the latest run that changed something and is not undone, or the run that is named."""
 
     cwd: str
-    """The directory of that run."""
+    """A directory of the project."""
     options: NotRequired[UndoOptions]
 
 
 class UndoResult(TypedDict):
-    """What an undo did, or in a dry run would do."""
+    """What an undo or a redo did, or in a dry run would do."""
 
+    checkpoint: int
+    """The number of the run. Of a failed run and its fixes, it is the last one's."""
+    head: str | None
+    """Where git's `HEAD` moves to, in words, if it moves."""
     changes: list[ChangedFile]
     """What happens to each path."""
     limits: list[str]
@@ -651,6 +725,27 @@ class RehearsedLine(TypedDict):
     """Whether the view was an overlay, and not a copy."""
 
 
+class LoggedRun(TypedDict):
+    """One run in a project's log."""
+
+    number: int
+    """The number by which it is undone, which is its report's `checkpoint`. Undos use up numbers too."""
+    time: int
+    """When it began, in seconds since 1970."""
+    task: str | None
+    """The first line of its Prompt, or else its document's name. Null if that is not known."""
+    status: RunStatus
+    """How it ended."""
+    changes: list[ChangedFile]
+    """What it changed, as far as that is known."""
+    undone: bool
+    """Whether it has been undone, and not redone."""
+    has_checkpoint: bool
+    """False if it was told to take no checkpoint, and so cannot be undone."""
+    fixes: int | None
+    """The failed run that it fixes, and is undone together with."""
+
+
 class Refusal(TypedDict):
     """
     Work that was declined or could not be done, after which an agent or a document may go on.
@@ -799,6 +894,13 @@ class EventParams(TypedDict):
     event: Event
 
 
+class LogResult(TypedDict):
+    """A project's log."""
+
+    runs: list[LoggedRun]
+    """Newest first."""
+
+
 class Preview(TypedDict):
     """Every element that changes a file is in `changes` or in `unknown`. Commands are among a report's actions."""
 
@@ -807,7 +909,11 @@ class Preview(TypedDict):
     unknown: list[UnknownChange]
     """The elements whose effect `changes` does not hold, in document order."""
     conflicts: list[Diagnostic]
-    """The changes that cannot be made. One is a warning if an earlier step may prepare its file, or if it may not run."""
+    """
+    The changes that cannot be made. One is a warning if an earlier step may prepare its file, or if it may not run.
+
+    A write that parts a file from its other hard links is here too, as a warning with the code `hard-link`.
+    """
 
 
 class PreviewResult(TypedDict):
@@ -822,9 +928,13 @@ class PreviewResult(TypedDict):
     unknown: list[UnknownChange]
     """The elements whose effect `changes` does not hold, in document order."""
     conflicts: list[Diagnostic]
-    """The changes that cannot be made. One is a warning if an earlier step may prepare its file, or if it may not run."""
+    """
+    The changes that cannot be made. One is a warning if an earlier step may prepare its file, or if it may not run.
+
+    A write that parts a file from its other hard links is here too, as a warning with the code `hard-link`.
+    """
     patch: str
-    """The changes as a unified diff, with paths from `cwd`."""
+    """The changes as a unified diff, with paths from the top of the repository, as `git apply` takes it."""
 
 
 class Review(TypedDict):
@@ -859,11 +969,11 @@ class RunReport(TypedDict):
     steps: list[RunStep]
     """What was done, in order. Steps that a history replayed are not among them."""
     changes: list[ChangedFile]
-    """In order of path. What commands changed is known only with a checkpoint, in a git repository."""
+    """In order of path. What commands changed is known only with a checkpoint."""
     failure: RunFailure | None
     """Why the run failed, if it did."""
     checkpoint: int | None
-    """The number of the run's checkpoint, if it took one."""
+    """The run's number in the log, if it took a checkpoint."""
     undone: bool
     """Whether the changes were undone as soon as the run had failed."""
     not_undone: NotRequired[list[str]]
@@ -876,11 +986,11 @@ class RunResult(TypedDict):
     steps: list[RunStep]
     """What was done, in order. Steps that a history replayed are not among them."""
     changes: list[ChangedFile]
-    """In order of path. What commands changed is known only with a checkpoint, in a git repository."""
+    """In order of path. What commands changed is known only with a checkpoint."""
     failure: RunFailure | None
     """Why the run failed, if it did."""
     checkpoint: int | None
-    """The number of the run's checkpoint, if it took one."""
+    """The run's number in the log, if it took a checkpoint."""
     undone: bool
     """Whether the changes were undone as soon as the run had failed."""
     not_undone: NotRequired[list[str]]

@@ -273,12 +273,14 @@ fn no_marker_in_what_an_editor_embeds_reaches_the_agent_unless_the_user_allows_i
         let mut editor = Client::start(&project, &format!("--agent-script script.jsonl {options}"));
         let session = editor.session(&project.path(""));
         let uri = uri.replace("ROOT/", project.path("").to_str().unwrap());
-        let prompt = json!([{"type": "text", "text": "Look"}, {"type": "resource", "resource": {"uri": uri, "text": text}}]);
+        let prompt =
+            json!([{"type": "text", "text": "Look"}, {"type": "resource", "resource": {"uri": uri, "text": text}}]);
         let response = editor.call("session/prompt", json!({"sessionId": session, "prompt": prompt}));
         editor.finish();
         response["error"]["message"].as_str().unwrap().to_owned()
     };
-    let hidden = [".env", "local/pay.csv", "HR/plan#L1:2", "id_rsa?symbol=key", "a/../%2Eenv", ".git/config", "../home/.netrc"];
+    let hidden =
+        [".env", "local/pay.csv", "HR/plan#L1:2", "id_rsa?symbol=key", "a/../%2Eenv", ".git/config", "../home/.netrc"];
     for uri in hidden.map(|name| format!("file://ROOT/{name}")).into_iter().chain(["ROOT/.env".into()]) {
         assert_has(&embed("", &uri, "MARKER"), "was not sent");
     }

@@ -168,6 +168,8 @@ fn an_answer_that_no_question_takes_is_bad_usage() {
 fn answers_on_standard_input_may_be_utf16() {
     let project = Project::new();
     let answers: Vec<u8> = "\u{feff}\"früh\"\r\n2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    project.write("answers", answers).write("doc.md", "<Elicit schema={{}} as=\"a\" /><Elicit schema={{}} as=\"b\" />{a} {b}");
+    project
+        .write("answers", answers)
+        .write("doc.md", "<Elicit schema={{}} as=\"a\" /><Elicit schema={{}} as=\"b\" />{a} {b}");
     assert_eq!(project.shell("xmd doc.md --answers - < answers").ok(), "früh 2");
 }

@@ -40,6 +40,7 @@ const REPLACE: &str = "# Replace the tide\n\n<File path=\"tide.txt\">high</File>
 const HALF: &str =
     "# Raise it\n\n<File.Edit path=\"tide.txt\" old=\"low\" new=\"half\" />\n\n```sh exec\nexit 3\n```\n";
 const REST: &str = "# Finish\n\n<File path=\"done.txt\">done</File>\n";
+const MARK: &str = "# Mark the tide\n\n```sh exec\nprintf + >> tide.txt\n```\n";
 const ESCAPE: &str = "# Leave a mark\n\n```sh exec\ntouch ../home/outside || true\ntouch inside\n```\n";
 const FETCH: &str = "# Ask the port\n\n<Fetch url=\"http://127.0.0.1:9/\" as=\"answer\" />\n";
 const GREP: &str = "<Grep pattern=\"low\" as=\"found\" />";
@@ -67,16 +68,8 @@ const STORIES: &[Story] = &[
     Story {
         name: "a second undo goes further back",
         needs_sandbox: false,
-        steps: &[
-            (Plan(&[RAISE]), Done),
-            (Run, Done),
-            (Plan(&[REST]), Done),
-            (Run, Done),
-            (Undo, Done),
-            (Undo, Done),
-            (Undo, Failed),
-        ],
-        files: &[("tide.txt", Some("low")), ("done.txt", None)],
+        steps: &[(Plan(&[MARK]), Done), (Run, Done), (Run, Done), (Run, Done), (Undo, Done), (Undo, Done)],
+        files: &[("tide.txt", Some("low+"))],
     },
     Story {
         name: "a redo takes the undo back",

@@ -1,7 +1,7 @@
 //! Nothing is lost, over random trees and random sequences of runs, edits by the user, undos and redos.
 //!
 //! Every content that ever stood in the tree at the end of a step can be had back, unless the user's own edit was what
-//! removed it. `XMD_SEED` repeats one sequence, and `XMD_SEEDS` sets how many are tried.
+//! removed it. `XMD_SEEDS` is one seed, or a range such as `0..1000`.
 //!
 //! A new sort of step is a method of [`Story`] and a row of [`STEPS`].
 
@@ -30,7 +30,6 @@ const STEPS: &[(usize, Step)] = &[
 
 /// Few enough that steps meet. Some are hidden, some ignored, and some are both files and directories.
 const PATHS: [&str; 9] = ["a", "b", "d", "d/a", "d/e", "d/e/a", ".env", "x.local", "d/y.local"];
-/// An undo leaves new files that git ignores, and does not see into them.
 const IGNORED: &str = "*.local";
 
 struct Story<'a> {
@@ -167,13 +166,17 @@ impl Story<'_> {
     }
 }
 
+fn seeds() -> std::ops::Range<u64> {
+    let Ok(given) = std::env::var("XMD_SEEDS") else { return 0..40 };
+    let number = |text: &str| text.parse::<u64>().unwrap();
+    given.split_once("..").map_or_else(|| number(&given)..number(&given) + 1, |(first, end)| number(first)..number(end))
+}
+
 #[test]
 fn every_content_that_ever_stood_in_the_tree_can_be_had_back() {
-    let variable = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().unwrap());
-    let seeds = variable("XMD_SEED").map_or(0..variable("XMD_SEEDS").unwrap_or(40), |seed| seed..seed + 1);
     let (host, runtime) = (Host::new().unwrap(), tokio::runtime::Runtime::new().unwrap());
     let steps: Vec<Step> = STEPS.iter().flat_map(|(weight, step)| vec![*step; *weight]).collect();
-    for seed in seeds {
+    for seed in seeds() {
         let project = Project::new();
         let mut story = Story {
             dice: Rng::with_seed(seed),
@@ -197,7 +200,7 @@ fn every_content_that_ever_stood_in_the_tree_can_be_had_back() {
         story.owed.extend(story.contents());
         let seen = story.all_that_can_be_had_back();
         let lost: Vec<_> = story.owed.difference(&seen).collect();
-        assert!(lost.is_empty(), "XMD_SEED={seed} lost {lost:?}\n{}", story.trace.join("\n"));
+        assert!(lost.is_empty(), "XMD_SEEDS={seed} lost {lost:?}\n{}", story.trace.join("\n"));
     }
     runtime.block_on(host.shutdown());
 }
