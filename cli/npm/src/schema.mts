@@ -7,6 +7,7 @@ export type Message =
   | Event
   | Line
   | CheckedDocument[]
+  | LoggedRun[]
   | PlanRequest
   | PlanResponse
   | RunRequest
@@ -19,6 +20,10 @@ export type Message =
   | EvaluateResponse
   | UndoRequest
   | UndoResponse
+  | RedoRequest
+  | RedoResponse
+  | LogRequest
+  | LogResponse
   | DoctorRequest
   | DoctorResponse
   | CancelRequest
@@ -144,6 +149,10 @@ export type ErrorCode =
   | "state"
   | "failed"
   | "unexpected";
+/**
+ * How a run ended.
+ */
+export type RunStatus = "succeeded" | "failed" | "running" | "killed" | "damaged";
 /**
  * Names a request. The id of a request that starts a job is that job's id.
  */
@@ -489,6 +498,8 @@ export interface Preview {
   unknown: UnknownChange[];
   /**
    * The changes that cannot be made. One is a warning if an earlier step may prepare its file, or if it may not run.
+   *
+   * A write that parts a file from its other hard links is here too, as a warning with the code `hard-link`.
    */
   conflicts: Diagnostic[];
 }
@@ -653,7 +664,7 @@ export interface RunReport {
    */
   steps: RunStep[];
   /**
-   * In order of path. What commands changed is known only with a checkpoint, in a git repository.
+   * In order of path. What commands changed is known only with a checkpoint.
    */
   changes: ChangedFile[];
   /**
@@ -661,7 +672,7 @@ export interface RunReport {
    */
   failure: RunFailure | null;
   /**
-   * The number of the run's checkpoint, if it took one.
+   * The run's number in the log, if it took a checkpoint.
    */
   checkpoint: number | null;
   /**
@@ -715,6 +726,43 @@ export interface CheckedDocument {
    */
   actions: Action[];
 }
+/**
+ * One run in a project's log.
+ */
+export interface LoggedRun {
+  /**
+   * The number by which it is undone, which is its report's `checkpoint`. Undos use up numbers too.
+   */
+  number: number;
+  /**
+   * When it began, in seconds since 1970.
+   */
+  time: number;
+  /**
+   * The first line of its Prompt, or else its document's name. Null if that is not known.
+   */
+  task: string | null;
+  /**
+   * How it ended.
+   */
+  status: RunStatus;
+  /**
+   * What it changed, as far as that is known.
+   */
+  changes: ChangedFile[];
+  /**
+   * Whether it has been undone, and not redone.
+   */
+  undone: boolean;
+  /**
+   * False if it was told to take no checkpoint, and so cannot be undone.
+   */
+  has_checkpoint: boolean;
+  /**
+   * The failed run that it fixes, and is undone together with.
+   */
+  fixes: number | null;
+}
 export interface PlanRequest {
   jsonrpc: "2.0";
   id: Id;
@@ -744,33 +792,9 @@ export interface PlanParams {
   options?: PlanOptions;
 }
 /**
- * The options of `plan`. Relative paths start from `cwd`.
+ * The options of `plan`.
  */
 export interface PlanOptions {
-  /**
-   * Approve the first draft that passes its check, and ask for no review.
-   */
-  yes?: boolean | null;
-  /**
-   * Let information requests use `<Grep>`. The default is in the settings.
-   */
-  search?: boolean | null;
-  /**
-   * Report each request, draft and check as an event.
-   */
-  verbose?: boolean | null;
-  /**
-   * The limit for the whole job, in seconds from when it leaves the queue.
-   */
-  timeout?: number | null;
-  /**
-   * Begin no further turn of planning once the job has used this many tokens, in and out.
-   */
-  max_tokens?: number | null;
-  /**
-   * Where to look for components, instead of in `components` and `.`.
-   */
-  include?: string[] | null;
   /**
    * The model to ask the agent for.
    */
@@ -784,19 +808,49 @@ export interface PlanOptions {
    */
   agent_command?: string | null;
   /**
-   * A file of scripted replies, in place of an agent.
+   * Text for the first prompt of every Plan, such as how the tests are run.
    */
-  agent_script?: string | null;
+  notes?: string | null;
   /**
-   * A new file, to which every record is written.
+   * Let information requests use `<Grep>`.
    */
-  journal?: string | null;
+  search?: boolean | null;
   /**
-   * A file whose records are replayed, and then continued.
+   * Let the agent see these files or directories, although they are hidden by default.
    */
-  history?: string | null;
+  read?: string[] | null;
   /**
-   * Confine commands. A Plan is then held to what the sandbox allows. Settings that ask for one always get it.
+   * Where to look for components, instead of in `components` and `.`.
+   */
+  include?: string[] | null;
+  /**
+   * Begin no further turn of a plan that has used this many tokens, in and out.
+   */
+  max_tokens?: number | null;
+  /**
+   * Approve the first draft that passes its check, and ask for no review.
+   */
+  yes?: boolean | null;
+  /**
+   * The answer to each `<Elicit>`, by its `as`.
+   */
+  answer?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Allow whatever the agent of a `<Prompt>` asks to do.
+   */
+  approve_all?: boolean | null;
+  /**
+   * Deny whatever it asks to do.
+   */
+  deny_all?: boolean | null;
+  /**
+   * Report each request, draft and check as an event.
+   */
+  verbose?: boolean | null;
+  /**
+   * Confine commands, and hold drafts to what the sandbox allows. Settings that ask for it always get it.
    */
   sandbox?: boolean | null;
   /**
@@ -807,6 +861,58 @@ export interface PlanOptions {
    * Give confined commands the network, and allow `<Fetch>` and `<Prompt>`.
    */
   allow_net?: boolean | null;
+  /**
+   * Run in the sandbox on a throwaway view of the project, and give the real diff.
+   */
+  rehearse?: boolean | null;
+  /**
+   * Rehearse on a copy, even where an overlay works.
+   */
+  no_overlay?: boolean | null;
+  /**
+   * False takes no checkpoint, so that the run cannot be undone. Otherwise a run takes one, or stops.
+   */
+  checkpoint?: boolean | null;
+  /**
+   * Undo the run at once if it fails or is cancelled.
+   */
+  undo_on_failure?: boolean | null;
+  /**
+   * Go on although files have changed since the history or the approval.
+   */
+  force?: boolean | null;
+  /**
+   * A new file, to which every record of the first step is written.
+   */
+  journal?: string | null;
+  /**
+   * A file whose records the first step replays, and then continues.
+   */
+  history?: string | null;
+  /**
+   * Run the history's last command again, if it was interrupted or failed.
+   */
+  retry_interrupted?: boolean | null;
+  /**
+   * Let secrets into the journal or history of a run. Planning is gated all the same.
+   */
+  no_secret_detection?: boolean | null;
+  /**
+   * The limit for each step, in seconds from when it leaves the queue.
+   */
+  timeout?: number | null;
+  /**
+   * The limit for each command, in seconds.
+   */
+  timeout_exec?: number | null;
+  /**
+   * The limit for each `<Fetch>`, in seconds.
+   */
+  timeout_fetch?: number | null;
+  /**
+   * A file of scripted replies, in place of an agent.
+   */
+  agent_script?: string | null;
 }
 export interface PlanResponse {
   jsonrpc: "2.0";
@@ -851,33 +957,9 @@ export interface RunParams {
   options?: RunOptions;
 }
 /**
- * The options of `run`. Relative paths start from `cwd`.
+ * The options of `run`.
  */
 export interface RunOptions {
-  /**
-   * Approve the first draft that passes its check, and ask for no review.
-   */
-  yes?: boolean | null;
-  /**
-   * Let information requests use `<Grep>`. The default is in the settings.
-   */
-  search?: boolean | null;
-  /**
-   * Report each request, draft and check as an event.
-   */
-  verbose?: boolean | null;
-  /**
-   * The limit for the whole job, in seconds from when it leaves the queue.
-   */
-  timeout?: number | null;
-  /**
-   * Begin no further turn of planning once the job has used this many tokens, in and out.
-   */
-  max_tokens?: number | null;
-  /**
-   * Where to look for components, instead of in `components` and `.`.
-   */
-  include?: string[] | null;
   /**
    * The model to ask the agent for.
    */
@@ -891,19 +973,49 @@ export interface RunOptions {
    */
   agent_command?: string | null;
   /**
-   * A file of scripted replies, in place of an agent.
+   * Text for the first prompt of every Plan, such as how the tests are run.
    */
-  agent_script?: string | null;
+  notes?: string | null;
   /**
-   * A new file, to which every record is written.
+   * Let information requests use `<Grep>`.
    */
-  journal?: string | null;
+  search?: boolean | null;
   /**
-   * A file whose records are replayed, and then continued.
+   * Let the agent see these files or directories, although they are hidden by default.
    */
-  history?: string | null;
+  read?: string[] | null;
   /**
-   * Confine commands. A Plan is then held to what the sandbox allows. Settings that ask for one always get it.
+   * Where to look for components, instead of in `components` and `.`.
+   */
+  include?: string[] | null;
+  /**
+   * Begin no further turn of a plan that has used this many tokens, in and out.
+   */
+  max_tokens?: number | null;
+  /**
+   * Approve the first draft that passes its check, and ask for no review.
+   */
+  yes?: boolean | null;
+  /**
+   * The answer to each `<Elicit>`, by its `as`.
+   */
+  answer?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Allow whatever the agent of a `<Prompt>` asks to do.
+   */
+  approve_all?: boolean | null;
+  /**
+   * Deny whatever it asks to do.
+   */
+  deny_all?: boolean | null;
+  /**
+   * Report each request, draft and check as an event.
+   */
+  verbose?: boolean | null;
+  /**
+   * Confine commands, and hold drafts to what the sandbox allows. Settings that ask for it always get it.
    */
   sandbox?: boolean | null;
   /**
@@ -914,6 +1026,58 @@ export interface RunOptions {
    * Give confined commands the network, and allow `<Fetch>` and `<Prompt>`.
    */
   allow_net?: boolean | null;
+  /**
+   * Run in the sandbox on a throwaway view of the project, and give the real diff.
+   */
+  rehearse?: boolean | null;
+  /**
+   * Rehearse on a copy, even where an overlay works.
+   */
+  no_overlay?: boolean | null;
+  /**
+   * False takes no checkpoint, so that the run cannot be undone. Otherwise a run takes one, or stops.
+   */
+  checkpoint?: boolean | null;
+  /**
+   * Undo the run at once if it fails or is cancelled.
+   */
+  undo_on_failure?: boolean | null;
+  /**
+   * Go on although files have changed since the history or the approval.
+   */
+  force?: boolean | null;
+  /**
+   * A new file, to which every record of the first step is written.
+   */
+  journal?: string | null;
+  /**
+   * A file whose records the first step replays, and then continues.
+   */
+  history?: string | null;
+  /**
+   * Run the history's last command again, if it was interrupted or failed.
+   */
+  retry_interrupted?: boolean | null;
+  /**
+   * Let secrets into the journal or history of a run. Planning is gated all the same.
+   */
+  no_secret_detection?: boolean | null;
+  /**
+   * The limit for each step, in seconds from when it leaves the queue.
+   */
+  timeout?: number | null;
+  /**
+   * The limit for each command, in seconds.
+   */
+  timeout_exec?: number | null;
+  /**
+   * The limit for each `<Fetch>`, in seconds.
+   */
+  timeout_fetch?: number | null;
+  /**
+   * A file of scripted replies, in place of an agent.
+   */
+  agent_script?: string | null;
   /**
    * What diagnostics call the document. The default is `plan.md`.
    */
@@ -933,37 +1097,9 @@ export interface RunOptions {
    */
   task?: string | null;
   /**
-   * Run in the sandbox on a throwaway view of the project, and give the real diff.
+   * The `checkpoint` of the failed run that this one fixes. One `undo` then takes back both.
    */
-  rehearse?: boolean | null;
-  /**
-   * Rehearse on a copy, even where an overlay works.
-   */
-  no_overlay?: boolean | null;
-  /**
-   * Take a checkpoint for `undo`, or do not run.
-   */
-  checkpoint?: boolean | null;
-  /**
-   * Take a checkpoint, and undo the run at once if it fails or is cancelled.
-   */
-  undo_on_failure?: boolean | null;
-  /**
-   * Go on although files have changed since the history or the approval.
-   */
-  force?: boolean | null;
-  /**
-   * Run the history's last command again, if it was interrupted or failed.
-   */
-  retry_interrupted?: boolean | null;
-  /**
-   * The limit for each command, in seconds.
-   */
-  timeout_exec?: number | null;
-  /**
-   * The limit for each `<Fetch>`, in seconds.
-   */
-  timeout_fetch?: number | null;
+  fixes?: number | null;
 }
 export interface RunResponse {
   jsonrpc: "2.0";
@@ -979,7 +1115,7 @@ export interface RunResult {
    */
   steps: RunStep[];
   /**
-   * In order of path. What commands changed is known only with a checkpoint, in a git repository.
+   * In order of path. What commands changed is known only with a checkpoint.
    */
   changes: ChangedFile[];
   /**
@@ -987,7 +1123,7 @@ export interface RunResult {
    */
   failure: RunFailure | null;
   /**
-   * The number of the run's checkpoint, if it took one.
+   * The run's number in the log, if it took a checkpoint.
    */
   checkpoint: number | null;
   /**
@@ -1112,10 +1248,12 @@ export interface PreviewResult {
   unknown: UnknownChange[];
   /**
    * The changes that cannot be made. One is a warning if an earlier step may prepare its file, or if it may not run.
+   *
+   * A write that parts a file from its other hard links is here too, as a warning with the code `hard-link`.
    */
   conflicts: Diagnostic[];
   /**
-   * The changes as a unified diff, with paths from `cwd`.
+   * The changes as a unified diff, with paths from the top of the repository, as `git apply` takes it.
    */
   patch: string;
 }
@@ -1168,11 +1306,11 @@ export interface UndoRequest {
   params: UndoParams;
 }
 /**
- * Puts back what the last run with a checkpoint changed.
+ * Takes back the latest run that changed something and is not undone, or the run that is named.
  */
 export interface UndoParams {
   /**
-   * The directory of that run.
+   * A directory of the project.
    */
   cwd: string;
   options?: UndoOptions;
@@ -1182,11 +1320,11 @@ export interface UndoParams {
  */
 export interface UndoOptions {
   /**
-   * Undo nothing unless the last checkpoint is this one, as a run's report gave it. Null is a run that took none.
+   * The run to take back, as its report or the log gave it. Null is a run that took no checkpoint.
    */
   checkpoint?: number | null;
   /**
-   * Take back the last undo, which makes the run's changes again.
+   * Take back the latest undo, as the method `redo` does.
    */
   redo?: boolean | null;
   /**
@@ -1204,9 +1342,17 @@ export interface UndoResponse {
   result: UndoResult;
 }
 /**
- * What an undo did, or in a dry run would do.
+ * What an undo or a redo did, or in a dry run would do.
  */
 export interface UndoResult {
+  /**
+   * The number of the run. Of a failed run and its fixes, it is the last one's.
+   */
+  checkpoint: number;
+  /**
+   * Where git's `HEAD` moves to, in words, if it moves.
+   */
+  head: string | null;
   /**
    * What happens to each path.
    */
@@ -1215,6 +1361,69 @@ export interface UndoResult {
    * What cannot be taken back, in words.
    */
   limits: string[];
+}
+export interface RedoRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "redo";
+  params: RedoParams;
+}
+/**
+ * Takes back the latest undo.
+ */
+export interface RedoParams {
+  /**
+   * A directory of the project.
+   */
+  cwd: string;
+  options?: RedoOptions;
+}
+/**
+ * The options of `redo`.
+ */
+export interface RedoOptions {
+  /**
+   * Go on although files have changed since the undo.
+   */
+  force?: boolean | null;
+  /**
+   * Only say what would be done.
+   */
+  dry_run?: boolean | null;
+}
+export interface RedoResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: UndoResult;
+}
+export interface LogRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "log";
+  params: LogParams;
+}
+/**
+ * Lists the project's runs.
+ */
+export interface LogParams {
+  /**
+   * A directory of the project.
+   */
+  cwd: string;
+}
+export interface LogResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: LogResult;
+}
+/**
+ * A project's log.
+ */
+export interface LogResult {
+  /**
+   * Newest first.
+   */
+  runs: LoggedRun[];
 }
 export interface DoctorRequest {
   jsonrpc: "2.0";
