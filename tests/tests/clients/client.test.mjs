@@ -67,6 +67,9 @@ test("plans, reviews, runs and undoes", async () => {
   const report = await host.run(plan, { cwd, checkpoint: true });
   assert.deepEqual([report.changes, read("VERSION")], [[{ path: "VERSION", change: "modified" }], "2\n"]);
   await host.undo({ cwd, checkpoint: report.checkpoint });
+  assert.equal((await host.redo({ cwd })).checkpoint, report.checkpoint);
+  assert.deepEqual((await host.log({ cwd })).map((run) => [run.number, run.undone]), [[report.checkpoint, false]]);
+  await host.undo({ cwd });
   assert.equal(read("VERSION"), "1\n");
 });
 

@@ -114,5 +114,7 @@ fn a_terminal_keeps_nothing_when_told_not_to() {
     let mut session = project.start(line);
     session.see("modified  tide.txt");
     assert_eq!(session.end().status, 1);
-    assert!(["sessions", "checkpoints"].iter().all(|kept| !project.path(".local/state/xmd").join(kept).exists()));
+    let stores = std::fs::read_dir(project.path(".local/state/xmd/checkpoints")).unwrap();
+    assert!(stores.flatten().all(|store| !store.path().join("objects").exists()));
+    assert!(!project.path(".local/state/xmd/sessions").exists());
 }
