@@ -6,7 +6,9 @@ use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::Failure;
 use xmd_runtime::protocol::RunReport;
 
-use crate::adapters::state::{FailedRun, OpenCheckpoint, RecordedRun, State, StateError, Undo, UndoTarget, Wanted};
+use crate::adapters::state::{
+    FailedRun, OpenCheckpoint, RecordedRun, Restrictions, State, StateError, Undo, UndoTarget, Wanted,
+};
 
 /// Asks for what [`State::undo`], [`State::log`] and [`State::last_failed_run`] need to be kept. It is taken before the
 /// first change, and covers the project's directory on disk.
@@ -18,6 +20,8 @@ pub struct Checkpoint {
     wanted: Wanted,
     need: Need,
     undoes_failure: bool,
+    /// Kept with a failure, for its fix.
+    pub(crate) restrictions: Restrictions,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -39,7 +43,13 @@ impl Checkpoint {
     }
 
     fn in_state(state: Result<State, StateError>) -> Self {
-        Self { state, wanted: Wanted::default(), need: Need::Required, undoes_failure: false }
+        Self {
+            state,
+            wanted: Wanted::default(),
+            need: Need::Required,
+            undoes_failure: false,
+            restrictions: Restrictions::default(),
+        }
     }
 
     /// If it cannot be taken, the run says so in an [`Event::Notice`](crate::Event::Notice) and goes on.
@@ -160,7 +170,9 @@ impl CheckpointStage {
             Err(error) => notices
                 .push(format!("the end of the run was not recorded, so its undo will have to be forced: {error}")),
         }
-        if has_failed && let Err(error) = ended.note_failure(&FailedRun::new(task, plan, report.clone())) {
+        let failed =
+            || FailedRun { restrictions: asked.restrictions.clone(), ..FailedRun::new(task, plan, report.clone()) };
+        if has_failed && let Err(error) = ended.note_failure(&failed()) {
             notices.push(format!("the failure was not recorded, so `xmd fix` will not know of it: {error}"));
         }
         let has_grown = ended.has_grown;

@@ -18,6 +18,8 @@ pub struct Planned {
     pub is_replayed: bool,
     /// Whether the Plan is to be rehearsed before it runs.
     pub rehearses: bool,
+    /// Whether the Plan is to run in the sandbox.
+    pub is_confined: bool,
     /// Where the planning is kept.
     pub session: Option<Session>,
     /// What it used.

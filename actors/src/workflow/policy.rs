@@ -14,7 +14,7 @@ use super::options::Options;
 use super::settings::{Settings, sandbox_of};
 use crate::adapters::agents::Script;
 use crate::adapters::sandbox::Sandbox;
-use crate::adapters::state::{Session, SessionPrompt, State};
+use crate::adapters::state::{Restrictions, Session, SessionPrompt, State};
 use crate::adapters::stores::FileStore;
 use crate::job::{Checkpoint, Job, Project};
 use crate::ports::{Agent, AgentError, Terminal, TokenCap};
@@ -122,10 +122,9 @@ impl Policy {
         Ok(self.agents()?.name())
     }
 
-    /// The error that the options would give at the first step of a new task.
-    pub fn check(&self) -> Result<(), TaskError> {
-        self.agents()?;
-        self.sandbox().map(drop)
+    /// Fails if the options name an agent that cannot be set up, as the first step would.
+    pub fn require_agent(&self) -> Result<(), TaskError> {
+        self.agents().map(drop)
     }
 
     pub(super) fn directory(&self) -> &Path {
@@ -136,28 +135,32 @@ impl Policy {
         &self.settings
     }
 
-    /// What must still hold when a Plan is taken up later or elsewhere. Nothing that approves is among it.
-    pub(super) fn to_keep(&self) -> Options {
-        let on = |option: Option<bool>| option.filter(|is_on| *is_on);
-        Options {
-            sandbox: on(self.options.sandbox),
-            deny_all: on(self.options.deny_all),
-            rehearse: on(self.given.rehearse),
-            no_overlay: on(self.given.no_overlay),
-            allow_net: on(self.given.allow_net),
-            allow_write: self.given.allow_write.clone(),
-            include: self.given.include.clone(),
-            read: self.given.read.clone(),
-            ..Options::default()
-        }
+    /// What it asks for that must still hold when a Plan is taken up later.
+    pub(super) fn restrictions(&self) -> Restrictions {
+        let options = &self.options;
+        let mut restrictions = Restrictions::including(options.include.as_deref().unwrap_or_default());
+        restrictions.sandbox = options.sandbox == Some(true);
+        restrictions.rehearse = options.rehearse == Some(true);
+        restrictions.no_overlay = options.no_overlay == Some(true);
+        restrictions.deny_all = options.deny_all == Some(true);
+        restrictions
     }
 
-    /// This policy, for a Plan that has these options kept with it.
-    pub(super) fn with_kept(&self, kept: &Options) -> Self {
-        if *kept == Options::default() {
+    /// This policy, for a Plan that has these restrictions.
+    pub(super) fn restricted(&self, restrictions: &Restrictions) -> Self {
+        if self.restrictions().and(restrictions.clone()) == self.restrictions() {
             return self.clone();
         }
-        Self { options: kept.clone().or(Options::clone(&self.options)).into(), ..self.clone() }
+        let include: Vec<_> = restrictions.include().map(Path::to_owned).collect();
+        let kept = Options {
+            sandbox: restrictions.sandbox.then_some(true),
+            rehearse: restrictions.rehearse.then_some(true),
+            no_overlay: restrictions.no_overlay.then_some(true),
+            deny_all: restrictions.deny_all.then_some(true),
+            include: Some(include).filter(|include| !include.is_empty()),
+            ..Options::default()
+        };
+        Self { options: kept.or(Options::clone(&self.options)).into(), ..self.clone() }
     }
 
     pub(super) fn rehearses(&self) -> bool {
@@ -266,7 +269,8 @@ impl Policy {
         if self.options.checkpoint == Some(false) && !undoes_failure {
             return State::of_user().ok().map(Checkpoint::declined);
         }
-        let checkpoint = Checkpoint::in_state_of_user();
+        let mut checkpoint = Checkpoint::in_state_of_user();
+        checkpoint.restrictions = self.restrictions();
         // These may be files in the project, which are still written to after the run has ended.
         let streams = ["/dev/stdout", "/dev/stderr"].map(PathBuf::from);
         let records = self.options.journal.iter().chain(&self.options.history).map(|path| self.path(path));

@@ -1,12 +1,8 @@
-//! Keeps a task's planning as a session, with the options that must hold wherever it is taken up. All of it blocks.
+//! Keeps a task's planning as a session. This blocks.
 
 use std::path::Path;
 
-use serde::Deserialize;
-use serde_json::json;
-
 use super::error::TaskError;
-use super::options::Options;
 use crate::adapters::state::{Session, SessionPrompt, State, StateError};
 
 /// Whether planning is kept in the state directory, and under which name.
@@ -47,22 +43,5 @@ pub(super) fn open(
             notices.push(format!("this planning is not kept, and cannot be resumed: {error}"));
             Ok(None)
         }
-    }
-}
-
-/// Options that cannot be read are an error, since one of them may be the sandbox.
-pub(super) fn kept_options(session: &Session) -> Result<Options, StateError> {
-    let Some(stored) = session.options()? else { return Ok(Options::default()) };
-    Options::deserialize(stored).map_err(|_| StateError::Damaged(session.options_path()))
-}
-
-pub(super) fn keep_options(session: &Session, options: &Options) -> Result<(), TaskError> {
-    if kept_options(session)? == *options {
-        return Ok(());
-    }
-    let mut paths = [&options.include, &options.read, &options.allow_write].into_iter().flatten().flatten();
-    match paths.find(|path| path.to_str().is_none()) {
-        Some(path) => Err(StateError::NotText(path.clone()).into()),
-        None => Ok(session.store_options(&json!(options))?),
     }
 }

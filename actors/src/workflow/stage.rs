@@ -1,16 +1,15 @@
 //! How far a task has come, and which steps may follow from there.
 
 use super::document::Document;
-use super::options::Options;
-use crate::adapters::state::{FailedRun, Session};
+use crate::adapters::state::{FailedRun, Restrictions, Session};
 use crate::job::Rehearsal;
 
 /// A document that may run, with what must hold when it does.
 #[derive(Clone)]
 pub(super) struct Plan {
     pub document: Document,
-    /// The options that it was approved under, such as its sandbox.
-    pub kept: Options,
+    /// Those that it was approved under, such as its sandbox.
+    pub restrictions: Restrictions,
     pub session: Option<Session>,
 }
 

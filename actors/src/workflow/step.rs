@@ -67,8 +67,10 @@ impl<'task, T> Step<'task, T> {
             return Some(Update::Event(Event::Notice(notice)));
         }
         loop {
-            match self.waiting.take_if(|_| self.invocation.events.is_empty()).map(|relayed| *relayed) {
-                Some(Relayed::Update(update, _shown)) if !self.is_cancelled => return Some(update),
+            let has_caught_up = self.invocation.events.is_empty();
+            match self.waiting.take_if(|_| has_caught_up).map(|relayed| *relayed) {
+                // Dropping the second part lets the job go on.
+                Some(Relayed::Update(update, _)) if !self.is_cancelled => return Some(update),
                 Some(Relayed::Abandoned) => self.cancel(),
                 _ => {}
             }

@@ -10,7 +10,6 @@ use xmd_runtime::protocol::{Limits, Review};
 use super::answers;
 use super::document::Document;
 use super::error::{TaskError, blocking};
-use super::options::Options;
 use super::outcome::{Planned, Ran};
 use super::policy::Policy;
 use super::relay::{CanAsk, Relay, Update};
@@ -18,7 +17,7 @@ use super::sessions::{self, KeepSession};
 use super::stage::{Fix, Plan, Stage};
 use super::step::{Ended, Started, Step};
 use crate::adapters::state::{
-    FailedRun, LoggedRun, Session, SessionPrompt, State, StateError, Undo, UndoTarget, revision_prompt,
+    FailedRun, LoggedRun, Restrictions, Session, SessionPrompt, State, StateError, Undo, UndoTarget, revision_prompt,
 };
 use crate::host::Host;
 use crate::job::{Finished, Job, Project};
@@ -46,8 +45,7 @@ struct Subject {
     /// Set if it has begun already.
     session: Option<Session>,
     /// What held for the Plan that this one replaces.
-    kept: Box<Options>,
-    fixes: Option<u64>,
+    restrictions: Restrictions,
     notices: Vec<String>,
 }
 
@@ -98,18 +96,16 @@ impl Task {
 
     /// Takes a document that was written elsewhere as the one to rehearse and run.
     pub fn open(&mut self, document: Document) {
-        let plan = Plan { document, kept: Options::default(), session: None };
+        let plan = Plan { document, restrictions: Restrictions::default(), session: None };
         self.stage = Stage::Approved(Box::new(plan));
     }
 
-    /// Takes the approved Plan of a session as the one to rehearse and run, under the options that it has kept.
+    /// Takes the approved Plan of a session as the one to rehearse and run, under the restrictions that it has kept.
     pub async fn reopen(&mut self, session: Session) -> Result<(), TaskError> {
         let text = session.plan.clone().ok_or(TaskError::NoPlan)?;
-        let document = Document { task: Some(session.prompt.task().into()), ..Document::new(Document::UNSAVED, text) };
-        let read = move || {
-            let kept = sessions::kept_options(&session)?;
-            Ok(Box::new(Plan { document, kept, session: Some(session) }))
-        };
+        let document = planned_for(&session.prompt, text);
+        let read =
+            move || Ok(Box::new(Plan { document, restrictions: session.restrictions()?, session: Some(session) }));
         self.stage = Stage::Approved(blocking(read).await?);
         Ok(())
     }
@@ -124,7 +120,7 @@ impl Task {
         self.stage
             .next()
             .execute
-            .map_or_else(|| self.policy.project(), |plan| self.policy.with_kept(&plan.kept).project())
+            .map_or_else(|| self.policy.project(), |plan| self.policy.restricted(&plan.restrictions).project())
     }
 
     /// Says that the approved Plan has been saved as `name`, which its diagnostics then show.
@@ -153,9 +149,8 @@ impl Task {
 
     /// The review at which kept planning stopped, if it stopped at one. No agent is started.
     pub async fn open_review(&self, session: Session) -> Result<Option<Review>, TaskError> {
-        let (session, kept) =
-            blocking(move || Ok(sessions::kept_options(&session).map(|kept| (session, kept))?)).await?;
-        let policy = self.policy.with_kept(&kept);
+        let (restrictions, session) = blocking(move || Ok((session.restrictions()?, session))).await?;
+        let policy = self.policy.restricted(&restrictions);
         let job = policy.bare_planning(&session.prompt, Some(&session));
         let mut replay = Step::new(self.start(job, &policy, Vec::new()), drop);
         let mut review = None;
@@ -173,10 +168,12 @@ impl Task {
     pub async fn fix(&mut self, note: Option<&str>) -> Result<Step<'_, Planned>, TaskError> {
         let subject = match self.stage.next().fix {
             Fix::Rehearsal(plan, rehearsal) => Subject {
-                prompt: self.prompt(rehearsal.fix_prompt(note).unwrap_or_default(), plan.document.task.clone()),
+                prompt: SessionPrompt {
+                    fixes: plan.document.fixes,
+                    ..self.prompt(rehearsal.fix_prompt(note).unwrap_or_default(), plan.document.task.clone())
+                },
                 session: None,
-                kept: Box::new(plan.kept.clone()),
-                fixes: plan.document.fixes,
+                restrictions: plan.restrictions.clone(),
                 notices: vec!["planning again from the rehearsal that failed".into()],
             },
             Fix::Run(plan, own) => {
@@ -184,8 +181,8 @@ impl Task {
                 let is_own = |stored: &FailedRun| stored.report.checkpoint == own.report.checkpoint;
                 let stored = if own.report.checkpoint.is_some() { self.stored_failure().await? } else { None };
                 let mut subject = self.fix_of(stored.filter(is_own).as_ref().unwrap_or(own), note);
-                *subject.kept = plan.kept.clone();
-                subject.fixes = subject.fixes.or(plan.document.fixes);
+                subject.restrictions = plan.restrictions.clone();
+                subject.prompt.fixes = subject.prompt.fixes.or(plan.document.fixes);
                 subject
             }
             Fix::StoredRun => self.fix_of(&self.stored_failure().await?.ok_or(TaskError::NothingToFix)?, note),
@@ -205,10 +202,11 @@ impl Task {
     /// Runs the Plan in the sandbox on a throwaway view of the project. Its real run is then confined too.
     pub async fn rehearse(&mut self) -> Result<Step<'_, Ran>, TaskError> {
         let mut plan = self.stage.next().execute.ok_or(TaskError::NoPlan)?.clone();
-        plan.kept = Options { rehearse: Some(true), ..self.policy.to_keep() }.or(plan.kept);
+        plan.restrictions = self.policy.restrictions().and(plan.restrictions);
+        plan.restrictions.rehearse = true;
         if let Some(session) = plan.session.clone() {
-            let kept = plan.kept.clone();
-            blocking(move || sessions::keep_options(&session, &kept)).await?;
+            let restrictions = plan.restrictions.clone();
+            blocking(move || Ok(session.restrict(restrictions)?)).await?;
         }
         self.execute(plan, true).await
     }
@@ -253,7 +251,7 @@ impl Task {
     }
 
     fn prompt(&self, text: String, task: Option<String>) -> SessionPrompt {
-        SessionPrompt { text, task, searches: self.policy.searches() }
+        SessionPrompt { text, task, searches: self.policy.searches(), fixes: None }
     }
 
     async fn stored_failure(&self) -> Result<Option<FailedRun>, TaskError> {
@@ -267,46 +265,48 @@ impl Task {
         let place = place.map(|(file, line)| format!(" at {file}:{line}")).unwrap_or_default();
         let age = if failed.has_later_runs { ", which was not the last run here" } else { "" };
         Subject {
-            prompt: self.prompt(failed.prompt(note), failed.task.clone()),
-            fixes: failed.standing_checkpoint(),
+            prompt: SessionPrompt {
+                fixes: failed.standing_checkpoint(),
+                ..self.prompt(failed.prompt(note), failed.task.clone())
+            },
+            session: None,
+            restrictions: failed.restrictions.clone(),
             notices: vec![format!("planning again from the run that failed{place}{age}")],
-            ..Subject::default()
         }
     }
 
     async fn write_plan(&mut self, mut subject: Subject) -> Result<Step<'_, Planned>, TaskError> {
         require_prompt(&subject.prompt.text).map_err(|why| Failure::Usage(why.into()))?;
-        *subject.kept = self.policy.to_keep().or(*subject.kept);
+        subject.restrictions = self.policy.restrictions().and(subject.restrictions);
         let wanted = mem::take(&mut self.next_session);
         if subject.session.is_some() || wanted != KeepSession::No {
             let policy = self.policy.clone();
             subject = Box::pin(blocking(move || subject.with_session(&wanted, &policy))).await?;
         }
 
-        let Subject { prompt, session, kept, fixes, notices } = subject;
-        let policy = self.policy_for_next_job(&kept);
+        let Subject { prompt, session, restrictions, notices } = subject;
+        let policy = self.begin_job(&restrictions);
         let job = policy.planning(&prompt, session.as_ref(), self.notes_approvals)?;
         let started = self.start(job, &policy, notices);
         let rehearses = policy.rehearses();
         let approves = policy.options.yes == Some(true);
-        let kept = Some(kept).filter(|kept| **kept != Options::default());
+        let is_confined = restrictions.sandbox || rehearses;
 
         Ok(Step::new(started, move |Ended { outcome, relay, cost, .. }| {
             let outcome = outcome.map(|finished| finished.output);
             if let Ok(text) = &outcome {
-                let task = Some(prompt.task().to_owned());
-                let document = Document { task, fixes, ..Document::new(Document::UNSAVED, text) };
-                let plan = Plan { document, kept: *kept.unwrap_or_default(), session: session.clone() };
+                let plan =
+                    Plan { document: planned_for(&prompt, text.clone()), restrictions, session: session.clone() };
                 self.stage = Stage::Approved(Box::new(plan));
             }
             let approved = relay.approved.get().cloned();
             let is_replayed = outcome.is_ok() && approved.is_none() && !approves;
-            Planned { outcome, approved, is_replayed, rehearses, session, cost }
+            Planned { outcome, approved, is_replayed, rehearses, is_confined, session, cost }
         }))
     }
 
     async fn execute(&mut self, plan: Plan, rehearses: bool) -> Result<Step<'_, Ran>, TaskError> {
-        let policy = self.policy_for_next_job(&plan.kept);
+        let policy = self.begin_job(&plan.restrictions);
         // A later Plan fixes the one that the answers were given for, and need not ask them all.
         if !mem::replace(&mut self.has_executed, true) {
             answers::require_questions(&policy, &plan.document).await?;
@@ -340,8 +340,9 @@ impl Task {
         }))
     }
 
-    fn policy_for_next_job(&mut self, kept: &Options) -> Policy {
-        let policy = self.policy.with_kept(kept);
+    /// The policy for a job that is about to start. Only the task's first job gets the journal and the history.
+    fn begin_job(&mut self, restrictions: &Restrictions) -> Policy {
+        let policy = self.policy.restricted(restrictions);
         if mem::replace(&mut self.has_begun, true) { policy.records(None, None) } else { policy }
     }
 
@@ -352,16 +353,19 @@ impl Task {
     }
 }
 
+fn planned_for(prompt: &SessionPrompt, plan: String) -> Document {
+    Document { task: Some(prompt.task().into()), fixes: prompt.fixes, ..Document::new(Document::UNSAVED, plan) }
+}
+
 impl Subject {
-    /// Opens or begins its session, which then has the options to keep. This blocks.
+    /// Opens or begins its session, which then has its restrictions. This blocks.
     fn with_session(mut self, wanted: &KeepSession, policy: &Policy) -> Result<Self, TaskError> {
         if self.session.is_none() {
             self.session = sessions::open(wanted, policy.directory(), &self.prompt, &mut self.notices)?;
         }
         if let Some(session) = &self.session {
             self.prompt = session.prompt.clone();
-            *self.kept = self.kept.or(sessions::kept_options(session)?);
-            sessions::keep_options(session, &self.kept)?;
+            self.restrictions = session.restrict(self.restrictions)?;
         }
         Ok(self)
     }

@@ -44,8 +44,9 @@ impl Work {
 
         let task = self.task.get_or_insert_with(|| Task::new(&self.shared.host, policy.clone()));
         task.set_policy(policy);
-        if let Some(session) = self.loaded.take() {
+        if let Some(session) = self.loaded.clone() {
             task.reopen(session).await?;
+            self.loaded = None;
         }
         Ok(task)
     }

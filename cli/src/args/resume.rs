@@ -22,8 +22,8 @@ const NOT_REPEATED: [&str; 11] = [
 
 impl CommandLine {
     /// It repeats this command's options. Without its agent the conversation could be sent to another, and without
-    /// its limits the Plan could do more.
-    pub fn to_resume(&self, session: Option<&str>) -> String {
+    /// its limits the Plan could do more. `--output` is repeated only while no earlier Plan has filled it.
+    pub fn to_resume(&self, session: Option<&str>, is_output_free: bool) -> String {
         let mut words = vec!["xmd".to_owned()];
         for directory in &self.directories {
             words.extend(["-C".into(), directory.to_string_lossy().into()]);
@@ -36,6 +36,9 @@ impl CommandLine {
         for option in definition.find_subcommand(name).into_iter().flat_map(clap::Command::get_arguments) {
             let id = option.get_id().as_str();
             let Some(long) = option.get_long().filter(|long| !NOT_REPEATED.contains(long)) else { continue };
+            if long == "output" && !is_output_free {
+                continue;
+            }
             if !given.ids().any(|known| known == id) || given.value_source(id) != Some(ValueSource::CommandLine) {
                 continue;
             }

@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use xmd_actors::questions::{Answer, Question};
-use xmd_actors::workflow::{Responder, Task, Update};
+use xmd_actors::workflow::{Options, Responder, Task, Update};
 use xmd_actors::{Event, Failure, Host, TokenCap, visible};
 
 use super::batch_file::{self, Line};
@@ -64,7 +64,9 @@ pub async fn plan_all(
     max_tokens: Option<NonZeroU64>,
     flags: &Planning,
 ) -> Result<(), Ending> {
-    let mut setup = Setup::new(&flags.common, flags.options(), Tty::open(), None).await?;
+    // The directories of `--include` are looked for in each line's `cwd`, and need not be here.
+    let here = Options { include: None, ..flags.options() };
+    let mut setup = Setup::new(&flags.common, here, Tty::open(), None).await?;
     setup.require_reviewer()?;
     let lines = batch_file::parse(&input::name(file), &setup.console.interrupts.during(input::text(file)).await?)?;
     let host = start_host(Host::builder().max_running(jobs.map_or(DEFAULT_JOBS, NonZeroUsize::get)))?;
@@ -79,7 +81,7 @@ pub async fn plan_all(
         let policy = match policies.entry(line.cwd.clone().unwrap_or_else(|| PathBuf::from("."))) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                let policy = setup.policy_in(new.key(), shared_cap.clone())?;
+                let policy = setup.policy_in(new.key(), flags.options(), shared_cap.clone())?;
                 new.insert(policy)
             }
         };

@@ -37,9 +37,19 @@ struct Approved {
     session: Option<Session>,
     is_replayed: bool,
     rehearses: bool,
+    is_confined: bool,
 }
 
 impl Approved {
+    /// The command that runs it from its session. A Plan that is piped to `xmd run` would leave its sandbox behind.
+    fn line_to_run(&self) -> Option<String> {
+        let name = &self.session.as_ref()?.name;
+        Some(match self.is_confined {
+            true => format!("xmd plan --session {name} --run --yes"),
+            false => format!("xmd sessions show {name} | xmd run -"),
+        })
+    }
+
     /// Says where the Plan is kept, for an ending that comes before its real run.
     fn left_after(&self, ending: Ending) -> Ending {
         ending.and_then_say(match &self.session {
@@ -76,8 +86,8 @@ impl<'a> Planner<'a> {
         }
         match self.flags.output() {
             _ if self.flags.run && approved.is_replayed => Err(Ending::Failed(format!(
-                "this Plan was approved for an earlier command, and may have run already. To run it now: {} | xmd run -",
-                approved.session.map_or("xmd plan …".into(), |session| format!("xmd sessions show {}", session.name))
+                "this Plan was approved for an earlier command, and may have run already. To run it now: {}",
+                approved.line_to_run().unwrap_or_else(|| "xmd plan … --run --yes".into())
             ))),
             _ if self.flags.run => self.run_and_fix(approved).await,
             Some(path) => {
@@ -117,7 +127,13 @@ impl<'a> Planner<'a> {
             Ok(plan) => {
                 console.json.iter_mut().for_each(|json| json.approved(&plan));
                 let is_replayed = planned.is_replayed;
-                return Ok(Approved { plan, session: planned.session, is_replayed, rehearses: planned.rehearses });
+                return Ok(Approved {
+                    plan,
+                    session: planned.session,
+                    is_replayed,
+                    rehearses: planned.rehearses,
+                    is_confined: planned.is_confined,
+                });
             }
             Err(failure) => failure,
         };
@@ -128,7 +144,7 @@ impl<'a> Planner<'a> {
         if !can_resume {
             return Err(ending);
         }
-        let line = self.line.to_resume(name.as_deref());
+        let line = self.line.to_resume(name.as_deref(), self.flags.output().is_some_and(|path| !path.exists()));
         Err(ending.and_then_say(format!("the planning so far is kept. Continue it with: {line}")))
     }
 
@@ -203,10 +219,8 @@ impl<'a> Planner<'a> {
         }
         delivery::to_stdout(&approved.plan, &self.setup.console.interrupts).await?;
         if is_watched && io::stdout().is_terminal() {
-            say(&match &approved.session {
-                Some(session) => {
-                    format!("\nxmd: nothing has run. To run this Plan: xmd sessions show {} | xmd run -", session.name)
-                }
+            say(&match approved.line_to_run() {
+                Some(line) => format!("\nxmd: nothing has run. To run this Plan: {line}"),
                 None => "\nxmd: nothing has run. Add --run to run a Plan, or --output to save it".into(),
             });
         }

@@ -14,7 +14,6 @@ pub struct Setup<'a> {
     /// That of the working directory.
     pub policy: Policy,
     pub console: Console<'a>,
-    options: Options,
     script: Option<Script>,
 }
 
@@ -25,7 +24,7 @@ impl<'a> Setup<'a> {
         tty: Option<Tty>,
         json: Option<&'a mut JsonReporter>,
     ) -> Result<Self, Ending> {
-        let mut policy = Policy::resolve(".", options.clone())?.obey_yes_setting();
+        let mut policy = Policy::resolve(".", options)?.obey_yes_setting();
         // `--timeout` is for the whole command, however many steps that takes.
         let interrupts = Interrupts::listen(policy.take_timeout())?;
         let script = match &common.agent.agent_script {
@@ -34,9 +33,9 @@ impl<'a> Setup<'a> {
         };
         let policy = script.clone().into_iter().fold(policy, Policy::script);
         let policy = tty.clone().into_iter().fold(policy, |policy, tty| policy.terminal(std::sync::Arc::new(tty)));
-        policy.check()?;
+        policy.require_agent()?;
         let asker = interrupts.during(Asker::new(tty, common.answers.as_deref())).await?;
-        Ok(Self { policy, console: Console { interrupts, asker, json }, options, script })
+        Ok(Self { policy, console: Console { interrupts, asker, json }, script })
     }
 
     /// Refuses before the first turn if no draft could ever be approved.
@@ -50,11 +49,16 @@ impl<'a> Setup<'a> {
     }
 
     /// The policy for planning in another directory, which has settings of its own.
-    pub fn policy_in(&self, directory: &Path, shared_cap: Option<TokenCap>) -> Result<Policy, Ending> {
-        let mut policy = Policy::resolve(directory, self.options.clone())?.obey_yes_setting().token_cap(shared_cap);
+    pub fn policy_in(
+        &self,
+        directory: &Path,
+        options: Options,
+        shared_cap: Option<TokenCap>,
+    ) -> Result<Policy, Ending> {
+        let mut policy = Policy::resolve(directory, options)?.obey_yes_setting().token_cap(shared_cap);
         policy.take_timeout();
         let policy = self.script.clone().into_iter().fold(policy, Policy::script);
-        policy.check()?;
+        policy.require_agent()?;
         Ok(policy)
     }
 

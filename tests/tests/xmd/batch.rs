@@ -93,3 +93,13 @@ fn a_batch_with_histories_can_be_given_again() {
     project.write("one.md", "mine").shell(&format!("{BATCH} --yes")).fails(1, "");
     assert_eq!(project.read("one.md"), "mine");
 }
+
+#[test]
+fn components_are_included_from_the_directory_of_each_line() {
+    let project = Project::new();
+    project
+        .write("a/lib/Note.md", "Hi")
+        .write("batch.jsonl", r#"{"prompt":"Note","cwd":"a"}"#)
+        .script(&["# Note\n\n<Note />\n"]);
+    project.shell("xmd plan --batch batch.jsonl --yes --include lib --agent-script script.jsonl").ok();
+}

@@ -316,3 +316,29 @@ fn the_line_that_resumes_keeps_the_limits_of_the_run() {
     let line = format!("cd ..; xmd plan Tides --yes -C project --run --session one {limits}");
     project.script(&[]).shell(&line).fails(1, &format!("xmd -C project plan --resume --session one --run {limits}\n"));
 }
+
+#[test]
+fn a_later_fix_keeps_the_sandbox_of_its_run_but_nothing_that_widened_it() {
+    if !crate::sandbox::has_sandbox() {
+        return;
+    }
+    let project = Project::new();
+    project.script(&["# Fail\n\n```sh exec\ntouch ~/allowed\nexit 1\n```\n"]);
+    project.shell(&format!("{PLAN_IT} Tides --run --yes --sandbox --allow-write ~")).fails(1, "status 1");
+    project.script(&["# Mark\n\n```sh exec\ntouch ~/outside || touch refused\n```\n"]);
+    project.shell("xmd fix --run --yes --agent-script script.jsonl").ok();
+    assert_eq!(
+        ["../home/allowed", "../home/outside", "refused"].map(|name| project.path(name).exists()),
+        [true, false, true]
+    );
+}
+
+#[test]
+fn a_fix_that_is_resumed_is_still_undone_with_its_failed_run() {
+    let project = Project::new();
+    project.script(&["# Half\n\n<File path=\"half\">a</File>\n\n```sh exec\nexit 1\n```\n"]);
+    project.shell(&format!("{PLAN_IT} Tides --run --yes")).fails(1, "status 1");
+    project.script(&[]).shell("xmd fix --run --yes --session rest --agent-script script.jsonl").fails(1, "--resume");
+    project.script(&[PLAN]).shell(&format!("{PLAN_IT} --resume --run --yes && xmd undo --yes")).ok();
+    assert!(!project.path("half").exists() && !project.path("tides.txt").exists());
+}

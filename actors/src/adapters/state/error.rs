@@ -118,9 +118,6 @@ pub enum StateError {
         "{0:?} cannot name a session. Use up to 64 letters, digits, `-`, `_` and `.`, and start with a letter or digit"
     )]
     BadName(String),
-    /// An option that a session must keep has this path, which is not UTF-8.
-    #[error("a session cannot keep the path {}, which is not UTF-8. Rename it, or keep no session", .0.display())]
-    NotText(PathBuf),
     /// The Prompt seems to hold a secret, so it was not stored.
     #[error("the Prompt holds what looks like a secret, so no session is kept. Take it out")]
     Secret,
@@ -143,7 +140,7 @@ impl From<&StateError> for ErrorReport {
             StateError::UndoUnfinished(_) | StateError::RedoUnfinished(_) => ErrorCode::UndoUnfinished,
             StateError::Busy(_) => ErrorCode::Busy,
             StateError::Cancelled => ErrorCode::Cancelled,
-            StateError::BadName(_) | StateError::NotText(_) => ErrorCode::Usage,
+            StateError::BadName(_) => ErrorCode::Usage,
             StateError::Secret => ErrorCode::Secret,
             StateError::NoHome
             | StateError::Io { .. }

@@ -8,6 +8,8 @@ use xmd_runtime::base::fence_around;
 use xmd_runtime::protocol::{RunReport, RunStep, StepKind};
 use xmd_runtime::syntax::{Document, Node, Source};
 
+use super::restrictions::Restrictions;
+
 /// A loop can make thousands of steps and a command thousands of changes. The agent needs a few.
 const LISTED: usize = 100;
 /// The Plan itself is in the Prompt too.
@@ -26,12 +28,15 @@ pub struct FailedRun {
     /// Whether other runs have changed the directory since.
     #[serde(skip)]
     pub has_later_runs: bool,
+    /// What held for it, and so holds for its fix.
+    #[serde(default, rename = "options")]
+    pub(crate) restrictions: Restrictions,
 }
 
 impl FailedRun {
     /// The run of `plan` that ended in this report.
     pub fn new(task: Option<String>, plan: impl Into<String>, report: RunReport) -> Self {
-        Self { task, plan: plan.into(), report, has_later_runs: false }
+        Self { task, plan: plan.into(), report, has_later_runs: false, restrictions: Restrictions::default() }
     }
 
     /// The Prompt for a Plan that finishes the task from the files as they are now, with the user's own `note`.

@@ -7,6 +7,7 @@ mod error;
 mod failed_run;
 mod name;
 mod prune;
+mod restrictions;
 mod session;
 mod session_folder;
 
@@ -19,6 +20,7 @@ pub use self::checkpoint::{LoggedRun, OpenCheckpoint, RecordedRun, RunStatus, Un
 use self::error::At;
 pub use self::error::StateError;
 pub use self::failed_run::{FailedRun, revision_prompt};
+pub use self::restrictions::Restrictions;
 pub use self::session::{Session, SessionPrompt};
 
 /// The version of the directory's layout and of every file in it.

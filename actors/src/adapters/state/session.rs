@@ -6,12 +6,12 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value as Json, json};
 use xmd_runtime::protocol::Review;
 use xmd_runtime::secrets;
 
 use super::durable::{self, Lock};
 use super::name::Name;
+use super::restrictions::Restrictions;
 use super::session_folder::{self, HISTORY};
 use super::{At, Result, State, StateError, canonical, entries, key};
 
@@ -25,6 +25,9 @@ pub struct SessionPrompt {
     pub task: Option<String>,
     /// Whether requests may use `<Grep>`. A history goes on only with the authority that it began with.
     pub searches: bool,
+    /// The checkpoint of the failed run that its Plan is to fix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixes: Option<u64>,
 }
 
 impl SessionPrompt {
@@ -153,18 +156,24 @@ impl Session {
         session_folder::remove(&self.folder)
     }
 
-    /// The options that must hold wherever it is taken up. An empty file named `rehearsed` stands for that one.
-    pub(crate) fn options(&self) -> Result<Option<Json>> {
-        let rehearsed = || self.folder.join("rehearsed").exists().then(|| json!({"rehearse": true}));
-        Ok(durable::read_json(&self.options_path())?.or_else(rehearsed))
+    /// An empty file named `rehearsed` stands for that one restriction.
+    pub(crate) fn restrictions(&self) -> Result<Restrictions> {
+        if let Some(stored) = durable::read_json(&self.folder.join(OPTIONS))? {
+            return Ok(stored);
+        }
+        let mut restrictions = Restrictions::default();
+        restrictions.rehearse = self.folder.join("rehearsed").exists();
+        Ok(restrictions)
     }
 
-    pub(crate) fn store_options(&self, options: &Json) -> Result<()> {
-        durable::write_json(&self.options_path(), options)
-    }
-
-    pub(crate) fn options_path(&self) -> PathBuf {
-        self.folder.join("options.json")
+    /// Adds to its restrictions, and gives them all.
+    pub(crate) fn restrict(&self, more: Restrictions) -> Result<Restrictions> {
+        let earlier = self.restrictions()?;
+        let all = more.and(earlier.clone());
+        if all != earlier {
+            durable::write_json(&self.folder.join(OPTIONS), &all)?;
+        }
+        Ok(all)
     }
 
     pub(crate) fn history_path(&self) -> PathBuf {
