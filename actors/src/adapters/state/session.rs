@@ -15,6 +15,8 @@ use super::restrictions::Restrictions;
 use super::session_folder::{self, HISTORY};
 use super::{At, Result, State, StateError, canonical, entries, key};
 
+const OPTIONS: &str = "options.json";
+
 /// What a session plans for.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
