@@ -5,16 +5,15 @@ use std::sync::Arc;
 use xmd_runtime::check::Approval;
 
 use super::document::Document;
-use super::options::Options;
-use crate::adapters::state::{FailedRun, Session};
+use crate::adapters::state::{FailedRun, Restrictions, Session};
 use crate::job::Rehearsal;
 
 /// A document that may run, with what must hold when it does.
 #[derive(Clone)]
 pub(super) struct Plan {
     pub document: Document,
-    /// The options that it was approved under, such as its sandbox.
-    pub kept: Options,
+    /// Those that it was approved under, such as its sandbox.
+    pub restrictions: Restrictions,
     pub session: Option<Session>,
     /// Set if this task saw it approved. Unlike its lock, it has the digests of hidden files.
     pub approval: Option<Arc<Approval>>,

@@ -6,7 +6,6 @@ mod agent_reads;
 mod align;
 mod change;
 mod change_digest;
-mod decode;
 mod diff;
 mod edit;
 mod encoding;
@@ -29,7 +28,6 @@ mod tree;
 
 pub use agent_reads::AgentReads;
 pub use change::{FileChange, FileKind, FileVersion};
-pub use decode::{NotText, decode};
 pub use diff::{DiffHunk, DiffLine};
 pub use edit::{Conflict, Edit, Patch, Replacement};
 pub use encoding::Encoding;
@@ -46,6 +44,7 @@ pub use text_collector::{Excerpt, TextCollector};
 pub use tree::{Change, Obstacle, TextSource, Tree};
 
 use crate::base::{Meter, Refusal};
+pub use crate::base::{NotText, decode};
 
 /// A collector that several threads can fill, each with a fork of its own.
 pub trait Fork {
