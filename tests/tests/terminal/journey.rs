@@ -67,7 +67,7 @@ fn from_a_prompt_through_a_failure_and_its_fix_back_to_the_tree_as_it_began() {
 
     let mut session = project.start("xmd -C work undo");
     let listed = session.answer("Undo this?", "y\r");
-    assert!(listed.contains("the last 2 runs") && listed.contains("bring back untracked.txt"), "{listed}");
+    assert!(listed.contains("To undo runs 1 and 2") && listed.contains("bring back untracked.txt"), "{listed}");
     assert_eq!(session.end().status, 0);
     assert_eq!(everything(&project), before);
 }
