@@ -32,7 +32,7 @@ pub struct Approvals {
     /// For planning and a review.
     pub keeping: KeepApproval,
     /// Where planning or a review leaves its record, even if it fails afterwards.
-    pub made: Option<Arc<OnceLock<Approval>>>,
+    pub made: Option<Arc<OnceLock<Arc<Approval>>>>,
     /// For a run: the record that its own task has made.
     pub own: Option<Arc<Approval>>,
     /// For a run: the text of the Plan's lock.
@@ -50,6 +50,11 @@ pub struct Guard {
 }
 
 impl Approvals {
+    /// For planning or a review whose record is wanted.
+    pub fn to_make(keeping: KeepApproval) -> Self {
+        Self { state: State::of_user().ok(), keeping, made: Some(Arc::default()), ..Self::default() }
+    }
+
     /// Whether anyone has a use for the record of an approval.
     pub fn wants_record(&self) -> bool {
         self.state.is_some() || self.made.is_some()
@@ -78,14 +83,19 @@ impl Approvals {
         self.keeping != KeepApproval::No && (has_task || approval.paths().next().is_some())
     }
 
-    /// Finds the record of an approval that a history has replayed. The files as they are now were never reviewed, so
-    /// a record that is gone is not made anew.
+    /// Hands over the record of an approval that a history has replayed.
     pub fn recall(&self, directory: &Path, plan: &str) {
-        match self.state.as_ref().and_then(|state| state.approval(directory, plan).ok()?).map(|kept| kept.record) {
-            Some(Record::Approval(approval)) => self.hand_over(approval),
-            // It has no lock, and a run finds it by itself.
-            Some(Record::Files(_)) => {}
-            None => self.hand_over(Approval::of_no_files(plan)),
+        Self::recalled(self.state.as_ref(), directory, plan).into_iter().for_each(|approval| self.hand_over(approval));
+    }
+
+    /// The record of an earlier approval. The files as they are now were never reviewed, so one that is gone is not
+    /// made anew.
+    pub fn recalled(state: Option<&State>, directory: &Path, plan: &str) -> Option<Approval> {
+        match state.and_then(|state| state.approval(directory, plan).ok()?).map(|kept| kept.record) {
+            Some(Record::Approval(approval)) => Some(approval),
+            // It can have no lock, and a run finds it by itself.
+            Some(Record::Files(_)) => None,
+            None => Some(Approval::of_no_files(plan)),
         }
     }
 
@@ -96,7 +106,7 @@ impl Approvals {
 
     fn hand_over(&self, approval: Approval) {
         if let Some(made) = &self.made {
-            made.get_or_init(|| approval);
+            made.get_or_init(|| Arc::new(approval));
         }
     }
 

@@ -203,6 +203,11 @@ impl Job {
         self
     }
 
+    pub(crate) fn with_approvals(mut self, approvals: Approvals) -> Self {
+        self.wanted.approvals = approvals;
+        self
+    }
+
     /// Whether to tell each [`Event::Step`](crate::Event::Step), and to make an [`Invocation::report`].
     pub fn report(mut self, reports: bool) -> Self {
         self.wanted.report = reports;

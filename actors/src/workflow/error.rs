@@ -7,6 +7,7 @@ use xmd_runtime::base::{AgentError, ErrorCode, ErrorReport, Failure, panicked};
 
 use crate::adapters::settings::SettingsError;
 use crate::adapters::state::StateError;
+use crate::adapters::stores::PlanFileError;
 
 /// Why a policy could not be resolved, or a step could not begin. Nothing has been changed.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -24,6 +25,9 @@ pub enum TaskError {
     /// The state directory cannot give or keep what the step needs.
     #[error(transparent)]
     State(#[from] StateError),
+    /// The Plan cannot be saved with its lock.
+    #[error(transparent)]
+    Saving(#[from] PlanFileError),
     /// A run or a rehearsal was asked for, and there is nothing to run.
     #[error("no Plan has been approved yet. Say what one should do")]
     NoPlan,
@@ -45,7 +49,9 @@ impl From<&TaskError> for ErrorReport {
             TaskError::State(error) => error.into(),
             TaskError::Failed(failure) => failure.into(),
             TaskError::Options(_) | TaskError::Agent(_) | TaskError::NoPlan => Self::new(ErrorCode::Usage, error),
-            TaskError::NothingToFix | TaskError::SessionInUse(_) => Self::new(ErrorCode::Failed, error),
+            TaskError::NothingToFix | TaskError::SessionInUse(_) | TaskError::Saving(_) => {
+                Self::new(ErrorCode::Failed, error)
+            }
         }
     }
 }

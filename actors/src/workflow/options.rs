@@ -91,6 +91,8 @@ options! {
     undo_on_failure: bool => NoFile,
     /// Go on although files have changed since the history or the approval.
     force: bool => NoFile,
+    /// Refuse a Plan that has no lock, or whose text is not the approved one.
+    locked: bool => NoFile,
 
     /// A new file, to which every record of the first step is written.
     journal: PathBuf => NoFile,

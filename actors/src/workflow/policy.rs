@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use xmd_runtime::check::Approval;
 use xmd_runtime::protocol::{Capability, Limits, Profile};
 
 use super::agents::Agents;
@@ -16,7 +17,7 @@ use crate::adapters::agents::Script;
 use crate::adapters::sandbox::Sandbox;
 use crate::adapters::state::{Restrictions, Session, SessionPrompt, State};
 use crate::adapters::stores::FileStore;
-use crate::job::{Checkpoint, Job, Project};
+use crate::job::{Approvals, Checkpoint, Job, Project};
 use crate::ports::{Agent, AgentError, Terminal, TokenCap};
 
 /// A user's [`Options`] over the [`Settings`] of one directory. Clones are cheap, and any number of tasks can share one.
@@ -180,15 +181,20 @@ impl Policy {
         if widens { Err(OptionError::NothingToWiden.into()) } else { Ok(None) }
     }
 
-    /// The job that has an agent write a Plan. `notes_approval` says whether a later run is held to its review.
+    /// The job that has an agent write a Plan, and records its approval as `approvals` says.
     pub(super) fn planning(
         &self,
         prompt: &SessionPrompt,
         session: Option<&Session>,
-        notes_approval: bool,
+        approvals: Approvals,
     ) -> Result<Job, TaskError> {
-        let job = self.equip(self.bare_planning(prompt, session))?;
-        Ok(job.approvals(notes_approval.then(State::of_user).and_then(Result::ok)))
+        Ok(self.equip(self.bare_planning(prompt, session))?.with_approvals(approvals))
+    }
+
+    /// The job that puts a saved Plan to its reviewer. It needs no agent.
+    pub(super) fn review(&self, document: Document, approvals: Approvals) -> Job {
+        let job = Job::review(self.project(), document.name, document.text).profile(profile(self.searches()));
+        job.timeout(self.options.timeout).with_approvals(approvals)
     }
 
     /// With no agent, it can only replay.
@@ -199,9 +205,18 @@ impl Policy {
         session.into_iter().fold(job, Job::session)
     }
 
-    /// The job that runs or rehearses a document.
-    pub(super) fn execution(&self, document: Document, rehearses: bool) -> Result<Job, TaskError> {
-        let Document { name, text, target, props, task, fixes, tests_in } = document;
+    /// The job that runs or rehearses a document. `own` is its approval, if the task has that.
+    pub(super) fn execution(
+        &self,
+        document: Document,
+        own: Option<Arc<Approval>>,
+        rehearses: bool,
+    ) -> Result<Job, TaskError> {
+        let approvals = Approvals { own, ..document.approvals(self.options.locked == Some(true)) };
+        let Document { name, text, lock: _, target, props, task, fixes, tests_in } = document;
+        if approvals.is_locked && target.is_some() {
+            return Err(OptionError::LockedSection.into());
+        }
         let mut project = self.project();
         // Tests leave nothing to undo.
         let checkpoint = if rehearses || tests_in.is_some() { None } else { self.checkpoint() };
@@ -224,7 +239,7 @@ impl Policy {
             .exec_timeout(self.options.timeout_exec)
             .fetch_timeout(self.options.timeout_fetch)
             .secret_detection(self.options.no_secret_detection != Some(true))
-            .approvals(State::of_user().ok())
+            .with_approvals(approvals)
             .rehearse(rehearses)
             .checkpoint(checkpoint.map(|checkpoint| checkpoint.continuing(fixes))))
     }
@@ -282,7 +297,7 @@ impl Policy {
     }
 
     /// Messages show the result, so it does not start with a needless `./`.
-    fn path(&self, relative: &Path) -> PathBuf {
+    pub(super) fn path(&self, relative: &Path) -> PathBuf {
         self.directory.strip_prefix(".").unwrap_or(&self.directory).join(relative)
     }
 }

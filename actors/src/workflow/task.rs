@@ -1,9 +1,11 @@
 //! What a person wants done, step by step. It has no loop: a terminal goes round by menu, and an editor by prompt.
 
 use std::mem;
+use std::path::Path;
 use std::sync::atomic::Ordering;
 
 use xmd_runtime::base::Failure;
+use xmd_runtime::check::Approval;
 use xmd_runtime::plan::require_prompt;
 use xmd_runtime::protocol::{Limits, Review};
 
@@ -19,8 +21,9 @@ use super::step::{Ended, Started, Step};
 use crate::adapters::state::{
     FailedRun, LoggedRun, Restrictions, Session, SessionPrompt, State, StateError, Undo, UndoTarget, revision_prompt,
 };
+use crate::adapters::stores::PlanFile;
 use crate::host::Host;
-use crate::job::{Finished, Job, Project};
+use crate::job::{Approvals, Finished, Job, KeepApproval, Project};
 
 /// Plans, rehearses, runs, fixes and undoes in one directory. Each step is a job with a Supervisor of its own.
 pub struct Task {
@@ -30,7 +33,7 @@ pub struct Task {
     can_ask: CanAsk,
     next_session: KeepSession,
     reports: bool,
-    notes_approvals: bool,
+    keeps_approvals: KeepApproval,
     /// A journal or a history serves one job, which is the first.
     has_begun: bool,
     has_executed: bool,
@@ -59,7 +62,7 @@ impl Task {
             can_ask: CanAsk::EVERYTHING,
             next_session: KeepSession::No,
             reports: true,
-            notes_approvals: true,
+            keeps_approvals: KeepApproval::Always,
             has_begun: false,
             has_executed: false,
             checkpoint: None,
@@ -78,10 +81,10 @@ impl Task {
         Self { reports, ..self }
     }
 
-    /// Whether an approval is noted outside a session too, so that a later run is held to it. By default it is.
+    /// Says whether each approval is kept in the state directory. By default, and in a session, it always is.
     #[must_use]
-    pub fn note_approvals(self, notes_approvals: bool) -> Self {
-        Self { notes_approvals, ..self }
+    pub fn keep_approvals(self, keeps_approvals: KeepApproval) -> Self {
+        Self { keeps_approvals, ..self }
     }
 
     /// Replaces the policy for the steps to come. A Plan keeps the sandbox that it was approved or rehearsed with.
@@ -96,7 +99,7 @@ impl Task {
 
     /// Takes a document that was written elsewhere as the one to rehearse and run.
     pub fn open(&mut self, document: Document) {
-        let plan = Plan { document, restrictions: Restrictions::default(), session: None };
+        let plan = Plan { document, restrictions: Restrictions::default(), session: None, approval: None };
         self.stage = Stage::Approved(Box::new(plan));
     }
 
@@ -104,8 +107,14 @@ impl Task {
     pub async fn reopen(&mut self, session: Session) -> Result<(), TaskError> {
         let text = session.plan.clone().ok_or(TaskError::NoPlan)?;
         let document = planned_for(&session.prompt, text);
-        let read =
-            move || Ok(Box::new(Plan { document, restrictions: session.restrictions()?, session: Some(session) }));
+        let read = move || {
+            Ok(Box::new(Plan {
+                document,
+                restrictions: session.restrictions()?,
+                session: Some(session),
+                approval: None,
+            }))
+        };
         self.stage = Stage::Approved(blocking(read).await?);
         Ok(())
     }
@@ -123,13 +132,6 @@ impl Task {
             .map_or_else(|| self.policy.project(), |plan| self.policy.restricted(&plan.restrictions).project())
     }
 
-    /// Says that the approved Plan has been saved as `name`, which its diagnostics then show.
-    pub fn saved_as(&mut self, name: impl Into<String>) {
-        if let Stage::Approved(plan) = &mut self.stage {
-            plan.document.name = name.into();
-        }
-    }
-
     /// Has the agent write a Plan for `prompt`. Nothing is run.
     pub async fn plan(&mut self, prompt: impl Into<String>) -> Result<Step<'_, Planned>, TaskError> {
         let prompt = self.prompt(prompt.into(), None);
@@ -145,6 +147,48 @@ impl Task {
     /// Goes on with kept planning, and repeats no turn.
     pub async fn resume(&mut self, session: Session) -> Result<Step<'_, Planned>, TaskError> {
         self.write_plan(Subject { prompt: session.prompt.clone(), session: Some(session), ..Subject::default() }).await
+    }
+
+    /// Puts a Plan that was written earlier to the reviewer, against the files as they are now. Nothing is run.
+    pub fn review(&mut self, document: Document) -> Step<'_, Planned> {
+        // Its lock is what the caller saves. The state directory only adds the digests of hidden files.
+        let approvals = Approvals::to_make(KeepApproval::IfPossible);
+        let made = approvals.made.clone();
+        let started = self.start(self.policy.review(document.clone(), approvals), &self.policy, Vec::new());
+        let rehearses = self.policy.rehearses();
+        let restrictions = self.policy.restrictions();
+        let is_confined = restrictions.sandbox || rehearses;
+
+        Step::new(started, move |Ended { outcome, relay, cost, .. }| {
+            let outcome = outcome.map(|finished| finished.output);
+            let approval = made.and_then(|made| made.get().cloned());
+            let lock = approval.as_deref().map(Approval::lock);
+            if let Ok(text) = &outcome {
+                let document = Document { text: text.clone(), lock: lock.clone(), ..document };
+                self.stage = Stage::Approved(Box::new(Plan { document, restrictions, session: None, approval }));
+            }
+            let approved = relay.approved.get().cloned();
+            Planned { outcome, approved, lock, is_replayed: false, rehearses, is_confined, session: None, cost }
+        })
+    }
+
+    /// Saves the approved Plan as a new file with its lock beside it. Diagnostics then call it `path`.
+    pub async fn save(&mut self, path: &Path) -> Result<(), TaskError> {
+        let plan = self.stage.next().execute.ok_or(TaskError::NoPlan)?;
+        let (document, is_reopened) = (plan.document.clone(), plan.session.is_some() && plan.approval.is_none());
+        let directory = self.policy.directory().to_owned();
+        let file = PlanFile::new(self.policy.path(path));
+        blocking(move || {
+            let recalled =
+                || Approvals::recalled(State::of_user().ok().as_ref(), &directory.canonicalize().ok()?, &document.text);
+            let lock = if is_reopened { recalled().as_ref().map(Approval::lock) } else { document.lock.clone() };
+            Ok(file.create(&document.text, lock.as_deref())?)
+        })
+        .await?;
+        if let Stage::Approved(plan) = &mut self.stage {
+            plan.document.name = path.display().to_string();
+        }
+        Ok(())
     }
 
     /// The review at which kept planning stopped, if it stopped at one. No agent is started.
@@ -286,7 +330,9 @@ impl Task {
 
         let Subject { prompt, session, restrictions, notices } = subject;
         let policy = self.begin_job(&restrictions);
-        let job = policy.planning(&prompt, session.as_ref(), self.notes_approvals)?;
+        let approvals = Approvals::to_make(self.keeps_approvals);
+        let made = approvals.made.clone();
+        let job = policy.planning(&prompt, session.as_ref(), approvals)?;
         let started = self.start(job, &policy, notices);
         let rehearses = policy.rehearses();
         let approves = policy.options.yes == Some(true);
@@ -294,14 +340,16 @@ impl Task {
 
         Ok(Step::new(started, move |Ended { outcome, relay, cost, .. }| {
             let outcome = outcome.map(|finished| finished.output);
+            let approval = made.and_then(|made| made.get().cloned());
+            let lock = approval.as_deref().map(Approval::lock);
             if let Ok(text) = &outcome {
-                let plan =
-                    Plan { document: planned_for(&prompt, text.clone()), restrictions, session: session.clone() };
+                let document = Document { lock: lock.clone(), ..planned_for(&prompt, text.clone()) };
+                let plan = Plan { document, restrictions, session: session.clone(), approval };
                 self.stage = Stage::Approved(Box::new(plan));
             }
             let approved = relay.approved.get().cloned();
             let is_replayed = outcome.is_ok() && approved.is_none() && !approves;
-            Planned { outcome, approved, is_replayed, rehearses, is_confined, session, cost }
+            Planned { outcome, approved, lock, is_replayed, rehearses, is_confined, session, cost }
         }))
     }
 
@@ -312,7 +360,7 @@ impl Task {
             answers::require_questions(&policy, &plan.document).await?;
         }
         let sandbox = policy.sandbox()?;
-        let job = policy.execution(plan.document.clone(), rehearses)?;
+        let job = policy.execution(plan.document.clone(), plan.approval.clone(), rehearses)?;
         let started = self.start(job.report(self.reports || sandbox.is_some()), &policy, Vec::new());
         let plan = Box::new(plan);
 

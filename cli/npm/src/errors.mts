@@ -2,7 +2,7 @@
 
 import { inspect } from "node:util";
 
-import type { Diagnostic, ErrorCode, JobFailure, Rehearsal, RunReport } from "./schema.mjs";
+import type { Diagnostic, ErrorCode, JobFailure, PlanResult, Rehearsal, RunReport } from "./schema.mjs";
 
 /** The base of all that this package throws. */
 export class XmdError extends Error {
@@ -27,6 +27,8 @@ export class JobError extends XmdError {
   readonly rehearsal: Rehearsal | null;
   /** For a document that failed: the Prompt for a Plan that finishes its task. */
   readonly fix_prompt: string | null;
+  /** For planning that failed after its approval: the Plan and its lock. */
+  readonly approved: PlanResult | null;
 
   constructor(failure: JobFailure) {
     super(failure.message);
@@ -37,6 +39,7 @@ export class JobError extends XmdError {
     this.report = failure.report;
     this.rehearsal = failure.rehearsal;
     this.fix_prompt = failure.fix_prompt;
+    this.approved = failure.approved ?? null;
   }
 }
 

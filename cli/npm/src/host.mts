@@ -74,7 +74,12 @@ export class Host {
 
   /** Has an agent write a Plan, and gives its source once it is approved. Nothing is run. */
   async plan(prompt: string, options: JobOptions & PlanCallbacks & schema.PlanOptions): Promise<string> {
-    return ((await this.#callWithAgent("plan", { prompt }, options)) as schema.PlanResult).plan;
+    return (await this.plan_with_lock(prompt, options)).plan;
+  }
+
+  /** As `plan`, and gives the `lock` too, which holds a run in any other checkout to the approved change. */
+  plan_with_lock(prompt: string, options: JobOptions & PlanCallbacks & schema.PlanOptions): Promise<schema.PlanResult> {
+    return this.#callWithAgent("plan", { prompt }, options) as Promise<schema.PlanResult>;
   }
 
   /** Runs a document's text, which is trusted. Its output comes as events. */
@@ -88,7 +93,7 @@ export class Host {
   }
 
   /** Gives what a document would do to the files as they are now. */
-  preview(document: string, options: JobOptions & schema.SourceOptions): Promise<schema.PreviewResult> {
+  preview(document: string, options: JobOptions & schema.PreviewOptions): Promise<schema.PreviewResult> {
     return this.#call("preview", { document }, options) as Promise<schema.PreviewResult>;
   }
 

@@ -31,6 +31,8 @@ class JobError(XmdError):
         self.rehearsal = failure["rehearsal"]
         #: For a document that failed: the Prompt for a Plan that finishes its task.
         self.fix_prompt = failure["fix_prompt"]
+        #: For planning that failed after its approval: the Plan and its lock.
+        self.approved = failure.get("approved")
 
     def __str__(self) -> str:
         return self.message

@@ -82,9 +82,26 @@ class Host:
 
         `agent` is a function or a known agent's name. Without it the settings choose.
         """
+        planning = self.plan_with_lock(
+            prompt, cwd=cwd, review=review, agent=agent, on_event=on_event, on_end=on_end, **options
+        )
+        return (await planning)["plan"]
+
+    async def plan_with_lock(
+        self,
+        prompt: str,
+        *,
+        cwd: StrPath,
+        review: Reviewer | None = None,
+        agent: Agent | str | None = None,
+        on_event: Listener | None = None,
+        on_end: EndListener[schema.PlanResult] | None = None,
+        **options: Unpack[schema.PlanOptions],
+    ) -> schema.PlanResult:
+        """As `plan`, and gives the `lock` too, which holds a run in any other checkout to the approved change."""
         params = {"prompt": prompt, "options": options}
         result = await self._call("plan", cwd, params, agent, on_end, review=review, event=on_event)
-        return cast(schema.PlanResult, result)["plan"]
+        return cast(schema.PlanResult, result)
 
     async def run(
         self,
@@ -112,7 +129,7 @@ class Host:
         return cast(schema.Report, await self._call("check", cwd, {"document": document, "options": options}))
 
     async def preview(
-        self, document: str, *, cwd: StrPath, **options: Unpack[schema.SourceOptions]
+        self, document: str, *, cwd: StrPath, **options: Unpack[schema.PreviewOptions]
     ) -> schema.PreviewResult:
         """Gives what a document would do to the files as they are now."""
         return cast(schema.PreviewResult, await self._call("preview", cwd, {"document": document, "options": options}))

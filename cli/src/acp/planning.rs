@@ -1,5 +1,7 @@
 //! From a prompt, a failure or interrupted planning to an approved Plan.
 
+use std::path::Path;
+
 use xmd_actors::state;
 use xmd_actors::workflow::{KeepSession, Options, Planned};
 use xmd_actors::{Failure, NoPlan};
@@ -52,7 +54,7 @@ impl Session {
             (Ok(_), Some(Approval::Rehearse)) => self.rehearse().await,
             // An approval that a history replayed was not given to this prompt, so it runs nothing either.
             (Ok(plan), _) => {
-                self.say_saved(plan, planned.session.as_ref()).await;
+                self.say_saved(plan, &planned).await;
                 Ok(())
             }
             // The person has rejected the last draft, which is no failure.
@@ -64,17 +66,23 @@ impl Session {
         }
     }
 
-    async fn say_saved(&self, plan: &str, kept: Option<&state::Session>) {
-        let place = match kept {
+    pub async fn save(&mut self, path: &str) -> Result<(), Ending> {
+        self.work.task(Options::default(), &mut self.editor).await?.save(Path::new(path)).await?;
+        self.editor.say(&format!("The Plan is saved as {}, with its lock beside it.", markdown::code(path))).await;
+        Ok(())
+    }
+
+    async fn say_saved(&self, plan: &str, planned: &Planned) {
+        let place = match &planned.session {
             Some(kept) => format!("At a terminal, `xmd sessions show {}` prints it.", kept.name),
-            None => markdown::text(&delivery::rescue(plan)),
+            None => markdown::text(&delivery::rescue(plan, planned.lock.as_deref())),
         };
         self.editor.say(&format!("The Plan is saved, and nothing has run. `/run` runs it. {place}")).await;
     }
 
     async fn say_what_is_left(&self, planned: &Planned) {
         if let Some(draft) = &planned.approved {
-            let saved = delivery::rescue(draft);
+            let saved = delivery::rescue(draft, planned.lock.as_deref());
             self.editor.say(&markdown::text(&format!("Planning ended after the approval. {saved}"))).await;
         }
         // Between turns, it was a command that ended the planning, and that may begin another.

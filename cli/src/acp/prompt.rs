@@ -13,13 +13,14 @@ use super::markdown;
 use crate::base::Ending;
 
 /// Each command's name, what it does, and what may follow it.
-const COMMANDS: [(&str, &str, Option<&str>); 9] = [
+const COMMANDS: [(&str, &str, Option<&str>); 10] = [
     ("undo", "Take back the latest run", Some("the number of another run; force, to undo later work on its files too")),
     ("redo", "Take back the latest undo", Some("force, to replace later work on those files too")),
     ("log", "List the project's runs", None),
     ("fix", "Plan again from the last failed run", Some("what else the agent should know")),
     ("rehearse", "Try a Plan on a throwaway copy first", Some("a task, or nothing for the last approved Plan")),
     ("run", "Run the last approved Plan", Some("force, to replace files that have changed since")),
+    ("save", "Save the last approved Plan with its lock", Some("the path of a new file")),
     ("plan", "Begin a new Plan, leaving a rejected draft", Some("what the Plan should do")),
     ("continue", "Go on with planning that was interrupted", None),
     ("doctor", "Say what is installed and what works", None),
@@ -42,6 +43,9 @@ pub enum Prompt {
     },
     Run {
         force: bool,
+    },
+    Save {
+        path: String,
     },
     Plan {
         task: String,
@@ -68,6 +72,7 @@ impl Prompt {
             "/fix" => Self::Fix { note: rest },
             "/rehearse" => Self::Rehearse { task: rest },
             "/run" => Self::Run { force: force? },
+            "/save" => Self::Save { path: rest.ok_or("name a new file for the Plan, after /save")? },
             "/plan" => Self::Plan { task: rest.ok_or("say what the Plan should do, after /plan")? },
             "/continue" | "/doctor" | "/log" if rest.is_some() => return Err(format!("write {first} by itself")),
             "/continue" => Self::Continue,

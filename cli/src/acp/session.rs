@@ -47,6 +47,7 @@ impl Session {
             Prompt::Rehearse { task: Some(task) } => self.plan_task(task, true).await,
             Prompt::Rehearse { task: None } => self.rehearse().await,
             Prompt::Run { force } => self.run(force).await,
+            Prompt::Save { path } => self.save(&path).await,
             Prompt::Fix { note } => self.fix(note).await,
             Prompt::Undo { target, force } => undo::take_back(&self.editor, &self.directory, target, force).await,
             Prompt::Log => undo::log(&self.editor, &self.directory).await,

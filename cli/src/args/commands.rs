@@ -164,6 +164,9 @@ pub struct Run {
     /// Print events as JSON Lines, and nothing else
     #[arg(long)]
     pub json: bool,
+    /// Refuse a Plan that has no lock beside it, or whose text is not the approved one
+    #[arg(long)]
+    pub locked: bool,
     #[command(flatten)]
     pub execution: Execution,
     #[command(flatten)]
@@ -181,7 +184,11 @@ pub struct Run {
 
 impl Run {
     pub fn options(&self) -> Options {
-        let own = Options { no_secret_detection: on(self.no_secret_detection), ..self.common.options() };
+        let own = Options {
+            no_secret_detection: on(self.no_secret_detection),
+            locked: on(self.locked),
+            ..self.common.options()
+        };
         own.or(self.records.options())
             .or(self.recovery.options())
             .or(self.execution.options())
@@ -215,8 +222,31 @@ pub struct Diff {
     /// Print the preview as JSON instead
     #[arg(long)]
     pub json: bool,
+    /// Fail if the Plan has no lock beside it, or if its text is not the approved one
+    #[arg(long)]
+    pub locked: bool,
     #[command(flatten)]
     pub components: Components,
+}
+
+#[derive(Args)]
+pub struct Review {
+    /// The saved Plan
+    pub plan: PathBuf,
+    /// Approve it unseen, if it passes its check
+    #[arg(short, long, conflicts_with = "answers")]
+    pub yes: bool,
+    /// Take the decision from a JSON Lines file; - is standard input
+    #[arg(long, value_name = "FILE")]
+    pub answers: Option<PathBuf>,
+    #[command(flatten)]
+    pub components: Components,
+}
+
+impl Review {
+    pub fn options(&self) -> Options {
+        Options { yes: on(self.yes), ..self.components.options() }
+    }
 }
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 use xmd_actors::Project;
 
-use super::commands::{Acp, Check, Consent, Diff, Doctor, Fix, Plan, Run, Serve, Sessions, Syntax, Test, Undo};
+use super::commands::{Acp, Check, Consent, Diff, Doctor, Fix, Plan, Review, Run, Serve, Sessions, Syntax, Test, Undo};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,6 +58,8 @@ pub enum Command {
     Check(Check),
     /// Print what a Plan would do to the files, as a patch that `git apply` takes. Nothing is run or changed
     Diff(Diff),
+    /// Review a saved Plan against the files as they are now. Approving writes its lock, and runs nothing
+    Review(Review),
     /// List the components, or document the ones named
     Syntax(Syntax),
     /// Run the tests in a document, or in every *.test.md under a directory

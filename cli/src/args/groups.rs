@@ -18,7 +18,7 @@ pub struct Planning {
     /// Run the Plan once it is approved, instead of printing it. At a terminal a failure offers Fix, Undo or Leave
     #[arg(long)]
     pub run: bool,
-    /// Create this file with the Plan, instead of printing it; - prints it
+    /// Create this file with the Plan, and PATH.lock with what was approved, instead of printing it; - prints it
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
     /// Keep the planning under this name, or continue what is kept under it
@@ -179,7 +179,7 @@ pub struct Records {
     #[arg(long, requires = "history")]
     pub retry_interrupted: bool,
     /// Go on although files that the history wrote have since been put back or removed, or files that an
-    /// approved Plan replaces have since changed
+    /// approved Plan changes have since changed
     #[arg(long)]
     pub force: bool,
 }

@@ -42,10 +42,6 @@ pub fn require_free_for_plan(path: &Path) -> Result<(), String> {
     PlanFile::new(path).require_free().map_err(|error| error.to_string())
 }
 
-pub fn to_file(plan: &str, lock: Option<&str>, path: &Path) -> Result<(), String> {
-    PlanFile::new(path).create(plan, lock).map_err(|error| format!("{error}. {}", rescue(plan, lock)))
-}
-
 pub async fn to_stdout(plan: &str, lock: Option<&str>, interrupts: &Interrupts) -> Result<(), Ending> {
     let is_terminal = io::stdout().is_terminal();
     let shown = if is_terminal { visible(plan) } else { plan.into() };

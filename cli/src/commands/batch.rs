@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use xmd_actors::questions::{Answer, Question};
-use xmd_actors::workflow::{KeepApproval, PlanFile, Options, Responder, Task, Update};
+use xmd_actors::workflow::{KeepApproval, Options, PlanFile, Responder, Task, Update};
 use xmd_actors::{Event, Failure, Host, TokenCap, visible};
 
 use super::batch_file::{self, Line};
@@ -236,5 +236,9 @@ impl Row {
 /// A plan that has a history may have delivered the same text in an earlier batch.
 fn deliver(plan: &str, lock: Option<&str>, path: &Path) -> Result<(), String> {
     let is_there = path.is_file() && std::fs::read(path).is_ok_and(|there| there == plan.as_bytes());
-    if is_there { Ok(()) } else { delivery::to_file(plan, lock, path) }
+    if is_there {
+        Ok(())
+    } else {
+        PlanFile::new(path).create(plan, lock).map_err(|error| format!("{error}. {}", delivery::rescue(plan, lock)))
+    }
 }

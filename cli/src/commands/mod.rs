@@ -11,6 +11,7 @@ mod inspect;
 mod log;
 mod plan;
 mod planner;
+mod review;
 mod run;
 mod schema;
 mod sessions;
@@ -53,6 +54,7 @@ pub async fn dispatch(command: Command, line: CommandLine, json: Option<&mut Jso
         Command::Test(flags) => test::test(flags).await,
         Command::Check(flags) => inspect::check(flags).await,
         Command::Diff(flags) => diff::diff(flags).await,
+        Command::Review(flags) => review::review(flags).await,
         Command::Language => print(Project::LANGUAGE),
         Command::Syntax(flags) => inspect::syntax(&flags),
         Command::Agents { json } => inspect::agents(json),

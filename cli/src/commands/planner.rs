@@ -12,7 +12,7 @@ use super::execute::{Executed, Kind, Showing, execute, require_report_file};
 use super::setup::Setup;
 use super::undo;
 use crate::args::{CommandLine, Planning};
-use crate::base::{Ending, complain, delivery, input, say, small_host, words, write};
+use crate::base::{Ending, complain, delivery, say, small_host, words, write};
 use crate::terminal::{JsonReporter, Printing, Reporter, Tty, is_attended};
 
 /// What to plan for.
@@ -88,8 +88,7 @@ impl<'a> Planner<'a> {
             approved = self.rehearse(approved).await?;
         }
         if let Some(path) = self.flags.output() {
-            delivery::to_file(&approved.plan, approved.lock.as_deref(), path).map_err(Ending::Failed)?;
-            self.task.saved_as(input::name(path));
+            self.task.save(path).await.map_err(|error| Ending::Failed(format!("{error}. {}", approved.rescue())))?;
         }
         match self.flags.output() {
             _ if self.flags.run && approved.is_replayed => Err(Ending::Failed(format!(

@@ -9,13 +9,13 @@ use tokio::sync::Semaphore;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 use xmd_actors::state::{State, UndoTarget};
-use xmd_actors::workflow::{CanAsk, Diagnosis, Document, Options, Policy, Step, Task, Update};
+use xmd_actors::workflow::{CanAsk, Diagnosis, Document, Options, Planned, Policy, Step, Task, Update};
 use xmd_actors::{Evaluation, Failure, Host, Limits, Project, Report, TokenCap};
 
 use super::client::{self, Asking, Client, ClientAgent};
 use super::methods::{
     Call, DoctorParams, EvaluateParams, EventParams, Handled, JobFailure, JobRequest, LogParams, LogResult, PlanParams,
-    PlanResult, PreviewResult, RedoParams, RunParams, RunResult, SourceParams, UndoParams, UndoResult,
+    PlanResult, PreviewParams, PreviewResult, RedoParams, RunParams, RunResult, SourceParams, UndoParams, UndoResult,
 };
 use super::options::{RedoOptions, RunOptions, UndoOptions};
 use super::rpc::{self, Id, RpcError};
@@ -95,13 +95,20 @@ impl Jobs {
         let options = Options { agent: agent.or(options.common.agent.clone()), ..options.common };
         let (mut task, link) = Box::pin(self.task(job, Wanted { cwd, options, script, handles })).await?;
         let step = Box::pin(task.plan(prompt)).await?;
-        Ok(PlanResult { plan: self.follow(job, step, link).await.outcome? })
+        let Planned { outcome, approved, lock, .. } = self.follow(job, step, link).await;
+        match outcome {
+            Ok(plan) => Ok(PlanResult { plan, lock }),
+            Err(failure) => {
+                Err(JobFailure { approved: approved.map(|plan| PlanResult { plan, lock }), ..failure.into() })
+            }
+        }
     }
 
     async fn run(&self, job: &Started, params: RunParams) -> Answered<RunResult> {
         let RunParams { cwd, document, agent, handles, options } = params;
-        let RunOptions { common, agent_script: script, name, target, props, task, fixes } = options;
+        let RunOptions { common, agent_script: script, name, lock, target, props, task, fixes } = options;
         let mut document = Document::new(name.as_deref().unwrap_or(DOCUMENT_NAME), document);
+        document.lock = lock;
         document.target = target;
         document.props = props.unwrap_or_default();
         document.task = task;
@@ -244,9 +251,11 @@ fn check(SourceParams { cwd, document, options }: SourceParams) -> Result<Report
     Ok(project(&cwd, options.include)?.check(options.name.as_deref().unwrap_or(DOCUMENT_NAME), &document))
 }
 
-fn preview(SourceParams { cwd, document, options }: SourceParams) -> Result<PreviewResult, Ending> {
+fn preview(PreviewParams { cwd, document, options }: PreviewParams) -> Result<PreviewResult, Ending> {
     let project = project(&cwd, options.include)?;
-    let (report, preview) = project.preview(options.name.as_deref().unwrap_or(DOCUMENT_NAME), &document)?;
+    let mut document = Document::new(options.name.as_deref().unwrap_or(DOCUMENT_NAME), document);
+    document.lock = options.lock;
+    let (report, preview) = document.preview(&project, options.locked == Some(true))?;
     let patch = project.git_patch(&preview.changes);
     Ok(PreviewResult { report, preview, patch })
 }

@@ -13,7 +13,9 @@ use xmd_actors::state::LoggedRun;
 use xmd_actors::workflow::Options;
 use xmd_actors::{ErrorReport, Event, Preview, Rehearsal, Report};
 
-use super::options::{EvaluateOptions, PlanOptions, RedoOptions, RunOptions, SourceOptions, UndoOptions};
+use super::options::{
+    EvaluateOptions, PlanOptions, PreviewOptions, RedoOptions, RunOptions, SourceOptions, UndoOptions,
+};
 use super::rpc::{Id, RpcError};
 use crate::base::Ending;
 
@@ -26,7 +28,7 @@ pub enum JobRequest {
     Plan(PlanParams),
     Run(RunParams),
     Check(SourceParams),
-    Preview(SourceParams),
+    Preview(PreviewParams),
     Evaluate(EvaluateParams),
     Undo(UndoParams),
     Redo(RedoParams),
@@ -104,7 +106,19 @@ pub struct RunParams {
     pub options: RunOptions,
 }
 
-/// A document to check or to preview. Nothing is run or changed.
+/// A document to preview. Nothing is run or changed.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PreviewParams {
+    /// The project's directory.
+    pub cwd: PathBuf,
+    /// The document's text.
+    pub document: String,
+    #[serde(default)]
+    pub options: PreviewOptions,
+}
+
+/// A document to check. Nothing is run or changed.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SourceParams {
@@ -187,6 +201,8 @@ pub enum Handled {
 pub struct PlanResult {
     /// Its exact source.
     pub plan: String,
+    /// The text of its lock. Give it to `run` and `preview`, or save it beside the Plan with `.lock` added to the name.
+    pub lock: Option<String>,
 }
 
 /// What a run that succeeded did.
@@ -242,11 +258,14 @@ pub struct JobFailure {
     pub rehearsal: Option<Rehearsal>,
     /// For a document that failed: the Prompt for a Plan that finishes its task.
     pub fix_prompt: Option<String>,
+    /// For planning that failed after its approval: the Plan, of which this is the only copy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approved: Option<PlanResult>,
 }
 
 impl<E: Into<Ending>> From<E> for JobFailure {
     fn from(ending: E) -> Self {
-        Self { error: ending.into().error(), report: None, rehearsal: None, fix_prompt: None }
+        Self { error: ending.into().error(), report: None, rehearsal: None, fix_prompt: None, approved: None }
     }
 }
 

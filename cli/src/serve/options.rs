@@ -27,6 +27,8 @@ pub struct RunOptions {
     pub agent_script: Option<PathBuf>,
     /// What diagnostics call the document. The default is `plan.md`.
     pub name: Option<String>,
+    /// The text of the Plan's lock, which holds the run to the change that was approved.
+    pub lock: Option<String>,
     /// The one section to run, as it is written after `#`.
     pub target: Option<String>,
     /// The root props.
@@ -37,7 +39,21 @@ pub struct RunOptions {
     pub fixes: Option<u64>,
 }
 
-/// The options of `check` and `preview`.
+/// The options of `preview`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PreviewOptions {
+    /// What diagnostics call the document. The default is `plan.md`.
+    pub name: Option<String>,
+    /// Where to look for components, instead of in `components` and `.`.
+    pub include: Option<Vec<PathBuf>>,
+    /// The text of the Plan's lock. Whatever would stop a run that is held to it is among the conflicts.
+    pub lock: Option<String>,
+    /// Count it as a conflict if the Plan has no lock, or if its text is not the approved one.
+    pub locked: Option<bool>,
+}
+
+/// The options of `check`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SourceOptions {

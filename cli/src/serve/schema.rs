@@ -8,8 +8,8 @@ use xmd_actors::{Evaluation, Report};
 
 use super::methods::{
     CancelParams, DoctorParams, EvaluateParams, EventParams, LogParams, LogResult, PermissionParams, PlanParams,
-    PlanResult, PreviewResult, QuestionParams, RedoParams, ReviewParams, RunParams, RunResult, SourceParams,
-    TurnParams, TurnResult, UndoParams, UndoResult,
+    PlanResult, PreviewParams, PreviewResult, QuestionParams, RedoParams, ReviewParams, RunParams, RunResult,
+    SourceParams, TurnParams, TurnResult, UndoParams, UndoResult,
 };
 use super::rpc::{Id, RpcError};
 
@@ -20,7 +20,7 @@ pub fn messages(inputs: &mut SchemaGenerator, outputs: &mut SchemaGenerator) -> 
         ("plan", inputs.subschema_for::<PlanParams>(), outputs.subschema_for::<PlanResult>()),
         ("run", inputs.subschema_for::<RunParams>(), outputs.subschema_for::<RunResult>()),
         ("check", inputs.subschema_for::<SourceParams>(), outputs.subschema_for::<Report>()),
-        ("preview", inputs.subschema_for::<SourceParams>(), outputs.subschema_for::<PreviewResult>()),
+        ("preview", inputs.subschema_for::<PreviewParams>(), outputs.subschema_for::<PreviewResult>()),
         ("evaluate", inputs.subschema_for::<EvaluateParams>(), outputs.subschema_for::<Evaluation>()),
         ("undo", inputs.subschema_for::<UndoParams>(), outputs.subschema_for::<UndoResult>()),
         ("redo", inputs.subschema_for::<RedoParams>(), outputs.subschema_for::<UndoResult>()),

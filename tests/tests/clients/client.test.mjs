@@ -44,6 +44,19 @@ async function waitingRun(options) {
   return [rejection, ...read("pids").split(" ").map(Number)];
 }
 
+test("a lock holds a Plan in another checkout", async () => {
+  const { plan, lock } = await host.plan_with_lock("Bump", { cwd, agent: () => EDIT, yes: true });
+  const held = { cwd: join(home, "clone"), lock, locked: true };
+  const version = join(held.cwd, "VERSION");
+  mkdirSync(held.cwd);
+  writeFileSync(version, "0.1\n");
+  assert.equal((await host.preview(plan, held)).conflicts[0].code, "changed-since-approval");
+  await assert.rejects(host.run(plan, held), { code: "document" });
+  writeFileSync(version, "1\n");
+  await host.run(plan, held);
+  assert.equal(readFileSync(version, "utf8"), "2\n");
+});
+
 test("plans, reviews, runs and undoes", async () => {
   const replies = ['<File path="VERSION" as="version" />', "# Nothing\n", EDIT];
   const [turns, reviews, events] = [[], [], []];

@@ -60,6 +60,19 @@ class Client(unittest.IsolatedAsyncioTestCase):
             await asyncio.sleep(0.01)
         return task, *map(int, (self.repo / "pids").read_text().split())
 
+    async def test_a_lock_holds_a_plan_in_another_checkout(self):
+        planned = await self.host.plan_with_lock("Bump", cwd=self.repo, agent=lambda _: EDIT, yes=True)
+        clone = shutil.copytree(self.repo, self.repo.with_name("clone"))
+        held = {"cwd": clone, "lock": planned["lock"], "locked": True}
+        (clone / "VERSION").write_text("0.1\n")
+        preview = await self.host.preview(planned["plan"], **held)
+        self.assertEqual([conflict["code"] for conflict in preview["conflicts"]], ["changed-since-approval"])
+        with self.assertRaises(xmd.DocumentError):
+            await self.host.run(planned["plan"], **held)
+        (clone / "VERSION").write_text("1\n")
+        await self.host.run(planned["plan"], **held)
+        self.assertEqual((clone / "VERSION").read_text(), "2\n")
+
     async def test_plans_reviews_runs_and_undoes(self):
         replies = iter(['<File path="VERSION" as="version" />', "# Nothing\n", EDIT])
         turns, reviews, events = [], [], []

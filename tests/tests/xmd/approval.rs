@@ -70,7 +70,9 @@ fn on_another_machine_a_touched_up_plan_stops_at_any_file_whose_change_is_anothe
 #[test]
 fn a_change_far_from_the_edit_and_gits_line_endings_stop_nothing() {
     let project = saved("echo old > b", &format!("{EDIT}<File.Delete path=\"b\" />\n"));
-    project.shell(&format!("echo far >> a; sed -i 's/$/\\r/' a b x.md x.md.lock; {ELSEWHERE} xmd run x.md --locked")).ok();
+    project
+        .shell(&format!("echo far >> a; sed -i 's/$/\\r/' a b x.md x.md.lock; {ELSEWHERE} xmd run x.md --locked"))
+        .ok();
     assert_eq!(project.read("a"), "high\r\n1\r\n2\r\n3\r\nfar\r\n");
 }
 
@@ -113,7 +115,9 @@ fn a_hidden_file_is_guarded_where_it_was_approved_and_has_no_digest_in_the_lock(
 fn a_record_that_is_damaged_or_cannot_be_written_never_turns_the_guard_off() {
     let project = saved("", WRITE);
     project.shell("echo mine > a; cp x.md.lock ../lock").ok();
-    for (damage, saying) in [("head -c 30", "damaged at line 2"), ("sed s/k.1/k\\ 9/", "has format 9"), ("head -n 3", "`a` is not among")] {
+    for (damage, saying) in
+        [("head -c 30", "damaged at line 2"), ("sed s/k.1/k\\ 9/", "has format 9"), ("head -n 3", "`a` is not among")]
+    {
         stops(&project, &format!("{damage} ../lock > x.md.lock; xmd run x.md"), saying);
     }
     stops(&project, "rm x.md.lock; mkfifo x.md.lock; xmd run x.md", "is no lock");
@@ -169,7 +173,8 @@ fn a_review_that_is_resumed_approves_the_diff_that_it_shows() {
 
 #[test]
 fn a_history_that_is_continued_is_held_to_the_files_that_it_has_yet_to_change() {
-    let project = saved(": > ../none; echo true > ../yes", &format!("<Elicit as=\"go\" schema={{{{}}}}>Go?</Elicit>\n{WRITE}"));
+    let project =
+        saved(": > ../none; echo true > ../yes", &format!("<Elicit as=\"go\" schema={{{{}}}}>Go?</Elicit>\n{WRITE}"));
     project.shell("xmd run x.md --history ../h --answers ../none").fails(1, "");
     project.shell("cp a ../a; echo mine > a; xmd run x.md --history ../h --answers ../yes").fails(1, CHANGED);
     project.shell("cp ../a a; echo mine >> first; xmd run x.md --history ../h --answers ../yes").ok();
@@ -193,7 +198,8 @@ fn a_program_gets_the_lock_and_gives_it_back_in_another_directory() {
     let mut peer = Peer::of(&project);
     let options = json!({"yes": true, "agent_script": "../script.jsonl"});
     let planned = peer.call("plan", json!({"cwd": ".", "prompt": "Tides", "options": options}))["result"].take();
-    let params = json!({"cwd": "clone", "document": planned["plan"], "options": {"lock": planned["lock"], "locked": true}});
+    let params =
+        json!({"cwd": "clone", "document": planned["plan"], "options": {"lock": planned["lock"], "locked": true}});
     assert_eq!(peer.call("preview", params.clone())["result"]["conflicts"][0]["code"], "changed-since-approval");
     assert_eq!(peer.call("run", params.clone())["error"]["data"]["diagnostics"][0]["code"], "changed-since-approval");
     project.shell("cp a clone").ok();
@@ -205,7 +211,8 @@ fn a_program_gets_the_lock_and_gives_it_back_in_another_directory() {
 fn prompts_after(setup: &str, replies: &[&str], change: &str) -> Vec<String> {
     let project = project(setup, &[]);
     let mut peer = Peer::of(&project);
-    let mut turn = peer.call("plan", json!({"cwd": ".", "prompt": "Tides", "handles": ["turn"], "options": {"yes": true}}));
+    let mut turn =
+        peer.call("plan", json!({"cwd": ".", "prompt": "Tides", "handles": ["turn"], "options": {"yes": true}}));
     let mut prompts = Vec::new();
     for (number, reply) in replies.iter().enumerate() {
         if number == 1 {

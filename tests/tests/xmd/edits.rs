@@ -209,13 +209,22 @@ async fn what_a_person_changed_while_a_question_waited_is_not_overwritten() {
 }
 
 #[test]
-fn a_run_may_overwrite_what_its_own_steps_changed() {
-    for own in [exec("echo ours >>a"), edit("a", "-low\n+ours\n"), edit("link", "-low\n+ours\n")] {
-        for options in ["", "--history ../h"] {
+fn a_whole_file_is_written_over_the_runs_own_change_only_after_another_read() {
+    let replacement = "<File path=\"link\">ours</File>".to_owned();
+    let steps = [exec("echo ours >>a"), edit("a", "-low\n+ours\n"), edit("link", "-low\n+ours\n"), replacement];
+    for (own, needs_read) in steps.into_iter().zip([true, true, true, false]) {
+        for (options, read_again) in [("", ""), ("", READ), ("--history ../h", ""), ("--history ../h", READ)] {
             let project = Project::new();
-            project.write("a", "low\n").write("yes", "true\n").write("plan.md", format!("{READ}\n{own}{ASK}{REWRITE}"));
-            project.shell(&format!("ln -s a link && xmd plan.md --answers yes {options}")).ok();
-            assert_eq!(project.read("a"), "high\n");
+            let plan = format!("{READ}\n{own}{ASK}{read_again}{REWRITE}");
+            project.write("a", "low\n").write("yes", "true\n").write("plan.md", plan);
+            let said = project.shell(&format!("ln -s a link && xmd plan.md --answers yes {options}"));
+            if needs_read && read_again.is_empty() {
+                said.fails(1, "has changed since this run read it");
+                assert_has(&project.read("a"), "ours");
+            } else {
+                said.ok();
+                assert_eq!(project.read("a"), "high\n");
+            }
         }
     }
 }

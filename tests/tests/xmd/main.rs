@@ -1,5 +1,6 @@
 //! The contract, the language and the command line, from outside. One binary, to keep builds lean.
 
+mod approval;
 mod authorship;
 mod batch;
 mod command_line;

@@ -3,7 +3,7 @@
 mod front_ends;
 
 use self::Outcome::{Done, Failed};
-use self::Step::{FixAndRun, Plan, Redo, RehearseAndRun, Run, Undo, UserWrites};
+use self::Step::{FixAndRun, Plan, Redo, RehearseAndRun, Run, RunElsewhere, Save, Undo, UserWrites};
 use self::front_ends::{Batch, Editor, FrontEnd, Library, Server, Terminal};
 use crate::sandbox::has_sandbox;
 use crate::support::*;
@@ -16,6 +16,10 @@ enum Step {
     /// The real run follows if the rehearsal passes.
     RehearseAndRun,
     FixAndRun(&'static str),
+    /// Saves the approved Plan as `saved.md`, with its lock.
+    Save,
+    /// Mends a word of that Plan, and runs it as on a machine that has none of this one's state.
+    RunElsewhere,
     Undo,
     Redo,
     UserWrites(&'static str, &'static str),
@@ -37,6 +41,9 @@ struct Story {
 
 const RAISE: &str = "# Raise the tide\n\n<File.Edit path=\"tide.txt\" old=\"low\" new=\"high\" />\n";
 const REPLACE: &str = "# Replace the tide\n\n<File path=\"tide.txt\">high</File>\n";
+const MOVE: &str =
+    "# Move the tide\n\n<File.Move path=\"tide.txt\" to=\"old.txt\" />\n<File path=\"old.txt\">gone</File>\n";
+const HIDDEN: &str = "# Set the tide\n\n<File path=\".env\">high</File>\n";
 const HALF: &str =
     "# Raise it\n\n<File.Edit path=\"tide.txt\" old=\"low\" new=\"half\" />\n\n```sh exec\nexit 3\n```\n";
 const REST: &str = "# Finish\n\n<File path=\"done.txt\">done</File>\n";
@@ -82,6 +89,38 @@ const STORIES: &[Story] = &[
         needs_sandbox: false,
         steps: &[(Plan(&[REPLACE]), Done), (UserWrites("tide.txt", "mine"), Done), (Run, Failed)],
         files: &[("tide.txt", Some("mine"))],
+    },
+    Story {
+        name: "work in a file that is moved and then replaced stops the run",
+        needs_sandbox: false,
+        steps: &[(Plan(&[MOVE]), Done), (UserWrites("tide.txt", "mine"), Done), (Run, Failed)],
+        files: &[("tide.txt", Some("mine")), ("old.txt", None)],
+    },
+    Story {
+        name: "a hidden file is changed only if it is as it was",
+        needs_sandbox: false,
+        steps: &[
+            (UserWrites(".env", "low"), Done),
+            (Plan(&[HIDDEN]), Done),
+            (UserWrites(".env", "mine"), Done),
+            (Run, Failed),
+            (UserWrites(".env", "low"), Done),
+            (Run, Done),
+        ],
+        files: &[(".env", Some("high"))],
+    },
+    Story {
+        name: "a saved Plan makes the approved change elsewhere, or none",
+        needs_sandbox: false,
+        steps: &[
+            (Plan(&[REPLACE]), Done),
+            (UserWrites("tide.txt", "mine"), Done),
+            (Save, Done),
+            (RunElsewhere, Failed),
+            (UserWrites("tide.txt", "low"), Done),
+            (RunElsewhere, Done),
+        ],
+        files: &[("tide.txt", Some("high"))],
     },
     Story {
         name: "work since the run stops the undo",
@@ -151,6 +190,11 @@ fn tell<F: FrontEnd>(story: &Story, project: &Project) {
             Run => front_end.run(project),
             RehearseAndRun => front_end.rehearse_and_run(project),
             FixAndRun(reply) => front_end.fix_and_run(project.script(&[reply])),
+            Save => front_end.save(project),
+            RunElsewhere => {
+                let line = "sed -i 's/the tide/a tide/' saved.md; XDG_STATE_HOME=$HOME/elsewhere xmd run saved.md";
+                project.shell(line).status == Some(0)
+            }
             Undo => front_end.take_back("undo", project),
             Redo => front_end.take_back("redo", project),
             UserWrites(name, text) => project.write(name, text).path(name).exists(),

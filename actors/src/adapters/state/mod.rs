@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
-pub use self::approval::{Approval, ReviewedFile};
+pub use self::approval::{KeptApproval, Record, digest_of_file};
 pub use self::checkpoint::{LoggedRun, OpenCheckpoint, RecordedRun, RunStatus, Undo, UndoTarget, Wanted};
 use self::error::At;
 pub use self::error::StateError;

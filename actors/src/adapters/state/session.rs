@@ -6,7 +6,6 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use xmd_runtime::protocol::Review;
 use xmd_runtime::secrets;
 
 use super::durable::{self, Lock};
@@ -57,7 +56,6 @@ pub struct Session {
     pub is_damaged: bool,
     state: State,
     folder: PathBuf,
-    directory: PathBuf,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -122,7 +120,7 @@ impl State {
     }
 
     fn read_session(&self, folder: &Path) -> Result<Option<Session>> {
-        let Some(Stored { directory, prompt }) = durable::read_json(&folder.join("session.json"))? else {
+        let Some(Stored { prompt, .. }) = durable::read_json(&folder.join("session.json"))? else {
             return Ok(None);
         };
         let closed: Option<Closed> = durable::read_json(&folder.join("closed.json"))?;
@@ -131,7 +129,6 @@ impl State {
             is_closed: closed.is_some(),
             is_damaged: false,
             plan: closed.and_then(|closed| closed.plan),
-            directory: directory.path().to_owned(),
             ..self.damaged_session(folder)
         }))
     }
@@ -147,7 +144,6 @@ impl State {
             plan: None,
             state: self.clone(),
             folder: folder.to_owned(),
-            directory: PathBuf::new(),
         }
     }
 }
@@ -182,8 +178,8 @@ impl Session {
         self.folder.join(HISTORY)
     }
 
-    pub(crate) fn note_approval(&self, review: &Review) -> Result<()> {
-        self.state.keep_approval(&self.directory, review, Some(self.prompt.task().into()))
+    pub(crate) fn state(&self) -> &State {
+        &self.state
     }
 
     pub(crate) fn close(&self, plan: Option<String>) -> Result<()> {

@@ -23,6 +23,11 @@ pub enum LockError {
 }
 
 impl Approval {
+    /// The text of its lock.
+    pub fn lock(&self) -> String {
+        self.without_hidden_digests().to_string()
+    }
+
     /// Whether these bytes are a lock, or what is left of one that was cut short or merged.
     pub fn resembles_lock(bytes: &[u8]) -> bool {
         let text = String::from_utf8_lossy(bytes);

@@ -18,6 +18,7 @@ pub trait FrontEnd {
     fn run(&mut self, project: &Project) -> bool;
     fn rehearse_and_run(&mut self, project: &Project) -> bool;
     fn fix_and_run(&mut self, project: &Project) -> bool;
+    fn save(&mut self, project: &Project) -> bool;
     /// `verb` is `undo` or `redo`.
     fn take_back(&mut self, verb: &str, project: &Project) -> bool;
 }
@@ -52,6 +53,10 @@ impl FrontEnd for Terminal {
         xmd(project, &format!("fix --yes --run {AGENT}")).is_some()
     }
 
+    fn save(&mut self, project: &Project) -> bool {
+        xmd(project, &format!("plan --session tide --yes --output saved.md {AGENT}")).is_some()
+    }
+
     fn take_back(&mut self, verb: &str, project: &Project) -> bool {
         xmd(project, &format!("{verb} --yes")).is_some()
     }
@@ -84,6 +89,10 @@ impl FrontEnd for Batch {
         Terminal.fix_and_run(project)
     }
 
+    fn save(&mut self, project: &Project) -> bool {
+        project.shell("cp ../plan.md saved.md && cp ../plan.md.lock saved.md.lock").status == Some(0)
+    }
+
     fn take_back(&mut self, verb: &str, project: &Project) -> bool {
         Terminal.take_back(verb, project)
     }
@@ -93,14 +102,16 @@ impl FrontEnd for Batch {
 pub struct Server {
     peer: Peer,
     plan: Json,
+    lock: Json,
     failure: Json,
 }
 
 impl Server {
     fn plan_for(&mut self, prompt: Json) -> Option<String> {
         let options = json!({"yes": true, "agent_script": "script.jsonl"});
-        self.plan =
-            self.peer.call("plan", json!({"cwd": ".", "prompt": prompt, "options": options}))["result"]["plan"].take();
+        let mut response = self.peer.call("plan", json!({"cwd": ".", "prompt": prompt, "options": options}));
+        self.plan = response["result"]["plan"].take();
+        self.lock = response["result"]["lock"].take();
         self.plan.as_str().map(str::to_owned)
     }
 
@@ -113,7 +124,7 @@ impl Server {
 
 impl FrontEnd for Server {
     fn open(project: &Project) -> Self {
-        Self { peer: Peer::of(project), plan: Json::Null, failure: Json::Null }
+        Self { peer: Peer::of(project), plan: Json::Null, lock: Json::Null, failure: Json::Null }
     }
 
     fn plan(&mut self, _: &Project) -> Option<String> {
@@ -131,6 +142,12 @@ impl FrontEnd for Server {
     fn fix_and_run(&mut self, _: &Project) -> bool {
         let options = json!({"fixes": self.failure["report"]["checkpoint"]});
         self.plan_for(self.failure["fix_prompt"].clone()).is_some() && self.run_with(options)
+    }
+
+    fn save(&mut self, project: &Project) -> bool {
+        let Some((plan, lock)) = self.plan.as_str().zip(self.lock.as_str()) else { return false };
+        project.write("saved.md", plan).write("saved.md.lock", lock);
+        true
     }
 
     fn take_back(&mut self, verb: &str, _: &Project) -> bool {
@@ -182,6 +199,10 @@ impl FrontEnd for Editor {
         self.prompt("/fix", "Approve and run")
     }
 
+    fn save(&mut self, _: &Project) -> bool {
+        self.prompt("/save saved.md", "")
+    }
+
     fn take_back(&mut self, verb: &str, _: &Project) -> bool {
         self.prompt(&format!("/{verb}"), if verb == "undo" { "Undo" } else { "Redo" })
     }
@@ -223,6 +244,10 @@ impl FrontEnd for Library {
         self.task.set_policy(Self::policy(project).unwrap());
         let planned = self.runtime.block_on(async { self.task.fix(None).await.unwrap().outcome().await });
         planned.outcome.is_ok() && self.run(project)
+    }
+
+    fn save(&mut self, _: &Project) -> bool {
+        self.runtime.block_on(self.task.save("saved.md".as_ref())).is_ok()
     }
 
     fn take_back(&mut self, verb: &str, _: &Project) -> bool {

@@ -133,6 +133,56 @@ fn repacking_loses_nothing(faults: &Faults) {
     }
 }
 
+/// At no point is there half a Plan, or one that would run over later work.
+fn a_saved_plan_is_whole_and_has_its_lock(faults: &Faults) {
+    const PLAN: &str = "# Tides\n\n<File path=\"a\">high</File>\n";
+    let elsewhere = "XDG_STATE_HOME=$HOME/elsewhere xmd run";
+    for write in 1.. {
+        let project = Project::new();
+        let save = "xmd plan Tides --yes --agent-script script.jsonl --output $(pwd -P)/x.md";
+        let Some(said) = faults.at(write, project.write("a", "low").script(&[PLAN]), save) else {
+            return assert!(write > 10, "only {write} writes were seen");
+        };
+        if !project.path("x.md").exists() {
+            assert!(said.status != Some(0), "write {write}: {said:?}");
+            assert!(said.status != Some(1) || said.stderr.contains(PLAN), "write {write} lost the Plan: {said:?}");
+            project.shell(save).ok();
+        }
+        assert_eq!(project.read("x.md"), PLAN, "write {write}");
+        project.write("a", "mine").shell(&format!("{elsewhere} x.md")).fails(1, "since the Plan was approved");
+        project.write("a", "low").shell(&format!("{elsewhere} x.md --locked")).ok();
+    }
+}
+
+/// A review leaves the old lock or the new one.
+fn a_lock_is_replaced_whole(faults: &Faults) {
+    for write in 1.. {
+        let project = Project::new();
+        project.write("x.md", "<File path=\"a\">high</File>").write("a", "low").shell("xmd review x.md --yes").ok();
+        let old = project.read("x.md.lock");
+        let Some(said) = faults.at(write, project.write("a", "mine"), "xmd review $(pwd -P)/x.md --yes") else {
+            return assert!(write > 5, "only {write} writes were seen");
+        };
+        if said.status == Some(0) || project.read("x.md.lock") != old {
+            project.shell("xmd run x.md --locked").ok();
+        }
+    }
+}
+
+#[test]
+fn a_kill_at_any_write_of_a_plan_and_its_lock_leaves_no_plan_unguarded() {
+    let faults = Faults::of("kill");
+    a_saved_plan_is_whole_and_has_its_lock(&faults);
+    a_lock_is_replaced_whole(&faults);
+}
+
+#[test]
+fn a_full_disk_at_any_write_of_a_plan_and_its_lock_leaves_no_plan_unguarded() {
+    let faults = Faults::of("full");
+    a_saved_plan_is_whole_and_has_its_lock(&faults);
+    a_lock_is_replaced_whole(&faults);
+}
+
 #[test]
 fn a_kill_at_any_write_of_a_checkpoint_loses_nothing() {
     a_run_can_be_undone_or_changed_nothing(&Faults::of("kill"));

@@ -3,13 +3,16 @@
 //! Every content that ever stood in the tree at the end of a step can be had back, unless the user's own edit was what
 //! removed it. `XMD_SEEDS` is one seed, or a range such as `0..1000`.
 //!
+//! A locked run among those steps either makes the patch that was approved or changes nothing.
+//!
 //! A new sort of step is a method of [`Story`] and a row of [`STEPS`].
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
 use fastrand::Rng;
+use xmd_actors::files::{FileChange, FileVersion};
 use xmd_actors::state::{Checkpoint, State, StateError, UndoTarget};
 use xmd_actors::{Host, Job};
 
@@ -22,6 +25,8 @@ type Step = fn(&mut Story<'_>);
 const STEPS: &[(usize, Step)] = &[
     (5, |story| story.run()),
     (3, |story| story.edit_by_hand()),
+    (3, |story| story.approve()),
+    (4, |story| story.run_locked()),
     (3, |story| story.take_back(UndoTarget::LastRun)),
     (2, |story| story.undo_any_run()),
     (2, |story| story.take_back(UndoTarget::LastUndo)),
@@ -43,11 +48,39 @@ struct Story<'a> {
     texts_made: usize,
     /// The last run, if it failed.
     failed: Option<u64>,
+    /// The changes that the saved Plan was approved with.
+    approved: Option<Vec<FileChange>>,
     trace: Vec<String>,
 }
 
 fn contents(tree: &Tree) -> BTreeSet<String> {
     tree.values().map(|(_, content)| content.clone()).filter(|content| content.starts_with("text-")).collect()
+}
+
+/// The text of each file, by its path.
+fn files(tree: &Tree) -> BTreeMap<String, String> {
+    let files = tree.iter().filter(|(_, (_, content))| content.starts_with("text-"));
+    files.map(|(path, (_, content))| (path.display().to_string(), content.clone())).collect()
+}
+
+/// The files after these changes, or `None` if one does not apply. Each file is a single line, so a change applies only
+/// to the text that it was made from, unless it is a mere rename or has been made already.
+fn patched(mut files: BTreeMap<String, String>, changes: &[FileChange]) -> Option<BTreeMap<String, String>> {
+    let text = |version: &Option<FileVersion>| version.as_ref().map(|it| it.content.escape_ascii().to_string());
+    for change in changes {
+        let (before, after) = (text(&change.before), text(&change.after));
+        let source = change.moved_from.as_ref().and_then(|source| files.remove(source));
+        let replaced = files.remove(&change.path);
+        let result = match &change.moved_from {
+            Some(_) if source.is_none() && replaced == after => after,
+            Some(_) if replaced.is_some() => return None,
+            Some(_) if before == after => Some(source?),
+            Some(_) => (source == before).then_some(after)?,
+            None => (replaced == before || replaced == after).then_some(after)?,
+        };
+        files.extend(result.map(|text| (change.path.clone(), text)));
+    }
+    Some(files)
 }
 
 impl Story<'_> {
@@ -117,6 +150,43 @@ impl Story<'_> {
         ));
     }
 
+    fn known_change(&mut self) -> String {
+        let (path, other, text) = (self.path(), self.path(), self.new_text());
+        match self.dice.u8(..5) {
+            0 | 1 => format!("<File path=\"{path}\">{text}</File>\n"),
+            2 => format!("<File.Delete path=\"{path}\" />\n"),
+            3 => format!("<File.Move path=\"{path}\" to=\"{other}\" />\n"),
+            _ => format!("<File.Edit path=\"{path}\" old=\"text\" new=\"{text}\" />\n"),
+        }
+    }
+
+    /// Saves a Plan that has no conflict, with its lock.
+    fn approve(&mut self) {
+        for _ in 0..10 {
+            let plan: String = (0..self.dice.usize(1..5)).map(|_| self.known_change()).collect();
+            let (_, preview) = xmd_actors::Project::new(self.project.path("")).preview("plan.md", &plan).unwrap();
+            if preview.conflicts.is_empty() {
+                self.project.write("../plan.md", &plan).shell("xmd review ../plan.md --yes").ok();
+                self.trace.push(format!("the user approves\n{plan}"));
+                self.approved = Some(preview.changes);
+                return;
+            }
+        }
+    }
+
+    fn run_locked(&mut self) {
+        let Some(approved) = self.approved.clone() else { return self.approve() };
+        let before = tree(&self.project);
+        let said = self.project.shell("xmd run ../plan.md --locked");
+        self.trace.push(format!("the locked run: {said:?}"));
+        let after = tree(&self.project);
+        if said.status != Some(0) {
+            return assert_eq!(after, before, "{}", self.trace.join("\n"));
+        }
+        self.failed = None;
+        assert_eq!(Some(files(&after)), patched(files(&before), &approved), "{}", self.trace.join("\n"));
+    }
+
     fn undo_any_run(&mut self) {
         let runs = self.state.log(self.project.path("")).unwrap();
         if let Some(run) = self.dice.choice(runs) {
@@ -180,13 +250,14 @@ fn every_content_that_ever_stood_in_the_tree_can_be_had_back() {
         let project = Project::new();
         let mut story = Story {
             dice: Rng::with_seed(seed),
-            state: State::at(project.path("../state")),
+            state: State::at(project.path("../home/.local/state/xmd")),
             project,
             host: &host,
             runtime: &runtime,
             owed: BTreeSet::new(),
             texts_made: 0,
             failed: None,
+            approved: None,
             trace: Vec::new(),
         };
         if story.dice.bool() {
