@@ -39,36 +39,30 @@ pub use adapters::settings::SettingsError;
 pub use adapters::state::revision_prompt;
 pub use async_trait::async_trait;
 pub use host::{Host, HostBuilder};
-pub use job::{Canceller, Finished, Interface, Invocation, Job, Project, Rehearsal};
+pub use job::{Canceller, Finished, Invocation, Job, Project, Rehearsal};
 pub use ports::{Terminal, TokenCap};
 pub use workflow::Settings;
 pub use xmd_runtime::base::{
     Diagnostic, ErrorCode, ErrorReport, Failure, HistoryError, Identity, NoPlan, Refusal, RefusalKind, Severity,
     visible,
 };
-pub use xmd_runtime::catalog::Component;
 pub use xmd_runtime::protocol::{
-    Capability, Detail, Evaluation, Event, FileSize, Limits, Observation, Phase, Preview, Profile, Report, TestReport,
-    Uncertainty, UnknownChange,
+    Capability, Detail, Evaluation, Event, FileSize, Limits, Observation, Phase, Preview, Profile, Report, Uncertainty,
+    UnknownChange,
 };
-pub use xmd_runtime::syntax::parse_duration;
 
 /// The agents and models that write Plans and answer `<Prompt>`.
 pub mod agents {
-    pub use crate::adapters::agents::{
-        Options, Script, ScriptError, State, Status, command, first_installed, named, statuses,
-    };
+    pub use crate::adapters::agents::{Options, Script, ScriptError, command, named};
     pub use crate::ports::{Agent, AgentError, Conversation, Permission, Permissions, Pulse, Reply, Role, Usage};
 }
 
 /// Where a run's files come from. The default is the working directory on disk; [`Files`](files::Files) shows another.
 pub mod files {
     pub use tokio_util::sync::CancellationToken;
-    pub use xmd_runtime::base::{Decoder, without_bom};
     pub use xmd_runtime::files::{
-        AccessPolicy, DiffHunk, DiffLine, Excerpt, FileChange, FileEntry, FileKind, FileVersion, LineRange, Lookup,
-        Match, MatchCollector, MatchContext, NotText, PathCollector, Patterns, Presence, Search, TextCollector,
-        WorkspacePath, decode,
+        AccessPolicy, Excerpt, FileChange, FileEntry, FileKind, FileVersion, LineRange, Lookup, Match, MatchCollector,
+        MatchContext, PathCollector, Patterns, Presence, Search, TextCollector, WorkspacePath,
     };
 
     pub use crate::ports::{ComponentFiles, FileError, FileReader, Files, TempDir};
@@ -100,4 +94,18 @@ pub mod report {
 pub mod stores {
     pub use crate::adapters::stores::{FileStore, MemoryStore};
     pub use crate::ports::Store;
+}
+
+/// What the `xmd` command needs to draw and to read, and a host does not. It may change in any release.
+#[doc(hidden)]
+pub mod front_end {
+    pub use xmd_runtime::base::{Decoder, decode, without_bom};
+    pub use xmd_runtime::files::{DiffHunk, DiffLine};
+    pub use xmd_runtime::protocol::TestReport;
+    pub use xmd_runtime::syntax::parse_duration;
+
+    pub use crate::adapters::agents::statuses;
+    pub use crate::job::Interface;
+    pub use crate::workflow::doctor::Diagnosis;
+    pub use crate::workflow::test_files::find_tests;
 }

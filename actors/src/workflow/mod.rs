@@ -5,7 +5,7 @@
 
 mod agents;
 mod answers;
-mod doctor;
+pub(crate) mod doctor;
 mod document;
 mod error;
 mod options;
@@ -17,9 +17,8 @@ mod settings;
 mod stage;
 mod step;
 mod task;
-mod test_files;
+pub(crate) mod test_files;
 
-pub use self::doctor::Diagnosis;
 pub use self::document::Document;
 pub use self::error::{OptionError, TaskError};
 pub use self::options::Options;
@@ -30,4 +29,3 @@ pub use self::sessions::KeepSession;
 pub use self::settings::Settings;
 pub use self::step::Step;
 pub use self::task::Task;
-pub use self::test_files::find_tests;

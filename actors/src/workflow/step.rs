@@ -69,8 +69,10 @@ impl<'task, T> Step<'task, T> {
         loop {
             let has_caught_up = self.invocation.events.is_empty();
             match self.waiting.take_if(|_| has_caught_up).map(|relayed| *relayed) {
-                // Dropping the second part lets the job go on.
-                Some(Relayed::Update(update, _)) if !self.is_cancelled => return Some(update),
+                Some(Relayed::Update(update, holding_job_back)) if !self.is_cancelled => {
+                    drop(holding_job_back);
+                    return Some(update);
+                }
                 Some(Relayed::Abandoned) => self.cancel(),
                 _ => {}
             }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use agent_client_protocol::v1::schema::{Diff, ToolCallContent};
-use xmd_actors::files::{FileChange, FileKind, FileVersion, decode};
+use xmd_actors::files::{FileChange, FileKind, FileVersion};
+use xmd_actors::front_end::decode;
 
 use super::markdown::code;
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agent_client_protocol::v1::schema::{AvailableCommandsUpdate, SessionUpdate};
+use xmd_actors::front_end::Diagnosis;
 use xmd_actors::state;
-use xmd_actors::workflow::Diagnosis;
 
 use super::editor::Editor;
 use super::prompt::{self, Prompt};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use xmd_actors::parse_duration;
+use xmd_actors::front_end::parse_duration;
 use xmd_actors::workflow::Options;
 
 // The options of the commands that plan.

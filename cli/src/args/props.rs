@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 
 use serde_json::{Map, Value as Json};
-use xmd_actors::{Interface, visible};
+use xmd_actors::front_end::Interface;
+use xmd_actors::visible;
 
 use crate::base::Ending;
 

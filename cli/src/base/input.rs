@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use xmd_actors::agents::Script;
-use xmd_actors::files::decode;
+use xmd_actors::front_end::decode;
 use xmd_actors::workflow::{Options, Policy};
 
 use super::ending::Ending;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use xmd_actors::front_end::Diagnosis;
 use xmd_actors::visible;
-use xmd_actors::workflow::Diagnosis;
 
 use crate::args::Doctor;
 use crate::base::{Ending, Interrupts, print, small_host};

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
-use xmd_actors::{Diagnostic, Project, Report, agents, visible};
+use xmd_actors::{Diagnostic, Project, Report, front_end, visible};
 
 use crate::args::{self, Check, Syntax};
 use crate::base::words::counted;
@@ -64,7 +64,7 @@ pub fn syntax(options: &Syntax) -> Result<(), Ending> {
 }
 
 pub fn agents(json: bool) -> Result<(), Ending> {
-    let statuses = agents::statuses();
+    let statuses = front_end::statuses();
     if json {
         return print(format!("{}\n", json!(statuses)));
     }

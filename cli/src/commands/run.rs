@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use xmd_actors::Interface;
+use xmd_actors::front_end::Interface;
 use xmd_actors::workflow::Document;
 
 use super::execute::{Kind, Showing, execute, require_report_file};

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use xmd_actors::workflow::{Document, find_tests};
+use xmd_actors::front_end::find_tests;
+use xmd_actors::workflow::Document;
 use xmd_actors::{Failure, Host, visible};
 
 use super::setup::Setup;

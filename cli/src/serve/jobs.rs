@@ -8,8 +8,9 @@ use serde::Serialize;
 use tokio::sync::Semaphore;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
+use xmd_actors::front_end::Diagnosis;
 use xmd_actors::state::{State, UndoTarget};
-use xmd_actors::workflow::{CanAsk, Diagnosis, Document, Options, Policy, Step, Task, Update};
+use xmd_actors::workflow::{CanAsk, Document, Options, Policy, Step, Task, Update};
 use xmd_actors::{Evaluation, Failure, Host, Limits, Project, Report, TokenCap};
 
 use super::client::{self, Asking, Client, ClientAgent};

@@ -72,7 +72,7 @@ pub fn parse(line: Line) -> Result<Incoming, (Option<Id>, RpcError)> {
         Ok(line) => line,
         Err(too_long) => return unreadable(&too_long.head, RpcError::invalid_request(&too_long)),
     };
-    let line = str::from_utf8(&line).map_or(&line[..], |text| xmd_actors::files::without_bom(text).as_bytes());
+    let line = str::from_utf8(&line).map_or(&line[..], |text| xmd_actors::front_end::without_bom(text).as_bytes());
     let message = match serde_json::from_slice(line) {
         Ok(message) => message,
         Err(error) => {

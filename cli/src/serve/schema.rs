@@ -2,8 +2,8 @@
 
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::Value as Json;
+use xmd_actors::front_end::Diagnosis;
 use xmd_actors::questions::Decision;
-use xmd_actors::workflow::Diagnosis;
 use xmd_actors::{Evaluation, Report};
 
 use super::methods::{

@@ -2,9 +2,10 @@
 
 use std::io::{self, IsTerminal};
 
+use xmd_actors::front_end::TestReport;
 use xmd_actors::questions::Question;
 use xmd_actors::report::StepKind;
-use xmd_actors::{Event, TestReport, visible};
+use xmd_actors::{Event, visible};
 
 use super::progress::StatusLine;
 use super::steps;

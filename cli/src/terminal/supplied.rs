@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 use tokio::sync::oneshot;
-use xmd_actors::files::Decoder;
+use xmd_actors::front_end::Decoder;
 
 use crate::base::{Ending, input};
 

@@ -142,8 +142,7 @@ fn a_run_that_is_sure_to_meet_a_question_with_no_answer_does_not_start() {
     let project = Project::new();
     project.write("asks.md", ASKING).write("Inner.md", ASKING).write("outer.md", "<Inner />\n");
     project.write("plans.md", "```sh exec\ntouch started\n```\n<Plan>Go</Plan>\n");
-    for command in ["xmd run asks.md", "xmd run outer.md --answer other=1", "xmd run asks.md --yes", "xmd run plans.md"]
-    {
+    for command in ["xmd run asks.md", "xmd run outer.md", "xmd run asks.md --yes", "xmd run plans.md"] {
         project.shell(command).fails(2, "--answer NAME=JSON");
         assert!(!project.path("started").exists(), "{command}");
     }

@@ -4,7 +4,8 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use console::Style;
-use xmd_actors::files::{DiffHunk, DiffLine, FileChange};
+use xmd_actors::files::FileChange;
+use xmd_actors::front_end::{DiffHunk, DiffLine};
 
 use super::words::{self, Marks};
 use super::{Page, digits};

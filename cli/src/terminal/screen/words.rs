@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use xmd_actors::files::DiffHunk;
+use xmd_actors::front_end::DiffHunk;
 
 /// How many added lines are tried as a removed line's replacement.
 const LOOKAHEAD: usize = 8;

@@ -41,7 +41,8 @@ fn note_decoded(call: &Call<'_>, observation: &Observation) {
         Observation::Grep(matches) => matches.iter().flat_map(|found| found.lines()).for_each(|(_, line)| note(line)),
         Observation::Glob(paths) => paths.iter().for_each(|path| note(path)),
         Observation::Sizes(files) => files.iter().for_each(|file| note(&file.path)),
-        Observation::File(_) | Observation::MissingFile | Observation::Syntax(_) => {}
+        Observation::File(excerpt) => note(&excerpt.text),
+        Observation::MissingFile | Observation::Syntax(_) => {}
     }
 }
 
