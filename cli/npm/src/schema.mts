@@ -622,6 +622,10 @@ export interface FinishedLine {
    */
   plan: string | null;
   /**
+   * The text of its lock.
+   */
+  lock?: string | null;
+  /**
    * What the document returned, if it declares `returns`.
    */
   value: unknown;
@@ -882,6 +886,10 @@ export interface PlanOptions {
    */
   force?: boolean | null;
   /**
+   * Refuse a Plan that has no lock, or whose text is not the approved one.
+   */
+  locked?: boolean | null;
+  /**
    * A new file, to which every record of the first step is written.
    */
   journal?: string | null;
@@ -927,6 +935,10 @@ export interface PlanResult {
    * Its exact source.
    */
   plan: string;
+  /**
+   * The text of its lock. Give it to `run` and `preview`, or save it beside the Plan with `.lock` added to the name.
+   */
+  lock: string | null;
 }
 export interface RunRequest {
   jsonrpc: "2.0";
@@ -1047,6 +1059,10 @@ export interface RunOptions {
    */
   force?: boolean | null;
   /**
+   * Refuse a Plan that has no lock, or whose text is not the approved one.
+   */
+  locked?: boolean | null;
+  /**
    * A new file, to which every record of the first step is written.
    */
   journal?: string | null;
@@ -1082,6 +1098,10 @@ export interface RunOptions {
    * What diagnostics call the document. The default is `plan.md`.
    */
   name?: string | null;
+  /**
+   * The text of the Plan's lock, which holds the run to the change that was approved.
+   */
+  lock?: string | null;
   /**
    * The one section to run, as it is written after `#`.
    */
@@ -1171,7 +1191,7 @@ export interface CheckRequest {
   params: SourceParams;
 }
 /**
- * A document to check or to preview. Nothing is run or changed.
+ * A document to check. Nothing is run or changed.
  */
 export interface SourceParams {
   /**
@@ -1185,7 +1205,7 @@ export interface SourceParams {
   options?: SourceOptions;
 }
 /**
- * The options of `check` and `preview`.
+ * The options of `check`.
  */
 export interface SourceOptions {
   /**
@@ -1219,7 +1239,42 @@ export interface PreviewRequest {
   jsonrpc: "2.0";
   id: Id;
   method: "preview";
-  params: SourceParams;
+  params: PreviewParams;
+}
+/**
+ * A document to preview. Nothing is run or changed.
+ */
+export interface PreviewParams {
+  /**
+   * The project's directory.
+   */
+  cwd: string;
+  /**
+   * The document's text.
+   */
+  document: string;
+  options?: PreviewOptions;
+}
+/**
+ * The options of `preview`.
+ */
+export interface PreviewOptions {
+  /**
+   * What diagnostics call the document. The default is `plan.md`.
+   */
+  name?: string | null;
+  /**
+   * Where to look for components, instead of in `components` and `.`.
+   */
+  include?: string[] | null;
+  /**
+   * The text of the Plan's lock. Whatever would stop a run that is held to it is among the conflicts.
+   */
+  lock?: string | null;
+  /**
+   * Count it as a conflict if the Plan has no lock, or if its text is not the approved one.
+   */
+  locked?: boolean | null;
 }
 export interface PreviewResponse {
   jsonrpc: "2.0";
@@ -1719,4 +1774,8 @@ export interface JobFailure {
    * For a document that failed: the Prompt for a Plan that finishes its task.
    */
   fix_prompt: string | null;
+  /**
+   * For planning that failed after its approval: the Plan, of which this is the only copy.
+   */
+  approved?: PlanResult | null;
 }

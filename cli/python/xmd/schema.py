@@ -317,6 +317,8 @@ class PlanOptions(TypedDict):
     """Undo the run at once if it fails or is cancelled."""
     force: NotRequired[bool | None]
     """Go on although files have changed since the history or the approval."""
+    locked: NotRequired[bool | None]
+    """Refuse a Plan that has no lock, or whose text is not the approved one."""
     journal: NotRequired[str | None]
     """A new file, to which every record of the first step is written."""
     history: NotRequired[str | None]
@@ -354,6 +356,31 @@ class PlanResult(TypedDict):
 
     plan: str
     """Its exact source."""
+    lock: str | None
+    """The text of its lock. Give it to `run` and `preview`, or save it beside the Plan with `.lock` added to the name."""
+
+
+class PreviewOptions(TypedDict):
+    """The options of `preview`."""
+
+    name: NotRequired[str | None]
+    """What diagnostics call the document. The default is `plan.md`."""
+    include: NotRequired[list[str] | None]
+    """Where to look for components, instead of in `components` and `.`."""
+    lock: NotRequired[str | None]
+    """The text of the Plan's lock. Whatever would stop a run that is held to it is among the conflicts."""
+    locked: NotRequired[bool | None]
+    """Count it as a conflict if the Plan has no lock, or if its text is not the approved one."""
+
+
+class PreviewParams(TypedDict):
+    """A document to preview. Nothing is run or changed."""
+
+    cwd: str
+    """The project's directory."""
+    document: str
+    """The document's text."""
+    options: NotRequired[PreviewOptions]
 
 
 class RedoOptions(TypedDict):
@@ -439,6 +466,8 @@ class RunOptions(TypedDict):
     """Undo the run at once if it fails or is cancelled."""
     force: NotRequired[bool | None]
     """Go on although files have changed since the history or the approval."""
+    locked: NotRequired[bool | None]
+    """Refuse a Plan that has no lock, or whose text is not the approved one."""
     journal: NotRequired[str | None]
     """A new file, to which every record of the first step is written."""
     history: NotRequired[str | None]
@@ -457,6 +486,8 @@ class RunOptions(TypedDict):
     """A file of scripted replies, in place of an agent."""
     name: NotRequired[str | None]
     """What diagnostics call the document. The default is `plan.md`."""
+    lock: NotRequired[str | None]
+    """The text of the Plan's lock, which holds the run to the change that was approved."""
     target: NotRequired[str | None]
     """The one section to run, as it is written after `#`."""
     props: NotRequired[dict[str, Any] | None]
@@ -490,7 +521,7 @@ Severity: TypeAlias = Literal["error", "warning"]
 
 
 class SourceOptions(TypedDict):
-    """The options of `check` and `preview`."""
+    """The options of `check`."""
 
     name: NotRequired[str | None]
     """What diagnostics call the document. The default is `plan.md`."""
@@ -499,7 +530,7 @@ class SourceOptions(TypedDict):
 
 
 class SourceParams(TypedDict):
-    """A document to check or to preview. Nothing is run or changed."""
+    """A document to check. Nothing is run or changed."""
 
     cwd: str
     """The project's directory."""
@@ -1020,6 +1051,8 @@ class JobFailure(TypedDict):
     """What a rehearsal changed in its view before it failed."""
     fix_prompt: str | None
     """For a document that failed: the Prompt for a Plan that finishes its task."""
+    approved: NotRequired[PlanResult | None]
+    """For planning that failed after its approval: the Plan, of which this is the only copy."""
 
 
 class ReviewLine(TypedDict):
@@ -1038,6 +1071,8 @@ class FinishedLine(TypedDict):
     error: ErrorReport | None
     plan: str | None
     """The last Plan that was approved."""
+    lock: NotRequired[str | None]
+    """The text of its lock."""
     value: Any
     """What the document returned, if it declares `returns`."""
     report: RunReport | None
