@@ -27,9 +27,11 @@ fn each_plan_gets_a_line_and_one_ending_stops_no_other() {
     );
     let rows = rows(&project.shell(&format!("{BATCH} --jobs 1 --answers answers")).fails(1, "").stdout);
     let row = |id: Json| rows.iter().find(|row| row["id"] == id).unwrap().clone();
+    let lock = row(json!("first"))["lock"].take();
+    assert_has(lock.as_str().unwrap(), "\"tides.txt\"");
     assert_eq!(
         row(json!("first")),
-        json!({"id": "first", "status": "approved", "plan": PLAN, "requests": 1, "error": null})
+        json!({"id": "first", "status": "approved", "plan": PLAN, "lock": lock, "requests": 1, "error": null})
     );
     assert_eq!([2, 3, 4].map(|line| row(json!(line))["status"].clone()), ["failed", "stopped", "approved"]);
     assert_has(row(json!(2))["error"].as_str().unwrap(), "secret");

@@ -212,7 +212,8 @@ async fn what_a_person_changed_while_a_question_waited_is_not_overwritten() {
 fn a_whole_file_is_written_over_the_runs_own_change_only_after_another_read() {
     let replacement = "<File path=\"link\">ours</File>".to_owned();
     let steps = [exec("echo ours >>a"), edit("a", "-low\n+ours\n"), edit("link", "-low\n+ours\n"), replacement];
-    for (own, needs_read) in steps.into_iter().zip([true, true, true, false]) {
+    let outcomes = [(true, "high\nours\n"), (true, "ours\n"), (true, "ours\n"), (false, "ours")];
+    for (own, (needs_read, rewritten)) in steps.into_iter().zip(outcomes) {
         for (options, read_again) in [("", ""), ("", READ), ("--history ../h", ""), ("--history ../h", READ)] {
             let project = Project::new();
             let plan = format!("{READ}\n{own}{ASK}{read_again}{REWRITE}");
@@ -223,7 +224,7 @@ fn a_whole_file_is_written_over_the_runs_own_change_only_after_another_read() {
                 assert_has(&project.read("a"), "ours");
             } else {
                 said.ok();
-                assert_eq!(project.read("a"), "high\n");
+                assert_eq!(project.read("a"), if read_again.is_empty() { "high\n" } else { rewritten });
             }
         }
     }

@@ -38,7 +38,7 @@ fn a_client_is_the_agent_and_the_reviewer_and_then_previews_runs_and_undoes() {
     let review = peer.next();
     assert_eq!(review["params"]["review"]["preview"]["changes"][0]["after"]["text"], "2\n");
     peer.answer(&review, json!({"decision": "Approve"}));
-    assert_eq!(peer.next()["result"], json!({"plan": EDIT}));
+    assert_eq!(peer.next()["result"]["plan"], EDIT);
 
     let document = json!({"cwd": "repo", "document": EDIT});
     assert_eq!(peer.call("check", document.clone())["result"]["actions"][0]["kind"], "edit");

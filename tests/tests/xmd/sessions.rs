@@ -148,7 +148,8 @@ fn a_plan_that_is_run_is_not_printed_and_one_that_cannot_start_is_not_lost() {
         .script(&[PLAN])
         .shell(&format!("XDG_STATE_HOME=$PWD/plan.md {PLAN_IT} Tides --run --yes --checkpoint"))
         .fails(1, "The Plan is saved in");
-    assert_eq!(std::fs::read_to_string(&project.leftovers()[0]).unwrap(), PLAN);
+    assert_eq!(project.shell("cat $TMPDIR/*.md").ok(), PLAN);
+    assert_has(&project.shell("cat $TMPDIR/*.md.lock").ok(), "tides.txt");
     assert!(!project.path("tides.txt").exists());
 }
 
