@@ -14,7 +14,7 @@ pub(super) enum SetIn {
     /// A clone is not trusted, so this is only for what starts no command, names no URL and allows nothing.
     AnyFile,
     UserFile,
-    NoFile,
+    Nowhere,
 }
 
 /// Declares each option once, with its type and the files that may set it.
@@ -59,14 +59,14 @@ options! {
     /// Let the agent see these files or directories, although they are hidden by default.
     read: Vec<PathBuf> => UserFile,
     /// Where to look for components, instead of in `components` and `.`.
-    include: Vec<PathBuf> => NoFile,
+    include: Vec<PathBuf> => Nowhere,
     /// Begin no further turn of a plan that has used this many tokens, in and out.
-    max_tokens: NonZeroU64 => NoFile,
+    max_tokens: NonZeroU64 => Nowhere,
 
     /// Approve the first draft that passes its check, and ask for no review.
     yes: bool => UserFile,
     /// The answer to each `<Elicit>`, by its `as`.
-    answer: Map<String, Json> => NoFile,
+    answer: Map<String, Json> => Nowhere,
     /// Allow whatever the agent of a `<Prompt>` asks to do.
     approve_all: bool => UserFile,
     /// Deny whatever it asks to do.
@@ -81,25 +81,25 @@ options! {
     /// Give confined commands the network, and allow `<Fetch>` and `<Prompt>`.
     allow_net: bool => UserFile,
     /// Run in the sandbox on a throwaway view of the project, and give the real diff.
-    rehearse: bool => NoFile,
+    rehearse: bool => Nowhere,
     /// Rehearse on a copy, even where an overlay works.
-    no_overlay: bool => NoFile,
+    no_overlay: bool => Nowhere,
 
     /// False takes no checkpoint, so that the run cannot be undone. Otherwise a run takes one, or stops.
     checkpoint: bool => UserFile,
     /// Undo the run at once if it fails or is cancelled.
-    undo_on_failure: bool => NoFile,
+    undo_on_failure: bool => Nowhere,
     /// Go on although files have changed since the history or the approval.
-    force: bool => NoFile,
+    force: bool => Nowhere,
 
     /// A new file, to which every record of the first step is written.
-    journal: PathBuf => NoFile,
+    journal: PathBuf => Nowhere,
     /// A file whose records the first step replays, and then continues.
-    history: PathBuf => NoFile,
+    history: PathBuf => Nowhere,
     /// Run the history's last command again, if it was interrupted or failed.
-    retry_interrupted: bool => NoFile,
+    retry_interrupted: bool => Nowhere,
     /// Let secrets into the journal or history of a run. Planning is gated all the same.
-    no_secret_detection: bool => NoFile,
+    no_secret_detection: bool => Nowhere,
 
     /// The limit for each step, in seconds from when it leaves the queue.
     #[serde(with = "time_limit")]

@@ -13,7 +13,7 @@ use crate::base::{Ending, blocking, delivery};
 enum Subject {
     Task(String),
     Failure { note: Option<String> },
-    Unfinished { kept: state::Session, feedback: Option<String> },
+    Unfinished { kept: Box<state::Session>, feedback: Option<String> },
 }
 
 impl Session {
@@ -29,7 +29,7 @@ impl Session {
     pub async fn continue_planning(&mut self, feedback: Option<String>) -> Result<(), Ending> {
         let kept = self.kept_plannings().await?.pop().filter(|last| !last.is_closed);
         let kept = kept.ok_or_else(|| Ending::usage("no planning of this session is unfinished"))?;
-        self.plan(Subject::Unfinished { kept, feedback }, Options::default()).await
+        self.plan(Subject::Unfinished { kept: Box::new(kept), feedback }, Options::default()).await
     }
 
     async fn plan(&mut self, subject: Subject, options: Options) -> Result<(), Ending> {
@@ -41,7 +41,7 @@ impl Session {
         let (step, feedback) = match subject {
             Subject::Task(prompt) => (task.plan(prompt).await?, None),
             Subject::Failure { note } => (task.fix(note.as_deref()).await?, None),
-            Subject::Unfinished { kept, feedback } => (task.resume(kept).await?, feedback),
+            Subject::Unfinished { kept, feedback } => (task.resume(*kept).await?, feedback),
         };
 
         let offered = [if step.rehearses() { Approval::Rehearse } else { Approval::Run }, Approval::Save];

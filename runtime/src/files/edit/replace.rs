@@ -27,7 +27,8 @@ impl Replacement {
 
     pub(super) fn apply(&self, before: &[u8]) -> Result<Vec<u8>, Conflict> {
         let is_utf8 = str::from_utf8(before).is_ok();
-        if !is_utf8 && !(self.old.is_ascii() && self.new.is_ascii()) {
+        let is_ascii = self.old.is_ascii() && self.new.is_ascii();
+        if !is_utf8 && !is_ascii {
             return Err(Conflict::not_utf8());
         }
         // Whoever spells out a CR means the endings as they are written.
