@@ -1,9 +1,11 @@
 //! Takes secrets out of a run's output, which is then stored and may become a Prompt.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 use std::time::SystemTime;
 
-use xmd_runtime::secrets::{KeyBlocks, KnownValues, masked, scan};
+use xmd_runtime::files::Patch;
+use xmd_runtime::secrets::{KeyBlocks, KnownValues, mask_diffs, masked, scan};
 
 use crate::adapters::disk::{PrivateFile, PrivateFiles};
 use crate::adapters::git::Repository;
@@ -22,6 +24,8 @@ const PRIVATE_BYTES: Budget = Budget { each: 16 << 20, in_all: 64 << 20 };
 /// For the others that git ignores, most of which are products of the build.
 const IGNORED_BYTES: Budget = Budget { each: 1 << 20, in_all: 8 << 20 };
 const MAX_MENTIONS: usize = 10_000;
+/// What git puts before the names in a diff, with `diff.mnemonicPrefix` too.
+const GIT_PREFIXES: [&str; 6] = ["a", "b", "c", "i", "o", "w"];
 
 /// `text` without the lines that the gate would stop at. The gate knows a secret's line, but not its length.
 pub fn blanked(text: &str) -> String {
@@ -70,7 +74,7 @@ impl Sources {
 
     /// The texts without secrets, without the values of secret variables, and without what hidden files hold. This blocks.
     pub fn mask<const N: usize>(&self, texts: [&str; N]) -> [String; N] {
-        let texts = texts.map(blanked);
+        let texts = texts.map(|text| blanked(&mask_diffs(text, |name| self.is_hidden_in_diff(name))));
         let mut known = texts.each_ref().map(|text| KnownValues::in_text(text));
         for value in secret_values() {
             for known in &mut known {
@@ -88,13 +92,34 @@ impl Sources {
         known.map(|known| masked(&known.masked()).into_owned())
     }
 
+    /// The run's own output is no secret for having been kept in an ignored file, as by `tee`.
+    fn is_own_output(&self, file: &PrivateFile) -> bool {
+        file.is_only_ignored && file.is_output_since(self.began)
+    }
+
+    /// The name may start from the working directory or from the repository's top, and its file may be gone.
+    fn is_hidden_in_diff(&self, name: &str) -> bool {
+        let Some(files) = &self.files else { return false };
+        let name = Patch::name_in_header(name);
+        let name = Path::new(&name);
+        let without_prefix = GIT_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix).ok());
+        let top = Repository::around(files.directory()).map(|repository| repository.top);
+        let is_hidden = |path: &Path| match files.at(path) {
+            Some(file) => !self.is_own_output(&file),
+            None => !path.exists() && files.require_visible(path).is_err(),
+        };
+        [files.directory()].into_iter().chain(top.as_deref()).any(|start| {
+            let whole = start.join(name);
+            is_hidden(&start.join(without_prefix.unwrap_or(name))) || whole.exists() && is_hidden(&whole)
+        })
+    }
+
     /// Those that surely are private, and those that git merely ignores.
     fn hidden_files(&self) -> (Vec<PrivateFile>, Vec<PrivateFile>) {
         let Some(files) = &self.files else { return Default::default() };
         let repository = Repository::around(files.directory());
         let git_config = repository.iter().map(|repository| repository.common_directory.join("config"));
-        // The run's own output is no secret for having been kept in an ignored file, as by `tee`.
-        let is_older = |file: &PrivateFile| !(file.is_only_ignored && file.is_output_since(self.began));
+        let is_older = |file: &PrivateFile| !self.is_own_output(file);
         let mut private: Vec<_> =
             self.mentions.iter().filter_map(|word| files.at(word.as_ref())).filter(is_older).collect();
 

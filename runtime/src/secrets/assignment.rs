@@ -5,28 +5,40 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::key_name::KeyName;
+use super::randomness::is_generated_password;
+
 /// Only so much of a value is judged, so that a line of nothing but keys takes linear time.
 const JUDGED_BYTES: usize = 128;
 /// What stands between a name and its value is no longer than this, an indent included.
 const LONGEST_GAP: usize = 120;
 
+/// The type in a declaration, with its colon.
+const TYPE: &str = r":[ \t]*[\w&'<>?\[\]]+(?: str)?[ \t]+";
+
 /// `= `, `": `, `"] = `, `: &str = `, ` => `, `>`, `" value=`, `', `, `(`, and a space.
 static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| {
-    let assigns =
-        r#"(?:\\?["'`])?\]?[ \t]*(?:(?::[ \t]*[\w&'<>?\[\]]+(?: str)?[ \t]+|[Ss]tring[ \t]*)?=>?|[:?]=|:|\()"#;
-    let other = r#"["'][ \t]+value[ \t]*=|["'],(?:[ \t]*"?value"?:)?|>(?:<!\[CDATA\[)?|[ \t]"#;
+    let assigns = format!(r#"(?:\\?["'`])?\]?[ \t]*(?:(?:{TYPE}|[Ss]tring[ \t]*)?=>?|[:?]=|:|\()"#);
+    let other = r#"["'][ \t]+value[ \t]*=|["'],(?:[ \t]*"?value"?:)?|["']?>(?:<value>)?(?:<!\[CDATA\[)?|[ \t]"#;
     compile(&format!(r"^(?:{assigns}|{other})[ \t]*"))
 });
 /// After a name, the end of a line whose value is on the next.
-static OPEN_END: LazyLock<Regex> =
-    LazyLock::new(|| compile(r#"^["']?[ \t]*(?:([:=>])[ \t]*(?:[|>][-+]?|[(\\])?|,)?[ \t]*\r?\n"#));
+static OPEN_END: LazyLock<Regex> = LazyLock::new(|| {
+    compile(&format!(r#"^["']?\]?[ \t]*(?:({TYPE}=|=>|:=|[:=>])[ \t]*(?:[|>][-+]?|[(\\])?|,)?[ \t]*\r?\n"#))
+});
+/// After a name, all up to the quote of a default: `= env.PW || "`, `") or '`.
+static FALLBACK: LazyLock<Regex> = LazyLock::new(|| {
+    let assigns = format!(r#"["']?\]?[ \t]*(?:{TYPE}=|:=|=>|[:=])[ \t]*"#);
+    let otherwise = r"[ \t]*(?:\|\||\?\?|\?:)=?[ \t]*|[ \t]+or[ \t]+";
+    compile(&format!(r#"^(?:{assigns})?(?:[^\s;,]*(?:{otherwise}))+?["'`]"#))
+});
 /// The start of that next line. `value:` follows `name: DB_PASSWORD` in a list of variables.
 static OWN_LINE: LazyLock<Regex> = LazyLock::new(|| compile(r#"^[ \t]*("?value"?[ \t]*[:=][ \t]*)?"#));
 /// A string's prefix and quote, a variable's default, and the scheme of an HTTP header.
 static OPENING: LazyLock<Regex> =
     LazyLock::new(|| compile(r#"^(?:[bru@]?(\\?["'`]))?(\$\{\w+:-?)?(?i:(?:bearer|basic|token) +)?"#));
 
-fn compile(pattern: &str) -> Regex {
+pub fn compile(pattern: &str) -> Regex {
     Regex::new(&format!("(?-u){pattern}")).expect("it is valid")
 }
 
@@ -36,7 +48,7 @@ pub fn is_name_byte(byte: u8) -> bool {
 
 /// A quick test, since in source code most names are followed by something else.
 pub fn may_follow_name(byte: u8) -> bool {
-    b" \t\r\n:=,\"'`]\\>(?".contains(&byte)
+    b" \t\r\n:=,\"'`]\\>(?|".contains(&byte)
 }
 
 /// Where a value starts, and what ends it.
@@ -47,22 +59,28 @@ pub struct Value {
 }
 
 impl Value {
-    fn at(text: &[u8], start: usize) -> Option<Self> {
+    pub fn at(text: &[u8], start: usize) -> Option<Self> {
         let opening = OPENING.captures(gap(text, start))?;
         let quote = opening.get(1).map(|quote| quote.as_bytes()[0]);
         let closer = opening.get(2).map(|_| b'}').or(quote);
         Some(Self { start: start + opening.get_match().end(), closer })
     }
 
-    pub fn is_quoted(&self) -> bool {
+    /// Where it is, if it looks generated and is a secret under such a name.
+    pub fn password(&self, text: &[u8], key: KeyName) -> Option<Range<usize>> {
+        let beginning = String::from_utf8_lossy(self.beginning(text));
+        (key.admits(&beginning) && is_generated_password(&beginning, self.is_quoted())).then(|| self.range(text))
+    }
+
+    fn is_quoted(&self) -> bool {
         self.closer.is_some()
     }
 
-    pub fn beginning<'a>(&self, text: &'a [u8]) -> &'a [u8] {
+    fn beginning<'a>(&self, text: &'a [u8]) -> &'a [u8] {
         &text[self.range(&text[..text.len().min(self.start + JUDGED_BYTES)])]
     }
 
-    pub fn range(&self, text: &[u8]) -> Range<usize> {
+    fn range(&self, text: &[u8]) -> Range<usize> {
         let rest = &text[self.start..];
         let length = match self.closer {
             Some(closer) => quoted_length(rest, closer),
@@ -79,6 +97,12 @@ pub fn value_after(text: &[u8], name: Range<usize>) -> Option<Value> {
     let is_argument = matches!(separator.trim_ascii_end().last(), Some(b'(' | b','));
     let is_path = text[name.end..].starts_with(b"::");
     (!is_path && (value.is_quoted() || !is_argument)).then_some(value)
+}
+
+/// The string that is used where the name, or what is assigned to it, has no value.
+pub fn fallback_after(text: &[u8], name_end: usize) -> Option<Value> {
+    let quote = name_end + FALLBACK.find(gap(text, name_end))?.end() - 1;
+    Value::at(text, quote)
 }
 
 /// How a line ends whose last name has no value on it.
@@ -110,7 +134,7 @@ pub fn value_on_own_line(text: &[u8], start: usize, previous: OpenEnd) -> Option
     (lead.get(1).is_some() || is_assigned).then_some(value)
 }
 
-fn gap(text: &[u8], start: usize) -> &[u8] {
+pub fn gap(text: &[u8], start: usize) -> &[u8] {
     &text[start..text.len().min(start + LONGEST_GAP)]
 }
 

@@ -1,6 +1,8 @@
 //! Masks, in a run's output, the lines and values that are known to be private: they have no shape to go by.
 
 use super::MASK;
+use super::key_name::KeyName;
+use super::placeholder::is_stock_word;
 
 /// A shorter line or value is in all sorts of text by chance.
 const SHORTEST: usize = 4;
@@ -10,7 +12,11 @@ const SHORTEST_INSIDE_WORD: usize = 8;
 const SORTED_BYTES: usize = 32;
 /// A longer line is looked for in pieces, which bounds the work for each.
 const LONGEST_PIECE: usize = 256;
-const COMMON_VALUES: [&str; 5] = ["true", "false", "null", "none", "error"];
+/// A setting of so few small letters is a word that any output has, unless its name says that it is a secret.
+const LONGEST_PLAIN_VALUE: usize = 6;
+/// Settings have these in any case.
+const COMMON_VALUES: &str = "true false null none error warn warning info debug trace verbose enabled disabled \
+                             localhost 127.0.0.1 0.0.0.0 staging testing utf-8 utf8";
 /// What error messages put where they cut a quotation short.
 const CUT: &str = "…";
 
@@ -33,8 +39,11 @@ impl<'a> KnownValues<'a> {
     pub fn add_file(&mut self, content: &str) {
         for line in content.lines().map(str::trim) {
             self.add_line(line);
-            if let Some((_, value)) = line.split_once(['=', ':']) {
-                self.add_value(value.split(" #").next().unwrap_or(value));
+            let Some((name, value)) = line.split_once(['=', ':']) else { continue };
+            let value = unquoted(value.split(" #").next().unwrap_or(value));
+            let is_plain = value.len() <= LONGEST_PLAIN_VALUE && is_plain_word(value);
+            if !is_plain || KeyName::of(name.as_bytes()).is_some() {
+                self.add(value);
             }
         }
     }
@@ -44,12 +53,9 @@ impl<'a> KnownValues<'a> {
         content.lines().for_each(|line| self.add_line(line.trim()));
     }
 
-    /// Masks one value, whatever it looks like.
+    /// Masks one value, unless it is a stock word such as `test`.
     pub fn add_value(&mut self, value: &str) {
-        let value = value.trim().trim_matches(['"', '\'', ',', ';']);
-        if !COMMON_VALUES.iter().any(|common| value.eq_ignore_ascii_case(common)) {
-            self.add(value);
-        }
+        self.add(unquoted(value));
     }
 
     /// The text with a mask for each stretch that is private.
@@ -71,7 +77,6 @@ impl<'a> KnownValues<'a> {
 
     /// The line, and those of its fields that are neither a key nor a plain word.
     fn add_line(&mut self, line: &str) {
-        let is_plain_word = |text: &str| text.bytes().all(|byte| byte.is_ascii_lowercase());
         if !is_plain_word(line) || line.len() >= SHORTEST_INSIDE_WORD {
             self.add(line);
         }
@@ -95,7 +100,7 @@ impl<'a> KnownValues<'a> {
     }
 
     fn add(&mut self, private: &str) {
-        if private.len() < SHORTEST || !private.contains(char::is_alphanumeric) {
+        if private.len() < SHORTEST || !private.contains(char::is_alphanumeric) || is_common(private) {
             return;
         }
         let bytes = private.as_bytes();
@@ -132,6 +137,19 @@ impl<'a> KnownValues<'a> {
             }
         }
     }
+}
+
+fn unquoted(value: &str) -> &str {
+    value.trim().trim_matches(['"', '\'', ',', ';'])
+}
+
+fn is_plain_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_lowercase())
+}
+
+fn is_common(value: &str) -> bool {
+    COMMON_VALUES.split(' ').any(|common| value.eq_ignore_ascii_case(common))
+        || is_plain_word(value) && is_stock_word(value)
 }
 
 fn head(bytes: &[u8], length: usize) -> &[u8] {

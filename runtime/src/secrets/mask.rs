@@ -1,4 +1,4 @@
-//! Replaces passwords in what an agent reads: values that look generated, under a telling key or in a URL.
+//! Replaces passwords in what an agent reads: values that look generated, under a telling key or in a login.
 //!
 //! A vendor's token is left as it is, so that the gate still ends planning for it.
 
@@ -9,10 +9,9 @@ use std::sync::LazyLock;
 use memchr::memrchr;
 use regex::bytes::Regex;
 
-use super::assignment::{self, OpenEnd, Value, is_name_byte, may_follow_name};
+use super::assignment::{self, OpenEnd, Value, compile, gap, is_name_byte, may_follow_name};
 use super::key_name::{KEYWORDS, KeyName};
-use super::randomness::is_generated_password;
-use super::{tokens, url};
+use super::{login, tokens, url};
 
 /// What an agent reads in place of a value that it may not see.
 pub const MASK: &str = "[masked-by-xmd]";
@@ -20,7 +19,10 @@ pub const MASK: &str = "[masked-by-xmd]";
 /// A longer run of letters is data, and no name.
 const LONGEST_NAME: usize = 80;
 
-static STARTS: LazyLock<Regex> = LazyLock::new(|| Regex::new(&format!("(?i-u){KEYWORDS}|://")).expect("it is valid"));
+static STARTS: LazyLock<Regex> = LazyLock::new(|| compile(&format!("(?i:{KEYWORDS})|://")));
+static LOGIN_MARKS: LazyLock<Regex> = LazyLock::new(|| compile(login::MARKS));
+/// In the block of a Terraform variable, the start of its default or the end of the block.
+static DEFAULT_OR_END: LazyLock<Regex> = LazyLock::new(|| compile(r#"(?m)\b(default)[ \t]*=[ \t]*|^\}|variable ""#));
 
 /// Whether `text` holds the mask. Written to a file, it would replace the real value.
 pub fn has_mask(text: &str) -> bool {
@@ -37,6 +39,8 @@ pub fn masked(text: &str) -> Cow<'_, str> {
 pub struct Masker {
     /// The last line ended in a key, whose value may be on the next.
     open_key: Option<(KeyName, OpenEnd)>,
+    /// The last line was in the block of a Terraform variable, whose default may follow.
+    open_variable: Option<KeyName>,
 }
 
 impl Masker {
@@ -65,14 +69,38 @@ impl Masker {
 
     /// In order, and apart from one another.
     fn find(&mut self, text: &[u8]) -> Vec<Range<usize>> {
-        let mut found = Vec::new();
         if text.is_empty() {
-            return found;
+            return Vec::new();
         }
+        let mut found = self.find_named(text);
+        let mut at = 0;
+        while let Some(mark) = LOGIN_MARKS.find_at(text, at) {
+            let password = login::password_at(text, mark.range());
+            at = password.as_ref().map_or(0, |password| password.end).max(mark.end());
+            found.extend(password);
+        }
+        found.retain(|password| !is_token(text, password));
+        found.sort_unstable_by_key(|password| password.start);
+        found.dedup_by(|next, kept| {
+            let overlaps = next.start < kept.end;
+            if overlaps {
+                kept.end = kept.end.max(next.end);
+            }
+            overlaps
+        });
+        found
+    }
+
+    /// Those under a name, and those in a URL.
+    fn find_named(&mut self, text: &[u8]) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
         if let Some((key, end)) = self.open_key.take() {
-            found.extend(assignment::value_on_own_line(text, 0, end).and_then(|value| password(text, key, &value)));
+            found.extend(assignment::value_on_own_line(text, 0, end).and_then(|value| value.password(text, key)));
         }
         let mut at = found.last().map_or(0, |password| password.end);
+        if let Some(key) = self.open_variable.take() {
+            found.extend(self.default_of_variable(text, 0, key));
+        }
         while let Some(start) = STARTS.find_at(text, at) {
             let candidate;
             if start.as_bytes() == b"://" {
@@ -81,38 +109,52 @@ impl Masker {
             } else {
                 let name = name_around(text, start.start());
                 at = name.end;
-                candidate = self.after_name(text, name);
+                let Some(key) = key_name(text, &name) else { continue };
+                if text[..name.start].ends_with(b"variable \"") && gap(text, at).starts_with(b"\" {") {
+                    found.extend(self.default_of_variable(text, at, key));
+                    continue;
+                }
+                candidate = self.after_name(text, name, key);
             }
             if let Some(password) = candidate {
                 at = password.end;
                 found.push(password);
             }
         }
-        found.retain(|password| !is_token(text, password));
         found
     }
 
-    fn after_name(&mut self, text: &[u8], name: Range<usize>) -> Option<Range<usize>> {
-        // The dashes of `PRIVATE KEY-----` open a block, whose lines the gate must see as they are.
-        if name.len() > LONGEST_NAME || text[name.end - 1] == b'-' || !may_follow_name(*text.get(name.end)?) {
-            return None;
-        }
-        let key = KeyName::of(&text[name.clone()])?;
-        let value = match assignment::open_end(text, name.end) {
+    fn after_name(&mut self, text: &[u8], name: Range<usize>, key: KeyName) -> Option<Range<usize>> {
+        match assignment::open_end(text, name.end) {
             Some((end, next_line)) if next_line == text.len() => {
                 self.open_key = Some((key, end));
-                return None;
+                None
             }
-            Some((end, next_line)) => assignment::value_on_own_line(text, next_line, end)?,
-            None => assignment::value_after(text, name)?,
+            Some((end, next_line)) => assignment::value_on_own_line(text, next_line, end)?.password(text, key),
+            None => {
+                let fallback = || assignment::fallback_after(text, name.end)?.password(text, key);
+                let value = assignment::value_after(text, name.clone());
+                value.and_then(|value| value.password(text, key)).or_else(fallback)
+            }
+        }
+    }
+
+    fn default_of_variable(&mut self, text: &[u8], from: usize, key: KeyName) -> Option<Range<usize>> {
+        let Some(found) = DEFAULT_OR_END.captures_at(text, from) else {
+            self.open_variable = Some(key);
+            return None;
         };
-        password(text, key, &value)
+        found.get(1)?;
+        Value::at(text, found.get_match().end())?.password(text, key)
     }
 }
 
-fn password(text: &[u8], key: KeyName, value: &Value) -> Option<Range<usize>> {
-    let beginning = String::from_utf8_lossy(value.beginning(text));
-    (key.admits(&beginning) && is_generated_password(&beginning, value.is_quoted())).then(|| value.range(text))
+fn key_name(text: &[u8], name: &Range<usize>) -> Option<KeyName> {
+    // The dashes of `PRIVATE KEY-----` open a block, whose lines the gate must see as they are.
+    if name.len() > LONGEST_NAME || text[name.end - 1] == b'-' || !may_follow_name(*text.get(name.end)?) {
+        return None;
+    }
+    KeyName::of(&text[name.clone()])
 }
 
 fn name_around(text: &[u8], at: usize) -> Range<usize> {

@@ -1,10 +1,12 @@
 //! What looks like a credential, and where: the rules of the secret gate, and of the masking of what an agent reads.
 
 mod assignment;
+mod diff_bodies;
 mod dotenv;
 mod key_block;
 mod key_name;
 mod known_values;
+mod login;
 mod mask;
 mod placeholder;
 mod randomness;
@@ -14,6 +16,7 @@ mod tests;
 mod tokens;
 mod url;
 
+pub use diff_bodies::mask_diffs;
 pub use key_block::KeyBlocks;
 pub use known_values::KnownValues;
 pub use mask::{MASK, Masker, has_mask, masked};

@@ -17,6 +17,10 @@ const STOCK_WORDS: &str = "a access admin alice an and api app auth bar baz bob 
     secret secure sesame set some string strong super tbd test testing the this to todo token top true undefined unsafe \
     user username value very with word yes";
 
+pub fn is_stock_word(word: &str) -> bool {
+    STOCK_WORDS.split(' ').any(|stock| stock == word)
+}
+
 pub fn is_placeholder_token(body: &[u8]) -> bool {
     is_made_up(&String::from_utf8_lossy(body)) || has_few_symbols(body) || is_phrase(body)
 }

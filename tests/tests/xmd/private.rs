@@ -197,3 +197,16 @@ fn the_manual_shows_the_list_that_init_writes() {
     let manual = std::fs::read_to_string(crate::support::repository().join("docs/secrets.md")).unwrap();
     assert_has(&manual, &format!("```gitignore .xmdignore\n{}```", project.read(".xmdignore")));
 }
+
+#[test]
+fn a_fix_is_told_the_diff_of_an_open_file_and_not_that_of_a_hidden_one() {
+    let project = repository("", &[]);
+    project.write(".xmdignore", "pay*\n").write("sub/code", "OPEN\n");
+    project.write("sub/pay list", "CANARY 1\n").write("pay\u{e9}", "CANARY 2\n");
+    project.write("../plan.md", "```sh exec\ngit diff --exit-code\n```\n");
+    project.shell("git add -A && rm pay* sub/code && echo new > 'sub/pay list'").ok();
+    project.shell("cd sub && xmd run ../../plan.md --report ../../report.json");
+    let report = project.read("../report.json");
+    assert_has(&report, "-OPEN");
+    assert!(!report.contains("CANARY"), "{report}");
+}

@@ -60,8 +60,12 @@ const BEGINNINGS: &[&str] = &[".dev.vars.", ".env.", ".env-", ".env_", ".envrc."
 /// Unless they end in `.pub`.
 const SSH_KEYS: &[&str] = &["id_dsa", "id_ecdsa", "id_ed25519", "id_rsa"];
 const TEMPLATES: &[&str] = &[".env.example", ".env.sample", ".env.template"];
-/// A copy under one of these is judged by the name of its original.
-const BACKUP_ENDINGS: &[&str] = &["~", ".backup", ".bak", ".old", ".orig", ".save", ".swp"];
+/// Google's console names a download so, with the client's id before `.json`.
+const OAUTH_CLIENT: &str = "client_secret";
+/// People and tools add these to the name of a copy, as they do numbers.
+const COPY_WORDS: &[&str] = &["backup", "bak", "copy", "old", "orig", "save", "swo", "swp", "tmp"];
+/// What sets such a word apart, and what editors put around the name of a copy.
+const COPY_MARKS: [char; 8] = ['.', '-', '_', ' ', '(', ')', '~', '#'];
 
 const DIRECTORIES: &[&str] =
     &[".aws", ".azure", ".env", ".envs", ".gnupg", ".kube", ".password-store", ".secrets", ".ssh"];
@@ -69,15 +73,38 @@ const DIRECTORIES: &[&str] =
 const PATHS: &[&str] = &[".codex/auth.json", ".docker/config.json", ".gemini/oauth_creds.json", "gh/hosts.yml"];
 
 pub(super) fn is_credential_file(path: &str, name: &str) -> bool {
-    let name = BACKUP_ENDINGS.iter().find_map(|ending| without_ending(name, ending)).unwrap_or(name);
+    let is_path = |known: &&str| without_ending(path, known).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
+    is_credential_name(name) || is_copy(name) || PATHS.iter().any(is_path)
+}
+
+/// Such as `#.env#`, `terraform.tfstate.1699999999.backup` or `credentials (1).json`.
+fn is_copy(name: &str) -> bool {
+    let original = without_copy_ending(name.trim_start_matches('#'));
+    // Vim puts a dot before the name.
+    let is_original = || is_credential_name(original) || original.strip_prefix('.').is_some_and(is_credential_name);
+    let is_marked_before_extension = |(stem, extension): (&str, &str)| {
+        let original = without_copy_ending(stem);
+        original.len() < stem.len() && is_among(&format!("{original}.{extension}"), NAMES)
+    };
+    original.len() < name.len() && is_original() || original.rsplit_once('.').is_some_and(is_marked_before_extension)
+}
+
+fn without_copy_ending(mut name: &str) -> &str {
+    let is_added = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit()) || is_among(word, COPY_WORDS);
+    while let Some((rest, _)) = name.rsplit_once(COPY_MARKS).filter(|(_, word)| is_added(word)) {
+        name = rest;
+    }
+    name
+}
+
+fn is_credential_name(name: &str) -> bool {
     let ends_with = |ending: &&str| without_ending(name, ending).is_some();
     let starts_with = |start: &&str| name.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
-    let is_path = |known: &&str| without_ending(path, known).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
     is_among(name, NAMES)
         || ENDINGS.iter().any(ends_with)
         || BEGINNINGS.iter().any(starts_with) && !is_among(name, TEMPLATES)
         || SSH_KEYS.iter().any(starts_with) && !ends_with(&".pub")
-        || PATHS.iter().any(is_path)
+        || starts_with(&OAUTH_CLIENT) && ends_with(&".json")
 }
 
 pub(super) fn is_credential_directory(name: &str) -> bool {
@@ -113,9 +140,22 @@ mod tests {
     }
 
     #[test]
+    fn a_copy_is_judged_by_the_name_of_its_original() {
+        let copies = ".env copy|.env copy 2|#.env#|.netrc.~1~|terraform.tfstate.1699999999.backup|a.p12.2026-01-31|\
+                      credentials (1).json|secrets - Copy.toml|credentials_old.json.bak|.secrets.toml.swp|\
+                      client_secret_1.json";
+        for name in copies.split('|') {
+            assert!(is_credential_file(name, name), "{name}");
+        }
+        for name in ["main copy.rs", "#notes#", "credentials_1.rs", "client_secret.py", "key.1", "2026", "~", ".old"] {
+            assert!(!is_credential_file(name, name), "{name}");
+        }
+    }
+
+    #[test]
     fn the_manual_lists_every_name() {
         let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/secrets.md")).unwrap();
-        for name in [NAMES, ENDINGS, BEGINNINGS, SSH_KEYS, TEMPLATES, BACKUP_ENDINGS, DIRECTORIES, PATHS].concat() {
+        for name in [NAMES, ENDINGS, BEGINNINGS, SSH_KEYS, TEMPLATES, COPY_WORDS, DIRECTORIES, PATHS].concat() {
             assert!(manual.replace(['*'], "").replace("/`", "`").contains(&format!("`{name}`")), "{name}");
         }
     }

@@ -131,7 +131,7 @@ fn split_names(names: &str) -> Option<(&str, &str)> {
 }
 
 /// A name without the time that may follow it, and without C's quotes.
-fn name(written: &str) -> String {
+pub(super) fn name(written: &str) -> String {
     let written = written.split('\t').next().unwrap_or_default().trim();
     let Some(quoted) = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else { return written.into() };
     let (mut name, mut rest) = (Vec::new(), quoted.as_bytes());

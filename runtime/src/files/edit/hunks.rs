@@ -58,6 +58,11 @@ pub(super) enum Role {
 }
 
 impl Patch {
+    /// The name in what follows `---` or `+++` in the header of a diff.
+    pub fn name_in_header(written: &str) -> String {
+        super::header::name(written)
+    }
+
     pub fn parse(text: String) -> Result<Self, Conflict> {
         let header = Header::parse(&text)?;
         let (mut hunks, mut hunk, mut offset) = (Vec::new(), Hunk::default(), 0);

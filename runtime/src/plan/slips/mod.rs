@@ -2,11 +2,14 @@
 //!
 //! Only drafts are held to these. They are found in the draft's own text, so they hold for hidden files too.
 
+mod escapes;
+mod file_kind;
 mod placeholder;
 mod shown;
 #[cfg(test)]
 mod tests;
 
+use self::file_kind::ends_with_any;
 use self::placeholder::Placeholder;
 use crate::base::{Diagnostic, Severity};
 use crate::catalog::PropValues;
@@ -17,6 +20,7 @@ use crate::syntax::{Block, Element, Node, Problem, Source, Span, Verbatim};
 
 /// Each diagnostic of a fence reads that from its start, and an agent needs no more to see its slip.
 const MAX_SLIPS: usize = 50;
+const MARKDOWN_ENDINGS: &[&str] = &[".md", ".mdx", ".mdc", ".markdown", ".qmd", ".rmd"];
 
 /// The slips of a draft. The project's own components are not looked into.
 pub fn slips(program: &Program) -> Vec<Diagnostic> {
@@ -102,9 +106,7 @@ impl Finder<'_> {
             ("File.Edit", Some(_)) => self.hunks(element, path),
             ("File.Edit", None) => self.replacement(element, path),
             ("File.Create", Some(_)) => self.creation(element, path),
-            ("File", Some(_)) => {
-                self.stretch(path, &self.source[element.inside()], true, |part| part_of(element.inside(), part));
-            }
+            ("File", Some(_)) => self.paired_file(element, path),
             _ => {}
         }
     }
@@ -129,22 +131,29 @@ impl Finder<'_> {
         self.written(&Written { path, old: old.lines().collect(), new: lines, replaces }, |_| attribute.span);
 
         let Some(new) = element.quoted("new") else { return };
-        let severity = if has_bare_backslash_n(new) && !has_bare_backslash_n(old) {
-            Severity::Error
-        } else if new.contains("\\n") && !old.contains("\\n") {
-            Severity::Warning
-        } else {
+        let Some((severity, escape)) = escapes::fresh_escape(old, new, path) else { return };
+        let message = format!("a quoted prop has no escapes, so this `{escape}` is written as it stands");
+        let hint = r#"write the character itself, use hunks, or use a JavaScript string: `new={"say \"a\"\n\tb"}`. If the text is meant, use that string too, and double each backslash"#;
+        self.add(severity, Problem::new("escape", attribute.span, message).hint(hint));
+    }
+
+    /// A paired `<File>` writes all that is between its tags.
+    fn paired_file(&mut self, element: &Element, path: &str) {
+        self.stretch(path, &self.source[element.inside()], true, |part| part_of(element.inside(), part));
+        if ends_with_any(path, MARKDOWN_ENDINGS) || Verbatim::of(element, &self.source.text).is_err() {
             return;
-        };
-        let message = "a quoted prop has no escapes, so this `\\n` is written as a backslash and an `n`";
-        let hint = "for a line break write `new={\"a\\nb\"}`, or use hunks. For those two characters write `new={\"a\\\\nb\"}`";
-        self.add(severity, Problem::new("backslash-n", attribute.span, message).hint(hint));
+        }
+        // A path that is computed may be that of a Markdown file.
+        let severity = if path.is_empty() { Severity::Warning } else { Severity::Error };
+        let message = "`<File>` would write this code fence to the file, backticks and all";
+        let hint = "put the fence in `<File.Create path=\"…\">`, with `replace` if the file exists";
+        self.add(severity, Problem::new("fence-as-text", element.tag, message).hint(hint));
     }
 
     fn creation(&mut self, element: &Element, path: &str) {
         let text = &self.source.text;
         let Ok(fence) = Verbatim::of(element, text) else { return };
-        let holds_patches = [".diff", ".patch", ".rej"].iter().any(|ending| path.ends_with(ending));
+        let holds_patches = ends_with_any(path, &[".diff", ".patch", ".rej"]);
         if !holds_patches && shown::is_diff(&fence.text) {
             let message = "this is a diff, and `<File.Create>` would write it to the file, marks and all";
             let hint = "give the file's own lines, without `+`, `-` and headers, or put the hunks in `<File.Edit>`. \
@@ -227,16 +236,3 @@ impl Finder<'_> {
 /// What an agent is shown in place of a file's own text: the mark, the code of its slip, and what it stands for.
 const STAND_INS: [(&str, &str, &str); 2] =
     [(MASK, "masked-value", "a secret value"), ("\u{fffd}", "replaced-byte", "a byte that is not UTF-8")];
-
-/// Whether `\n` stands outside the text's own string literals, where it can hardly be the code's own escape.
-fn has_bare_backslash_n(text: &str) -> bool {
-    let mut rest = text;
-    while let Some(opener) = rest.find(['"', '\'', '`']) {
-        if rest[..opener].contains("\\n") {
-            return true;
-        }
-        let (quote, inside) = rest[opener..].split_at(1);
-        rest = inside.split_once(quote).map_or(inside, |(_, after)| after);
-    }
-    rest.contains("\\n")
-}

@@ -1,5 +1,7 @@
 //! Tells a line such as `// ... rest unchanged ...` from code and from comments that are meant.
 
+use super::file_kind::ends_with_any;
+
 const MAX_LINE_BYTES: usize = 200;
 const MAX_WORDS: usize = 16;
 
@@ -14,6 +16,8 @@ const POINTERS: &str = "rest remainder remaining existing other previous origina
 const OMISSIONS: &str = "unchanged unmodified untouched omitted elided truncated brevity snip";
 /// Phrases that say the same, and are common in comments that are meant too.
 const LIKENESSES: &[&str] = &["the same", "same as", "as before", "as is", "no change"];
+/// Words that tell the reader to keep it.
+const ORDERS: &str = "keep leave retain preserve";
 /// What programs are made of.
 const PARTS: &str = "code file content implementation function method class import logic test line field route config \
                      configuration setting style component body module script section document dependencies \
@@ -64,16 +68,20 @@ impl Placeholder {
 struct Remark {
     /// In lower case.
     words: Vec<String>,
+    /// How many of the words name a function, as `ring()` does.
+    functions: usize,
     starts_with_dots: bool,
     ends_with_dots: bool,
 }
 
 impl Remark {
     fn of(text: &str) -> Self {
+        let functions = text.matches("()").count();
         let text = text.trim_matches(|it: char| it.is_whitespace() || "/*#-!<>;%{}()[],".contains(it));
         let words = text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty());
         Self {
             words: words.map(str::to_lowercase).collect(),
+            functions,
             starts_with_dots: text.starts_with("...") || text.starts_with('…'),
             ends_with_dots: text.ends_with("...") || text.ends_with('…'),
         }
@@ -84,7 +92,6 @@ impl Remark {
         if self.words.len() > MAX_WORDS {
             return None;
         }
-        let is_known = |word: &&String| [POINTERS, OMISSIONS, PARTS, FILLERS].iter().any(|list| is_in(list, word));
         let other_words = self.words.iter().filter(|word| !is_known(word)).count();
         let (points, omits) = (self.has(POINTERS), self.has(OMISSIONS));
         let stays = omits || self.has_phrase(LIKENESSES);
@@ -105,7 +112,18 @@ impl Remark {
             }
         };
         let is_possible = is_set_apart && (self.starts_with_dots || (stays && other_words <= usize::from(omits) * 2));
-        if is_certain { Some(Placeholder::Certain) } else { is_possible.then_some(Placeholder::Possible) }
+        if is_certain || (is_set_apart && self.says_to_keep_code()) {
+            return Some(Placeholder::Certain);
+        }
+        is_possible.then_some(Placeholder::Possible)
+    }
+
+    /// Such as `Keep existing ring() and ball()`. With any other word it may say what the code below it does.
+    fn says_to_keep_code(&self) -> bool {
+        let mut words = self.words.iter().filter(|word| !is_in("todo note fixme the all", word));
+        let opens_so = [ORDERS, POINTERS].iter().all(|list| words.next().is_some_and(|word| is_in(list, word)));
+        let names_code = self.functions > 0 || self.has(PARTS);
+        opens_so && names_code && words.filter(|word| !is_known(word)).count() <= self.functions
     }
 
     fn has(&self, list: &str) -> bool {
@@ -143,11 +161,11 @@ fn is_code(line: &str) -> bool {
         || line.contains(['=', '"', '\'', '`', '{', '}', ';'])
 }
 
+fn is_known(word: &str) -> bool {
+    [POINTERS, OMISSIONS, PARTS, FILLERS].iter().any(|list| is_in(list, word))
+}
+
 /// Plurals count too.
 fn is_in(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| matches!(word.strip_prefix(known), Some("" | "s" | "es")))
-}
-
-fn ends_with_any(path: &str, endings: &[&str]) -> bool {
-    endings.iter().any(|ending| path.ends_with(ending))
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::shapes::{TOKENS, generate};
-use crate::secrets::{KnownValues, MASK, Masker, masked, scan};
+use crate::secrets::{KnownValues, MASK, Masker, mask_diffs, masked, scan};
 
 const PASSWORD: &str = "q8Zt3vLm0Xw7Rk4N";
 
@@ -33,6 +33,20 @@ const PLACES: &[&str] = &[
     "- name: DB_PASSWORD\n  value: \"§\"\n",
     "secret_key_base:\n  §\n",
     "spring.datasource.password=§",
+    "const password = config.first || config.second || \"§\";",
+    "connect(process.env.DB_PASS ?? '§')",
+    "value = os.getenv(\"API_TOKEN\") or \"§\"",
+    "dsn := \"root:§@tcp(db:3306)/shop\"",
+    "mysql://root:§@tcp(db:3306)/shop",
+    "url=jdbc:oracle:thin:scott/§@db:1521:shop",
+    "<property name=\"password\">§</property>",
+    "variable \"db_password\" {\n  type = string\n  default = \"§\"\n}\n",
+    "const apiKey: string =\n  \"§\";\n",
+    "mysqldump -u root -p§ shop",
+    "curl \\\n  -u admin:§ $URL",
+    "curl --user 'admin:§' $URL",
+    "CREATE USER ann IDENTIFIED BY '§';",
+    "alter user ann identified with caching_sha2_password by '§';",
 ];
 
 #[test]
@@ -74,6 +88,13 @@ fn code_and_stand_ins_are_left_as_they_are() {
         "Token::U8(253u8),",
         "# the password\n§\n",
         "password:\n  §: 1\n",
+        "const name = config.name || \"§\";",
+        "variable \"db_password\" {\n}\nvariable \"image\" {\n  default = \"§\"\n}\n",
+        "mkdir -p§",
+        "mysql -p §",
+        "docker run -u 1000:1000 shop",
+        "root:password@tcp(db:3306)/shop",
+        "the commit identified by §",
         "ssh://git@acme.test:22/a.git",
     ];
     for text in texts.map(|text| text.replace('§', PASSWORD)) {
@@ -94,7 +115,9 @@ fn a_vendors_token_is_left_for_the_gate() {
 
 #[test]
 fn a_line_of_nothing_but_keys_takes_linear_time() {
-    for unit in ["key=", "password=\"", "pw", "://", "token:\n", "a://b:c"] {
+    for unit in
+        ["key=", "password=\"", "pw", "://", "token:\n", "a://b:c", "variable \"pw\" {", "mysql -p", ":@tcp(", "pw||"]
+    {
         let text = unit.repeat(20_000);
         assert_eq!(masked(&text), text);
     }
@@ -114,5 +137,26 @@ fn the_lines_and_values_of_a_private_file_are_masked_and_the_rest_is_kept() {
         let mut known = KnownValues::in_text(output);
         known.add_file(file);
         assert_eq!(known.masked(), expected.replace('§', MASK));
+    }
+}
+
+#[test]
+fn stock_words_and_short_plain_values_are_kept_unless_they_are_a_password_of_ones_own() {
+    let mut known = KnownValues::in_text("DEBUG test_user.py::test_shop on localhost: postgres refused tern");
+    known.add_file("NODE_ENV=test\nDB_USER=user\nDB=shop\nLOG=DEBUG\nHOST=localhost\nPW=postgres\nADMIN_PASS=tern\n");
+    assert_eq!(known.masked(), format!("DEBUG test_user.py::test_shop on localhost: postgres refused {MASK}"));
+}
+
+#[test]
+fn the_hunks_of_a_hidden_file_are_masked_and_what_follows_is_kept() {
+    let header = "--- a/pay\n+++ /dev/null\n";
+    let rest = " FAILED\n--- a/open\n+++ b/open\n@@ -1 +1 @@\n-a\n+b\n";
+    for hunk in [
+        "@@ -2,2 +2,2 @@ Ann\n Bob\n--- Cy\n+++ Di\n",
+        "\x1b[36m@@ -2,2 +2,2 @@\x1b[m\r\n\r\n\x1b[31m-Cy\x1b[m\r\n\\ No newline\r\n\x1b[32m+Di\x1b[m\r\n",
+        "@@ -2,2 +2,2 @@\nBob\n[-Cy-]{+Di+}\n",
+    ] {
+        let masked = mask_diffs(&format!("{header}{hunk}{rest}"), |name| name == "a/pay");
+        assert_eq!(masked, format!("{header}@@ -2,2 +2,2 @@\n{MASK}\n{rest}"));
     }
 }
