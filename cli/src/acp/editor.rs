@@ -100,7 +100,7 @@ impl Editor {
         match (self.turn.take(), response) {
             (Some(turn), response) => {
                 turn.cancel.cancel();
-                let _the_editor_may_be_gone = turn.response.send(response);
+                let _ = turn.response.send(response);
             }
             (None, Err(error)) => self.say(&markdown::text(&error.message)).await,
             (None, Ok(_)) => {}
@@ -154,8 +154,7 @@ impl Editor {
 
     /// Waits while the editor is not reading, unless the work has to stop: teardown must not wait for a reader.
     pub async fn update(&self, update: SessionUpdate) {
-        let _the_editor_may_be_gone =
-            self.connection.send_notification(SessionNotification::new(self.id.clone(), update));
+        let _ = self.connection.send_notification(SessionNotification::new(self.id.clone(), update));
         // A message is counted only once the connection has had its turn to pass it on.
         tokio::task::yield_now().await;
         tokio::select! {
