@@ -1,8 +1,11 @@
 //! Finds text that would not come out as it was meant. That is an error where the text is put to more than printing.
 
+use std::cell::LazyCell;
+
 use super::bindings::Bindings;
 use super::flow::Purpose;
 use crate::base::abridged;
+use crate::shell;
 use crate::syntax::script::identifier_length;
 use crate::syntax::template::{self, Piece, Reference};
 use crate::syntax::{Attribute, Block, Declarations, GLOBALS, Problem, Span, Written};
@@ -164,18 +167,24 @@ pub(super) fn in_prop(attribute: &Attribute, known: Known<'_>) -> Option<Problem
 }
 
 /// In an `exec` block. Spans are in the document.
-pub(super) fn in_command(block: &Block, known: Known<'_>) -> Vec<Problem> {
+pub(super) fn in_command(block: &Block, language: &str, known: Known<'_>) -> Vec<Problem> {
     let code = block.code();
     let one_sided = template::one_sided_escapes(code);
+    let unset = LazyCell::new(|| shell::unset_names(language, code));
     let problem_at = |brace: Brace<'_>| {
         if brace.before.ends_with('\\') {
             let is_dropped = one_sided.binary_search(&brace.at).is_ok();
             let is_meant = template::is_needed_escape(code, brace.at) || brace.needs_escape(known);
-            let hint = "remove that backslash. One that the command needs is kept if the closing brace has it too";
+            let hint = "if the command needs it, as a regular expression does, put one before the closing brace too, as in \
+                        `\\{2\\}`, and both are kept. If not, write `{` alone";
             return (is_dropped && !is_meant).then(|| dropped_backslash(brace.at).hint(hint));
         }
+        let is_bound = brace.is_bound_reference(known);
         if brace.before.ends_with('$') {
-            return None;
+            return (is_bound && unset.contains(brace.path)).then(|| unset_variable(&brace));
+        }
+        if let Some(problem) = is_bound.then(|| replaced_code(&brace)).flatten() {
+            return Some(problem);
         }
         let key = &brace.after
             [..brace.after.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte)).count()];
@@ -198,6 +207,13 @@ pub(super) fn in_command(block: &Block, known: Known<'_>) -> Vec<Problem> {
         }
     };
     braces(code).filter_map(problem_at).map(|problem| Problem { span: block.place(problem.span), ..problem }).collect()
+}
+
+fn unset_variable(brace: &Brace<'_>) -> Problem {
+    let name = abridged(brace.path);
+    let message = format!("`${{{name}}}` is a shell variable that this script never sets, not the document's `{name}`");
+    Problem::new("not-interpolated", brace.span(), message)
+        .hint(format!("write `{{{name}}}` for the value, or `$\\{{{name}}}` for a variable of the environment"))
 }
 
 pub(super) fn replacement_pattern(pattern: &str, span: Span) -> Problem {

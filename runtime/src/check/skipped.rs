@@ -48,6 +48,11 @@ pub(super) fn behind_marks(doubt: &Doubt, document: &Document, resolver: &Resolv
             "this comment ends at a `-->` that seems to belong to something else, so the steps before that would be text",
             "end it with `-->` at the end of its last line, or put the `<!--` in backticks",
         ),
+        Hiding::StrayBacktick => (
+            "not-run",
+            "this backtick pairs with one on a later line, so the step between them would be text",
+            "close it on its own line, or remove it. To show a step, put it in a fence",
+        ),
         Hiding::UnclosedComment => (
             "unclosed-comment",
             "this comment is never closed, so the steps that follow it would run although a Markdown viewer hides them",

@@ -371,7 +371,7 @@ impl<'a> Walker<'a, '_> {
         let argument = Place::of(Purpose::Argument);
         self.found.pending.note(block.span.start, around.to);
         self.reads(around).references(template::in_code(block.code()), argument);
-        let problems = inexact::in_command(block, self.known());
+        let problems = inexact::in_command(block, &directive.language, self.known());
         // The words of an `echo` are text like any other, and go where its output goes.
         let only_prints = !problems.is_empty() && shell::only_prints(&directive.language, block.code());
         let to = if only_prints { around.to } else { argument };

@@ -10,7 +10,7 @@ use super::{RenderContext, Stop};
 use crate::base::json;
 
 const REPLACEMENT: &str = "\u{fffd}";
-const WORDS: [&str; 2] = ["undefined", "[object Object]"];
+const WORDS: [&str; 3] = ["undefined", "null", "[object Object]"];
 /// No shorter run of digits is ever rounded.
 const LONG_DIGITS: usize = 15;
 
@@ -72,6 +72,7 @@ impl RenderContext<'_> {
         let Some((substitute, place)) = present.find_map(|found| made.get_key_value(found)) else { return Ok(()) };
         let advice = match substitute.as_str() {
             "undefined" => "for a value that does not exist. Correct its name, or give a default with `?? \"\"`",
+            "null" => "for a value that is null, such as a missing optional file. Give a default with `?? \"\"`",
             "[object Object]" => "for an object. Use one of its members, or `JSON.stringify(value, null, 2)`",
             REPLACEMENT => {
                 "for bytes that are not UTF-8. Let a command work on those bytes, or convert them with `iconv`"
@@ -88,12 +89,22 @@ fn long_digits(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character: char| !character.is_ascii_digit()).filter(|digits| digits.len() >= LONG_DIGITS)
 }
 
+pub(super) fn list_in_command(written: &str) -> Stop {
+    let path = crate::base::abridged(written.trim_matches(['{', '}']));
+    let message = format!(
+        "`{{{path}}}` is a list, which a command would get as one word with commas in it. Put the block in \
+         `<Each in={{{path}}} let=\"item\">` and write `{{item}}`, or make one text of it with \
+         `<Let as=\"text\" value={{{path}.join(\",\")}} />`"
+    );
+    Stop::raise("inexact", message)
+}
+
 /// For a reference that stands for nothing, or for what has no text.
 pub(super) fn no_exact_text(written: &str) -> Stop {
     let written = crate::base::abridged(written);
     let message = format!(
-        "`{written}` is undefined or an object here, so it has no text for a file, a path or a command. Give it a \
-         `default` or test it with `<If>`, write an object with `<Json value={written} />`, or write `\\{written}` to keep \
+        "`{written}` is undefined, null or an object here, so it has no text for a file, a path or a command. Give it a \
+         `default`, bind it with `?? \"\"` in a `<Let>` or test it with `<If>`, write null or an object with `<Json value={written} />`, or write `\\{written}` to keep \
          it as it is"
     );
     Stop::raise("inexact", message)

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
+use super::altered::list_in_command;
 use super::{Helper, RenderContext, Sink, Stop, Value};
 use crate::protocol::{Command, CommandMode, CommandOutput, Event};
 use crate::shell;
@@ -91,11 +92,20 @@ impl RenderContext<'_> {
 
     async fn command(self, block: &Block, directive: &Directive, timeout: Option<Duration>) -> Result<Command, Stop> {
         let (mut pieces, mut code) = (Vec::new(), String::new());
+        let shows = std::cell::OnceCell::new();
+        let only_shows = || {
+            *shows.get_or_init(|| {
+                !self.must_be_exact(block.span.start) && shell::only_prints(&directive.language, block.code())
+            })
+        };
         for piece in template::in_code(block.code()) {
             let (written, value) = match piece {
                 Piece::Binding(reference) => {
                     let bound = self.scope.get(reference.root());
                     let text = self.interpolate(bound.as_ref(), reference, true).await?;
+                    if self.is_list(bound.as_ref(), reference).await? && !only_shows() {
+                        return Err(list_in_command(reference.0));
+                    }
                     text.iter().try_for_each(|text| self.refuse_altered(&format!("`{}`", reference.0), text))?;
                     // Before it is copied, since it may be very large.
                     text.iter().try_for_each(|text| shell::refuse_long_value(reference.0, text, 0))?;
@@ -110,13 +120,17 @@ impl RenderContext<'_> {
             });
         }
         let (language, raw) = (directive.language.clone(), directive.raw);
-        let invocation = self.run.workers.sized(code.len(), move || shell::command(&language, &pieces, raw)).await??;
+        let mut invocation =
+            self.run.workers.sized(code.len(), move || shell::command(&language, &pieces, raw)).await??;
         let mode = match directive {
             Directive { daemon: true, .. } => CommandMode::Daemon,
             Directive { capture: Some(_), .. } => CommandMode::Captured,
             Directive { silent: true, .. } => CommandMode::Silent,
             _ => CommandMode::Printed,
         };
+        if matches!(mode, CommandMode::Printed | CommandMode::Silent) {
+            invocation.name_failed_line();
+        }
         let (language, directory) = (directive.language.clone(), self.directory.clone());
         let needs_exact_output = self.must_be_exact(block.span.start);
         Ok(Command { id: self.run.new_id(), language, code, invocation, directory, timeout, mode, needs_exact_output })

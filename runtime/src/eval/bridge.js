@@ -80,9 +80,19 @@
 
   /** @type {<T>(operand: T) => T} */
   function watch(operand) {
-    if (operand === undefined) made.add("undefined");
+    if (operand === undefined || operand === null) made.add(`${operand}`);
     return operand;
   }
+
+  /** @type {<T>(operand: T) => T} */
+  watch.replacement = (operand) => {
+    const pattern = typeof operand === "string" && /\$[$&`']/.exec(operand)?.[0];
+    if (!pattern) return watch(operand);
+    throw new TypeError(
+      `the replacement holds ${pattern}, which is a pattern and would not be inserted as it stands. To insert the text ` +
+        "itself, pass a function, as in `replace(old, () => text)`. A pattern that is meant goes in the call itself",
+    );
+  };
 
   Object.prototype.toString = new Proxy(Object.prototype.toString, {
     apply(target, value) {
@@ -188,10 +198,12 @@
 
     interpolateExactly(root, ...members) {
       const value = descend(root, members)?.value;
-      if (value === undefined || typeof value === "function") return [{}];
+      if (value === undefined || value === null || typeof value === "function") return [{}];
       const text = textOf(value);
       return [typeof value === "object" && /\[object \w+\]/.test(text) ? {} : { json: text }];
     },
+
+    isList: (root, ...members) => [{ json: Array.isArray(descend(root, members)?.value) }],
 
     copy(value) {
       if (typeof value === "function" || typeof value === "symbol") throw new TypeError(`a ${typeof value} has no JSON form`);

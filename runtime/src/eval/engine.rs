@@ -28,6 +28,7 @@ pub enum Helper {
     Block,
     Interpolate,
     InterpolateExactly,
+    IsList,
     Copy,
     Items,
     DeeplyEqual,

@@ -97,6 +97,7 @@ impl RenderContext<'_> {
             (Value::Undefined, _) if is_exact => None,
             (Value::Undefined, _) => reference.members().next().is_none().then(|| "undefined".into()),
             (_, Some(json)) if is_exact && !template::has_exact_text(json, reference.members()) => None,
+            (_, Some(json)) if is_exact && template::member_is(json, reference, Json::is_null) => None,
             (_, Some(json)) => template::bound_text(json, reference),
             (_, None) => {
                 let helper = if is_exact { Helper::InterpolateExactly } else { Helper::Interpolate };
@@ -105,6 +106,19 @@ impl RenderContext<'_> {
             }
         };
         if is_exact && text.is_none() { Err(no_exact_text(reference.0)) } else { Ok(text) }
+    }
+
+    /// Whether a reference that [`Self::interpolate`] has taken stands for an array.
+    pub(super) async fn is_list(self, root: Option<&Value>, reference: Reference<'_>) -> Result<bool, Stop> {
+        let Some(root) = root else { return Ok(false) };
+        if root.length().is_some() {
+            return Ok(reference.members().next().is_none());
+        }
+        if let Some(json) = root.json() {
+            return Ok(template::member_is(json, reference, Json::is_array));
+        }
+        let values = std::iter::once(root.clone()).chain(reference.members().map(Value::from)).collect();
+        Ok(self.helper(Helper::IsList, values).await?.is_truthy())
     }
 
     pub async fn script(

@@ -1,5 +1,6 @@
 //! Where the stages of pipelines, the command substitutions and the jobs of a script stand.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// What the lexer has found in a whole script. Each number is an offset in it.
@@ -11,6 +12,10 @@ pub struct Layout {
     pub substitutions: Vec<Range<usize>>,
     /// After each subshell, `[[ … ]]` and pipeline into a compound command that no `&&`, `||` or `!` tests.
     pub compound_ends: Vec<usize>,
+    /// The lists that `&&` or `||` joins, and that run in the foreground.
+    pub lists: Vec<List>,
+    /// Each name in a plain `${name}` that the script never sets.
+    pub unset_names: HashSet<String>,
     /// After each `&`.
     pub jobs: Vec<usize>,
     /// Each `set` command.
@@ -23,6 +28,22 @@ pub struct Layout {
     pub is_unsure: bool,
     /// The latest look at `$?`, the jobs or the traps, which a further subshell or command would change.
     pub last_look_at_state: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct List {
+    pub pipelines: Vec<Pipeline>,
+    /// Whether it stands in the condition of an `if`, a `while` or an `until`.
+    pub is_condition: bool,
+}
+
+/// One command, or several that pipes join.
+pub struct Pipeline {
+    pub range: Range<usize>,
+    /// Where each stage that writes to a pipe starts.
+    pub writers: Vec<usize>,
+    pub last_stage: usize,
+    pub precedes_or: bool,
 }
 
 impl Layout {
@@ -52,12 +73,17 @@ struct Command {
     is_tested: bool,
     /// Whether it is compound and its failure is its own, not that of a command inside it.
     fails_as_a_whole: bool,
+    /// What has been read of its list, and of its pipeline.
+    list: List,
+    pipeline_start: Option<usize>,
+    writers: Vec<usize>,
 }
 
 impl Position {
     /// At the first byte of a word, a redirection or a parenthesis.
     pub fn start_word(&mut self, at: usize) {
         self.command.start.get_or_insert(at);
+        self.command.pipeline_start.get_or_insert(at);
         self.word_start = at;
     }
 
@@ -68,13 +94,14 @@ impl Position {
             "{" | "if" | "while" | "until" | "for" | "select" | "case" => self.open(),
             "}" | "fi" | "done" | "esac" => self.close(layout),
             "then" | "elif" | "else" | "do" => self.restart(),
-            "!" if starts_pipeline => self.command = Command { is_tested: true, ..Command::default() },
+            "!" if starts_pipeline => (self.command.start, self.command.is_tested) = (None, true),
             "time" | "-p" if starts_pipeline => self.command.start = None,
             "[[" => self.command.fails_as_a_whole = true,
             "coproc" => layout.is_unsure = true,
             "jobs" | "trap" => layout.last_look_at_state = Some(self.word_start),
             _ => {}
         }
+        self.command.list.is_condition |= matches!(word, "if" | "elif" | "while" | "until");
         layout.does_more_than_print |= !matches!(word, "echo" | "printf");
         word.clone_into(&mut self.name);
     }
@@ -82,12 +109,18 @@ impl Position {
     /// At a `(` that opens a subshell, or that follows the name of a new function.
     pub fn open_parenthesis(&mut self, is_subshell: bool) {
         self.command.fails_as_a_whole = is_subshell;
-        self.outer.push(std::mem::take(&mut self.command));
+        self.enter();
     }
 
     fn open(&mut self) {
         self.command.fails_as_a_whole = self.command.follows_pipe;
+        self.enter();
+    }
+
+    fn enter(&mut self) {
+        let is_condition = self.command.list.is_condition;
         self.outer.push(std::mem::take(&mut self.command));
+        self.command.list.is_condition = is_condition;
     }
 
     pub fn close(&mut self, layout: &mut Layout) {
@@ -98,6 +131,7 @@ impl Position {
 
     pub fn restart(&mut self) {
         self.command = Command::default();
+        self.command.list.is_condition = self.outer.last().is_some_and(|outer| outer.list.is_condition);
         self.name.clear();
     }
 
@@ -126,7 +160,20 @@ impl Position {
         layout.is_unsure |= operator.is_empty() && !self.outer.is_empty();
         let follows_pipe = matches!(operator, b"|" | b"|&");
         let is_tested = matches!(operator, b"&&" | b"||") || (follows_pipe && self.command.is_tested);
-        self.command = Command { follows_pipe, is_tested, ..Command::default() };
+        let Command { start, mut list, mut pipeline_start, mut writers, .. } = std::mem::take(&mut self.command);
+        if follows_pipe {
+            writers.extend(start);
+        } else if let Some((first, last_stage)) = pipeline_start.take().zip(start) {
+            let (writers, precedes_or) = (std::mem::take(&mut writers), operator == b"||");
+            list.pipelines.push(Pipeline { range: first..end, writers, last_stage, precedes_or });
+        }
+        if !follows_pipe && !is_tested {
+            let pipelines = std::mem::take(&mut list.pipelines);
+            if pipelines.len() > 1 && !matches!(operator, b"&" | b"") {
+                layout.lists.push(List { pipelines, is_condition: list.is_condition });
+            }
+        }
+        self.command = Command { follows_pipe, is_tested, list, pipeline_start, writers, ..Command::default() };
         self.name.clear();
     }
 }

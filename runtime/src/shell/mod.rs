@@ -7,13 +7,14 @@ mod evaluation;
 mod here_document;
 mod layout;
 mod lexer;
+mod lists;
 mod strict;
 #[cfg(test)]
 mod tests;
 mod variables;
 mod word;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +50,18 @@ pub struct Command {
     pub arguments: Vec<String>,
     /// Variables to add to the inherited environment.
     pub environment: Vec<(String, String)>,
+}
+
+impl Command {
+    /// Has a bash script of several lines say on its standard error at which line it stopped.
+    pub fn name_failed_line(&mut self) {
+        let Some(script) = self.arguments.last_mut().filter(|_| self.program == "bash") else { return };
+        let has_own_trap = script.lines().any(|line| line.contains("trap ") && line.trim_end().ends_with(" ERR"));
+        let fits = script.len() + strict::NAME_FAILED_LINE.len() <= MAX_STRING_BYTES;
+        if script.trim_end().contains('\n') && !has_own_trap && fits {
+            script.insert_str(0, strict::NAME_FAILED_LINE);
+        }
+    }
 }
 
 /// A value of a shell block, with the variable that carries it.
@@ -103,8 +116,17 @@ pub fn is_bash(language: &str) -> bool {
 
 /// Whether all that a block does with its words is to print them.
 pub fn only_prints(language: &str, script: &str) -> bool {
+    layout_of_block(language, script).is_some_and(|layout| !layout.does_more_than_print)
+}
+
+/// The names that a block expands as `${name}` and never sets.
+pub fn unset_names(language: &str, script: &str) -> HashSet<String> {
+    layout_of_block(language, script).unwrap_or_default().unset_names
+}
+
+fn layout_of_block(language: &str, script: &str) -> Option<layout::Layout> {
     let can_be_read = is_bash(language) && script.len() <= MAX_STRING_BYTES && !script.contains('\0');
-    can_be_read && lexer::layout(&script.replace("\r\n", "\n")).is_some_and(|layout| !layout.does_more_than_print)
+    can_be_read.then(|| lexer::layout(&script.replace("\r\n", "\n")))?
 }
 
 /// The program for a language, and the option that gives it a script.

@@ -3,10 +3,11 @@
 //! The shell's options do most of that, and a few insertions do the rest. None holds a line break, so the line numbers
 //! in the shell's own errors stay right.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::layout::Layout;
-use super::lexer;
+use super::{lexer, lists};
 
 const BASH_OPTIONS: &str = "set -eo pipefail; shopt -s inherit_errexit 2>/dev/null";
 /// Before 4.4, bash drops `-e` in a command substitution. This trap cannot see a `set +e` there.
@@ -16,13 +17,18 @@ const REPEAT_STATUS: &str = "; eval \"[ $? = 0 ] || (exit $?)\" ";
 const ZSH_OPTIONS: &str = "set -eo pipefail; ";
 const POSIX_OPTIONS: &str = "set -e; (set -o pipefail) 2>/dev/null && set -o pipefail; ";
 
-/// With `pipefail` alone, `if yes | grep -q y` would be false. The inner subshell takes the SIGPIPE of a builtin.
+pub const NAME_FAILED_LINE: &str = "set -E; trap '[[ $BASH_SUBSHELL != 0 || $- != *e* ]] || echo \"the script stopped at \
+                                    its line $LINENO. If that command may fail, end it with || true\" >&2' ERR; ";
+
+/// With `pipefail` alone, `yes | head -1` would fail. The inner subshell takes the SIGPIPE of a builtin.
 const STAGE: [&str; 2] = [" ( trap '[ $? != 141 ] || exit 0' EXIT; ( ", " ) )"];
+/// Where a status is tested the shell ignores `-e`, so this `:` is reached and the last stage decides, as in plain bash.
+const SUCCEED_IF_TESTED: &str = "; : )";
 
 /// The shell ignores the status of `$(…)` in an argument, so `cd "$(failing)"` would go on. The trap runs only where a
 /// failure counts, and gives a status that is unlikely otherwise. The expansion that follows is an error after that one.
 const SUBSTITUTION_TRAP: &str = "set -E; trap '[[ $? = 141 || $- != *e* ]] || exit 213' ERR; ";
-const SUBSTITUTION_CHECK: &str = "${XMD_OK[$?==213]?a command substitution failed on line";
+const SUBSTITUTION_CHECK: &str = "${XMD_OK[$?==213]-${XMD_ERROR?a command substitution failed on line";
 
 const WATCH_JOBS: &str = "eval \"${XMD_JOBS-}\"";
 const JOBS_MESSAGE: &str = "the script ended while one of its & jobs was still running. End it with `wait`, stop the job \
@@ -34,7 +40,9 @@ pub fn script(program: &str, script: String, environment: &mut Vec<(String, Stri
     match program.rsplit('/').next().unwrap_or_default() {
         "bash" => for_bash(&script, &layout(), environment),
         "zsh" => for_zsh(&script, &layout()),
-        "sh" | "dash" | "ash" | "ksh" | "mksh" => POSIX_OPTIONS.to_owned() + &insert(&script, stages(&layout())),
+        "sh" | "dash" | "ash" | "ksh" | "mksh" => {
+            POSIX_OPTIONS.to_owned() + &insert(&script, stages(&script, &layout(), ""))
+        }
         _ => script,
     }
 }
@@ -44,7 +52,7 @@ fn for_bash(script: &str, layout: &Layout, environment: &mut Vec<(String, String
     let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', script.as_bytes()).collect();
     for substitution in &layout.substitutions {
         let line = 1 + line_ends.partition_point(|end| *end < substitution.start);
-        let check = format!("{SUBSTITUTION_CHECK} {line}. If it may, end it with || true}}");
+        let check = format!("{SUBSTITUTION_CHECK} {line}. If it may, end it with || true}}}}");
         insertions.extend([(substitution.start, SUBSTITUTION_TRAP.to_owned()), (substitution.end, check)]);
     }
     if !layout.substitutions.is_empty() {
@@ -60,7 +68,7 @@ fn for_bash(script: &str, layout: &Layout, environment: &mut Vec<(String, String
     if !may_go_on && !script.contains("PIPESTATUS") {
         insertions.extend(layout.compound_ends.iter().map(|at| (*at, REPEAT_STATUS.to_owned())));
     }
-    insertions.extend(for_pipefail(script, layout));
+    insertions.extend(for_lists_and_pipelines(script, layout));
     let otherwise = if may_go_on { ":" } else { OLD_BASH_TRAP };
     format!("{BASH_OPTIONS} || {otherwise}; {}", insert(script, insertions))
 }
@@ -75,12 +83,26 @@ fn for_zsh(script: &str, layout: &Layout) -> String {
             tries(script)
         ));
     }
-    options + &insert(script, for_pipefail(script, layout))
+    options + &insert(script, for_lists_and_pipelines(script, layout))
 }
 
 /// How many tenths of a second a job gets to end after its script. One that the script may have killed gets longer.
 fn tries(script: &str) -> u32 {
     if script.contains("kill") || script.contains("trap ") { 50 } else { 1 }
+}
+
+/// `-e` ignores the failure of `a` in `a && b`, so the list's status is repeated by a command that it does not ignore.
+fn for_lists_and_pipelines(script: &str, layout: &Layout) -> Vec<(usize, String)> {
+    let keeps_statuses = last_look_at_stages(script);
+    let steps = layout.lists.iter().filter_map(|list| lists::extent(lists::steps(script, list)?));
+    let steps: Vec<_> = steps.filter(|steps| keeps_statuses.is_none_or(|at| at < steps.start)).collect();
+    let openings = steps.iter().map(|steps| (steps.start, " { ".to_owned()));
+    let closings = steps.iter().map(|steps| (steps.end, format!("{REPEAT_STATUS}; }} ")));
+    openings.chain(for_pipefail(script, layout)).chain(closings).collect()
+}
+
+fn last_look_at_stages(script: &str) -> Option<usize> {
+    script.rfind("PIPESTATUS").or_else(|| script.rfind("pipestatus"))
 }
 
 /// For a shell that has `pipefail`. That follows `-e`, unless the script sets it itself.
@@ -91,13 +113,26 @@ fn for_pipefail(script: &str, layout: &Layout) -> Vec<(usize, String)> {
         let has_e = flags.contains('e') && flags[1..].bytes().all(|letter| letter.is_ascii_alphabetic());
         (has_e || &flags[1..] == "o errexit").then(|| (setting.end, format!(" {sign}o pipefail ")))
     };
-    let sets_pipefail = script.contains("pipefail");
-    layout.settings.iter().filter(|_| !sets_pipefail).filter_map(follow).chain(stages(layout)).collect()
+    let settings = if sets_pipefail(script, layout) { &[] } else { layout.settings.as_slice() };
+    settings.iter().filter_map(follow).chain(stages(script, layout, REPEAT_STATUS)).collect()
 }
 
-fn stages(layout: &Layout) -> Vec<(usize, String)> {
+fn sets_pipefail(script: &str, layout: &Layout) -> bool {
+    layout.settings.iter().any(|setting| script[setting.clone()].contains("pipefail"))
+}
+
+fn stages(script: &str, layout: &Layout, repeat_status: &str) -> Vec<(usize, String)> {
+    let fatal = layout.lists.iter().flat_map(|list| lists::fatal(script, list));
+    let fatal: HashSet<usize> = fatal.flat_map(|pipeline| pipeline.writers.iter().copied()).collect();
+    let wanted_until =
+        if sets_pipefail(script, layout) { script.len() } else { last_look_at_stages(script).unwrap_or(0) };
     let [opening, closing] = STAGE;
-    layout.stages.iter().flat_map(|stage| [(stage.start, opening.into()), (stage.end, closing.into())]).collect()
+    let wrap = |stage: &Range<usize>| {
+        let keeps_status = stage.start < wanted_until || fatal.contains(&stage.start);
+        let closing = if keeps_status { closing.into() } else { format!(" ){repeat_status}{SUCCEED_IF_TESTED}") };
+        [(stage.start, opening.into()), (stage.end, closing)]
+    };
+    layout.stages.iter().flat_map(wrap).collect()
 }
 
 /// Insertions at one offset keep their order.

@@ -415,7 +415,17 @@ fn a_script_stops_at_its_first_failure() {
         "f() { false; }; export x=$(f | cat)",
         "for x in $(false); do :; done",
         "cat <<E\n$(false)\nE",
+        "cat <<E\nv=$(false)\nE",
         "false & true & wait",
+        "cd /none && echo no",
+        "true &&\n  cd /none && # why\n  echo no # last",
+        "[ a ] && cd /none && echo no",
+        "(exit 3) | cat && true",
+        "(exit 3) | cat || { true; exit 1; }",
+        "cat <<E >/none/x && echo no\nE",
+        "f() { cd /none && echo no; echo no; }; f",
+        "case a in a) cd /none && echo no;; esac",
+        "echo \"$(cd /none && pwd)\"",
     ] {
         assert_eq!(ending(&format!("{script}\necho no")), (String::new(), false), "{script}");
     }
@@ -443,8 +453,35 @@ fn a_failure_that_is_handled_or_a_closed_pipe_stops_nothing() {
         "cat <<E | head -1\ny\nE",
         "false || echo $? | tr 1 y",
         "[ $LINENO -le 1 ] && echo y",
+        "[ a = b ] && echo no\n[[ a = b ]] && echo no\n((0)) && echo no\n! true && echo no\necho y",
+        "echo a | grep -q b && echo no; command -v none-such && echo no; f=false; $f && echo no; echo y",
+        "for d in /none /; do cd $d && break; done; echo y",
+        "cd /none && echo no || echo y",
+        "f() { cd /none && echo no; }; if f; then :; else echo y; fi",
+        "set +e\n(exit 3) && echo no\necho $? | tr 3 y",
+        "cd / && cat <<E && cd /\ny\nE",
     ] {
         assert_eq!(ending(script), ("y\n".into(), true), "{script}");
+    }
+}
+
+#[test]
+fn a_tested_pipeline_has_the_status_of_its_last_stage() {
+    for script in [
+        "if FAILS | grep -q x; then echo y; fi",
+        "if false; then :; elif FAILS | cat >/dev/null && true; then echo y; fi",
+        "while FAILS | grep -q x; do echo y; break; done",
+        "until FAILS | grep -q x; do exit; done; echo y",
+        "! FAILS | grep -q x || echo y",
+        "FAILS | grep -q x && echo y",
+        "FAILS | grep -q x || exit 1; echo y",
+        "FAILS | tr x y || echo no",
+        "f() { FAILS | grep -q x; }; if f; then echo y; fi",
+        "if v=$(FAILS | grep x); then echo y; fi",
+        "set -o pipefail; FAILS | grep -q z || echo y; if FAILS | grep x >/dev/null; then echo no; fi",
+        "FAILS | grep -q z || echo ${PIPESTATUS[0]} | tr 3 y",
+    ] {
+        assert_eq!(ending(&script.replace("FAILS", "sh -c 'echo x; exit 3'")), ("y\n".into(), true), "{script}");
     }
 }
 

@@ -103,6 +103,14 @@ impl Variables {
         }
     }
 
+    /// Leaves the names that the script is certain not to set. Arithmetic may set any name in it.
+    pub fn remove_those_set(&self, names: &mut HashSet<String>) {
+        names.retain(|name| !self.sets_any && !self.slots.contains_key(name));
+        for name in &self.evaluated {
+            names.remove(name);
+        }
+    }
+
     /// Once the whole script is read, since loops and functions make the order of its lines meaningless.
     pub fn check(mut self, values: &[Value]) -> Result<(), Hazard> {
         let not_a_name = |name: &String| self.of(name)?.not_a_name;

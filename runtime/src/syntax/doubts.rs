@@ -32,6 +32,8 @@ pub enum Hiding {
     OuterFence,
     /// A comment that ends at a `-->` which was meant for something else.
     StrayComment,
+    /// A backtick whose code span takes in a whole line that starts with a tag.
+    StrayBacktick,
     /// A comment that never ends, which a Markdown viewer takes to hide all that follows.
     UnclosedComment,
 }
@@ -116,8 +118,15 @@ fn meant_directive(info: &str) -> Option<String> {
         _ if first.eq_ignore_ascii_case("exec") => Some(format!("{} exec", words.next().unwrap_or("bash"))),
         _ if first.eq_ignore_ascii_case("eval") => Some("js eval".into()),
         Some((language, word @ ("exec" | "eval"))) => Some(format!("{language} {word}")),
+        _ if info.split_whitespace().any(switches_exec_on) => Some(format!("{first} exec")),
         _ => words.find_map(keyword).map(|keyword| format!("{first} {keyword}")),
     }
+}
+
+/// `eval=true` belongs to R Markdown and a quoted `exec="on"` to MkDocs, so those are left alone.
+fn switches_exec_on(word: &str) -> bool {
+    let value = word.strip_prefix("exec=").unwrap_or_default().trim_matches(['{', '}']);
+    ["true", "yes", "on", "1"].iter().any(|on| value.eq_ignore_ascii_case(on))
 }
 
 /// A chat puts a fence around a whole answer, at most with a remark beside it.
@@ -158,6 +167,17 @@ pub(super) fn in_comment(text: &str, at: usize, end: Option<usize>) -> Option<Do
         text[end..].trim_start_matches([' ', '\t']).starts_with(|next: char| !"\r\n<".contains(next))
             && inside.contains('\n');
     (inside.contains("<!--") || ends_in_fence || ends_in_sentence).then(|| hides(Hiding::StrayComment, end))
+}
+
+/// For a code span, with its backticks.
+pub(super) fn in_code_span(text: &str, span: Span) -> Option<Doubt> {
+    if span.of(text).starts_with("``") {
+        return None;
+    }
+    let mut whole_lines = lines(&text[..span.end], span.start).skip(1).filter(|line| !line.ending.is_empty());
+    let line = whole_lines.find(|line| line.text.trim_start_matches(is_in_prefix).starts_with('<'))?;
+    let at = Span::new(span.start, span.start + 1);
+    Some(Doubt::Hides { cause: Hiding::StrayBacktick, at, text: Span::new(line.start, span.end) })
 }
 
 /// For a `<` at `at` that starts no element.

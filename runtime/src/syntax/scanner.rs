@@ -95,7 +95,12 @@ impl Scanner<'_> {
         {
             return end;
         }
-        if rest.starts_with('`') { self.code_spans.skip(self.text, at, &mut self.containers) } else { at + 1 }
+        if !rest.starts_with('`') {
+            return at + 1;
+        }
+        let end = self.code_spans.skip(self.text, at, &mut self.containers);
+        self.doubts.extend(doubts::in_code_span(self.text, Span::new(at, end)));
+        end
     }
 
     /// Takes the fence whose first mark is at `at`, if that is one.

@@ -44,7 +44,7 @@ pub struct Names {
     /// Each `$` pattern that a `replace` call probably means as text, with its offset.
     pub replacement_patterns: Vec<(&'static str, usize)>,
     /// The operands that may be turned into text.
-    pub text_operands: Vec<Span>,
+    pub text_operands: Vec<operands::Operand>,
     /// For a block with very many declarations, code that means the same and compiles faster.
     pub faster_code: Option<String>,
 }

@@ -170,6 +170,11 @@ pub fn has_exact_text<'k>(root: &Json, keys: impl Iterator<Item = &'k str>) -> b
     matches!(descend(root, keys), Found::Value(value) if !holds_object(&value))
 }
 
+/// Whether a reference into `root` finds a value of that kind.
+pub fn member_is(root: &Json, reference: Reference<'_>, is_kind: fn(&Json) -> bool) -> bool {
+    matches!(descend(root, reference.members()), Found::Value(value) if is_kind(&value))
+}
+
 /// What `{meta.PATH}` or `{props.PATH}` stands for.
 pub fn declared_text<'a>(root: &'a Json, path: &str) -> Cow<'a, str> {
     match descend(root, path.split('.')) {

@@ -27,6 +27,7 @@ fn checked(text: &str) -> String {
 #[test]
 fn what_would_go_wrong_silently_is_reported_at_its_place() {
     let declared = "---\ndir: d\nprops: {a: {}, b: {default: 1}, c: {}, d-e: {}}\nrequired: [c]\n---\n";
+    let bound = "<Let as=\"v\" value=\"1\" />\n";
     for (text, expected) in [
         (declared.to_owned() + &exec("touch {props.z} {meta.dir}"), "undeclared 7:7, not-interpolated 7:17"),
         (declared.to_owned() + &exec("touch {props.d-e}"), "not-interpolated 7:7"),
@@ -46,6 +47,15 @@ fn what_would_go_wrong_silently_is_reported_at_its_place() {
                 + "<File path={a} />",
             "",
         ),
+        (format!("{bound}{}", exec("touch \"${v}\"")), "not-interpolated 3:9"),
+        (format!("{bound}{}", exec("for v in a; do touch ${v}; done")), ""),
+        (format!("{bound}{}", exec("touch '${v}' $\\{v} ${v:-a} {\\{v}}")), ""),
+        (format!("{bound}{}", exec("touch {{v}}")), "interpolated 3:8"),
+        (exec("grep -E 'a\\{2\\}' f"), ""),
+        ("A `b\n<File.Delete path=\"a\" />\nc `d`.".into(), "not-run 1:3"),
+        ("A `b\n<File.Delete path=\"a\" />` and `c\n<div>\nd`.".into(), ""),
+        ("```bash exec=true\nls\n```\n".into(), "not-run 1:4"),
+        ("```bash exec=false\nls\n```\n```{r eval=TRUE}\n1\n```\n".into(), ""),
         ("a\n2. ```sh exec\n".into(), "not-run 2:4"),
         ("```sh\nls\n\n<File path=\"a\">b</File>\n".into(), "unclosed-fence 1:1"),
         ("a\n````\n    ```sh exec\n````\n".into(), ""),

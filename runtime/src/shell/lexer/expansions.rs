@@ -71,6 +71,9 @@ impl Lexer<'_> {
         if prefix != Some(b'#') {
             self.expand(Source::variable(&name));
         }
+        if prefix.is_none() && self.sees("}") {
+            self.layout.unset_names.insert(name.to_string());
+        }
         if self.sees("=") || self.sees(":=") {
             self.variables.assign_unknown(&name);
         }

@@ -94,7 +94,9 @@ pub fn fill_holes(source: &str, values: &[Value]) -> Result<String, Hazard> {
 
 /// The layout of a script that has no [`HOLE`], if it can be read with certainty.
 pub fn layout(source: &str) -> Option<Layout> {
-    Some(read(source, &[]).ok()?.layout).filter(|layout| !layout.is_unsure)
+    let Lexer { mut layout, variables, .. } = read(source, &[]).ok()?;
+    variables.remove_those_set(&mut layout.unset_names);
+    Some(layout).filter(|layout| !layout.is_unsure)
 }
 
 fn read<'a>(source: &'a str, values: &'a [Value<'a>]) -> Result<Lexer<'a>, Hazard> {
@@ -274,7 +276,9 @@ impl Lexer<'_> {
         // `$(<file)` reads the file only if nothing else stands in it.
         let runs_commands =
             (before.ends_with(b"$(") || before.ends_with(b"`")) && !inside.trim_ascii_start().starts_with(b"<");
-        let is_assigned = self.list.expects == Expects::Command && self.word.assignment().is_some();
+        let is_assigned = self.list.expects == Expects::Command
+            && self.word.assignment().is_some()
+            && self.frames.last() != Some(&Frame::Body);
         runs_commands && !is_assigned && self.list.array.is_none()
     }
 

@@ -159,7 +159,10 @@ impl Lexer<'_> {
         } else {
             match self.list.open_subshells.checked_sub(1) {
                 Some(open) => self.list.open_subshells = open,
-                None if frame == Frame::Substitution => return self.close_commands(),
+                None if frame == Frame::Substitution => {
+                    self.list.position.end_command(b";", self.at - 1, &mut self.layout);
+                    return self.close_commands();
+                }
                 None => return Err(Hazard::Unclear("a `)` that closes nothing")),
             }
             self.list.position.close(&mut self.layout);

@@ -12,21 +12,31 @@ use crate::syntax::Span;
 /// The function of `bridge.js` that takes note of such an operand and gives it back.
 const WATCHER: &str = "$xmd";
 
+/// The one for a part of what `replace` inserts, which must hold no `$` pattern.
+const REPLACEMENT_WATCHER: &str = "$xmd.replacement";
+
+#[derive(Debug, Clone)]
+pub struct Operand {
+    span: Span,
+    watcher: &'static str,
+}
+
 /// `prefix` is the length of the wrapping before the code.
-pub(super) fn of(program: &Program<'_>, prefix: usize) -> Vec<Span> {
+pub(super) fn of(program: &Program<'_>, prefix: usize) -> Vec<Operand> {
     let mut search = Search { prefix, found: Vec::new() };
     search.visit_program(program);
     search.found
 }
 
 /// The code with each of those operands passed through the watcher.
-pub fn watched(code: &str, operands: &[Span]) -> String {
-    let opening = format!(" {WATCHER}((");
-    let mut marks: Vec<_> = operands.iter().flat_map(|span| [(span.start, &*opening), (span.end, "))")]).collect();
+pub fn watched(code: &str, operands: &[Operand]) -> String {
+    let marks_of =
+        |Operand { span, watcher }: &Operand| [(span.start, format!(" {watcher}((")), (span.end, "))".into())];
+    let mut marks: Vec<(usize, String)> = operands.iter().flat_map(marks_of).collect();
     marks.sort_by_key(|(at, _)| *at);
     let (mut whole, mut copied) = (String::new(), 0);
     for (at, mark) in marks {
-        whole.extend([&code[copied..at], mark]);
+        whole.extend([&code[copied..at], &mark]);
         copied = at;
     }
     whole + &code[copied..]
@@ -34,17 +44,34 @@ pub fn watched(code: &str, operands: &[Span]) -> String {
 
 struct Search {
     prefix: usize,
-    found: Vec<Span>,
+    found: Vec<Operand>,
 }
 
 impl Search {
     fn note(&mut self, operand: &Expression<'_>) {
+        self.note_for(WATCHER, operand);
+    }
+
+    /// The check reads the literal parts of a replacement, so this is for the others.
+    fn note_replacement(&mut self, replacement: &Expression<'_>) {
+        let mut parts = vec![replacement];
+        while let Some(part) = parts.pop() {
+            match part {
+                Expression::TemplateLiteral(template) => parts.extend(template.expressions.iter()),
+                Expression::BinaryExpression(binary) => parts.extend([&binary.left, &binary.right]),
+                _ => self.note_for(REPLACEMENT_WATCHER, part),
+            }
+        }
+    }
+
+    fn note_for(&mut self, watcher: &'static str, operand: &Expression<'_>) {
         let is_defined = operand.is_literal()
             || operand.is_function()
             || matches!(operand, Expression::BinaryExpression(_) | Expression::TemplateLiteral(_));
         if !is_defined {
             let span = operand.span();
-            self.found.push(Span::new(span.start as usize - self.prefix, span.end as usize - self.prefix));
+            let span = Span::new(span.start as usize - self.prefix, span.end as usize - self.prefix);
+            self.found.push(Operand { span, watcher });
         }
     }
 }
@@ -86,6 +113,11 @@ impl<'a> Visit<'a> for Search {
                 .iter()
                 .filter_map(|argument| argument.as_expression())
                 .for_each(|operand| self.note(operand));
+        }
+        if let (Some("replace" | "replaceAll"), [_, replacement]) = (name, &call.arguments[..])
+            && let Some(replacement) = replacement.as_expression()
+        {
+            self.note_replacement(replacement);
         }
         walk::walk_call_expression(self, call);
     }
