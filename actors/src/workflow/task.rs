@@ -170,7 +170,10 @@ impl Task {
             Fix::Rehearsal(plan, rehearsal) => Subject {
                 prompt: SessionPrompt {
                     fixes: plan.document.fixes,
-                    ..self.prompt(rehearsal.fix_prompt(note).unwrap_or_default(), plan.document.task.clone())
+                    ..self.prompt(
+                        rehearsal.fix_prompt(note).unwrap_or_default(),
+                        plan.document.task.clone().or_else(|| Some(plan.document.name.clone())),
+                    )
                 },
                 session: None,
                 restrictions: plan.restrictions.clone(),
@@ -267,7 +270,7 @@ impl Task {
         Subject {
             prompt: SessionPrompt {
                 fixes: failed.standing_checkpoint(),
-                ..self.prompt(failed.prompt(note), failed.task.clone())
+                ..self.prompt(failed.prompt(note), Some(failed.title()))
             },
             session: None,
             restrictions: failed.restrictions.clone(),

@@ -103,6 +103,7 @@ pub fn undo(undo: &Undo) -> String {
     }
     text.extend(undo.changes().iter().filter(|file| !paths.contains(&file.path)).map(line));
     text.extend(undo.head().map(|head| format!("  move HEAD  to {}\n", one_line(&head))));
+    text.extend(undo.restores_index().then_some("  restore    what was staged\n"));
     if !during_commands.is_empty() {
         text += "What changed while its commands ran:\n";
         text.extend(during_commands.iter().map(line));
@@ -117,7 +118,7 @@ pub fn undo(undo: &Undo) -> String {
 /// What to say once it has been applied. `prefix` is what comes before a command's name in this front end.
 pub fn after_undo(undo: &Undo, prefix: &str) -> String {
     let UndoVerbs { done, opposite, .. } = UndoVerbs::of(undo);
-    let count = undo.changes().len() + usize::from(undo.head().is_some());
+    let count = undo.changes().len() + usize::from(undo.head().is_some() || undo.restores_index());
     format!("{} {done}. `{prefix}{opposite}` takes that back", counted(count, "change"))
 }
 

@@ -4,8 +4,10 @@ mod coverage;
 #[cfg(target_os = "linux")]
 mod faults;
 mod head;
+mod index;
 mod log;
 mod property;
+mod stops;
 
 use std::collections::BTreeMap;
 use std::fs;

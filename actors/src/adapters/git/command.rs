@@ -1,5 +1,6 @@
 //! Runs one of git's plumbing commands, with none of the repository's own programs.
 
+use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -18,7 +19,13 @@ const GUARDS: &str = "-c core.hooksPath=/dev/null -c core.fsmonitor=false -c pro
 
 /// What git prints when it is given these arguments at the top of a working tree.
 pub(super) fn run(top: &Path, arguments: &[&str]) -> io::Result<Vec<u8>> {
-    let run = || tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(output(top, arguments));
+    run_with_index(top, arguments, None)
+}
+
+/// The same, with git reading an open file, which may have lost its name, in the place of its index.
+pub(super) fn run_with_index(top: &Path, arguments: &[&str], index: Option<File>) -> io::Result<Vec<u8>> {
+    let run =
+        || tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(output(top, arguments, index));
     // The caller's thread may belong to a runtime, inside which no other can run.
     let joined = std::thread::scope(|scope| std::thread::Builder::new().spawn_scoped(scope, run).map(|it| it.join()))?;
     match joined.unwrap_or_else(|_| Err(io::Error::other("its thread panicked"))) {
@@ -27,15 +34,19 @@ pub(super) fn run(top: &Path, arguments: &[&str]) -> io::Result<Vec<u8>> {
     }
 }
 
-async fn output(top: &Path, arguments: &[&str]) -> io::Result<Vec<u8>> {
+async fn output(top: &Path, arguments: &[&str], index: Option<File>) -> io::Result<Vec<u8>> {
+    let mut environment = environment(top);
+    if index.is_some() {
+        environment.insert("GIT_INDEX_FILE".into(), "/dev/stdin".into());
+    }
     let mut git = launch(Launch {
         program: "git",
         arguments: &GUARDS.split(' ').chain(arguments.iter().copied()).map(str::to_owned).collect::<Vec<_>>(),
         directory: top,
-        environment: Some(&environment(top)),
+        environment: Some(&environment),
         variables: &[],
         wrapper: None,
-        stdin: Stdio::null(),
+        stdin: index.map_or_else(Stdio::null, Stdio::from),
         stdout: Stdio::piped(),
     })?;
     let (stdout, stderr) = (all_of(git.leader.stdout.take()), all_of(git.leader.stderr.take()));

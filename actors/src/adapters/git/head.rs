@@ -14,6 +14,7 @@ use super::repository::Repository;
 use super::{command, file};
 
 const REFLOG_MESSAGE: &str = "xmd: undo or redo";
+const LIST_STAGED: [&str; 3] = ["ls-files", "-z", "--stage"];
 /// Git has one of these while it waits for the user to finish something.
 const UNDER_WAY: [&str; 5] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
 
@@ -111,7 +112,20 @@ impl Repository {
 
     /// The mode, object and path of each entry of the index.
     pub fn staged(&self) -> io::Result<Vec<u8>> {
-        command::run(&self.top, &["ls-files", "-z", "--stage"])
+        command::run(&self.top, &LIST_STAGED)
+    }
+
+    /// The same for an index that was opened earlier. With none, nothing is staged.
+    pub fn staged_in(&self, index: Option<&File>) -> io::Result<Vec<u8>> {
+        let Some(index) = index else { return Ok(Vec::new()) };
+        command::run_with_index(&self.top, &LIST_STAGED, Some(index.try_clone()?))
+    }
+
+    /// Whether the index is still the file that was opened earlier, or still absent.
+    pub fn has_index(&self, earlier: Option<&File>) -> bool {
+        let identity = |found: fs::Metadata| (found.dev(), found.ino());
+        let now = fs::metadata(self.git_directory.join("index")).ok();
+        now.map(identity) == earlier.and_then(|file| file.metadata().ok()).map(identity)
     }
 
     /// Makes these bytes the index. It is replaced whole, as git does it.

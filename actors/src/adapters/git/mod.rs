@@ -1,7 +1,7 @@
 //! All that xmd knows of git: what a repository is, where its top is, and what its config and ignore rules say.
 //!
 //! It blocks. It reads git's files itself, since a repository's settings can make git start other programs. Only
-//! `head.rs` runs git or writes anything, for the undo of a run that moved `HEAD`.
+//! `head.rs` runs git or writes anything, for a run that moved `HEAD` or replaced the index.
 
 mod command;
 mod config;

@@ -73,11 +73,7 @@ pub enum StateError {
         earlier: Option<u64>,
     },
     /// These files have changed since the run, or may hold another's work. Nothing was touched.
-    #[error(
-        "nothing was undone, because these files hold changes that may not be the run's:\n{}\n\
-         A forced undo takes them back all the same, and keeps what it replaces",
-        indented(.0)
-    )]
+    #[error("{}", UNDO.later_work(.0))]
     LaterWork(Vec<String>),
     /// Commands may have moved these files in from where the checkpoint does not look. Nothing was touched.
     #[error(
@@ -86,15 +82,16 @@ pub enum StateError {
         indented(.0)
     )]
     OnlyCopy(Vec<String>),
-    /// The run moved git's `HEAD`, and for this reason moving it back would lose something. Nothing was touched.
-    #[error(
-        "nothing was undone: git's HEAD cannot be moved back, because {0}. A forced undo puts the files back, and \
-         leaves HEAD where it is"
-    )]
+    /// The run moved git's `HEAD` or began a merge, and for this reason going back would lose something. Nothing was
+    /// touched.
+    #[error("{}", UNDO.head_moved(.0))]
     HeadMoved(String),
     /// This cannot be kept, and is in a directory that must make way for a file. Nothing was touched.
-    #[error("nothing was undone: {} is in the way of a file that must come back. Move it away", .0.display())]
+    #[error("{}", UNDO.in_the_way(.0))]
     InTheWay(PathBuf),
+    /// A redo met [`LaterWork`](Self::LaterWork), [`HeadMoved`](Self::HeadMoved) or [`InTheWay`](Self::InTheWay).
+    #[error("{}", REDO.refusal(.0))]
+    RedoRefused(Box<StateError>),
     /// The run was killed, so later work cannot be told from its own. Nothing was touched.
     #[error(
         "nothing was undone: the end of the run was not recorded, so its changes cannot be told from later work. \
@@ -123,6 +120,62 @@ pub enum StateError {
     Secret,
 }
 
+impl StateError {
+    /// A refusal speaks of an undo, unless it is marked as a redo's.
+    pub(super) fn worded_for(self, is_redo: bool) -> Self {
+        match self {
+            Self::LaterWork(_) | Self::HeadMoved(_) | Self::InTheWay(_) if is_redo => Self::RedoRefused(Box::new(self)),
+            _ => self,
+        }
+    }
+}
+
+/// The words in which the refusals of an undo and of a redo differ.
+struct Wording {
+    command: &'static str,
+    done: &'static str,
+    taken_back: &'static str,
+}
+
+const UNDO: Wording = Wording { command: "undo", done: "undone", taken_back: "run" };
+const REDO: Wording = Wording { command: "redo", done: "redone", taken_back: "undo" };
+
+impl Wording {
+    fn refusal(&self, error: &StateError) -> String {
+        match error {
+            StateError::LaterWork(paths) => self.later_work(paths),
+            StateError::HeadMoved(why) => self.head_moved(why),
+            StateError::InTheWay(path) => self.in_the_way(path),
+            other => other.to_string(),
+        }
+    }
+
+    fn later_work(&self, paths: &[String]) -> String {
+        let Self { command, done, taken_back } = self;
+        format!(
+            "nothing was {done}, because these files hold changes that may not be the {taken_back}'s:\n{}\n\
+             A forced {command} takes them back all the same, and keeps what it replaces",
+            indented(paths)
+        )
+    }
+
+    fn head_moved(&self, why: &str) -> String {
+        let Self { command, done, .. } = self;
+        format!(
+            "nothing was {done}: git's HEAD and index cannot be put back, because {why}. A forced {command} puts the \
+             files back, and leaves both as they are"
+        )
+    }
+
+    fn in_the_way(&self, path: &Path) -> String {
+        format!(
+            "nothing was {}: {} is in the way of a file that must come back. Move it away",
+            self.done,
+            path.display()
+        )
+    }
+}
+
 impl From<&StateError> for ErrorReport {
     fn from(error: &StateError) -> Self {
         let code = match error {
@@ -136,6 +189,7 @@ impl From<&StateError> for ErrorReport {
             | StateError::OnlyCopy(_)
             | StateError::HeadMoved(_)
             | StateError::NoEndState
+            | StateError::RedoRefused(_)
             | StateError::InTheWay(_) => ErrorCode::LaterWork,
             StateError::UndoUnfinished(_) | StateError::RedoUnfinished(_) => ErrorCode::UndoUnfinished,
             StateError::Busy(_) => ErrorCode::Busy,

@@ -28,6 +28,9 @@ pub struct FailedRun {
     /// Whether other runs have changed the directory since.
     #[serde(skip)]
     pub has_later_runs: bool,
+    /// What the log calls it.
+    #[serde(skip)]
+    pub(crate) logged_as: Option<String>,
     /// What held for it, and so holds for its fix.
     #[serde(default, rename = "options")]
     pub(crate) restrictions: Restrictions,
@@ -36,7 +39,14 @@ pub struct FailedRun {
 impl FailedRun {
     /// The run of `plan` that ended in this report.
     pub fn new(task: Option<String>, plan: impl Into<String>, report: RunReport) -> Self {
-        Self { task, plan: plan.into(), report, has_later_runs: false, restrictions: Restrictions::default() }
+        Self {
+            task,
+            plan: plan.into(),
+            report,
+            has_later_runs: false,
+            logged_as: None,
+            restrictions: Restrictions::default(),
+        }
     }
 
     /// The Prompt for a Plan that finishes the task from the files as they are now, with the user's own `note`.
@@ -53,6 +63,12 @@ impl FailedRun {
             _ => "Its changes are still in place, so do not make them again. Read a file before you edit it.",
         };
         self.prompt_with(files, note)
+    }
+
+    /// What a fix of it is for: its task, or else its document's name.
+    pub(crate) fn title(&self) -> String {
+        let file = self.report.failure.as_ref().and_then(|failure| failure.file.as_deref());
+        self.task.as_deref().or(self.logged_as.as_deref()).or(file).unwrap_or("Fix the run that failed").to_owned()
     }
 
     /// Its checkpoint, if its changes are still the last that were made here.

@@ -215,6 +215,7 @@ impl Changes {
             return Ok(());
         }
         let (applied, is_safe) = (undo.apply(force), later_work.is_empty() && !undoable.was_killed);
+        let applied = applied.map_err(|error| if let StateError::RedoRefused(why) = error { *why } else { error });
         let kind = match &applied {
             Ok(()) if is_safe => "an undo",
             Ok(()) if force => "a forced undo",

@@ -4,13 +4,13 @@ use super::{GIT, RUN, command, repository};
 use crate::support::{Project, assert_has};
 
 /// The branch, the commit, what is staged and what is not.
-fn git_state(project: &Project) -> String {
+pub fn git_state(project: &Project) -> String {
     project
         .shell("git symbolic-ref -q HEAD; git rev-parse -q --verify HEAD; git ls-files --stage; git status --short")
         .ok()
 }
 
-fn run(project: &Project, script: &str) {
+pub fn run(project: &Project, script: &str) {
     project.write("../plan.md", command(&script.replace("GIT", GIT))).shell(RUN).ok();
 }
 

@@ -1,7 +1,7 @@
-//! Follows `HEAD` through a run, and moves it back together with git's index.
+//! Follows `HEAD` and git's index through a run, and puts them back.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,9 @@ use super::id::Id;
 use super::objects::Objects;
 use crate::adapters::git::{Head, RefStamps, Repository};
 
+const UNDER_WAY: &str = "a merge, a rebase or the like is under way, which git must first finish or abort";
+const STAGED_SINCE: &str = "other changes have been staged since";
+
 /// Where `HEAD` is, and what is staged there.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Position {
@@ -19,8 +22,12 @@ pub struct Position {
     pub index: Option<Id>,
     /// A digest of the index's entries. The file itself changes with a mere `git status`.
     pub staged: Option<Id>,
+    /// Whether a merge, a rebase or the like is under way.
+    #[serde(default)]
+    pub is_merging: bool,
 }
 
+/// Both ends have the same `head` if only the index changed, or a merge began.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct HeadMove {
     pub before: Position,
@@ -32,6 +39,9 @@ pub struct HeadMove {
 pub struct RefChanges {
     pub local: bool,
     pub remote: bool,
+    /// Set if the index may have changed too, and there is no copy of it.
+    #[serde(skip)]
+    pub index: bool,
 }
 
 /// A repository as it was before a run's first command.
@@ -39,7 +49,8 @@ pub struct Watched {
     pub head: Head,
     /// Git replaces its index and never writes into it, so the open file stays as it was, at no cost.
     index: Option<File>,
-    /// Not known for a run that was killed.
+    is_merging: bool,
+    /// Not known for a run that was killed, and neither is the index.
     refs: Option<RefStamps>,
 }
 
@@ -48,16 +59,22 @@ impl Watched {
     pub fn begin(root: &Path) -> Option<Self> {
         let repository = Repository::at(root)?;
         let index = repository.open_index().ok();
-        Some(Self { head: repository.head().ok()?, index, refs: Some(repository.ref_stamps()) })
+        Some(Self {
+            head: repository.head().ok()?,
+            index,
+            is_merging: repository.is_in_the_middle_of_something(),
+            refs: Some(repository.ref_stamps()),
+        })
     }
 
     pub fn from_log(head: Head) -> Self {
-        Self { head, index: None, refs: None }
+        Self { head, index: None, is_merging: false, refs: None }
     }
 
-    pub fn end(&self, root: &Path, objects: &mut Objects) -> Result<(Option<HeadMove>, RefChanges)> {
+    pub fn end(&self, root: &Path, objects: &mut Objects) -> Result<(Option<Box<HeadMove>>, RefChanges)> {
         let Some(repository) = Repository::at(root) else { return Ok(Default::default()) };
-        let mut refs = RefChanges { local: self.refs.is_none(), remote: self.refs.is_none() };
+        let was_killed = self.refs.is_none();
+        let mut refs = RefChanges { local: was_killed, remote: was_killed, index: was_killed };
         for name in self.refs.iter().flat_map(|before| before.differences(&repository.ref_stamps())) {
             if name.starts_with("refs/remotes") {
                 refs.remote = true;
@@ -65,15 +82,26 @@ impl Watched {
                 refs.local = true;
             }
         }
-        let Some(head) = repository.head().ok().filter(|head| *head != self.head) else { return Ok((None, refs)) };
+        let Ok(head) = repository.head() else { return Ok((None, refs)) };
+        let is_merging = repository.is_in_the_middle_of_something();
+        let is_in_place = head == self.head && is_merging == self.is_merging;
+        // Most runs end here, without starting git.
+        if is_in_place && (was_killed || repository.has_index(self.index.as_ref())) {
+            return Ok((None, refs));
+        }
+        let was_staged = if was_killed { None } else { repository.staged_in(self.index.as_ref()).ok() };
+        let (was_staged, is_staged) = (was_staged.map(|entries| Id::of(&entries)), staged(&repository).ok());
+        if is_in_place && is_staged.is_some() && was_staged == is_staged {
+            return Ok((None, refs));
+        }
         let index = self.index.as_ref().map(|file| store_index(file, root, objects)).transpose()?;
-        let before = Position { head: self.head.clone(), index, staged: None };
-        let after = Position { head, index: None, staged: staged(&repository).ok() };
-        Ok((Some(HeadMove { before, after }), refs))
+        let before = Position { head: self.head.clone(), index, staged: was_staged, is_merging: self.is_merging };
+        let after = Position { head, index: None, staged: is_staged, is_merging };
+        Ok((Some(Box::new(HeadMove { before, after })), refs))
     }
 }
 
-/// What an undo can do about a move of `HEAD`.
+/// What an undo can do about a move of `HEAD`, or a change to the index.
 #[derive(Debug, Clone, Default)]
 pub enum HeadStep {
     #[default]
@@ -81,6 +109,10 @@ pub enum HeadStep {
     MoveTo(Box<Position>),
     /// Moving it back would lose this.
     WouldLose(&'static str),
+    /// `HEAD` is in its place, and only the index goes back.
+    Stage(Box<Position>),
+    /// The index stays as it is, for this reason, which does not stop the undo.
+    LeaveIndex(&'static str),
 }
 
 impl HeadStep {
@@ -89,30 +121,71 @@ impl HeadStep {
             return Ok(Self::Nothing);
         };
         let now = repository.head().map_err(git_failed)?;
+        if now == before.head || before.head == after.head {
+            return Ok(Self::for_index(before, after, &now, &repository));
+        }
         let other_branch = before.head.branch.as_ref().filter(|branch| now.branch.as_ref() != Some(branch));
         let other_commit = other_branch.map(|branch| repository.commit_of(branch)).transpose().map_err(git_failed)?;
-        Ok(if now == before.head {
-            Self::Nothing
-        } else if now != after.head {
+        Ok(if now != after.head {
             Self::WouldLose("HEAD has moved again since")
         } else if other_commit.is_some_and(|commit| commit != before.head.commit) {
             Self::WouldLose("the branch that it was on has moved too")
         } else if repository.is_in_the_middle_of_something() {
-            Self::WouldLose("a merge, a rebase or the like is under way")
+            Self::WouldLose(UNDER_WAY)
         } else if !is_resumed && Some(staged(&repository)?) != after.staged {
-            Self::WouldLose("other changes have been staged since")
+            Self::WouldLose(STAGED_SINCE)
         } else {
             Self::MoveTo(Box::new(before.clone()))
         })
     }
+
+    fn for_index(before: &Position, after: &Position, now: &Head, repository: &Repository) -> Self {
+        let is_merging = repository.is_in_the_middle_of_something();
+        if is_merging && after.is_merging && !before.is_merging {
+            return Self::WouldLose(UNDER_WAY);
+        } else if *now != before.head {
+            return Self::LeaveIndex("HEAD has moved since");
+        } else if is_merging != before.is_merging {
+            return Self::LeaveIndex("a merge, a rebase or the like has begun or ended");
+        }
+        match staged(repository).ok() {
+            None => Self::LeaveIndex("git cannot read the index"),
+            now if now == before.staged || before.staged.is_none() => Self::Nothing,
+            now if now == after.staged => Self::Stage(Box::new(before.clone())),
+            _ => Self::LeaveIndex(STAGED_SINCE),
+        }
+    }
+
+    /// Where `HEAD` and the index will be, if the undo changes either.
+    pub fn target(&self) -> Option<&Position> {
+        if let Self::MoveTo(position) | Self::Stage(position) = self { Some(position.as_ref()) } else { None }
+    }
 }
 
 impl HeadMove {
+    /// This move and a later one, as one.
+    pub fn followed_by(self, mut later: Self) -> Self {
+        if self.after.head != later.before.head {
+            // Someone else moved it in between. An earlier move stays, and undo finds that HEAD has moved since.
+            return if self.before.head == self.after.head { later } else { self };
+        }
+        if self.after.staged.zip(later.before.staged).is_some_and(|(left, found)| left != found) {
+            // Someone else staged something in between, so no index counts as the runs' work alone.
+            later.after.staged = None;
+        }
+        Self { after: later.after, ..self }
+    }
+
     /// The move from where `HEAD` is now. The index is stored, so that the move can be taken back.
     pub fn prepare(to: &Position, root: &Path, objects: &mut Objects) -> Result<Self> {
         let repository = repository(root)?;
         let index = repository.open_index().ok().map(|file| store_index(&file, root, objects)).transpose()?;
-        let before = Position { head: repository.head().map_err(git_failed)?, index, staged: None };
+        let before = Position {
+            head: repository.head().map_err(git_failed)?,
+            index,
+            staged: staged(&repository).ok(),
+            is_merging: repository.is_in_the_middle_of_something(),
+        };
         Ok(Self { before, after: to.clone() })
     }
 
@@ -124,7 +197,9 @@ impl HeadMove {
                 Some(id) => repository.replace_index(&objects.read(id)?).at(&repository.git_directory)?,
                 None => repository.stage_commit(self.after.head.commit.as_deref()).map_err(git_failed)?,
             }
-            repository.move_head(&self.before.head, &self.after.head).map_err(git_failed)?;
+            if self.before.head != self.after.head {
+                repository.move_head(&self.before.head, &self.after.head).map_err(git_failed)?;
+            }
         }
         self.after.staged = Some(staged(&repository)?);
         Ok(())
@@ -137,7 +212,7 @@ impl HeadMove {
 
 fn store_index(mut file: &File, root: &Path, objects: &mut Objects) -> Result<Id> {
     let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).at(root)?;
+    file.rewind().and_then(|()| file.read_to_end(&mut bytes)).at(root)?;
     objects.add_bytes(&bytes)
 }
 

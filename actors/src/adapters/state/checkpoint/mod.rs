@@ -69,6 +69,7 @@ impl State {
             if let Some(mut failed) = run.record.failure()? {
                 failed.report.undone = run.is_undone;
                 failed.has_later_runs = has_later_runs;
+                failed.logged_as.clone_from(&run.start.task);
                 return Ok(Some(failed));
             }
             has_later_runs |= !run.is_undone;

@@ -21,10 +21,17 @@ pub struct Objects {
     /// Each object with its place in `packs`.
     index: HashMap<Id, (usize, Location)>,
     /// Files are read in the order in which they were stored, so the next is usually in the same frame.
-    last_frame: Mutex<Option<((usize, u64), Vec<u8>)>>,
+    last_frame: Mutex<Option<Frame>>,
     pub added_bytes: u64,
     /// Shared by all who use the packs, and had alone by one who removes any.
     _lock: Lock,
+}
+
+#[derive(Debug)]
+struct Frame {
+    /// Its pack's place in `packs`, and its offset in that pack.
+    place: (usize, u64),
+    bytes: Vec<u8>,
 }
 
 pub fn lock_path(shared: &Path) -> PathBuf {
@@ -143,7 +150,7 @@ impl Objects {
     fn read_small(&self, pack: usize, at: Location) -> io::Result<Vec<u8>> {
         let mut last = self.last_frame.lock().unwrap_or_else(PoisonError::into_inner);
         let frame = match last.take() {
-            Some((place, frame)) if place == (pack, at.frame) => frame,
+            Some(Frame { place, bytes }) if place == (pack, at.frame) => bytes,
             _ => {
                 let mut frame = Vec::new();
                 pack::read_frame(&self.packs[pack], at.frame)?.take(2 * FRAME_BYTES).read_to_end(&mut frame)?;
@@ -151,7 +158,7 @@ impl Objects {
             }
         };
         let bytes = frame.get(at.start as usize..).and_then(|rest| rest.get(..at.size as usize)).map(<[u8]>::to_vec);
-        *last = Some(((pack, at.frame), frame));
+        *last = Some(Frame { place: (pack, at.frame), bytes: frame });
         bytes.ok_or(io::ErrorKind::UnexpectedEof.into())
     }
 

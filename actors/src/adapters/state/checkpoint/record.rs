@@ -65,7 +65,7 @@ pub struct UndoStart {
     #[serde(default)]
     pub redoes: Option<u64>,
     #[serde(default)]
-    pub head: Option<HeadMove>,
+    pub head: Option<Box<HeadMove>>,
 }
 
 impl UndoStart {
@@ -96,7 +96,7 @@ pub struct End {
     #[serde(default)]
     pub failed: bool,
     #[serde(default)]
-    pub head: Option<HeadMove>,
+    pub head: Option<Box<HeadMove>>,
     #[serde(default)]
     pub refs: RefChanges,
     /// The directories in which commands were not followed.
@@ -152,8 +152,12 @@ impl Record {
 
     /// They served only to work out the end. What cannot be removed now is pruned later.
     pub fn remove_working_files(&self) {
-        let _ = fs::remove_dir_all(self.packs_path());
+        self.remove_packs();
         let _ = [self.tree_path(), self.log_path(), self.overlap_path()].map(fs::remove_file);
+    }
+
+    pub fn remove_packs(&self) {
+        let _it_may_have_none = fs::remove_dir_all(self.packs_path());
     }
 
     /// Where a run has the copies that may turn out to be needless, those of hidden files among them.

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::super::name::Name;
 use super::super::{Result, StateError};
-use super::head::HeadMove;
 use super::history::{Ending, History, Run};
 use super::moved_in::moved_in;
 use super::node::{Change, Node, is_directory, is_same};
@@ -76,12 +75,14 @@ impl Chooser<'_> {
                     if cancelled_out.contains(&run.record.number) {
                         continue;
                     }
-                    let is_idle = history.done_by(run).is_some_and(|done| !did_something(done));
+                    let is_idle = history.done_by(run).is_some_and(|done| !changed_anything(done));
                     if is_idle && run.start.continues.is_none() || history.was_passed_over(run) && !self.stands(run) {
                         continue;
                     }
                     let subject = self.run(run)?;
-                    if did_something(&subject.done) {
+                    // Of a killed run it is not known whether references changed.
+                    let counts = if subject.was_killed { changed_files_or_head } else { changed_anything };
+                    if counts(&subject.done) {
                         // Whatever came later has been passed over, and only the files themselves can object.
                         return Ok(Subject { touched_later: HashSet::new(), ..subject });
                     }
@@ -109,7 +110,7 @@ impl Chooser<'_> {
             runs: start.runs.clone(),
             redoes: start.redoes,
             unfinished: Some((record.clone(), start.clone())),
-            done: End { changes, head: start.head.clone().map(HeadMove::reversed), ..End::default() },
+            done: End { changes, head: start.head.clone().map(|head| Box::new(head.reversed())), ..End::default() },
             ..Subject::default()
         }
     }
@@ -121,7 +122,7 @@ impl Chooser<'_> {
         let is_earlier =
             |other: &&&Run| other.latest_record() < run.latest_record() && !joined.contains(&other.record.number);
         let can_be_undone =
-            |other: &&&Run| !other.start.no_checkpoint && history.done_by(other).is_some_and(did_something);
+            |other: &&&Run| !other.start.no_checkpoint && history.done_by(other).is_some_and(is_worth_an_undo);
         let earlier = standing.iter().filter(is_earlier).find(can_be_undone).map(|other| other.record.number);
         let refusal = |why: String| Err(StateError::CannotUndo { run: number, why, earlier });
         match &run.ending {
@@ -180,22 +181,29 @@ impl Subject {
             done.changes.insert(name, change);
         }
         done.head = match (done.head.take(), later.head) {
-            // Where someone else moved it in between, the earlier move stays, and undo finds that HEAD has moved since.
-            (Some(first), Some(last)) if first.after.head == last.before.head => {
-                Some(HeadMove { after: last.after, ..first })
-            }
+            (Some(first), Some(last)) => Some(Box::new(first.followed_by(*last))),
             (first, last) => first.or(last),
         };
         done.commands = done.commands.max(later.commands);
         done.refs.local |= later.refs.local;
         done.refs.remote |= later.refs.remote;
+        done.refs.index |= later.refs.index;
         let skipped: BTreeSet<_> = done.skipped.drain(..).chain(later.skipped).collect();
         done.skipped.extend(skipped);
     }
 }
 
-/// A run that only made ignored files, as a build does, is not worth an undo.
-fn did_something(done: &End) -> bool {
+/// Whether it can be taken back or not. An undo passes over no such run.
+fn changed_anything(done: &End) -> bool {
+    changed_files_or_head(done) || done.refs.local || done.refs.remote
+}
+
+fn changed_files_or_head(done: &End) -> bool {
+    is_worth_an_undo(done) || !done.changes.is_empty()
+}
+
+/// A run that only made ignored files, as a build does, is not.
+fn is_worth_an_undo(done: &End) -> bool {
     let is_build_product = |change: &Change| change.before.is_none() && change.after == Some(Node::Skipped);
     done.head.is_some() || done.commands == Commands::NotCovered || !done.changes.values().all(is_build_product)
 }

@@ -87,10 +87,15 @@ impl Undo {
         if let HeadStep::MoveTo(position) = &self.head { Some(position.head.to_string()) } else { None }
     }
 
+    /// Whether it will put back what was staged in git's index, without moving `HEAD`.
+    pub fn restores_index(&self) -> bool {
+        matches!(self.head, HeadStep::Stage(_))
+    }
+
     /// Whether there is nothing to apply. A redo always has its run to put back in the log.
     pub fn is_empty(&self) -> bool {
         let is_owed = self.is_redo() || self.subject.unfinished.is_some();
-        self.steps.changes.is_empty() && matches!(self.head, HeadStep::Nothing) && !is_owed
+        self.steps.changes.is_empty() && matches!(self.head, HeadStep::Nothing | HeadStep::LeaveIndex(_)) && !is_owed
     }
 
     /// Fails if there is nothing to apply.
@@ -109,9 +114,11 @@ impl Undo {
         let done = &self.subject.done;
         let left = self.steps.left.iter().map(|(name, why)| format!("{}: {why}", self.place.shown(name)));
         let mut limits: Vec<_> = left.collect();
-        if let HeadStep::WouldLose(why) = self.head {
-            limits.push(format!("the move of HEAD, because {why}"));
-        }
+        limits.extend(match self.head {
+            HeadStep::WouldLose(why) => Some(format!("any move of HEAD, and what is staged, because {why}")),
+            HeadStep::LeaveIndex(why) => Some(format!("the change to what is staged, because {why}")),
+            _ => done.refs.index.then(|| "any change to what is staged".into()),
+        });
         limits.extend(done.refs.local.then(|| "any commits to other branches, tags and stashes".into()));
         limits.extend(done.refs.remote.then(|| "any pushes".into()));
         let mut skipped: Vec<_> = done.skipped.iter().map(|name| self.place.shown(name) + "/").collect();
@@ -133,6 +140,10 @@ impl Undo {
 
     /// The error that [`apply`](Self::apply) would give unless forced.
     pub fn check(&self) -> Result<()> {
+        self.check_steps().map_err(|error| error.worded_for(self.is_redo()))
+    }
+
+    fn check_steps(&self) -> Result<()> {
         let shown = |names: &[Name]| names.iter().map(|name| self.place.shown(name)).collect();
         if self.subject.is_undone {
             Err(StateError::AlreadyUndone(self.checkpoint()))
@@ -161,10 +172,11 @@ impl Undo {
         }
         undo.verify_objects()?;
         undo.place.state.create()?;
-        undo.keep_replaced_files()?;
+        undo.keep_replaced_files().map_err(|error| error.worded_for(undo.is_redo()))?;
         undo.share_objects()?;
         let start = undo.start()?;
-        let mut head = start.head.clone().filter(|_| !matches!(undo.head, HeadStep::WouldLose(_)));
+        let mut head =
+            start.head.clone().filter(|_| !matches!(undo.head, HeadStep::WouldLose(_) | HeadStep::LeaveIndex(_)));
 
         let Self { place, objects, subject, steps, .. } = &undo;
         let record = match &subject.unfinished {
@@ -182,19 +194,21 @@ impl Undo {
             .and_then(|()| record.write_end(&End { head, ..End::default() }))
             .map_err(|cause| start.unfinished(Some(cause)))?;
         place.store.unmark_running(&record);
+        // A killed run still has its copies of hidden files. Those that were needed are in the shared packs by now.
+        subject.runs.iter().for_each(|run| place.store.record(*run).remove_packs());
         Ok(())
     }
 
     fn looking_again(mut self, is_forced: bool) -> Result<Self> {
         let (subject, root) = (&self.subject, &self.place.root);
-        self.steps = Steps::back_from(subject, root, is_forced)?;
-        self.head = HeadStep::back_from(subject.done.head.as_ref(), root, subject.unfinished.is_some())?;
+        self.steps = Steps::back_from(subject, root, is_forced).map_err(|error| error.worded_for(self.is_redo()))?;
+        self.head = HeadStep::back_from(subject.done.head.as_deref(), root, subject.unfinished.is_some())?;
         Ok(self)
     }
 
     fn verify_objects(&self) -> Result<()> {
         let files = self.steps.changes.values().filter_map(|change| change.after.as_ref()?.content());
-        let index = if let HeadStep::MoveTo(position) = &self.head { position.index } else { None };
+        let index = self.head.target().and_then(|position| position.index);
         files.chain(index).try_for_each(|id| self.objects.verify(id))
     }
 
@@ -262,10 +276,8 @@ impl Undo {
             }
             return Ok(whole);
         }
-        let head = match &self.head {
-            HeadStep::MoveTo(position) => Some(HeadMove::prepare(position, &self.place.root, &mut self.objects)?),
-            HeadStep::Nothing | HeadStep::WouldLose(_) => None,
-        };
+        let head = self.head.target().map(|to| HeadMove::prepare(to, &self.place.root, &mut self.objects));
+        let head = head.transpose()?.map(Box::new);
         let Subject { runs, redoes, .. } = &self.subject;
         Ok(UndoStart { changes: self.steps.changes.clone(), runs: runs.clone(), redoes: *redoes, head })
     }
