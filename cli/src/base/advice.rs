@@ -72,6 +72,7 @@ pub fn after_state_error(error: &StateError) -> Option<&'static str> {
         StateError::LaterWork(_) | StateError::OnlyCopy(_) | StateError::HeadMoved(_) | StateError::NoEndState => {
             Some("pass --force to force it")
         }
+        StateError::RedoRefused(why) => after_state_error(why),
         _ => None,
     }
 }

@@ -1,4 +1,5 @@
 # Evaluated after each `&` and each `trap` of a script, with `xmd_tries` and `xmd_message` set. It must suit bash 3.2.
+# shellcheck disable=SC2154 # Those two are set ahead of this text, and `xmd_status` by the trap.
 xmd_jobs[${!:-0}]=1
 
 # A job that was just killed takes a moment to end.

@@ -154,7 +154,8 @@ test("closing the host ends its jobs", async () => {
   [command, server].forEach(assertGone);
   const error = await rejection;
   assert.ok(error instanceof JobError);
-  assert.deepEqual([error.code, error.report.changes], ["cancelled", [{ path: "VERSION", change: "modified" }]]);
+  const changes = [{ path: "VERSION", change: "modified" }, { path: "pids", change: "created" }];
+  assert.deepEqual([error.code, error.report.changes], ["cancelled", changes]);
 });
 
 test("an agent is told what to return", async () => {

@@ -195,7 +195,8 @@ class Client(unittest.IsolatedAsyncioTestCase):
         with self.assertRaises(xmd.JobError) as raised:
             await task
         self.assertEqual(raised.exception.code, "cancelled")
-        self.assertEqual(raised.exception.report["changes"], [{"path": "VERSION", "change": "modified"}])
+        changes = [{"path": "VERSION", "change": "modified"}, {"path": "pids", "change": "created"}]
+        self.assertEqual(raised.exception.report["changes"], changes)
 
     def test_finds_the_binary_in_a_target_directory(self):
         shutil.copytree(Path(xmd.__file__).parent, self.repo / "xmd")

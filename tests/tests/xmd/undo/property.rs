@@ -237,7 +237,7 @@ impl Story<'_> {
 }
 
 fn seeds() -> std::ops::Range<u64> {
-    let Ok(given) = std::env::var("XMD_SEEDS") else { return 0..40 };
+    let Ok(given) = std::env::var("XMD_SEEDS") else { return 0..60 };
     let number = |text: &str| text.parse::<u64>().unwrap();
     given.split_once("..").map_or_else(|| number(&given)..number(&given) + 1, |(first, end)| number(first)..number(end))
 }

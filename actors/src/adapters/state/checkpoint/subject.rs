@@ -115,9 +115,17 @@ impl Chooser<'_> {
         }
     }
 
+    /// The run without the failed runs that it fixes.
+    pub fn run_alone(&mut self, number: u64) -> Result<Subject> {
+        self.run_with(self.history.runs.get(&number).ok_or(StateError::NoSuchRun(number))?, BTreeSet::from([number]))
+    }
+
     fn run(&mut self, run: &Run) -> Result<Subject> {
+        self.run_with(run, self.history.joined(run.record.number))
+    }
+
+    fn run_with(&mut self, run: &Run, joined: BTreeSet<u64>) -> Result<Subject> {
         let (history, number) = (self.history, run.record.number);
-        let joined = history.joined(number);
         let standing = history.standing();
         let is_earlier =
             |other: &&&Run| other.latest_record() < run.latest_record() && !joined.contains(&other.record.number);

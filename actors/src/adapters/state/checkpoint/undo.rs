@@ -40,7 +40,17 @@ impl Undo {
         let mut objects = place.objects()?;
         let subject = Chooser { history: &history, place: &place, objects: &mut objects }.choose(target)?;
         let undo = Self { place, objects, subject, steps: Steps::default(), head: HeadStep::Nothing, _lock: lock };
-        undo.looking_again(false)
+        let mut undo = undo.looking_again(false)?;
+        // A fix may have taken away just what its failed run made, and naming the fix is then the only way to that.
+        if let UndoTarget::Run(number) = target
+            && undo.is_empty()
+            && undo.subject.runs.len() > 1
+        {
+            undo.subject =
+                Chooser { history: &history, place: &undo.place, objects: &mut undo.objects }.run_alone(number)?;
+            return undo.looking_again(false);
+        }
+        Ok(undo)
     }
 
     /// This undo as it would go if `force` were given to [`apply`](Self::apply), for a list that shows that.
