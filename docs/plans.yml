@@ -32,12 +32,20 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      # A Plan that is only renamed or touched up has run already. A pull request is checked out as merged into its base.
+      # A Plan that is only renamed, or only edited, has run already. A pull request is checked out as merged into its base.
       - name: Find the new Plans
-        run: git diff -z --name-only --find-renames=100% --diff-filter=A "$BASE" HEAD -- 'plans/*.md' >"$RUNNER_TEMP/plans"
+        run: |
+          list() { git diff -z --name-only --find-renames=100% --diff-filter="$1" "$BASE" HEAD -- 'plans/*.md'; }
+          list A >"$RUNNER_TEMP/plans"
+          list D >"$RUNNER_TEMP/removed"
+          if [[ -s $RUNNER_TEMP/plans && -s $RUNNER_TEMP/removed ]]; then
+            echo "One Plan is removed and another is added, which may be a renamed Plan that has run. Merge these as separate changes." >&2
+            exit 1
+          fi
         env:
           BASE: ${{ github.event_name == 'push' && github.event.before || 'HEAD^1' }}
       # This runs nothing of a Plan. Every line is indented as code, so that none can pose as Markdown or command the runner.
+      # Each patch is applied to the checkout, so that the next Plan meets the files that its run would.
       - name: Show what they would change
         if: github.event_name == 'pull_request'
         run: |
@@ -45,8 +53,10 @@ jobs:
           status=0
           for plan in "${plans[@]}"; do
             printf '%s\n' "$plan"
-            xmd diff --locked "$plan" 2>&1 || status=1
-          done >"$RUNNER_TEMP/diff"
+            xmd diff --locked "$plan" >"$RUNNER_TEMP/patch" || status=1
+            cat "$RUNNER_TEMP/patch"
+            git apply --allow-empty --whitespace=nowarn "$RUNNER_TEMP/patch" || status=1
+          done >"$RUNNER_TEMP/diff" 2>&1
           tr '\r' ' ' <"$RUNNER_TEMP/diff" | sed 's/^/    /' >>"$GITHUB_STEP_SUMMARY"
           exit "$status"
       - name: Run them
@@ -54,7 +64,10 @@ jobs:
         run: |
           mapfile -d '' plans <"$RUNNER_TEMP/plans"
           for plan in "${plans[@]}"; do
+            xmd diff --locked "$plan" >"$RUNNER_TEMP/patch"
             xmd run --locked "$plan"
+            # What the diff showed is committed even if git ignores it.
+            git apply --allow-empty --numstat -z "$RUNNER_TEMP/patch" | cut -z -f 3- | git update-index --add --remove -z --stdin
           done
           git add --all
           git diff --cached --binary "$GITHUB_SHA" >"$RUNNER_TEMP/change.patch"

@@ -1,8 +1,9 @@
 //! Where a job's approval is kept or found, and the guard that holds a run to it. All of it blocks.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use xmd_runtime::base::{Diagnostic, Failure};
@@ -10,6 +11,7 @@ use xmd_runtime::check::{Approval, Inspection, Outline, Program, changed_since_a
 use xmd_runtime::files::Lookups;
 use xmd_runtime::syntax::{Problem, Span};
 
+use super::approved_directory;
 use crate::adapters::state::{KeptApproval, Record, State, StateError, digest_of_file};
 
 /// Whether an approval is kept in the state directory, where a later run finds it by the Plan's text alone.
@@ -37,6 +39,8 @@ pub struct Approvals {
     pub own: Option<Arc<Approval>>,
     /// For a run: the text of the Plan's lock.
     pub lock: Option<String>,
+    /// For a run: the canonical directory of the Plan and its lock.
+    pub saved_in: Option<PathBuf>,
     /// For a run: whether it must be of the approved text.
     pub is_locked: bool,
 }
@@ -61,11 +65,15 @@ impl Approvals {
     }
 
     /// Notes an approval that has just been given.
-    pub fn keep(&self, directory: &Path, approval: Approval, task: Option<String>) -> Result<(), Failure> {
+    pub fn keep(&self, directory: &Path, mut approval: Approval, task: Option<String>) -> Result<(), Failure> {
         let has_files = approval.paths().next().is_some();
         let kept = match &self.state {
             _ if !self.stores(&approval, task.is_some()) => Ok(()),
-            Some(state) => state.keep_approval(directory, &approval, task),
+            Some(state) => {
+                let earlier = self.kept(directory, &approval);
+                approval.identify(earlier.as_ref().and_then(KeptApproval::approval), RandomState::new().hash_one(()));
+                state.keep_approval(directory, &approval, task)
+            }
             None => Err(StateError::NoHome),
         };
         self.hand_over(approval);
@@ -135,7 +143,23 @@ impl Approvals {
             }
         }
         let guard = match (given, &self.state) {
-            (Some(given), _) => self.completed(given, directory),
+            (Some(given), _) => {
+                let kept = self.kept(directory, &given);
+                let saved_in = self.saved_in.as_deref();
+                if self.own.is_none()
+                    && !force
+                    && let Some(other) =
+                        approved_directory::other_than(directory, &given.directory, saved_in, kept.is_some())
+                {
+                    let message = format!(
+                        "the Plan was approved to run in {}, and not in {}",
+                        other.display(),
+                        directory.display()
+                    );
+                    return Err(error("other-directory", message, "run it there, or review the Plan again here"));
+                }
+                Guard::completed(given, kept)
+            }
             (None, None) => Guard::default(),
             (None, Some(state)) => match state.approval(directory, &source.text) {
                 Ok(Some(KeptApproval { task, record })) => Guard { task, record: Some(record) },
@@ -149,19 +173,19 @@ impl Approvals {
         Ok(Guard { record: guard.record.filter(|_| !force), ..guard })
     }
 
-    /// Where the approval was given, the state directory has the digests that its lock leaves out.
-    fn completed(&self, given: Approval, directory: &Path) -> Guard {
-        let kept = self.state.as_ref().and_then(|state| state.approval_by_digest(directory, given.plan()).ok()?);
-        let (task, record) = kept.map(|kept| (kept.task, kept.record)).unzip();
-        let whole = match record {
-            Some(Record::Approval(whole)) if whole.without_hidden_digests() == given => whole,
-            _ => given,
-        };
-        Guard { task: task.flatten(), record: Some(Record::Approval(whole)) }
+    /// The last approval of the same text in this directory.
+    fn kept(&self, directory: &Path, approval: &Approval) -> Option<KeptApproval> {
+        self.state.as_ref()?.approval_by_digest(directory, approval.plan()).ok()?
     }
 }
 
 impl Guard {
+    /// Where the approval was given, the state directory has the digests that its lock leaves out.
+    fn completed(given: Approval, kept: Option<KeptApproval>) -> Self {
+        let whole = kept.as_ref().and_then(KeptApproval::approval).filter(|whole| whole.is_source_of(&given)).cloned();
+        Self { task: kept.and_then(|kept| kept.task), record: Some(Record::Approval(whole.unwrap_or(given))) }
+    }
+
     pub fn is_set(&self) -> bool {
         self.record.is_some()
     }

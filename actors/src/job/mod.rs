@@ -1,6 +1,7 @@
 //! What to run and with what, and what comes back.
 
 mod approval;
+pub(crate) mod approved_directory;
 mod blanking;
 mod checkpoint;
 mod events;

@@ -19,6 +19,8 @@ pub struct Document {
     pub text: String,
     /// The text of its lock, which holds it to the change that was approved.
     pub lock: Option<String>,
+    /// The canonical directory of its file. Outside a repository, its lock says from there where it may run.
+    pub saved_in: Option<PathBuf>,
     /// The one section to run, as it is written after `#`.
     pub target: Option<String>,
     /// The root props.
@@ -47,6 +49,12 @@ impl Document {
     }
 
     pub(super) fn approvals(&self, is_locked: bool) -> Approvals {
-        Approvals { state: State::of_user().ok(), lock: self.lock.clone(), is_locked, ..Approvals::default() }
+        Approvals {
+            state: State::of_user().ok(),
+            lock: self.lock.clone(),
+            saved_in: self.saved_in.clone(),
+            is_locked,
+            ..Approvals::default()
+        }
     }
 }

@@ -213,7 +213,7 @@ impl Policy {
         rehearses: bool,
     ) -> Result<Job, TaskError> {
         let approvals = Approvals { own, ..document.approvals(self.options.locked == Some(true)) };
-        let Document { name, text, lock: _, target, props, task, fixes, tests_in } = document;
+        let Document { name, text, lock: _, saved_in: _, target, props, task, fixes, tests_in } = document;
         if approvals.is_locked && target.is_some() {
             return Err(OptionError::LockedSection.into());
         }

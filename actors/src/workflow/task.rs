@@ -177,7 +177,7 @@ impl Task {
         let plan = self.stage.next().execute.ok_or(TaskError::NoPlan)?;
         let (document, is_reopened) = (plan.document.clone(), plan.session.is_some() && plan.approval.is_none());
         let directory = self.policy.directory().to_owned();
-        let file = PlanFile::new(self.policy.path(path));
+        let file = PlanFile::new(self.policy.path(path)).approved_in(&directory);
         blocking(move || {
             let recalled =
                 || Approvals::recalled(State::of_user().ok().as_ref(), &directory.canonicalize().ok()?, &document.text);

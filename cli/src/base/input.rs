@@ -41,7 +41,9 @@ pub async fn text(path: &Path) -> Result<String, Ending> {
 pub async fn document(path: &Path) -> Result<Document, Ending> {
     let mut document = Document::new(name(path), text(path).await?);
     if !is_stdin(path) {
-        document.lock = PlanFile::new(path).read_lock().map_err(Ending::failed)?;
+        let file = PlanFile::new(path);
+        document.lock = file.read_lock().map_err(Ending::failed)?;
+        document.saved_in = file.directory();
     }
     Ok(document)
 }

@@ -144,8 +144,9 @@ impl Batch {
             }
         }
         let planned = Box::pin(step.outcome()).await;
+        let directory = line.cwd.as_deref().unwrap_or(Path::new("."));
         let (status, error) = match &planned.outcome {
-            Ok(plan) => match line.output.map(|path| deliver(plan, planned.lock.as_deref(), &path)) {
+            Ok(plan) => match line.output.map(|path| deliver(plan, planned.lock.as_deref(), &path, directory)) {
                 Some(Err(unwritten)) => (Status::Failed, Some(unwritten)),
                 _ => (Status::Approved, None),
             },
@@ -234,11 +235,12 @@ impl Row {
 }
 
 /// A plan that has a history may have delivered the same text in an earlier batch.
-fn deliver(plan: &str, lock: Option<&str>, path: &Path) -> Result<(), String> {
+fn deliver(plan: &str, lock: Option<&str>, path: &Path, directory: &Path) -> Result<(), String> {
     let is_there = path.is_file() && std::fs::read(path).is_ok_and(|there| there == plan.as_bytes());
     if is_there {
         Ok(())
     } else {
-        PlanFile::new(path).create(plan, lock).map_err(|error| format!("{error}. {}", delivery::rescue(plan, lock)))
+        let file = PlanFile::new(path).approved_in(directory);
+        file.create(plan, lock).map_err(|error| format!("{error}. {}", delivery::rescue(plan, lock)))
     }
 }

@@ -18,7 +18,7 @@ pub async fn review(flags: Review) -> Result<(), Ending> {
         return Err(Ending::usage(advice::NO_REVIEWER));
     }
     let opened = interrupts.during(input::text(&flags.plan)).await?;
-    let file = PlanFile::new(&flags.plan);
+    let file = PlanFile::new(&flags.plan).approved_in(".");
     file.require_room_for_lock().map_err(Ending::failed)?;
 
     let mut task = Task::new(&small_host()?, policy).can_ask(asker.can_ask());

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::diff::{Comparison, DiffLine};
+use super::hunk_place::places;
 use super::{FileChange, FileKind, FileVersion};
 use crate::base::digest;
 
@@ -16,7 +17,7 @@ impl FileVersion {
 }
 
 impl FileChange {
-    /// It leaves out line numbers, which any change further up would shift.
+    /// It leaves out line numbers, which any change further up would shift, and has the place of each hunk instead.
     pub(crate) fn digest(&self) -> String {
         let (before, after) = (self.before.as_ref(), self.after.as_ref());
         let mut kinds = [before, after].map(|version| version.map_or("absent", kind));
@@ -27,9 +28,11 @@ impl FileChange {
 
         let [before, after] = [before, after].map(|version| version.map_or(Cow::default(), |it| with_lf(&it.content)));
         let comparison = Comparison::of(&before, &after);
-        let hunks = comparison.hunks(CONTEXT_LINES).flat_map(|hunk| {
+        let hunks: Vec<_> = comparison.hunks(CONTEXT_LINES).collect();
+        let places = places(&hunks, &comparison.before);
+        let hunks = hunks.into_iter().zip(&places).flat_map(|(hunk, place)| {
             let lines = hunk.lines.into_iter().flat_map(|(role, line)| [mark(role).as_bytes(), line]);
-            std::iter::once("@@".as_bytes()).chain(lines)
+            ["@@".as_bytes(), place.as_bytes()].into_iter().chain(lines)
         });
         digest(header.map(str::as_bytes).into_iter().chain(hunks))
     }

@@ -77,7 +77,7 @@ pub(super) struct Hunk<'a> {
 }
 
 pub(super) struct Comparison<'a> {
-    before: Vec<&'a [u8]>,
+    pub before: Vec<&'a [u8]>,
     after: Vec<&'a [u8]>,
     changes: Vec<Replaced>,
 }

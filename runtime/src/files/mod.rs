@@ -12,6 +12,7 @@ mod encoding;
 mod file_search;
 mod git_patch;
 mod glob;
+mod hunk_place;
 mod line_reader;
 mod lines;
 mod lookup;

@@ -106,9 +106,44 @@ fn a_hidden_file_is_guarded_where_it_was_approved_and_has_no_digest_in_the_lock(
         stops(&project, &format!("{ELSEWHERE} xmd run x.md"), "`.env` is hidden");
         stops(&project, "cp .env ../env; echo mine >> .env; xmd run x.md", &format!("`.env` {CHANGED}"));
         project.shell("cp ../env .env; xmd run x.md --locked").ok();
-        project.read("x.md.lock")
+        project.shell("grep -v '^id ' x.md.lock").ok()
     });
     assert!(locks.iter().all(|lock| *lock == locks[0]), "{locks:?}");
+}
+
+#[test]
+fn a_later_approval_of_the_same_text_does_not_renew_an_old_lock() {
+    let project = saved("echo old > .env", "<File path=\".env\">new</File>\n");
+    project.shell("cp x.md y.md; xmd review y.md --yes && xmd diff --locked x.md").ok();
+    project.shell("echo mine >> .env; xmd review y.md --yes").ok();
+    stops(&project, "xmd run x.md --locked", "`.env` is hidden");
+    project.shell("xmd run y.md --locked").ok();
+}
+
+#[test]
+fn a_changed_component_stops_a_run_only_if_it_changes_a_patch() {
+    let project = saved(&format!("echo '{WRITE}' > Part.md"), "<Part />\n");
+    stops(&project, "sed -i s/high/other/ Part.md; xmd run x.md", "`<Part>` has changed");
+    project.shell("sed -i s/other/high/ Part.md; echo Prose. >> Part.md; xmd run x.md").ok();
+}
+
+#[test]
+fn in_a_repository_a_plan_runs_only_where_it_was_approved_wherever_it_is_saved() {
+    let project = project("git init -q; mkdir pkg; cp a pkg", &[]);
+    project.write("../x.md", plan(WRITE)).shell("cd pkg; xmd review ../../x.md --yes").ok();
+    stops(&project, "xmd run ../x.md", "/pkg, and not in");
+    project.shell("cp -R . ../clone; mv ../x.md* ../clone").ok();
+    project.shell(&format!("cd ../clone; {ELSEWHERE} xmd diff x.md")).fails(1, "/clone/pkg, and not in");
+    project.shell(&format!("cd ../clone/pkg; {ELSEWHERE} xmd run ../x.md --locked")).ok();
+}
+
+#[test]
+fn outside_a_repository_the_directory_is_found_from_the_plan() {
+    let project = saved("mkdir pkg; cp a pkg", WRITE);
+    project.shell("cd pkg; xmd run ../x.md").fails(1, "was approved to run in");
+    assert!(!project.path("pkg/first").exists());
+    project.shell(&format!("cp -R . ../copy; cd ../copy; {ELSEWHERE} xmd run x.md --locked")).ok();
+    project.shell("mv x.md* pkg; xmd run pkg/x.md --locked").ok();
 }
 
 #[test]

@@ -17,6 +17,13 @@ pub struct KeptApproval {
     pub record: Record,
 }
 
+impl KeptApproval {
+    /// Its record, unless that has format 1.
+    pub fn approval(&self) -> Option<&Approval> {
+        if let Record::Approval(approval) = &self.record { Some(approval) } else { None }
+    }
+}
+
 pub enum Record {
     Approval(Approval),
     /// As format 1 has it.

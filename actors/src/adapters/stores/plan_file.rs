@@ -1,5 +1,6 @@
 //! A saved Plan, and the lock beside it.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -16,6 +17,7 @@ const MAX_LOCK_BYTES: u64 = 64 << 20;
 #[derive(Debug, Clone)]
 pub struct PlanFile {
     path: PathBuf,
+    approved_in: Option<PathBuf>,
 }
 
 /// Why a Plan or its lock could not be read or saved.
@@ -44,7 +46,18 @@ type Result<T> = std::result::Result<T, PlanFileError>;
 impl PlanFile {
     /// The Plan at `path`, which need not exist.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into() }
+        Self { path: path.into(), approved_in: None }
+    }
+
+    /// Has the lock that it writes say how to get from the Plan to this working directory.
+    #[must_use]
+    pub fn approved_in(self, directory: impl Into<PathBuf>) -> Self {
+        Self { approved_in: Some(directory.into()), ..self }
+    }
+
+    /// The canonical directory of the Plan and its lock.
+    pub fn directory(&self) -> Option<PathBuf> {
+        parent(&self.followed().path).canonicalize().ok()
     }
 
     /// Where its lock is saved.
@@ -142,15 +155,28 @@ impl PlanFile {
     /// A rename replaces the name, so even a link that has only just been put there is not followed.
     fn write_lock(&self, lock: &str) -> Result<()> {
         let path = self.lock_path();
-        let unnamed = filled(&path, lock)?;
+        let unnamed = filled(&path, self.with_directory(lock).as_deref().unwrap_or(lock))?;
         self.require_room_for_lock()?;
         unnamed.persist(&path).map(drop).map_err(|error| unwritable(&path, error.error))
     }
 
+    fn with_directory(&self, lock: &str) -> Option<String> {
+        let (from, to) = (self.directory()?, self.approved_in.as_ref()?.canonicalize().ok()?);
+        let shared = from.iter().zip(&to).take_while(|(one, other)| one == other).count();
+        let path: PathBuf = from.iter().skip(shared).map(|_| OsStr::new("..")).chain(to.iter().skip(shared)).collect();
+        let mut approval: Approval = lock.parse().ok()?;
+        approval.directory.from_plan = Some(if from == to { "." } else { path.to_str()? }.to_owned());
+        Some(approval.lock())
+    }
+
     fn followed(&self) -> Self {
         let target = self.path.is_symlink().then(|| self.path.canonicalize().ok()).flatten();
-        target.map_or_else(|| self.clone(), Self::new)
+        Self { path: target.unwrap_or_else(|| self.path.clone()), ..self.clone() }
     }
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn is_absent(error: &io::Error) -> bool {
@@ -169,9 +195,8 @@ fn read_lock(path: &Path) -> Result<Vec<u8>> {
 
 /// A file with `text` in it, beside `path` and under a temporary name.
 fn filled(path: &Path, text: &str) -> Result<NamedTempFile> {
-    let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let as_umask_allows = Permissions::from_mode(0o666);
-    let unnamed = tempfile::Builder::new().prefix(".xmd-").permissions(as_umask_allows).tempfile_in(directory);
+    let unnamed = tempfile::Builder::new().prefix(".xmd-").permissions(as_umask_allows).tempfile_in(parent(path));
     unnamed.and_then(|file| fill(file.as_file(), text).map(|()| file)).map_err(|error| unwritable(path, error))
 }
 

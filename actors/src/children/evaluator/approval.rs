@@ -10,7 +10,7 @@ use xmd_runtime::files::{Lookups, total_bytes};
 use xmd_runtime::protocol::{InspectRequest, Preview, ReadEffects};
 
 use crate::adapters::disk::{Privacy, PrivateFiles};
-use crate::job::{Approvals, Guard, InspectedFiles, Workspace};
+use crate::job::{Approvals, Guard, InspectedFiles, Workspace, approved_directory};
 
 use super::Root;
 
@@ -64,6 +64,7 @@ impl Approver<'_> {
             InspectedFiles { program: &program, outline: &outline, lookups: &lookups, directory }.with(|inspection| {
                 let of = if is_of_shown { Approval::of } else { Approval::of_other_preview };
                 let mut approval = of(inspection, &shown);
+                approval.directory.from_top = approved_directory::from_top(workspace.path(&None));
                 if may_be_hidden {
                     approval.hide(inspection, &hidden_files(&approval, &workspace));
                 }

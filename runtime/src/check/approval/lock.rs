@@ -1,6 +1,5 @@
 //! An approval as text. `docs/changes.md` specifies the format.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -38,8 +37,17 @@ impl Approval {
     /// Takes a line that follows the Plan's.
     fn add(&mut self, line: &str) -> Option<()> {
         let (keyword, rest) = line.split_once(' ')?;
-        let (first, rest) = rest.split_once(' ')?;
+        let (first, rest) = rest.split_once(' ').unwrap_or((rest, ""));
         let is_new = match keyword {
+            "directory" => {
+                let path = match first {
+                    "from-top" => &mut self.directory.from_top,
+                    "from-plan" => &mut self.directory.from_plan,
+                    _ => return None,
+                };
+                path.replace(serde_json::from_str(rest).ok()?).is_none()
+            }
+            "id" => rest.is_empty() && self.id.replace(as_digest(first)?).is_none(),
             "component" => self.components.insert(serde_json::from_str(rest).ok()?, as_digest(first)?).is_none(),
             "file" | "hidden" => {
                 let (patch, path) = rest.split_once(' ')?;
@@ -63,7 +71,7 @@ fn as_digest(word: &str) -> Option<String> {
     is_digest.then(|| word.to_owned())
 }
 
-/// It needs no checksum: a line that is lost or altered allows less, and never more.
+/// It needs no checksum: a file's line that is lost or altered allows less, and those lines come last.
 impl FromStr for Approval {
     type Err = LockError;
 
@@ -80,7 +88,7 @@ impl FromStr for Approval {
         let (number, second) = lines.next().unwrap_or((number + 1, ""));
         let plan = second.strip_prefix("plan ").and_then(as_digest).ok_or(LockError::Damaged(number))?;
 
-        let mut approval = Self { plan, components: BTreeMap::new(), files: BTreeMap::new() };
+        let mut approval = Self::empty(plan);
         for (number, line) in lines {
             approval.add(line).ok_or(LockError::Damaged(number))?;
         }
@@ -91,6 +99,14 @@ impl FromStr for Approval {
 impl fmt::Display for Approval {
     fn fmt(&self, text: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(text, "{SIGNATURE}{FORMAT}\n{COMMENT}\nplan {}", self.plan)?;
+        for (base, path) in [("from-top", &self.directory.from_top), ("from-plan", &self.directory.from_plan)] {
+            if let Some(path) = path {
+                writeln!(text, "directory {base} {}", json!(path))?;
+            }
+        }
+        if let Some(id) = &self.id {
+            writeln!(text, "id {id}")?;
+        }
         for (name, digest) in &self.components {
             writeln!(text, "component {digest} {}", json!(name))?;
         }

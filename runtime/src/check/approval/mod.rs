@@ -29,10 +29,24 @@ pub struct Inspection<'a> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Approval {
     plan: String,
+    /// Where its paths start.
+    pub directory: ApprovedDirectory,
+    /// Ties a lock to the record that has the digests of its hidden files. Nothing else in a lock tells two
+    /// approvals apart between which only such a file has changed.
+    id: Option<String>,
     /// The digest of each of the project's components that the Plan uses.
     components: BTreeMap<String, String>,
     /// By own path.
     files: BTreeMap<String, ApprovedFile>,
+}
+
+/// The working directory of an approval, by paths that hold in another copy of the project.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ApprovedDirectory {
+    /// From the top of its repository, if it is in one.
+    pub from_top: Option<String>,
+    /// From the directory of the Plan, once that is saved.
+    pub from_plan: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -61,7 +75,17 @@ impl Approval {
         };
         let files = targets(inspection.outline, inspection.lookups).into_iter().map(file).collect();
         let program = inspection.program;
-        Self { plan: text_digest(&program.document().source), components: components(program), files }
+        Self { components: components(program), files, ..Self::empty(text_digest(&program.document().source)) }
+    }
+
+    fn empty(plan: String) -> Self {
+        Self {
+            plan,
+            directory: ApprovedDirectory::default(),
+            id: None,
+            components: BTreeMap::new(),
+            files: BTreeMap::new(),
+        }
     }
 
     /// The record for a review whose preview was made earlier, or from fewer files than these lookups hold.
@@ -81,7 +105,7 @@ impl Approval {
 
     /// Stands for a record that has been lost. It allows no change to any file.
     pub fn of_no_files(plan: &str) -> Self {
-        Self { plan: Self::digest_of_plan(plan), components: BTreeMap::new(), files: BTreeMap::new() }
+        Self::empty(Self::digest_of_plan(plan))
     }
 
     /// What [`plan`](Self::plan) is for a Plan with this text.
@@ -120,14 +144,25 @@ impl Approval {
         public
     }
 
+    /// Gives it an id, if its lock leaves anything out: that of the `earlier` record which it replaces if the two
+    /// have the same files, and otherwise one made of `random`.
+    pub fn identify(&mut self, earlier: Option<&Self>, random: u64) {
+        if self.without_hidden_digests() != *self {
+            let same = earlier.filter(|earlier| earlier.files == self.files).and_then(|earlier| earlier.id.clone());
+            self.id = Some(same.unwrap_or_else(|| digest([&random.to_le_bytes()])));
+        }
+    }
+
+    /// Whether `lock` was made of this very record.
+    pub fn is_source_of(&self, lock: &Self) -> bool {
+        Self { directory: lock.directory.clone(), ..self.without_hidden_digests() } == *lock
+    }
+
     /// An error for the Plan's text, and for each of its components, that is not the approved one.
     pub fn other_texts(&self, program: &Program) -> Vec<Diagnostic> {
         let source = &program.document().source;
         let mut changed = Vec::from_iter((text_digest(source) != self.plan).then(|| "the Plan's text".to_owned()));
-        let is_other = |(name, digest): &(String, String)| self.components.get(name) != Some(digest);
-        changed.extend(
-            components(program).into_iter().filter(is_other).map(|(name, _)| format!("the component `<{name}>`")),
-        );
+        changed.extend(self.other_components(program).map(|name| format!("the component `<{name}>`")));
         let error = |what: String| {
             let problem =
                 Problem::new("other-text", Span::default(), format!("{what} is not the one that was approved"));
@@ -136,16 +171,34 @@ impl Approval {
         changed.into_iter().map(error).collect()
     }
 
+    fn other_components(&self, program: &Program) -> impl Iterator<Item = String> {
+        let is_other = |(name, digest): &(String, String)| self.components.get(name) != Some(digest);
+        components(program).into_iter().filter(is_other).map(|(name, _)| name)
+    }
+
     /// The rule: a file may be changed if its content is as it was, or if its patch is still the same. This gives an
     /// error for each other one. `own_changes` are the files that an earlier part of the same run has changed.
+    ///
+    /// Once a component has changed, the same content no longer means the same patch, so that is compared as well.
     pub fn other_changes(&self, inspection: Inspection<'_>, own_changes: &HashSet<String>) -> Vec<Diagnostic> {
         let current = LazyCell::new(|| preview(inspection.outline, inspection.lookups));
         let patches = LazyCell::new(|| Patches::of(&current));
+        let other_component = self.other_components(inspection.program).next();
         let mut errors = Vec::new();
         for (path, target) in targets(inspection.outline, inspection.lookups) {
             let approved = self.files.get(path);
-            if own_changes.contains(path) || approved.is_some_and(|it| it.content == inspection.content(path, &target))
-            {
+            if own_changes.contains(path) {
+                continue;
+            }
+            if let Some(file) = approved.filter(|file| file.content == inspection.content(path, &target)) {
+                if let Some(name) = &other_component
+                    && file.rules_out(patches.get(path, &target))
+                {
+                    let message = format!(
+                        "the component `<{name}>` has changed since the Plan was approved, and `{path}` would no longer get the diff that was reviewed"
+                    );
+                    errors.push((target.line, not_approved(message)));
+                }
                 continue;
             }
             let is_allowed = match patches.get(path, &target) {
@@ -161,11 +214,19 @@ impl Approval {
     }
 }
 
+impl ApprovedFile {
+    /// Whether this is known to be another patch than the approved one.
+    fn rules_out(&self, patch: Patch) -> bool {
+        let is_left_out = self.is_hidden && self.patch.is_none();
+        !is_left_out && patch != Patch::Empty && patch.digest() != self.patch
+    }
+}
+
 fn refusal(path: &str, target: &Target<'_>, approved: Option<&ApprovedFile>) -> Problem {
     match approved {
         None => not_approved(format!("`{path}` is not among the files that the Plan was approved to change")),
         Some(ApprovedFile { is_hidden: true, content: Content::Unknown, .. }) => not_approved(format!(
-            "`{path}` is hidden, so the lock does not say what it held, and this directory has no record of the approval"
+            "`{path}` is hidden, so the lock does not say what it held, and this directory has no record of this approval"
         )),
         Some(_) => changed_since_approval(path, target.replaced_at.is_some()),
     }

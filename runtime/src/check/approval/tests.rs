@@ -63,6 +63,29 @@ fn a_file_may_be_changed_if_its_content_or_its_patch_is_as_it_was() {
 }
 
 #[test]
+fn an_edit_stays_in_its_block_and_off_its_twins() {
+    let edit = "<File.Edit path=\"a\">\n\n```diff\n@@ -6 @@\n-  low\n+  high\n```\n\n</File.Edit>";
+    let body = "  1\n  2\n  3\n  low\n  4\n  5\n  6\n";
+    let cases = [
+        ("class A:\n def f():\nBODY", "class A:\n def g():\nBODY", false),
+        ("class A:\n def f():\nBODY", "class B:\n def f():\nBODY", false),
+        ("void f()\n{\nBODY", "void g()\n{\nBODY", false),
+        ("[staging]\na=1\nBODY", "[production]\na=1\nBODY", false),
+        ("  a\n  b\nBODY", "  a\n  b\nBODYBODY", false),
+        ("  a\n  b\nBODYBODY", "BODYBODY", false),
+        ("import a\ndef f():\nBODY", "import b\nimport c\ndef f():\n  0\nBODYdef g():\n", true),
+        ("  a\n  b\nBODY", "  a\n  c\nBODY", true),
+    ];
+    for (earlier, later, is_allowed) in cases {
+        let approval = approve(edit, &[("a", &earlier.replace("BODY", body))]);
+        assert_eq!(allows(&approval, edit, &[("a", &later.replace("BODY", body))]), is_allowed, "{later}");
+    }
+    let twins = |lead: usize| format!("{}{body}{body}", "  0\n".repeat(lead));
+    let edit = edit.replace("-6", "-11");
+    assert!(!allows(&approve(&edit, &[("a", &twins(0))]), &edit, &[("a", &twins(7))]));
+}
+
+#[test]
 fn a_file_that_was_not_reviewed_or_did_not_exist_is_not_replaced() {
     assert!(!allows(&approve(EDIT, &[("a", FAR)]), "<File path=\"b\">new</File>", &[]));
     assert!(!allows(&approve(WRITE, &[]), WRITE, &[("a", "mine")]));

@@ -1,6 +1,6 @@
 //! Runs the commands of the manual's workflow file in clones of a local repository.
 
-use super::{EDIT, PLAN_IT, plan, project};
+use super::{EDIT, PLAN_IT, WRITE, plan, project};
 use crate::support::*;
 
 const GIT: &str = "git -c user.name=Tester -c user.email=tester@example.com";
@@ -61,6 +61,35 @@ fn a_plan_that_has_gone_stale_fails_both_jobs() {
     assert_has(&project.read("../summary"), "`a` has changed");
     job(&project, &RUN).fails(1, "`a` has changed");
     assert!(!project.path("../runner/first").exists());
+}
+
+#[test]
+fn a_file_that_is_moved_to_an_ignored_path_is_committed() {
+    let project =
+        repository_with(&plan("<File.Move path=\"a\" to=\"build/a b\" />\n\n```sh exec\ntouch build/junk\n```\n"));
+    push(&project, &format!("echo build/ > .gitignore; {PLAN_IT} --yes --output plans/tide.md"));
+    job(&project, &RUN).ok();
+    job(&project, &["Commit the change"]).ok();
+    assert_eq!(project.shell("git pull -q ../origin main; git ls-files a build").ok(), "build/a b\n");
+}
+
+#[test]
+fn a_plan_that_is_renamed_and_edited_at_once_is_not_run_again() {
+    let project = repository_with(&plan(WRITE));
+    push(&project, &format!("{PLAN_IT} --yes --output plans/a.md"));
+    push(&project, "sed s/Tdies/Tides/ plans/a.md > plans/b.md; rm plans/a.md*; xmd review plans/b.md --yes");
+    job(&project, &RUN).fails(1, "separate");
+    assert!(!project.path("../runner/first").exists());
+}
+
+#[test]
+fn each_plan_is_checked_against_the_changes_of_those_before_it() {
+    for (second, status) in [("<File.Edit path=\"a\" old=\"1\" new=\"x\" />", 1), ("<File path=\"b\">x</File>", 0)] {
+        let project = repository_with("");
+        project.write("plans/1.md", plan(EDIT)).write("plans/2.md", second).write("plans/3.md", "Only prose.");
+        push(&project, "for plan in plans/*.md; do xmd review $plan --yes; done");
+        assert_eq!([job(&project, &SHOW).status, job(&project, &RUN).status], [Some(status); 2]);
+    }
 }
 
 #[test]
