@@ -35,6 +35,11 @@ fn saved(setup: &str, steps: &str) -> Project {
     project
 }
 
+/// A lock without the one line that is random.
+fn without_id(lock: &str) -> String {
+    lock.split_inclusive('\n').filter(|line| !line.starts_with("id ")).collect()
+}
+
 #[track_caller]
 fn stops(project: &Project, command: &str, saying: &str) {
     project.shell(command).fails(1, saying);
@@ -106,7 +111,7 @@ fn a_hidden_file_is_guarded_where_it_was_approved_and_has_no_digest_in_the_lock(
         stops(&project, &format!("{ELSEWHERE} xmd run x.md"), "`.env` is hidden");
         stops(&project, "cp .env ../env; echo mine >> .env; xmd run x.md", &format!("`.env` {CHANGED}"));
         project.shell("cp ../env .env; xmd run x.md --locked").ok();
-        project.shell("grep -v '^id ' x.md.lock").ok()
+        without_id(&project.read("x.md.lock"))
     });
     assert!(locks.iter().all(|lock| *lock == locks[0]), "{locks:?}");
 }
@@ -293,6 +298,6 @@ fn the_sample_of_format_1_is_obeyed_and_is_what_a_review_writes() {
     project.shell("cp tides.txt ..; echo mine >> tides.txt; xmd run plan.md").fails(1, CHANGED);
     project.shell("cp ../tides.txt .; xmd diff plan.md --locked && rm plan.md.lock && xmd review plan.md --yes").ok();
     let lock = fs::read_to_string(sample.join("plan.md.lock")).unwrap();
-    assert_eq!(project.read("plan.md.lock"), lock);
+    assert_eq!(without_id(&project.read("plan.md.lock")), without_id(&lock));
     assert_has(&fs::read_to_string(repository().join("docs/changes.md")).unwrap(), &lock);
 }
