@@ -1,4 +1,4 @@
-//! The trees and texts that are measured. Trees are made once and kept under `target/tmp`.
+//! The trees and texts that are measured. Trees are made once and kept in the temporary directory.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,8 +27,9 @@ Write one line for each.
 </Each></File>
 "#;
 
-pub fn directory() -> &'static Path {
-    Path::new(env!("CARGO_TARGET_TMPDIR"))
+/// Not under `target`, since git ignores that, and so a request could not read there.
+pub fn directory() -> PathBuf {
+    std::env::temp_dir().join("xmd-benches")
 }
 
 /// Exactly `length` bytes of Markdown paragraphs, the same on every run.

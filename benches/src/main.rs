@@ -47,7 +47,7 @@ struct Options {
     /// How many plans the batch runs at once
     #[arg(long, default_value_t = 100_000)]
     batch_plans: usize,
-    /// Where the sweep writes its plot [default: target/tmp/latency.svg]
+    /// Where the sweep writes its plot [default: xmd-benches/latency.svg in the temporary directory]
     #[arg(long)]
     plot: Option<PathBuf>,
     /// How long the soak lasts

@@ -2,6 +2,8 @@
 //!
 //! Every entry of a walk is tested, so this only compares short strings. Case counts for nothing.
 
+use std::sync::LazyLock;
+
 const NAMES: &[&str] = &[
     ".bash_history",
     ".boto",
@@ -73,8 +75,28 @@ const DIRECTORIES: &[&str] =
 const PATHS: &[&str] = &[".codex/auth.json", ".docker/config.json", ".gemini/oauth_creds.json", "gh/hosts.yml"];
 
 pub(super) fn is_credential_file(path: &str, name: &str) -> bool {
+    if is_ordinary(name) {
+        return false;
+    }
     let is_path = |known: &&str| without_ending(path, known).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
     is_credential_name(name) || is_copy(name) || PATHS.iter().any(is_path)
+}
+
+/// Settles most names at a glance: they start like no credential, and their extension ends none and marks no copy.
+fn is_ordinary(name: &str) -> bool {
+    static LAST_WORDS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let known = [NAMES, ENDINGS, PATHS, COPY_WORDS].concat();
+        let mut words: Vec<_> = known.into_iter().filter_map(|name| name.rsplit('.').next()).collect();
+        words.sort_unstable();
+        words.dedup();
+        words
+    });
+    let extension = &name[name.trim_end_matches(|last: char| last.is_ascii_lowercase()).len()..];
+    !name.starts_with(['.', '#'])
+        && !name.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("id_"))
+        && !extension.is_empty()
+        && name[..name.len() - extension.len()].ends_with('.')
+        && LAST_WORDS.binary_search(&extension).is_err()
 }
 
 /// Such as `#.env#`, `terraform.tfstate.1699999999.backup` or `credentials (1).json`.
@@ -150,6 +172,18 @@ mod tests {
         for name in ["main copy.rs", "#notes#", "credentials_1.rs", "client_secret.py", "key.1", "2026", "~", ".old"] {
             assert!(!is_credential_file(name, name), "{name}");
         }
+    }
+
+    #[test]
+    fn no_name_in_the_tables_passes_for_ordinary() {
+        let ended = ENDINGS.iter().map(|ending| format!("a{ending}"));
+        let begun = [BEGINNINGS, SSH_KEYS].concat().into_iter().map(|start| format!("{start}.txt"));
+        let copied = COPY_WORDS.iter().map(|word| format!("a.pem.{word}"));
+        let whole = [NAMES, PATHS].concat().into_iter().map(|path| path.rsplit('/').next().unwrap().to_owned());
+        for name in ended.chain(begun).chain(copied).chain(whole).chain([format!("{OAUTH_CLIENT}.json")]) {
+            assert!(!is_ordinary(&name) && !is_ordinary(&name.to_uppercase()), "{name}");
+        }
+        assert!(is_ordinary("main.rs"));
     }
 
     #[test]
