@@ -10,11 +10,11 @@ use xmd_runtime::eval::{self, Settings};
 use xmd_runtime::history::{Entry, Gating, Journal, Recorder, RecorderOptions, Recording, Replay};
 use xmd_runtime::protocol::{Event, Scope, Selection, World};
 
-use super::root_world::RootWorld;
+use super::root_world::{GuardedPlan, RootWorld};
 use crate::children::{ControlMessage, GateOnly, JournalHandle, Recipients};
 use crate::job::{
-    Approvals, Events, Finished, Guard, HostResources, Job, KeepApproval, Prepared, RunLog, Sandboxing, Task,
-    WantedServices, Workspace,
+    Approvals, Events, Finished, HostResources, Job, KeepApproval, Prepared, RunLog, Sandboxing, Task, WantedServices,
+    Workspace,
 };
 
 /// How the root ended, and the record that closes it once teardown has succeeded.
@@ -138,7 +138,7 @@ impl Root {
         program: &Arc<Program>,
         workspace: &Workspace,
         force: bool,
-    ) -> Result<Option<Box<(Guard, Arc<Program>)>>, Failure> {
+    ) -> Result<Option<Box<GuardedPlan>>, Failure> {
         let is_in_state = approvals.state.is_some() && (program.changes_files || self.log.is_some());
         if !is_in_state && !approvals.is_locked && approvals.own.is_none() && approvals.lock.is_none() {
             return Ok(None);

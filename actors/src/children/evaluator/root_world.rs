@@ -32,6 +32,9 @@ use crate::ports::Questions;
 /// What the preview of a draft reads in all. It is recorded twice over, as it was and as it will be.
 const MAX_COMPARED_BYTES: u64 = 16 << 20;
 
+/// An approved Plan, and what its change is checked against.
+pub(super) type GuardedPlan = (Guard, Arc<Program>);
+
 pub(super) struct RootWorld<'a> {
     pub root: &'a Root,
     pub workspace: Arc<Workspace>,
@@ -46,7 +49,7 @@ pub(super) struct RootWorld<'a> {
     /// What its session plans for.
     pub task: Option<String>,
     /// Set for the run of an approved Plan, until its first step.
-    pub guard: Cell<Option<Box<(Guard, Arc<Program>)>>>,
+    pub guard: Cell<Option<Box<GuardedPlan>>>,
 }
 
 impl LiveWorld for RootWorld<'_> {
