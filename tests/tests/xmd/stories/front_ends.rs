@@ -67,22 +67,22 @@ pub struct Batch;
 
 impl FrontEnd for Batch {
     fn open(project: &Project) -> Self {
-        project.write("../batch.jsonl", json!({"prompt": PROMPT, "output": "../plan.md"}).to_string());
+        project.write("../batch.jsonl", json!({"prompt": PROMPT, "output": "plan.md"}).to_string());
         project.write("../answers.jsonl", json!({"decision": "Approve"}).to_string());
         Self
     }
 
     fn plan(&mut self, project: &Project) -> Option<String> {
         xmd(project, &format!("plan --batch ../batch.jsonl --answers ../answers.jsonl {AGENT}"))?;
-        Some(project.read("../plan.md"))
+        Some(project.read("plan.md"))
     }
 
     fn run(&mut self, project: &Project) -> bool {
-        xmd(project, "run ../plan.md").is_some()
+        xmd(project, "run plan.md").is_some()
     }
 
     fn rehearse_and_run(&mut self, project: &Project) -> bool {
-        xmd(project, "run ../plan.md --rehearse && xmd run ../plan.md --sandbox").is_some()
+        xmd(project, "run plan.md --rehearse && xmd run plan.md --sandbox").is_some()
     }
 
     fn fix_and_run(&mut self, project: &Project) -> bool {
@@ -90,7 +90,7 @@ impl FrontEnd for Batch {
     }
 
     fn save(&mut self, project: &Project) -> bool {
-        project.shell("cp ../plan.md saved.md && cp ../plan.md.lock saved.md.lock").status == Some(0)
+        project.shell("cp plan.md saved.md && cp plan.md.lock saved.md.lock").status == Some(0)
     }
 
     fn take_back(&mut self, verb: &str, project: &Project) -> bool {
