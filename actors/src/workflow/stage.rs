@@ -24,15 +24,15 @@ pub(super) enum Stage {
     #[default]
     Empty,
     /// It has not run, or its last run or rehearsal did not fail by a fault of its own.
-    Approved(Box<Plan>),
-    RehearsalFailed(Box<Plan>, Box<Rehearsal>),
-    RunFailed(Box<Plan>, Box<FailedRun>),
+    Approved(Arc<Plan>),
+    RehearsalFailed(Arc<Plan>, Box<Rehearsal>),
+    RunFailed(Arc<Plan>, Box<FailedRun>),
 }
 
 /// The steps that may follow a stage. Planning always may, and changes the stage only once a Plan is approved.
 pub(super) struct Next<'a> {
     /// What a run or a rehearsal would execute.
-    pub execute: Option<&'a Plan>,
+    pub execute: Option<&'a Arc<Plan>>,
     pub fix: Fix<'a>,
 }
 

@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use xmd_runtime::base::Failure;
@@ -100,7 +101,7 @@ impl Task {
     /// Takes a document that was written elsewhere as the one to rehearse and run.
     pub fn open(&mut self, document: Document) {
         let plan = Plan { document, restrictions: Restrictions::default(), session: None, approval: None };
-        self.stage = Stage::Approved(Box::new(plan));
+        self.stage = Stage::Approved(Arc::new(plan));
     }
 
     /// Takes the approved Plan of a session as the one to rehearse and run, under the restrictions that it has kept.
@@ -108,7 +109,7 @@ impl Task {
         let text = session.plan.clone().ok_or(TaskError::NoPlan)?;
         let document = planned_for(&session.prompt, text);
         let read = move || {
-            Ok(Box::new(Plan {
+            Ok(Arc::new(Plan {
                 document,
                 restrictions: session.restrictions()?,
                 session: Some(session),
@@ -165,7 +166,7 @@ impl Task {
             let lock = approval.as_deref().map(Approval::lock);
             if let Ok(text) = &outcome {
                 let document = Document { text: text.clone(), lock: lock.clone(), ..document };
-                self.stage = Stage::Approved(Box::new(Plan { document, restrictions, session: None, approval }));
+                self.stage = Stage::Approved(Arc::new(Plan { document, restrictions, session: None, approval }));
             }
             let approved = relay.approved.get().cloned();
             Planned { outcome, approved, lock, is_replayed: false, rehearses, is_confined, session: None, cost }
@@ -186,7 +187,7 @@ impl Task {
         })
         .await?;
         if let Stage::Approved(plan) = &mut self.stage {
-            plan.document.name = path.display().to_string();
+            Arc::make_mut(plan).document.name = path.display().to_string();
         }
         Ok(())
     }
@@ -248,14 +249,14 @@ impl Task {
 
     /// Runs the Plan in the sandbox on a throwaway view of the project. Its real run is then confined too.
     pub async fn rehearse(&mut self) -> Result<Step<'_, Ran>, TaskError> {
-        let mut plan = self.stage.next().execute.ok_or(TaskError::NoPlan)?.clone();
+        let mut plan = Plan::clone(self.stage.next().execute.ok_or(TaskError::NoPlan)?);
         plan.restrictions = self.policy.restrictions().and(plan.restrictions);
         plan.restrictions.rehearse = true;
         if let Some(session) = plan.session.clone() {
             let restrictions = plan.restrictions.clone();
             blocking(move || Ok(session.restrict(restrictions)?)).await?;
         }
-        self.execute(plan, true).await
+        self.execute(Arc::new(plan), true).await
     }
 
     /// Runs the Plan on the project.
@@ -264,7 +265,8 @@ impl Task {
         if plan.document.fixes.is_some() {
             // A failed run that has been undone, or followed by another, can no longer be undone with its fix.
             let standing = self.stored_failure().await?.and_then(|failed| failed.standing_checkpoint());
-            plan.document.fixes = plan.document.fixes.filter(|fixed| standing == Some(*fixed));
+            let document = &mut Arc::make_mut(&mut plan).document;
+            document.fixes = document.fixes.filter(|fixed| standing == Some(*fixed));
         }
         self.execute(plan, false).await
     }
@@ -348,7 +350,7 @@ impl Task {
             if let Ok(text) = &outcome {
                 let document = Document { lock: lock.clone(), ..planned_for(&prompt, text.clone()) };
                 let plan = Plan { document, restrictions, session: session.clone(), approval };
-                self.stage = Stage::Approved(Box::new(plan));
+                self.stage = Stage::Approved(Arc::new(plan));
             }
             let approved = relay.approved.get().cloned();
             let is_replayed = outcome.is_ok() && approved.is_none() && !approves;
@@ -356,7 +358,7 @@ impl Task {
         }))
     }
 
-    async fn execute(&mut self, plan: Plan, rehearses: bool) -> Result<Step<'_, Ran>, TaskError> {
+    async fn execute(&mut self, plan: Arc<Plan>, rehearses: bool) -> Result<Step<'_, Ran>, TaskError> {
         let policy = self.begin_job(&plan.restrictions);
         // A later Plan fixes the one that the answers were given for, and need not ask them all.
         if !mem::replace(&mut self.has_executed, true) {
@@ -365,7 +367,6 @@ impl Task {
         let sandbox = policy.sandbox()?;
         let job = policy.execution(plan.document.clone(), plan.approval.clone(), rehearses)?;
         let started = self.start(job.report(self.reports || sandbox.is_some()), &policy, Vec::new());
-        let plan = Box::new(plan);
 
         Ok(Step::new(started, move |Ended { outcome, report, rehearsal, relay, .. }| {
             let ran = Ran {
