@@ -39,7 +39,7 @@ pub use adapters::settings::SettingsError;
 pub use adapters::state::revision_prompt;
 pub use async_trait::async_trait;
 pub use host::{Host, HostBuilder};
-pub use job::{Canceller, Finished, Invocation, Job, Project, Rehearsal};
+pub use job::{Canceller, CheckCommand, Finished, Invocation, Job, Project, Rehearsal};
 pub use ports::{Terminal, TokenCap};
 pub use workflow::Settings;
 pub use xmd_runtime::base::{
@@ -70,7 +70,9 @@ pub mod files {
 
 /// Where a run's questions go.
 pub mod questions {
-    pub use xmd_runtime::protocol::{Action, ActionKind, Answer, Decision, Foreseen, Question, Review};
+    pub use xmd_runtime::protocol::{
+        Action, ActionKind, Answer, CheckEnding, CheckResult, Decision, Foreseen, Question, Review,
+    };
 
     pub use crate::ports::{ApproveDrafts, Questions, Unanswered};
 }

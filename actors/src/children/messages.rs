@@ -1,5 +1,6 @@
 //! Effects as messages: one type for each group, so that an actor can be sent only what it serves.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use actix::{Message, Recipient};
@@ -8,11 +9,11 @@ use tracing::Span;
 use xmd_runtime::base::{EffectError, Failure, panicked};
 use xmd_runtime::files::Lookups;
 use xmd_runtime::protocol::{
-    Budget, Command, CommandOutput, Evaluation, Fetch, Id, InspectRequest, Observation, ReadRequest, Response, Scope,
-    Turn, Usage, WriteRequest,
+    Budget, CheckRequest, CheckResult, Command, CommandOutput, Evaluation, Fetch, Id, InspectRequest, Observation,
+    ReadRequest, Response, Scope, Turn, Usage, WriteRequest,
 };
 
-use crate::job::Workspace;
+use crate::job::{CheckCommand, Workspace};
 
 pub enum ReadMessage {
     Read(ReadRequest, Reply<Arc<Observation>>),
@@ -36,6 +37,13 @@ pub enum ProcessMessage {
     TempDir(Id, Reply<Arc<str>>),
     Release(Id, Reply<()>),
     Fetch(Fetch, Reply<Response>),
+    Check(Arc<CheckCommand>, CheckRequest, Reply<CheckRun>),
+}
+
+/// How the check command went, and the hidden files that its view lacked.
+pub struct CheckRun {
+    pub result: CheckResult,
+    pub hidden_files: Vec<PathBuf>,
 }
 
 impl ProcessMessage {
@@ -45,6 +53,7 @@ impl ProcessMessage {
             Self::NextOutput(_, reply) => reply.cancel(),
             Self::TempDir(_, reply) => reply.cancel(),
             Self::Fetch(_, reply) => reply.cancel(),
+            Self::Check(_, _, reply) => reply.cancel(),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod approval;
 pub(crate) mod approved_directory;
 mod blanking;
+mod check_command;
 mod checkpoint;
 mod events;
 mod invocation;
@@ -30,6 +31,9 @@ use crate::ports::{Agent, AgentError, Files, Permissions, Questions, Store, Term
 
 pub use self::approval::KeepApproval;
 pub(crate) use self::approval::{Approvals, Guard, InspectedFiles};
+pub(crate) use self::blanking::{Sources, blanked};
+pub use self::check_command::CheckCommand;
+pub(crate) use self::check_command::CheckOrigin;
 pub use self::checkpoint::Checkpoint;
 pub(crate) use self::events::Events;
 pub use self::invocation::{Canceller, Finished, Invocation};
@@ -246,6 +250,12 @@ impl Job {
     /// Text for the first prompt of every Plan, such as how the tests are run. It is no part of a history's identity.
     pub fn notes(mut self, notes: impl Into<String>) -> Self {
         self.settings.notes = Some(notes.into().into());
+        self
+    }
+
+    /// Tests the project before the first turn of each Plan, and then each draft's changes before its review.
+    pub fn check(mut self, command: impl Into<Option<CheckCommand>>) -> Self {
+        self.wanted.check = command.into().map(Arc::new);
         self
     }
 

@@ -6,7 +6,7 @@ use tokio::task::spawn_blocking;
 use xmd_runtime::base::{Failure, NoPlan, panicked};
 use xmd_runtime::protocol::{Event, RunReport};
 
-use super::{Approvals, Checkpoint, Events, Finished, Job, Rehearsal, RunLog, Sandboxing, Task};
+use super::{Approvals, CheckCommand, Checkpoint, Events, Finished, Job, Rehearsal, RunLog, Sandboxing, Task};
 use crate::adapters::sandbox::Sandbox;
 use crate::adapters::state::Session;
 
@@ -20,6 +20,7 @@ pub struct WantedServices {
     pub approvals: Approvals,
     pub sandbox: Option<Sandbox>,
     pub rehearses: bool,
+    pub check: Option<Arc<CheckCommand>>,
     /// Where the invocation's handle finds the report.
     pub published: Arc<OnceLock<Published>>,
 }

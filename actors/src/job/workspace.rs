@@ -72,6 +72,30 @@ impl Workspace {
         self.open_sandbox = Some(sandbox);
     }
 
+    /// Whether the files are where commands find them: on the disk, and not in a rehearsal's view.
+    pub fn is_on_disk(&self) -> bool {
+        !self.has_provider && self.location(&None) == self.directory
+    }
+
+    /// A workspace for the throwaway view of `directory` that `sandbox` holds.
+    pub fn view(&self, directory: &Directory, sandbox: Arc<OpenSandbox>) -> Self {
+        let directory = self.path(directory).to_owned();
+        let disk = self.disk.at(directory.clone());
+        let mut view = Self {
+            project: self.project.clone(),
+            directory,
+            files: self.files.clone(),
+            has_provider: false,
+            disk,
+            temporary: Mutex::default(),
+            vocabulary: OnceLock::new(),
+            log: None,
+            open_sandbox: None,
+        };
+        view.enter(sandbox);
+        view
+    }
+
     /// In a sandbox, the place of a process that works in `directory`.
     pub fn confined(&self, directory: &Directory, is_agent: bool) -> Option<Confined> {
         let sandbox = self.open_sandbox.as_ref()?;

@@ -27,7 +27,8 @@ impl Unanswered {
     }
 }
 
-/// Approves the first draft that passes its check, stops at one that keeps its problems, and answers nothing else.
+/// Approves the first draft that passes its check, stops at one that keeps its problems or fails the check command, and
+/// answers nothing else.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ApproveDrafts;
 
@@ -36,7 +37,8 @@ impl Questions for ApproveDrafts {
     async fn ask(&self, question: Question) -> Result<Answer, Unanswered> {
         let review =
             question.review.ok_or_else(|| Unanswered::new("only reviews are answered here: give it `<Answers>`"))?;
-        Ok(if review.can_approve() { Decision::Approve } else { Decision::Stop }.into())
+        let is_sound = review.can_approve() && !review.failed_check_command();
+        Ok(if is_sound { Decision::Approve } else { Decision::Stop }.into())
     }
 
     fn can_answer(&self, question: Foreseen<'_>) -> bool {

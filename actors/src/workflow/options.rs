@@ -58,6 +58,13 @@ options! {
     search: bool => AnyFile,
     /// Let the agent see these files or directories, although they are hidden by default.
     read: Vec<PathBuf> => UserFile,
+    /// The test command. It runs in a sandbox before the first turn, and then on the changes of each draft. An empty
+    /// one is none.
+    check: String => AnyFile,
+    /// The limit for each run of the check command, in seconds. By default it is ten minutes.
+    #[serde(with = "time_limit")]
+    #[schemars(with = "Option<f64>")]
+    check_timeout: Duration => UserFile,
     /// Where to look for components, instead of in `components` and `.`.
     include: Vec<PathBuf> => Nowhere,
     /// Begin no further turn of a plan that has used this many tokens, in and out.

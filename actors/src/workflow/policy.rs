@@ -17,7 +17,7 @@ use crate::adapters::agents::Script;
 use crate::adapters::sandbox::Sandbox;
 use crate::adapters::state::{Restrictions, Session, SessionPrompt, State};
 use crate::adapters::stores::FileStore;
-use crate::job::{Approvals, Checkpoint, Job, Project};
+use crate::job::{Approvals, CheckCommand, CheckOrigin, Checkpoint, Job, Project};
 use crate::ports::{Agent, AgentError, Terminal, TokenCap};
 
 /// A user's [`Options`] over the [`Settings`] of one directory. Clones are cheap, and any number of tasks can share one.
@@ -255,6 +255,7 @@ impl Policy {
         let mut job = job
             .agent(self.agents()?.default.clone())
             .sandbox(self.sandbox()?)
+            .check(self.check_command())
             .verbose(options.verbose == Some(true))
             .force(options.force == Some(true))
             .timeout(options.timeout)
@@ -271,6 +272,17 @@ impl Policy {
             job = job.retry_interrupted(options.retry_interrupted == Some(true));
         }
         Ok(job)
+    }
+
+    fn check_command(&self) -> Option<CheckCommand> {
+        let options = &self.options;
+        let text = options.check.as_deref().filter(|text| !text.trim().is_empty())?;
+        let mut command =
+            CheckCommand::new(text).timeout(options.check_timeout).overlay(options.no_overlay != Some(true));
+        if self.given.check.is_none() && self.settings.is_check_of_project {
+            command.origin = CheckOrigin::Project { may_ask: options.yes != Some(true) };
+        }
+        Some(command)
     }
 
     /// What a review must say of each command, if what commands change here could not be undone. This blocks.

@@ -21,6 +21,8 @@ pub struct Settings {
     pub options: Options,
     /// The files that were read: the user's, and then the project's from the nearest.
     pub files: Vec<PathBuf>,
+    /// Whether `check` comes from a project's file.
+    pub(super) is_check_of_project: bool,
 }
 
 impl Deref for Settings {
@@ -62,11 +64,13 @@ impl Settings {
             agent_command: user.agent_command.take(),
             model: user.model.take(),
             base_url: user.base_url.take(),
+            check: user.check.take(),
             search: user.search.filter(|searches| !searches),
             ..Options::default()
         };
+        let is_check_of_project = project.check.is_some() && own_choices.check.is_none();
         let options = own_choices.or(project).or(user);
-        Ok(Self { options, files: files.into_iter().map(|file| file.path).collect() })
+        Ok(Self { options, files: files.into_iter().map(|file| file.path).collect(), is_check_of_project })
     }
 }
 
@@ -194,7 +198,10 @@ mod tests {
 
     #[test]
     fn a_project_cannot_set_what_only_the_user_may() {
-        assert_eq!(keys(Author::Project).collect::<Vec<_>>(), ["agent", "model", "notes", "search", "sandbox"]);
+        assert_eq!(
+            keys(Author::Project).collect::<Vec<_>>(),
+            ["agent", "model", "notes", "search", "check", "sandbox"]
+        );
         for key in keys(Author::User).filter(|key| !keys(Author::Project).any(|allowed| allowed == *key)) {
             let refusal = layered("", &[&format!("{key} = true")]).unwrap_err();
             assert!(refusal.contains("not trusted"), "{refusal}");

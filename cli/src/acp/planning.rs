@@ -58,7 +58,7 @@ impl Session {
                 Ok(())
             }
             // The person has rejected the last draft, which is no failure.
-            (Err(Failure::NoPlan(NoPlan::Stopped)), _) => Ok(()),
+            (Err(Failure::NoPlan(NoPlan::Stopped | NoPlan::CheckFailed { .. })), _) => Ok(()),
             (Err(failure), _) => {
                 self.say_what_is_left(&planned).await;
                 Err(Ending::of_step(failure.clone(), cut_short))

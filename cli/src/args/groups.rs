@@ -90,6 +90,15 @@ pub struct Common {
     /// Stop the whole command after this long, such as 90s or 10m
     #[arg(long, value_name = "D", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
+    /// Your test command. It runs in a sandbox, first on the project as it is and then on the changes of each draft
+    #[arg(long, value_name = "CMD")]
+    pub check: Option<String>,
+    /// Run no check command, whatever the settings say
+    #[arg(long, overrides_with = "check")]
+    pub no_check: bool,
+    /// The limit for each run of the check command [default: 10m]
+    #[arg(long, value_name = "D", value_parser = parse_duration)]
+    pub check_timeout: Option<Duration>,
     /// Let information requests search file contents with <Grep>
     #[arg(long)]
     pub search: bool,
@@ -113,6 +122,8 @@ impl Common {
             answer: list(&self.answer).map(|answers| answers.into_iter().collect()),
             verbose: on(self.verbose),
             timeout: self.timeout,
+            check: if self.no_check { Some(String::new()) } else { self.check.clone() },
+            check_timeout: self.check_timeout,
             search: switch(self.search, self.no_search),
             read: list(&self.read),
             ..self.components.options()

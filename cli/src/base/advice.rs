@@ -23,6 +23,9 @@ pub fn flag(option: &str) -> String {
 pub fn after_failure(failure: &Failure) -> Option<&'static str> {
     match failure {
         Failure::Agent(AgentError::Unavailable(_) | AgentError::NotLoggedIn(_)) => Some(CHOOSING_AGENTS),
+        Failure::CheckCommand(_) => {
+            Some("or pass --no-check, and run the tests yourself: CMD 2>&1 | xmd plan … --attach -")
+        }
         Failure::Checkpoint(_) => Some("pass --no-checkpoint to run without one"),
         Failure::History(HistoryError::Interrupted(_)) => Some("pass --retry-interrupted to run it again"),
         Failure::History(HistoryError::LostWrites(_)) => Some("pass --force to go on"),

@@ -65,6 +65,8 @@ pub enum ErrorCode {
     Stopped,
     /// No Plan: the draft kept its problems.
     DraftProblems,
+    /// No Plan: the draft failed the check command.
+    CheckFailed,
     /// No Plan: the agent sent a ninth information request.
     TooManyRequests,
     /// No Plan: a cap on tokens was reached.
@@ -115,6 +117,8 @@ pub enum ErrorCode {
     Checkpoint,
     /// The run could not be confined, or a command changed what the sandbox protects.
     Sandbox,
+    /// The check command cannot be run.
+    CheckCommand,
     /// The secret gate found a credential.
     Secret,
     /// The job was cancelled.
@@ -150,6 +154,7 @@ impl Failure {
             Self::NoPlan(ending) => match ending {
                 NoPlan::Stopped => ErrorCode::Stopped,
                 NoPlan::Problems(_) | NoPlan::Explained(_) => ErrorCode::DraftProblems,
+                NoPlan::CheckFailed { .. } => ErrorCode::CheckFailed,
                 NoPlan::TooManyRequests => ErrorCode::TooManyRequests,
                 NoPlan::TokenCap(_) => ErrorCode::TokenCap,
             },
@@ -186,6 +191,7 @@ impl Failure {
             Self::Store(_) => ErrorCode::Store,
             Self::Checkpoint(_) => ErrorCode::Checkpoint,
             Self::Sandbox(_) => ErrorCode::Sandbox,
+            Self::CheckCommand(_) => ErrorCode::CheckCommand,
             Self::Secret { .. } => ErrorCode::Secret,
             Self::Cancelled => ErrorCode::Cancelled,
             Self::TimedOut => ErrorCode::TimedOut,

@@ -45,6 +45,9 @@ pub enum Failure {
     /// The run had to be confined and could not be, or a command changed what the sandbox protects.
     #[error("{0}")]
     Sandbox(String),
+    /// The check command cannot be run: there is no sandbox for it, or no such program.
+    #[error("{0}")]
+    CheckCommand(String),
     /// The secret gate found a credential, which was neither recorded, shown nor sent.
     #[error(
         "stopped: {place} holds what looks like a secret ({rule}). It was not recorded, shown or sent.\n{}",
@@ -121,6 +124,15 @@ pub enum NoPlan {
     /// The review said Stop to a draft that kept these problems.
     #[error("no Plan: the draft still has problems")]
     Problems(Vec<Diagnostic>),
+    /// The review said Stop to a draft that failed the check command.
+    #[error("no Plan: with the draft's changes, the check command {outcome}. Its output ends:\n\n{output}")]
+    #[non_exhaustive]
+    CheckFailed {
+        /// How it ended, in words.
+        outcome: String,
+        /// The last lines that it printed.
+        output: String,
+    },
     /// The agent sent a ninth information request.
     #[error("no Plan: the agent asked for information a ninth time. Name the files that matter in the Prompt")]
     TooManyRequests,

@@ -25,6 +25,6 @@ pub(crate) use meter::{Meter, encoded_len};
 pub use refusal::{Refusal, RefusalKind};
 pub use schema::{Schema, Violation};
 pub(crate) use text::abridged;
-pub use text::fence_around;
+pub use text::{both_ends, fence_around, fenced};
 pub use visible::visible;
 pub use workers::{SMALL_INPUT, Spawner, Workers};

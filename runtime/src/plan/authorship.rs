@@ -4,10 +4,15 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::review;
-use super::{Class, legend, prompts};
+use super::{Briefing, Class, legend, prompts};
 use crate::base::{Diagnostic, NoPlan, Refusal};
-use crate::files::AgentReads;
-use crate::protocol::{Answer, Budget, Decision, Evaluation, Phase, Preview, Question, Report, Review, Selection};
+use crate::files::{AgentReads, FileChange};
+use crate::protocol::{
+    ActionKind, Answer, Budget, CheckResult, Decision, Evaluation, Phase, Preview, Question, Report, Review, Selection,
+};
+
+/// How much of the check command's output a message quotes.
+const QUOTED_LINES: usize = 20;
 
 /// Work to do, and the phase to announce before it.
 #[derive(Debug)]
@@ -23,6 +28,8 @@ pub enum Work {
     Evaluate(Arc<str>),
     /// A draft, with the reads that it may be based on.
     Check(Arc<str>, AgentReads),
+    /// Has the check command run on the known changes of the draft with this number.
+    Test(u32, Vec<FileChange>),
     Review(Box<Question>),
     /// A last turn, whose reply is not classified.
     Explain(String),
@@ -40,6 +47,11 @@ pub enum Input {
         /// Empty unless the draft passed.
         preview: Preview,
         /// Whether the history that is being replayed goes on with the review. Releases differ in what they warn of.
+        was_reviewed: bool,
+    },
+    Tested {
+        /// `None` if there is no check command.
+        result: Option<CheckResult>,
         was_reviewed: bool,
     },
     Answered(Answer),
@@ -61,6 +73,9 @@ pub struct Authorship {
     /// With the conflicts of the preview among its diagnostics.
     report: Report,
     preview: Preview,
+    tested: Option<CheckResult>,
+    /// The last changes that went back to the agent for failing the check command, and how they failed.
+    rejected: Option<Box<(Vec<FileChange>, CheckResult)>>,
     /// The codes of the warnings that have gone to the agent. Each kind goes once for each draft.
     warned: HashSet<String>,
     /// Whether `draft` is the reviewer's own text, which the agent has not seen and is not asked to repair.
@@ -69,8 +84,8 @@ pub struct Authorship {
 }
 
 impl Authorship {
-    pub fn begin(prompt: &str, vocabulary: &str, selection: &Selection) -> (Self, Step) {
-        let next_prompt = prompts::first(prompt, vocabulary, selection);
+    pub fn begin(prompt: &str, vocabulary: &str, briefing: &Briefing, selection: &Selection) -> (Self, Step) {
+        let next_prompt = prompts::first(prompt, vocabulary, briefing, selection);
         (Self { next_prompt, ..Self::default() }, quietly(Work::Spend(Budget::Drafts)))
     }
 
@@ -79,6 +94,7 @@ impl Authorship {
             Input::Spent(Budget::Drafts, Some(count)) => {
                 (self.drafts, self.repairs) = (count, 0);
                 self.warned.clear();
+                self.rejected = None;
                 let prompt = std::mem::take(&mut self.next_prompt);
                 self.turn(prompt)
             }
@@ -100,14 +116,27 @@ impl Authorship {
             Input::Checked { mut report, preview, was_reviewed } => {
                 report.diagnostics.extend_from_slice(&preview.conflicts);
                 (self.report, self.preview) = (report, preview);
-                if self.needs_repair(was_reviewed) { quietly(Work::Spend(Budget::Repairs)) } else { self.review() }
+                self.tested = self.known_failure().cloned();
+                if self.report.passed() && self.tested.is_none() && !self.report.actions.is_empty() {
+                    return quietly(Work::Test(self.drafts, self.preview.changes.clone()));
+                }
+                self.repair_or_review(was_reviewed)
+            }
+            Input::Tested { result, was_reviewed } => {
+                self.tested = result;
+                self.repair_or_review(was_reviewed)
             }
             Input::Spent(Budget::Repairs, Some(count)) => {
                 self.repairs = count;
                 let problems: Vec<_> = self.problems().cloned().collect();
                 let warnings = problems.iter().filter(|problem| !problem.is_error());
                 self.warned.extend(warnings.map(|warning| warning.code.clone()));
-                self.turn(prompts::repair(&problems, self.requests_left()))
+                let failure = self.new_failure().cloned();
+                let prompt = prompts::repair(&problems, failure.as_ref(), self.requests_left());
+                if let Some(failure) = failure {
+                    self.rejected = Some(Box::new((self.preview.changes.clone(), failure)));
+                }
+                self.turn(prompt)
             }
             Input::Spent(Budget::Repairs, None) if self.can_revise() || self.report.passed() => self.review(),
             Input::Spent(Budget::Repairs, None) => {
@@ -120,9 +149,31 @@ impl Authorship {
         }
     }
 
+    fn repair_or_review(&mut self, was_reviewed: bool) -> Step {
+        if self.needs_repair(was_reviewed) { quietly(Work::Spend(Budget::Repairs)) } else { self.review() }
+    }
+
     fn needs_repair(&self, was_reviewed: bool) -> bool {
         let has_new_warnings = !was_reviewed && self.problems().any(|problem| !self.warned.contains(&problem.code));
-        !self.edited && (!self.report.passed() || has_new_warnings)
+        !self.edited && (!self.report.passed() || has_new_warnings || self.new_failure().is_some())
+    }
+
+    /// How the draft's changes failed the check command, if the agent has been told so and has sent them again.
+    fn known_failure(&self) -> Option<&CheckResult> {
+        let (changes, failure) = self.rejected.as_deref()?;
+        (self.report.passed() && !self.edited && *changes == self.preview.changes).then_some(failure)
+    }
+
+    /// A failure of the check command that the agent has yet to hear of.
+    fn new_failure(&self) -> Option<&CheckResult> {
+        self.tested.as_ref().filter(|result| !result.passed() && self.known_failure().is_none())
+    }
+
+    /// The draft's steps that the check command's view does not include.
+    fn untested_steps(&self) -> usize {
+        let kinds = self.report.actions.iter().map(|action| action.kind);
+        let others = kinds.filter(|kind| matches!(kind, ActionKind::Command | ActionKind::Fetch | ActionKind::Prompt));
+        others.count() + self.preview.unknown.len()
     }
 
     /// The diagnostics that the agent can do something about.
@@ -143,6 +194,10 @@ impl Authorship {
     }
 
     fn review(&mut self) -> Step {
+        let mut check = self.tested.clone();
+        if let Some(check) = &mut check {
+            check.steps_left_out += self.untested_steps();
+        }
         let review = Review {
             draft: self.draft.to_string(),
             number: self.drafts,
@@ -151,6 +206,7 @@ impl Authorship {
             actions: self.report.actions.clone(),
             preview: std::mem::take(&mut self.preview),
             can_revise: self.can_revise(),
+            check,
         };
         announce(Phase::Reviewing(self.drafts), Work::Review(Box::new(review::question(review))))
     }
@@ -164,7 +220,13 @@ impl Authorship {
                 self.next_prompt = prompts::revision(&feedback, edit, &self.report.diagnostics, self.requests_left());
                 quietly(Work::Spend(Budget::Drafts))
             }
-            Decision::Stop if self.report.passed() => no_plan(NoPlan::Stopped),
+            Decision::Stop if self.report.passed() => no_plan(match self.tested.take() {
+                Some(result) if !result.passed() => NoPlan::CheckFailed {
+                    outcome: result.to_string(),
+                    output: result.end_of_output(QUOTED_LINES).to_owned(),
+                },
+                _ => NoPlan::Stopped,
+            }),
             Decision::Approve | Decision::Stop => {
                 no_plan(NoPlan::Problems(std::mem::take(&mut self.report.diagnostics)))
             }

@@ -1,6 +1,7 @@
 //! The rules of authorship, with no effects: classifying replies, the budgets, the next step and its prompt.
 
 mod authorship;
+mod briefing;
 mod classifier;
 mod legend;
 mod prompts;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use crate::protocol::Limits;
 
 pub(crate) use authorship::{Authorship, Input, Step, Work};
+pub(crate) use briefing::Briefing;
 pub use classifier::{Class, classify};
 pub use review::question as review_question;
 pub use slips::slips;

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::legend;
-use crate::base::{Diagnostic, Refusal, RefusalKind};
-use crate::protocol::{Capability, Evaluation, Selection};
+use super::{Briefing, legend};
+use crate::base::{Diagnostic, Refusal, RefusalKind, fenced};
+use crate::protocol::{Capability, CheckResult, Evaluation, Selection};
 
 /// Marks a line of the first prompt that is kept only if requests cannot search.
 const NO_GREP: &str = "[no Grep]";
 
-pub(super) fn first(prompt: &str, vocabulary: &str, selection: &Selection) -> String {
+pub(super) fn first(prompt: &str, vocabulary: &str, briefing: &Briefing, selection: &Selection) -> String {
     // A line that starts with a component's name in brackets is kept only if requests may use that component.
     let conditions = [
         ("[File]", Capability::ReadFile),
@@ -26,7 +26,8 @@ pub(super) fn first(prompt: &str, vocabulary: &str, selection: &Selection) -> St
     };
     let template =
         include_str!("prompts/first.md").split_inclusive('\n').filter_map(applies).collect::<Vec<_>>().concat();
-    fill(&template, &[vocabulary, prompt])
+    let check = briefing.check.as_ref().map(|check| about_check(include_str!("prompts/check_command.md"), check));
+    fill(&template, &[vocabulary, &check.unwrap_or_default(), prompt])
 }
 
 pub(super) fn information(request: &str, outcome: &Result<Arc<Evaluation>, Refusal>, left: u32) -> String {
@@ -44,7 +45,14 @@ pub(super) fn information(request: &str, outcome: &Result<Arc<Evaluation>, Refus
     fill(include_str!("prompts/information.md"), &[reminder, &encoded, &legend, &requests(left)])
 }
 
-pub(super) fn repair(diagnostics: &[Diagnostic], left: u32) -> String {
+/// `failure` is that of the check command, which runs only on a draft with no error.
+pub(super) fn repair(diagnostics: &[Diagnostic], failure: Option<&CheckResult>, left: u32) -> String {
+    if let Some(failure) = failure {
+        let warnings = format!("The draft also has these warnings:\n\n{}\n\n", json!(diagnostics));
+        let result = about_check(include_str!("prompts/check_result.md"), failure);
+        let warnings = if diagnostics.is_empty() { "" } else { &warnings };
+        return result + &fill(include_str!("prompts/check_failed.md"), &[warnings, &requests(left)]);
+    }
     let has_errors = diagnostics.iter().any(Diagnostic::is_error);
     fill(
         if has_errors { include_str!("prompts/repair.md") } else { include_str!("prompts/warnings.md") },
@@ -60,6 +68,10 @@ pub(super) fn revision(feedback: &str, edit: Option<&str>, diagnostics: &[Diagno
 
 pub(super) fn explain(diagnostics: &[Diagnostic]) -> String {
     fill(include_str!("prompts/explain.md"), &[&json!(diagnostics).to_string()])
+}
+
+fn about_check(template: &str, result: &CheckResult) -> String {
+    fill(template, &[&json!(result.command).to_string(), &result.to_string(), &fenced(&result.output)])
 }
 
 fn requests(left: u32) -> String {

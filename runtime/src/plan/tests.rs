@@ -12,7 +12,7 @@ fn reading(profile: Profile) -> Selection {
 }
 
 fn first_prompt(selection: &Selection) -> String {
-    prompts::first("Tidy «up»", &Vocabulary::default().describe(None, None).unwrap(), selection)
+    prompts::first("Tidy «up»", &Vocabulary::default().describe(None, None).unwrap(), &Briefing::default(), selection)
 }
 
 /// The text of each `xmd` fence that is a whole document.

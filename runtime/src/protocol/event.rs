@@ -57,6 +57,10 @@ pub enum Phase {
     Reviewing(u32),
     /// The agent is saying why no draft passed.
     Explaining,
+    /// The check command is running on the project as it is.
+    TestingProject,
+    /// The check command is running on the changes of this draft.
+    TestingDraft(u32),
 }
 
 impl fmt::Display for Phase {
@@ -67,6 +71,8 @@ impl fmt::Display for Phase {
             Self::Checking(count) => ("Checking draft", count, Budget::Drafts),
             Self::Repairing(count) => ("Repair", count, Budget::Repairs),
             Self::Reviewing(count) => ("Reviewing draft", count, Budget::Drafts),
+            Self::TestingDraft(count) => ("Running the check command on draft", count, Budget::Drafts),
+            Self::TestingProject => return formatter.write_str("Running the check command on the project as it is"),
             Self::Explaining => return formatter.write_str("Asking why no draft passed its check"),
         };
         write!(formatter, "{name} {count} of {}", budget.limit())

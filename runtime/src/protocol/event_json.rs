@@ -52,6 +52,8 @@ enum PhaseName {
     Repairing,
     Reviewing,
     Explaining,
+    TestingProject,
+    TestingDraft,
 }
 
 impl<'a> From<&'a Event> for EventJson<'a> {
@@ -89,6 +91,8 @@ fn named(phase: Phase) -> (PhaseName, u32) {
         Phase::Repairing(count) => (PhaseName::Repairing, count),
         Phase::Reviewing(count) => (PhaseName::Reviewing, count),
         Phase::Explaining => (PhaseName::Explaining, 1),
+        Phase::TestingProject => (PhaseName::TestingProject, 1),
+        Phase::TestingDraft(count) => (PhaseName::TestingDraft, count),
     }
 }
 

@@ -1,6 +1,7 @@
 //! What passes between evaluation and the world: effects, events, questions, profiles and budgets.
 
 mod budget;
+mod check_command;
 mod effect;
 mod evaluation;
 mod event;
@@ -15,6 +16,7 @@ mod run_report;
 mod world;
 
 pub use budget::{Budget, Ledger};
+pub use check_command::{CheckEnding, CheckRequest, CheckResult};
 pub use effect::{
     ChangeRequest, Command, CommandMode, CommandOutput, Directory, Fetch, Id, InspectRequest, Read, ReadRequest,
     Response, Scope, Speaker, SyntaxRequest, Turn, Variation, Write, WriteRequest,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Preview, review_schema};
+use super::{CheckResult, Preview, review_schema};
 use crate::base::{Diagnostic, Schema};
 
 /// A question. Its text comes from documents and models, so pass it through `visible` before showing it.
@@ -63,12 +63,20 @@ pub struct Review {
     pub preview: Preview,
     /// False for the last draft that the budget allows.
     pub can_revise: bool,
+    /// How the check command went on the draft's known changes, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<CheckResult>,
 }
 
 impl Review {
     /// Whether the draft passed its check.
     pub fn can_approve(&self) -> bool {
         !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// Whether the check command ran on it and did not pass. Only a person may approve it then.
+    pub fn failed_check_command(&self) -> bool {
+        self.check.as_ref().is_some_and(|check| !check.passed())
     }
 }
 

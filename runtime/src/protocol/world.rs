@@ -7,9 +7,9 @@ use async_trait::async_trait;
 use serde_json::Value as Json;
 
 use super::{
-    Answer, Budget, ChangeRequest, Command, CommandOutput, Directory, Evaluation, Event, Fetch, Id, InspectRequest,
-    Observation, Preview, Question, ReadRequest, Report, Response, Scope, Selection, SyntaxRequest, Turn, Usage,
-    Variation, WriteRequest,
+    Answer, Budget, ChangeRequest, CheckRequest, CheckResult, Command, CommandOutput, Directory, Evaluation, Event,
+    Fetch, Id, InspectRequest, Observation, Preview, Question, ReadRequest, Report, Response, Scope, Selection,
+    SyntaxRequest, Turn, Usage, Variation, WriteRequest,
 };
 use crate::base::{EffectError, Failure};
 use crate::files::{AgentReads, Lookups};
@@ -24,9 +24,13 @@ pub trait World:
 }
 
 /// What the actors serve.
+#[async_trait(?Send)]
 pub trait LiveWorld: ReadEffects + WriteEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects {
     /// What the last turn of an agent cost, if it said.
     fn last_usage(&self) -> Option<Usage>;
+
+    /// Whether there is a check command that may run. Finding out may take a question to the person.
+    async fn has_check_command(&self) -> Result<bool, Failure>;
 }
 
 /// All that a read-only request can reach.
@@ -93,6 +97,9 @@ pub trait ControlEffects {
 
     /// Compares a draft that passed its check with the files, reading only what a request could.
     async fn preview(&self, draft: Arc<str>, reads: AgentReads, directory: &Directory) -> EffectResult<Preview>;
+
+    /// Runs the person's check command on a throwaway view, if there is such a command.
+    async fn run_check_command(&self, request: CheckRequest) -> EffectResult<Option<CheckResult>>;
 
     /// Fails if the document was approved, and would now make another change. `own_changes` are the files that a
     /// continued history has changed itself.

@@ -84,6 +84,11 @@ impl Disk {
         Self { workspace: Arc::new(Workspace::new(canonical_directory, privacy)), lanes }
     }
 
+    /// Another directory, under the same rules for hidden files.
+    pub(crate) fn at(&self, canonical_directory: PathBuf) -> Self {
+        Self::new(canonical_directory, self.workspace.privacy.clone(), self.lanes.clone())
+    }
+
     pub(crate) fn in_sandbox(&self, sandboxed: Sandboxed) -> Self {
         let outside = Workspace::new(self.workspace.directory.clone(), self.workspace.privacy.clone());
         let workspace = Workspace { sandboxed: Some(sandboxed), ..outside };

@@ -13,6 +13,7 @@ use super::hidden_search;
 use super::resolve::resolve;
 use super::visibility::{HiddenBy, Privacy, real_path};
 use super::{Workspace, handles};
+use crate::adapters::git;
 
 /// The files in and around a project that an agent may not see.
 pub(crate) struct PrivateFiles {
@@ -95,6 +96,14 @@ impl PrivateFiles {
     pub fn under(&self, directory: &Path) -> Vec<PrivateFile> {
         let found = hidden_search::search(directory, &self.privacy, usize::MAX).files.into_iter();
         found.map(|(path, rule)| PrivateFile { path, is_only_ignored: rule == HiddenBy::GitIgnore }).collect()
+    }
+
+    /// The project's files that are hidden by name or by `.xmdignore`, and that git has no copy of.
+    pub fn untracked_secrets(&self) -> Vec<PathBuf> {
+        let tracked = git::TrackedFiles::around(&self.directory);
+        let secrets = self.under(&self.directory).into_iter().filter(|file| !file.is_only_ignored);
+        let untracked = secrets.filter(|file| !tracked.as_ref().is_some_and(|tracked| tracked.has(&file.path)));
+        untracked.filter_map(|file| Some(file.path.strip_prefix(&self.directory).ok()?.to_owned())).collect()
     }
 
     fn refusal(&self, path: &Path) -> Option<DiskError> {

@@ -12,6 +12,7 @@ mod ignored;
 mod index;
 pub mod patterns;
 mod repository;
+mod tracked;
 mod walk;
 
 pub use self::controls::Controls;
@@ -19,4 +20,5 @@ pub use self::file::{is_exhaustion, read_file, read_open};
 pub use self::head::{Head, RefStamps};
 pub use self::ignored::IgnoreRules;
 pub use self::repository::{Repository, is_top, top};
+pub use self::tracked::TrackedFiles;
 pub use self::walk::{IgnoredPaths, walk_unignored};

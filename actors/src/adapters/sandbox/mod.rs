@@ -166,6 +166,14 @@ impl OpenSandbox {
         .await
     }
 
+    /// Ends every process inside a rehearsal's view, and removes the view without looking at what has changed in it.
+    pub async fn discard(self: &Arc<Self>) -> Result<(), Failure> {
+        let ended = self.confinement.end().await;
+        let this = self.clone();
+        let cleaned = blocking(move || Ok(ended.and(this.scratch.remove()))).await?;
+        cleaned.map_err(|error| failed_teardown(format!("the sandbox could not be removed: {error}"), None))
+    }
+
     pub fn is_overlay(&self) -> bool {
         matches!(self.confinement.policy.view, View::Overlay { .. })
     }

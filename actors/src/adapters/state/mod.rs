@@ -1,5 +1,6 @@
 //! The state directory: the log of runs with their checkpoints, failed runs and planning sessions. `docs/state.md` specifies its format.
 
+mod accepted_check;
 mod approval;
 mod checkpoint;
 mod durable;

@@ -15,10 +15,10 @@ use xmd_runtime::eval::LazyVocabulary;
 use xmd_runtime::files::{AgentReads, FileEntry, Lookup, Lookups, Presence};
 use xmd_runtime::plan::{REQUEST_DEADLINE, slips};
 use xmd_runtime::protocol::{
-    AgentEffects, Answer, AskEffects, Budget, Command, CommandMode, CommandOutput, ControlEffects, Decision, Directory,
-    EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, LiveWorld, Observation, Preview, ProcessEffects,
-    Profile, Question, Read, ReadEffects, ReadRequest, Report, Response, Review, Scope, Speaker, StepKind,
-    SyntaxRequest, Turn, Usage, WriteEffects, WriteRequest,
+    AgentEffects, Answer, AskEffects, Budget, CheckRequest, CheckResult, Command, CommandMode, CommandOutput,
+    ControlEffects, Decision, Directory, EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, LiveWorld,
+    Observation, Preview, ProcessEffects, Profile, Question, Read, ReadEffects, ReadRequest, Report, Response, Review,
+    Scope, Speaker, StepKind, SyntaxRequest, Turn, Usage, WriteEffects, WriteRequest,
 };
 use xmd_runtime::syntax::{Document, Source};
 
@@ -26,7 +26,7 @@ use super::Root;
 use super::approval::{Approver, Checked, Compared};
 use super::request::document;
 use crate::children::{ControlMessage, ProcessMessage, ReadMessage, TurnMessage, WriteMessage, ask};
-use crate::job::{Approvals, Guard, Workspace};
+use crate::job::{Approvals, CheckCommand, Guard, Workspace};
 use crate::ports::Questions;
 
 /// What the preview of a draft reads in all. It is recorded twice over, as it was and as it will be.
@@ -50,11 +50,17 @@ pub(super) struct RootWorld<'a> {
     pub task: Option<String>,
     /// Set for the run of an approved Plan, until its first step.
     pub guard: Cell<Option<Box<GuardedPlan>>>,
+    pub check: RefCell<Option<Arc<CheckCommand>>>,
 }
 
+#[async_trait(?Send)]
 impl LiveWorld for RootWorld<'_> {
     fn last_usage(&self) -> Option<Usage> {
         self.last_usage.get()
+    }
+
+    async fn has_check_command(&self) -> Result<bool, Failure> {
+        self.settle_check_command().await
     }
 }
 
@@ -300,6 +306,10 @@ impl ControlEffects for RootWorld<'_> {
         let (preview, checked) = self.root.workers.run(compare).await?;
         self.last_checked.set(Some(checked));
         Ok(preview)
+    }
+
+    async fn run_check_command(&self, request: CheckRequest) -> EffectResult<Option<CheckResult>> {
+        self.test(request).await
     }
 
     async fn require_approved_change(&self, own_changes: HashSet<String>) -> Result<(), Failure> {

@@ -1,5 +1,6 @@
 //! The Executor: writes, commands, temporary directories and HTTP. It owns all that they leave running or on disk.
 
+mod check;
 mod command;
 mod fetch;
 mod pipe;
@@ -65,6 +66,9 @@ impl Handler<ProcessMessage> for Executor {
             }
             ProcessMessage::TempDir(id, reply) => work.answer(reply, async move { state.temp_dir(id).await }),
             ProcessMessage::Release(id, reply) => work.answer(reply, async move { state.release(id).await }),
+            ProcessMessage::Check(command, request, reply) => {
+                work.answer(reply, async move { Box::pin(state.run_check(&command, request)).await })
+            }
             ProcessMessage::Fetch(request, reply) => work.answer(reply, async move { state.fetch(request).await }),
         }
     }

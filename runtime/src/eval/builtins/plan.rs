@@ -5,9 +5,11 @@ use std::sync::Arc;
 use super::{Ran, elicit};
 use crate::base::{EffectError, Failure};
 use crate::eval::{Call, RenderContext, Stop};
-use crate::files::AgentReads;
-use crate::plan::{Authorship, Input, REQUEST_LIMITS, Step, Work, classify, require_prompt};
-use crate::protocol::{Detail, Event, Id, Preview, Scope, Selection, Speaker, SyntaxRequest, Turn, World};
+use crate::files::{AgentReads, FileChange};
+use crate::plan::{Authorship, Briefing, Input, REQUEST_LIMITS, Step, Work, classify, require_prompt};
+use crate::protocol::{
+    CheckRequest, CheckResult, Detail, Event, Id, Preview, Scope, Selection, Speaker, SyntaxRequest, Turn, World,
+};
 use crate::secrets;
 
 /// The Prompt's own reads are authorship too: once they are part of its text, the gate cannot tell where they came from.
@@ -47,7 +49,9 @@ impl Planner<'_> {
         world.note_plan(prompt.clone(), &self.selection).await?;
         let (mut authorship, mut step) = {
             let vocabulary = world.syntax(SyntaxRequest { names: None, selection: None, is_for_agent: true }).await?;
-            Authorship::begin(&self.with_notes(&prompt)?, vocabulary.text().unwrap_or_default(), &self.selection)
+            let prompt = self.with_notes(&prompt)?;
+            let briefing = Briefing { check: self.run_check_command(None, Vec::new()).await? };
+            Authorship::begin(&prompt, vocabulary.text().unwrap_or_default(), &briefing, &self.selection)
         };
         let approved = loop {
             let Step { phase, work } = step;
@@ -60,6 +64,10 @@ impl Planner<'_> {
                 Work::Explain(prompt) => Input::Explained(self.reply_to(prompt).await?),
                 Work::Evaluate(request) => self.inform(request).await?,
                 Work::Check(draft, reads) => self.check(draft, reads).await?,
+                Work::Test(draft, changes) => {
+                    let result = self.run_check_command(Some(draft), changes).await?;
+                    Input::Tested { result, was_reviewed: world.is_answer_next() }
+                }
                 Work::Review(question) => Input::Answered(Box::pin(elicit::ask(self.context, *question)).await?),
                 Work::End(ending) => break ending.map_err(Failure::NoPlan)?,
             };
@@ -115,6 +123,15 @@ impl Planner<'_> {
         };
         self.disclose(|| Detail::Diagnostics([&report.diagnostics[..], &preview.conflicts].concat())).await;
         Ok(Input::Checked { report, preview, was_reviewed: self.world.is_answer_next() })
+    }
+
+    async fn run_check_command(
+        &self,
+        draft: Option<u32>,
+        changes: Vec<FileChange>,
+    ) -> Result<Option<CheckResult>, EffectError> {
+        let directory = self.context.directory.clone();
+        self.world.run_check_command(CheckRequest { plan: self.plan, draft, changes, directory }).await
     }
 
     /// An effect returns only once its record is committed, so whatever came from one may be shown.

@@ -186,6 +186,21 @@ impl Request for Preview {
     const PLACES: Places = Places { request: "a draft", result: "a file as the draft would leave it" };
 }
 
+/// The command is in the result, so that a history can go on with another one, or with none.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CheckCommand {}
+
+impl Inspect for Option<protocol::CheckResult> {
+    fn weight(&self) -> usize {
+        self.as_ref().map_or(0, |result| result.output.len())
+    }
+}
+
+impl Request for CheckCommand {
+    type Result = Option<protocol::CheckResult>;
+    const PLACES: Places = Places { request: "the check command", result: "the output of the check command" };
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Answer {

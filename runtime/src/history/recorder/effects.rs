@@ -13,10 +13,10 @@ use crate::files::{AgentReads, Lookups};
 use crate::history::format;
 use crate::history::replay::Held;
 use crate::protocol::{
-    AgentEffects, Answer, AskEffects, Bookkeeping, Budget, Command, CommandMode, CommandOutput, ControlEffects,
-    Directory, EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, Observation, Preview, ProcessEffects,
-    Question, Read, ReadEffects, ReadRequest, Report, Response, Scope, Selection, Speaker, SyntaxRequest, Turn, Usage,
-    Variation, World,
+    AgentEffects, Answer, AskEffects, Bookkeeping, Budget, CheckRequest, CheckResult, Command, CommandMode,
+    CommandOutput, ControlEffects, Directory, EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, Observation,
+    Preview, ProcessEffects, Question, Read, ReadEffects, ReadRequest, Report, Response, Scope, Selection, Speaker,
+    SyntaxRequest, Turn, Usage, Variation, World,
 };
 
 impl World for Recorder<'_> {}
@@ -214,6 +214,16 @@ impl ControlEffects for Recorder<'_> {
             None if self.is_replaying() => Ok(Preview::default()),
             None => self.perform(format::Preview {}, self.live.preview(draft, reads, directory)).await,
         }
+    }
+
+    async fn run_check_command(&self, request: CheckRequest) -> EffectResult<Option<CheckResult>> {
+        if let Some(replayed) = self.replayed_if_next(&format::CheckCommand {}).await? {
+            return Ok(replayed?);
+        }
+        if self.is_replaying() || !self.live.has_check_command().await? {
+            return Ok(None);
+        }
+        Box::pin(self.perform(format::CheckCommand {}, self.live.run_check_command(request))).await
     }
 
     async fn require_approved_change(&self, own_changes: HashSet<String>) -> Result<(), Failure> {
