@@ -1,7 +1,7 @@
 //! All that xmd knows of git: what a repository is, where its top is, and what its config and ignore rules say.
 //!
-//! It blocks. It reads git's files itself, since a repository's settings can make git start other programs. Only
-//! `head.rs` runs git or writes anything, for a run that moved `HEAD` or replaced the index.
+//! Config and ignore rules are read from git's files, which blocks. For the rest, `program.rs` runs git. Only `head.rs`
+//! writes anything, for a run that moved `HEAD` or replaced the index.
 
 mod command;
 mod config;
@@ -11,7 +11,9 @@ mod head;
 mod ignored;
 mod index;
 pub mod patterns;
+mod program;
 mod repository;
+mod summary;
 mod tracked;
 mod walk;
 
@@ -19,6 +21,11 @@ pub use self::controls::Controls;
 pub use self::file::{is_exhaustion, read_file, read_open};
 pub use self::head::{Head, RefStamps};
 pub use self::ignored::IgnoreRules;
+pub use self::program::GitError;
 pub use self::repository::{Repository, is_top, top};
+pub use self::summary::{Change, CommitLine, Summary};
 pub use self::tracked::TrackedFiles;
 pub use self::walk::{IgnoredPaths, walk_unignored};
+
+#[cfg(test)]
+mod tests;
