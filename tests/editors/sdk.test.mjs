@@ -38,7 +38,7 @@ test("the schema refuses a payload that does not fit its method", () => {
 inEditor("a Plan is written, reviewed, run and undone", async (editor, project) => {
   const plan = edit("six", "seven", fence("sh exec", "cat tides.txt | tee copy.txt"));
   project.script(READ, plan);
-  const turn = await editor.prompt("Move the tide", { choices: ["run"] });
+  const turn = await editor.prompt("Move the tide", { choices: ["allow"] });
   assert.equal(turn.stopReason, "end_turn");
   assert.deepEqual([project.read("tides.txt"), project.read("copy.txt")], ["low at seven\n", "low at seven\n"]);
 
@@ -49,7 +49,7 @@ inEditor("a Plan is written, reviewed, run and undone", async (editor, project) 
   assert.ok(turn.text.includes(plan));
 
   const [{ toolCall, options }] = turn.asked;
-  assert.deepEqual(options.map((option) => option.name), ["Approve and run", "Save only", "Reject"]);
+  assert.deepEqual(options.map((option) => option.name), ["Approve and run", "Reject", "Save only"]);
   const diff = { type: "diff", path: project.path("tides.txt"), oldText: "low at six\n", newText: "low at seven\n" };
   assert.deepEqual([toolCall.kind, toolCall.content[0].content.text, toolCall.content[1]], ["execute", "`tides.txt`", diff]);
   assert.match(textOf(toolCall), /cat tides.txt \| tee copy.txt/);
@@ -76,7 +76,7 @@ inEditor("the review has every kind of change, and what is not known", async (ed
 <File.Delete path="data.bin" />\n
 <File.Create path="go.sh" executable>\n${fence("sh", "true")}</File.Create>\n
 <If condition={Date.now() < 0}>\n<File.Delete path="tides.txt" />\n</If>\n`);
-  const turn = await editor.prompt("Tidy", { choices: ["run"] });
+  const turn = await editor.prompt("Tidy", { choices: ["allow"] });
   const [{ toolCall }] = turn.asked;
   const diffs = toolCall.content.filter((part) => part.type === "diff").map((it) => [it.path, it.oldText ?? null, it.newText]);
   const expected = [["new.txt", "old\n", "old\n"], ["go.sh", null, "true\n"], ["tides.txt", "low at six\n", ""]];
@@ -113,7 +113,7 @@ inEditor("a command after a rejection leaves the draft", async (editor, project)
   project.script(edit("six", "seven"));
   await editor.prompt("Move the tide", { choices: ["reject"] });
   project.script(edit("six", "nine"));
-  assert.match((await editor.prompt("/plan Something else", { choices: ["run"] })).text, /^\s*\*\*Draft 1/);
+  assert.match((await editor.prompt("/plan Something else", { choices: ["allow"] })).text, /^\s*\*\*Draft 1/);
   assert.equal(project.read("tides.txt"), "low at nine\n");
 });
 
@@ -131,7 +131,7 @@ inEditor("a draft that keeps its errors is not offered for approval", async (edi
   const broken = await editor.prompt("Move the tide");
   assert.deepEqual([broken.stopReason, broken.asked], ["end_turn", []]);
   assert.match(broken.text, /cannot be approved/);
-  await editor.prompt("Use File.Edit", { choices: ["run"] });
+  await editor.prompt("Use File.Edit", { choices: ["allow"] });
   assert.equal(project.read("tides.txt"), "low at seven\n");
 });
 
@@ -149,12 +149,12 @@ inEditor("neither an undo nor a saved Plan destroys later work unless it is forc
 
 inEditor("a failed run is an error with its place, and /fix plans from it", async (editor, project) => {
   project.script(edit("six", "seven", fence("sh exec", "echo wrong $((6 * 7)) >&2; exit 3")));
-  const failed = await editor.prompt("Move the tide", { choices: ["run"] });
+  const failed = await editor.prompt("Move the tide", { choices: ["allow"] });
   assert.deepEqual([failed.error.data.code, failed.error.data.line], ["document", 5]);
   assert.equal(failed.calls.at(-1).status, "failed");
   assert.match(textOf(failed.calls.at(-1)), /wrong 42[^]*Exit status 3/);
   project.script(edit("seven", "eight"));
-  await editor.prompt("/fix mind the hour", { choices: ["run"] });
+  await editor.prompt("/fix mind the hour", { choices: ["allow"] });
   assert.equal(project.read("tides.txt"), "low at eight\n");
   const kept = execFileSync(XMD, ["sessions", "--json"], { cwd: project.directory, env: project.environment });
   assert.match(JSON.parse(kept)[0].prompt, /Move the tide[^]*wrong 42[^]*mind the hour/);
@@ -167,7 +167,7 @@ inEditor("a cancel is answered once the run's command has ended", async (editor,
     const found = textOf({ content: [update.content].flat().filter(Boolean) }).match(/process (\d+)/);
     if (found && !pid) [pid] = [Number(found[1]), editor.cancel()];
   };
-  const turn = await editor.prompt("Wait", { choices: ["run"], onUpdate });
+  const turn = await editor.prompt("Wait", { choices: ["allow"], onUpdate });
   assert.equal(turn.stopReason, "cancelled");
   assert.throws(() => process.kill(pid, 0), { code: "ESRCH" });
   await editor.prompt("/undo", { choices: ["allow"] });
@@ -182,7 +182,7 @@ inEditor("planning that is cancelled in a turn or at its review can be continued
   assert.equal((await editor.prompt("/continue", { choices: ["cancel"] })).stopReason, "cancelled");
   assert.equal(project.read("tides.txt"), "low at six\n");
   project.script();
-  await editor.prompt("/continue", { choices: ["run"] });
+  await editor.prompt("/continue", { choices: ["allow"] });
   assert.equal(project.read("tides.txt"), "low at seven\n");
 });
 
@@ -195,7 +195,7 @@ inProject("a session is loaded by a later xmd, with its attachments, its Plans a
   ];
   const sessionId = await Editor.with(project, async (editor) => {
     project.script(edit("six", "seven"));
-    await editor.prompt(attached, { choices: ["run"] });
+    await editor.prompt(attached, { choices: ["allow"] });
     project.script(edit("seven", "eight"));
     await editor.prompt("And again", { choices: ["reject"] });
     return editor.sessionId;
@@ -209,7 +209,7 @@ inProject("a session is loaded by a later xmd, with its attachments, its Plans a
     assert.equal(second, "And again");
     assert.match(loaded.text, /Approved Plan[^]*new="seven"[^]*Draft 1[^]*new="eight"/);
     project.script(edit("seven", "nine"));
-    assert.match((await editor.prompt("Later than that", { choices: ["run"] })).text, /Draft 2/);
+    assert.match((await editor.prompt("Later than that", { choices: ["allow"] })).text, /Draft 2/);
     assert.equal(project.read("tides.txt"), "low at nine\n");
     await editor.connection.request("session/close", { sessionId });
     assert.equal((await editor.prompt("/run")).error.code, -32002);
@@ -226,7 +226,7 @@ inEditor(
   async (editor, project) => {
     project.script(QUESTION);
     const forms = [{ kind: "high", hour: 24 }, { kind: "high", hour: 9 }];
-    const [, first, second] = (await editor.prompt("Ask me", { choices: ["run"], forms })).asked;
+    const [, first, second] = (await editor.prompt("Ask me", { choices: ["allow"], forms })).asked;
     assert.deepEqual([first.message, first.requestedSchema.required], ["Which tide?", ["kind", "hour"]]);
     assert.match(second.message, /does not fit/);
     assert.equal(project.read("answer.txt"), "high at 9");
@@ -237,7 +237,7 @@ inEditor(
 
 inEditor("without forms, an <Elicit> is answered by the next prompts", async (editor, project) => {
   project.script(QUESTION);
-  assert.match((await editor.prompt("Ask me", { choices: ["run"] })).text, /Write one of these/);
+  assert.match((await editor.prompt("Ask me", { choices: ["allow"] })).text, /Write one of these/);
   await editor.prompt("high");
   assert.match((await editor.prompt("noon")).text, /Type a number/);
   assert.equal(project.read("answer.txt"), undefined);
@@ -249,7 +249,7 @@ inEditor(
   "an editor that shows terminals gets a command's output in one",
   async (editor, project) => {
     project.script(edit("six", "seven", fence("sh exec", "cat tides.txt; exit 4")));
-    const turn = await editor.prompt("Move the tide", { choices: ["run"] });
+    const turn = await editor.prompt("Move the tide", { choices: ["allow"] });
     const [{ terminalId: terminal_id }] = turn.calls.at(-1).content;
     assert.deepEqual(turn.updates.flatMap((update) => update._meta ?? []), [
       { terminal_info: { terminal_id } },
@@ -262,23 +262,23 @@ inEditor(
 
 inEditor("a command with a great deal of output shows its end", async (editor, project) => {
   project.script(edit("six", "seven", fence("sh exec", "seq 500000")));
-  const shown = textOf((await editor.prompt("Count", { choices: ["run"] })).calls.at(-1));
+  const shown = textOf((await editor.prompt("Count", { choices: ["allow"] })).calls.at(-1));
   assert.match(shown, /^The first \d+ bytes are left out[^]*\n500000\n/);
   assert.ok(shown.length < 66_000);
 });
 
 inEditor("a <Plan> inside a Plan has a review of its own, and is not run", async (editor, project) => {
   project.script('# Outer\n\n<Plan as="inner">Write another</Plan>\n\n<File path="inner.md">{inner}</File>\n');
-  const [, inner] = (await editor.prompt("Plan to plan", { choices: ["run", "approve"] })).asked;
+  const [, inner] = (await editor.prompt("Plan to plan", { choices: ["allow", "allow"] })).asked;
   assert.deepEqual(inner.options.map((option) => option.name), ["Approve", "Reject"]);
   assert.match(project.read("inner.md"), /^# Outer/);
 });
 
 inEditor("/rehearse leaves the project alone through a failure and its fix, shows the real diff, and asks", async (editor, project) => {
   project.script(edit("six", "seven", fence("sh exec", "exit 1")));
-  assert.equal((await editor.prompt("/rehearse Move the tide", { choices: ["rehearse"] })).error.data.code, "document");
+  assert.equal((await editor.prompt("/rehearse Move the tide", { choices: ["allow"] })).error.data.code, "document");
   project.script(edit("six", "eight", fence("sh exec", "tr a-z A-Z < tides.txt > loud.txt")));
-  const [, { toolCall }] = (await editor.prompt("/fix", { choices: ["rehearse", "reject"] })).asked;
+  const [, { toolCall }] = (await editor.prompt("/fix", { choices: ["allow", "reject"] })).asked;
   const diffs = toolCall.content.filter((part) => part.type === "diff").map((diff) => [diff.path, diff.newText]);
   assert.deepEqual(diffs, [[project.path("loud.txt"), "LOW AT EIGHT\n"], [project.path("tides.txt"), "low at eight\n"]]);
   assert.deepEqual([project.read("tides.txt"), project.read("loud.txt")], ["low at six\n", undefined]);
@@ -291,7 +291,7 @@ inProject("the sandbox of the options or of a directory's settings confines a ru
   project.script(`# Write outside\n\n${fence("sh exec", `echo in > inside.txt; echo out > '${outside}' || true`)}`);
   const writesOutside = async (...options) => {
     [outside, project.path("inside.txt")].forEach((path) => rmSync(path, { force: true }));
-    await Editor.with(project, (editor) => editor.prompt("Write", { choices: ["run"] }), { options });
+    await Editor.with(project, (editor) => editor.prompt("Write", { choices: ["allow"] }), { options });
     assert.equal(project.read("inside.txt"), "in\n");
     return existsSync(outside);
   };

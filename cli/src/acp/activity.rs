@@ -77,9 +77,7 @@ impl<'a> Activity<'a> {
     /// The job has ended.
     pub async fn end(&mut self, has_succeeded: bool, editor: &Editor) {
         self.end_call(has_succeeded, None, editor).await;
-        if has_succeeded {
-            self.entries.drop_pending(editor).await;
-        }
+        self.entries.finish(has_succeeded, editor).await;
     }
 
     async fn begin_call(&mut self, call: ToolCall, editor: &Editor) {

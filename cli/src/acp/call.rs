@@ -43,7 +43,7 @@ impl Call {
     pub async fn begin(mut call: ToolCall, editor: &Editor) -> Self {
         let id = call.tool_call_id.clone();
         let output = match call.kind {
-            ToolKind::Execute if editor.shows.terminals => {
+            ToolKind::Execute if editor.features.terminals => {
                 call.content.push(ToolCallContent::Terminal(Terminal::new(id.to_string())));
                 call.meta = Some(meta("terminal_info", json!({"terminal_id": id})));
                 Output::Terminal

@@ -19,7 +19,7 @@ pub async fn ask(editor: &mut Editor, question: &Question) -> Result<Json, Endin
     let (question, (asking, mut asked)) = (question.clone(), mpsc::channel(1));
     let filled = tokio::task::spawn_blocking(move || form::ask(&mut Chat { unsaid: String::new(), asking }, &question));
     while let Some((text, reply)) = asked.recv().await {
-        let _ = reply.send(editor.reply_to(&text).await?);
+        let _ = reply.send(editor.answer_to(&text).await?);
     }
     let answer = filled.await.map_err(io::Error::from).flatten();
     answer.map_err(|error| unanswered(format!("the question could not be asked: {error}")))

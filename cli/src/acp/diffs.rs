@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use agent_client_protocol::v1::schema::{Diff, ToolCallContent};
+use agent_client_protocol::v1::schema::{ContentBlock, Diff, ToolCallContent};
 use xmd_actors::files::{FileChange, FileKind, FileVersion};
-use xmd_actors::front_end::decode;
+use xmd_actors::front_end::{DiffLine, decode};
 
-use super::markdown::code;
+use super::markdown::{self, code};
 
 /// A diff holds both texts whole, and editors drop the connection at a message of some tens of MiB.
 const TEXT_BYTES: usize = 4 << 20;
+const CONTEXT_LINES: usize = 3;
 
 /// The diffs of one call.
 pub struct Diffs<'a> {
@@ -51,6 +52,42 @@ impl<'a> Diffs<'a> {
     }
 }
 
+/// A call's content for a message, with each diff as a patch.
+pub fn as_markdown(content: &[ToolCallContent]) -> String {
+    let part = |part: &ToolCallContent| match part {
+        ToolCallContent::Diff(diff) => patch(diff),
+        ToolCallContent::Content(content) => match &content.content {
+            ContentBlock::Text(text) => Some(text.text.trim_end().to_owned()),
+            _ => None,
+        },
+        _ => None,
+    };
+    content.iter().filter_map(part).collect::<Vec<_>>().join("\n\n")
+}
+
+fn patch(diff: &Diff) -> Option<String> {
+    let version = |text: &String| FileVersion::new(FileKind::Regular, text.as_bytes());
+    let change = FileChange::new("", diff.old_text.as_ref().map(version), Some(version(&diff.new_text)));
+    let mut patch = String::new();
+    for hunk in change.hunks(CONTEXT_LINES)? {
+        let [before, after] = [hunk.before, hunk.after]
+            .map(|lines| format!("{},{}", lines.start + usize::from(!lines.is_empty()), lines.len()));
+        patch += &format!("@@ -{before} +{after} @@\n");
+        for (role, line) in hunk.lines {
+            let mark = match role {
+                DiffLine::Context => ' ',
+                DiffLine::Removed => '-',
+                DiffLine::Added => '+',
+            };
+            patch += &match line.strip_suffix("\r\n").or_else(|| line.strip_suffix('\n')) {
+                Some(line) => format!("{mark}{line}\n"),
+                None => format!("{mark}{line}\n\\ No newline at end of file\n"),
+            };
+        }
+    }
+    (!patch.is_empty()).then(|| markdown::block("diff", &patch).trim_end().to_owned())
+}
+
 fn change_of_kind(FileChange { before, after, .. }: &FileChange) -> Option<&'static str> {
     Some(match [before, after].map(|version| version.as_ref().map(|version| version.kind)) {
         [Some(FileKind::Link), None] => "is a link that is deleted",
@@ -74,6 +111,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_patch_in_a_message_cannot_leave_its_fence() {
+        let version = |text: &str| Some(FileVersion::new(FileKind::Regular, text.as_bytes()));
+        let change = FileChange::new("a.md", version("```\r\nlow\r\n"), version("```\r\nhigh"));
+        let expected = "`a.md`\n\n````diff\n@@ -1,2 +1,2 @@\n ```\n-low\n+high\n\\ No newline at end of file\n````";
+        assert_eq!(as_markdown(&Diffs::new(Path::new("/")).of([&change])), expected);
+    }
 
     #[test]
     fn a_file_past_the_bound_is_named_and_a_small_one_after_it_is_still_shown() {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
-    ClientCapabilities, ContentChunk, PermissionOption, RequestPermissionOutcome, RequestPermissionRequest, SessionId,
-    SessionNotification, SessionUpdate, StopReason, ToolCall, ToolCallId, ToolCallStatus, ToolCallUpdate,
+    ContentChunk, PermissionOption, PermissionOptionKind, RequestPermissionOutcome, RequestPermissionRequest,
+    SessionId, SessionNotification, SessionUpdate, StopReason, ToolCall, ToolCallId, ToolCallStatus, ToolCallUpdate,
     ToolCallUpdateFields, ToolKind,
 };
 use agent_client_protocol::{Client, Error, ErrorCode, JsonRpcRequest};
@@ -15,8 +15,9 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use xmd_actors::{Failure, visible};
 
-use super::markdown;
+use super::features::Features;
 use super::prompt::Prompt;
+use super::{diffs, markdown};
 use crate::base::Ending;
 use crate::wire::Output;
 
@@ -25,29 +26,17 @@ pub const CANCELLED: Ending = Ending::Job(Failure::Cancelled);
 /// A prompt that has yet to be answered.
 pub struct Turn {
     pub prompt: Prompt,
+    /// What the person typed, without attachments.
+    pub words: String,
+    /// Whether it comes from an editor that may allow every request without showing it.
+    pub may_approve_unseen: bool,
     pub response: oneshot::Sender<Result<StopReason, Error>>,
     pub cancel: CancellationToken,
 }
 
-/// What the editor can show, beyond what every one must.
-#[derive(Clone, Copy, Default)]
-pub struct Shows {
-    pub forms: bool,
-    pub terminals: bool,
-}
-
-impl From<&ClientCapabilities> for Shows {
-    fn from(editor: &ClientCapabilities) -> Self {
-        Self {
-            forms: editor.elicitation.as_ref().is_some_and(|elicitation| elicitation.form.is_some()),
-            terminals: editor.meta.as_ref().and_then(|meta| meta.get("terminal_output")).is_some_and(|it| it == true),
-        }
-    }
-}
-
 pub struct Editor {
     pub id: SessionId,
-    pub shows: Shows,
+    pub features: Features,
     connection: ConnectionTo<Client>,
     output: Output,
     inbox: mpsc::Receiver<Turn>,
@@ -66,10 +55,10 @@ impl Editor {
         output: Output,
         inbox: mpsc::Receiver<Turn>,
         close: CancellationToken,
-        shows: Shows,
+        features: Features,
     ) -> Self {
         let (turn, deferred, time_limit, turn_began) = (None, None, None, Instant::now());
-        Self { id, shows, connection, output, inbox, close, turn, deferred, time_limit, turn_began }
+        Self { id, features, connection, output, inbox, close, turn, deferred, time_limit, turn_began }
     }
 
     /// Waits for the next prompt. `None` once the session is closed.
@@ -107,10 +96,11 @@ impl Editor {
         }
     }
 
-    /// Says that, ends the turn, and gives the text of the next prompt. A command cancels the work that asked.
+    /// Says that, ends the turn, and gives the next prompt with its attachments. A command cancels the work that asked.
+    ///
+    /// A cancel of this turn does not: agent-shell sends one after every rejection, to get back to its prompt.
     pub async fn reply_to(&mut self, markdown: &str) -> Result<String, Ending> {
         self.say(markdown).await;
-        self.require_not_cancelled()?;
         self.end_turn(Ok(())).await;
         match self.begin_turn().await {
             Some(Prompt::Text(text)) => Ok(text),
@@ -121,9 +111,22 @@ impl Editor {
         }
     }
 
+    /// The same for a question, whose answer is the prompt's words alone.
+    pub async fn answer_to(&mut self, markdown: &str) -> Result<String, Ending> {
+        self.require_not_cancelled()?;
+        let whole = self.reply_to(markdown).await?;
+        let words = self.turn.as_ref().map(|turn| turn.words.clone());
+        // A file that is mentioned with no words is itself the answer.
+        Ok(words.filter(|words| !words.is_empty()).unwrap_or(whole))
+    }
+
     /// Limits each turn, so that the time between two prompts does not count.
     pub fn limit_turns(&mut self, limit: Option<Duration>) {
         self.time_limit = limit;
+    }
+
+    pub fn may_approve_unseen(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.may_approve_unseen)
     }
 
     pub fn is_in_turn(&self) -> bool {
@@ -173,6 +176,14 @@ impl Editor {
         self.write(format!("\n\n{}\n\n", markdown.trim_end())).await;
     }
 
+    /// Adds a call whose content the person has to see. Unless the editor is known to draw that, the message has it too.
+    pub async fn show_call(&self, call: ToolCall) {
+        if !self.features.draws_requests {
+            self.say(&diffs::as_markdown(&call.content)).await;
+        }
+        self.update(SessionUpdate::ToolCall(call)).await;
+    }
+
     pub async fn end_call(&self, id: &ToolCallId, has_succeeded: bool) {
         let status = if has_succeeded { ToolCallStatus::Completed } else { ToolCallStatus::Failed };
         let update = ToolCallUpdate::new(id.clone(), ToolCallUpdateFields::new().status(status));
@@ -182,9 +193,10 @@ impl Editor {
     pub async fn request<R: JsonRpcRequest>(&self, request: R) -> Result<R::Response, Ending> {
         self.require_not_cancelled()?;
         let answer = tokio::select! {
+            // An answer that came before a cancel still counts.
             biased;
-            ending = self.stopped() => return Err(ending),
             answer = self.connection.send_request(request).block_task() => answer,
+            ending = self.stopped() => return Err(ending),
         };
         answer.map_err(|error| match self.connection.is_incoming_closed() {
             true => CANCELLED,
@@ -195,15 +207,19 @@ impl Editor {
     /// Asks permission for a call, and gives the value beside the chosen option. The caller ends a call that got an answer.
     pub async fn choose<T>(&self, call: ToolCall, choices: Vec<(PermissionOption, T)>) -> Result<T, Ending> {
         let id = call.tool_call_id.clone();
-        self.update(SessionUpdate::ToolCall(call.clone())).await;
+        self.show_call(call.clone()).await;
         let options = choices.iter().map(|(option, _)| option.clone()).collect();
         let answer = self.request(RequestPermissionRequest::new(self.id.clone(), call.into(), options)).await;
         let chosen = answer.and_then(|answer| match answer.outcome {
             RequestPermissionOutcome::Selected(selected) => {
-                let choice = choices.into_iter().find(|(option, _)| option.option_id == selected.option_id);
-                let not_offered =
-                    || unanswered(format!("the editor chose `{}`, which was not offered", selected.option_id));
-                choice.map(|(_, value)| value).ok_or_else(not_offered)
+                match choices.into_iter().find(|(option, _)| option.option_id == selected.option_id) {
+                    Some((option, value)) if option.kind == PermissionOptionKind::RejectOnce => Ok(value),
+                    // A cancel that follows an approval takes it back.
+                    Some((_, value)) => self.require_not_cancelled().map(|()| value),
+                    None => {
+                        Err(unanswered(format!("the editor chose `{}`, which was not offered", selected.option_id)))
+                    }
+                }
             }
             _ => Err(CANCELLED),
         });
@@ -228,6 +244,7 @@ pub fn error_of(ending: &Ending) -> Error {
     let report = ending.error();
     let code = match report.code {
         xmd_actors::ErrorCode::Usage => ErrorCode::INVALID_PARAMS,
+        xmd_actors::ErrorCode::AgentNotLoggedIn => ErrorCode::AUTH_REQUIRED,
         _ => ErrorCode::INTERNAL_ERROR,
     };
     Error::new(code, visible(&report.message)).data(json!(report))

@@ -78,7 +78,7 @@ impl<'a> Follower<'a> {
     async fn ask(&mut self, question: &Question) -> Result<Answer, Ending> {
         let value = match &question.review {
             Some(review) => return self.review(review).await.map(Answer::from),
-            None if self.editor.shows.forms => form::ask(self.editor, question).await?,
+            None if self.editor.features.forms => form::ask(self.editor, question).await?,
             None => chat::ask(self.editor, question).await?,
         };
         self.activity.entries.note_answer(self.editor).await;

@@ -43,6 +43,17 @@ pub fn list(directory: &Path) -> Result<Vec<SessionInfo>, Ending> {
     Ok(kept.iter().filter_map(describe).collect())
 }
 
+/// The same for every directory that still exists.
+pub fn list_all() -> Result<Vec<SessionInfo>, Ending> {
+    let mut all = Vec::new();
+    // JSON cannot hold a name that is not UTF-8.
+    for directory in State::of_user()?.session_directories()?.iter().filter(|it| it.is_dir() && it.to_str().is_some()) {
+        all.extend(list(directory)?);
+    }
+    all.sort_by(|one, other| other.updated_at.cmp(&one.updated_at));
+    Ok(all)
+}
+
 /// The place of the planning of that name in the editor's session, if it belongs there.
 fn number(name: &str, id: &str) -> Option<u32> {
     match name.strip_prefix(id)? {

@@ -3,17 +3,21 @@
 //! Each session is a task that carries out one prompt after another. The handlers here only pass messages on to it.
 
 mod activity;
+mod buffers;
 mod call;
 mod chat;
 mod diffs;
 mod editor;
 mod entries;
+mod features;
 mod follow;
 mod form;
 mod kept;
 mod loading;
+mod login;
 mod markdown;
 mod planning;
+mod plugins;
 mod prompt;
 mod review;
 mod running;
@@ -27,8 +31,8 @@ use std::sync::Arc;
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
-    AgentCapabilities, CancelNotification, CloseSessionRequest, Implementation, InitializeRequest, InitializeResponse,
-    ListSessionsRequest, LoadSessionRequest, NewSessionRequest, PromptCapabilities, PromptRequest,
+    AgentCapabilities, AuthenticateRequest, CancelNotification, CloseSessionRequest, Implementation, InitializeRequest,
+    InitializeResponse, ListSessionsRequest, LoadSessionRequest, NewSessionRequest, PromptCapabilities, PromptRequest,
     ResumeSessionRequest, SessionCapabilities, SessionCloseCapabilities, SessionListCapabilities,
     SessionResumeCapabilities,
 };
@@ -53,9 +57,13 @@ pub async fn serve(flags: Acp) -> Result<(), Ending> {
         .v1()
         .on_receive_request(
             async |request: InitializeRequest, responder, _| {
-                server.meet(&request.client_capabilities);
+                server.meet(&request);
                 responder.respond(introduction())
             },
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: AuthenticateRequest, responder, _| responder.respond_with_result(login::accept(&request)),
             on_receive_request!(),
         )
         .on_receive_request(
@@ -129,4 +137,5 @@ fn introduction() -> InitializeResponse {
     InitializeResponse::new(ProtocolVersion::V1)
         .agent_info(Implementation::new("xmd", env!("CARGO_PKG_VERSION")))
         .agent_capabilities(capabilities)
+        .auth_methods(vec![login::method()])
 }

@@ -1,5 +1,6 @@
 //! What a prompt asks for: plain words with their attachments, or a command.
 
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use agent_client_protocol::v1::schema::{
@@ -56,29 +57,35 @@ pub enum Prompt {
 
 impl Prompt {
     /// The text of embedded files has been through [`screen`].
+    ///
+    /// An editor may attach the open file to every prompt, so only the words say which command it is, and only a task
+    /// or a note keeps the attachments.
     pub fn read(blocks: Vec<ContentBlock>, directory: &Path) -> Result<Self, String> {
-        let text = with_attachments(blocks, directory)?;
-        let (first, rest) = text.split_once(char::is_whitespace).unwrap_or((&text, ""));
+        let words = words(&blocks);
+        let (first, rest) = words.split_once(char::is_whitespace).unwrap_or((&words, ""));
         let rest = Some(rest.trim().to_owned()).filter(|rest| !rest.is_empty());
+        let text = |skipped| with_attachments(&blocks, skipped, directory);
+        let task = || rest.as_ref().map(|_| text(first)).transpose();
         let force = match rest.as_deref() {
             None => Ok(false),
             Some("force" | "--force") => Ok(true),
             Some(_) => Err(format!("write {first} by itself, or {first} force")),
         };
         Ok(match first {
-            "" => return Err("the prompt is blank: say what the Plan should do".into()),
+            "" if text("")?.is_empty() => return Err("the prompt is blank: say what the Plan should do".into()),
             "/undo" => Self::undo(rest.as_deref().unwrap_or_default())?,
             "/redo" => Self::Undo { target: UndoTarget::LastUndo, force: force? },
-            "/fix" => Self::Fix { note: rest },
-            "/rehearse" => Self::Rehearse { task: rest },
+            "/fix" => Self::Fix { note: task()? },
+            "/rehearse" => Self::Rehearse { task: task()? },
             "/run" => Self::Run { force: force? },
             "/save" => Self::Save { path: rest.ok_or("name a new file for the Plan, after /save")? },
-            "/plan" => Self::Plan { task: rest.ok_or("say what the Plan should do, after /plan")? },
+            "/plan" => Self::Plan { task: task()?.ok_or("say what the Plan should do, after /plan")? },
             "/continue" | "/doctor" | "/log" if rest.is_some() => return Err(format!("write {first} by itself")),
             "/continue" => Self::Continue,
             "/doctor" => Self::Doctor,
             "/log" => Self::Log,
-            _ => Self::Text(text),
+            _ if require_task(&words).is_err() => Self::Text(words),
+            _ => Self::Text(text("")?),
         })
     }
 
@@ -108,6 +115,17 @@ pub fn require_task(text: &str) -> Result<(), String> {
     }
 }
 
+/// What the person typed.
+pub fn words(blocks: &[ContentBlock]) -> String {
+    let mut words = String::new();
+    for block in blocks {
+        if let ContentBlock::Text(content) = block {
+            join(&mut words, &content.text);
+        }
+    }
+    words.trim().to_owned()
+}
+
 pub fn embeds_text(blocks: &[ContentBlock]) -> bool {
     blocks.iter().any(|block| matches!(block, ContentBlock::Resource(_)))
 }
@@ -118,7 +136,6 @@ pub fn screen(mut blocks: Vec<ContentBlock>, project: &Project) -> Result<Vec<Co
         if let ContentBlock::Resource(embedded) = block
             && let EmbeddedResourceResource::TextResourceContents(resource) = &mut embedded.resource
         {
-            // Some editors send a bare path for the URI.
             let path = file_of(&resource.uri).map_or_else(|| PathBuf::from(&resource.uri), |(path, _)| path);
             let refused =
                 |refusal| Ending::Usage(format!("an attachment was not sent: {refusal}. Take it out of the prompt"));
@@ -129,14 +146,16 @@ pub fn screen(mut blocks: Vec<ContentBlock>, project: &Project) -> Result<Vec<Co
 }
 
 /// A file is named where it was attached. Its text follows the words if the editor sent it, and is never read here.
-fn with_attachments(blocks: Vec<ContentBlock>, directory: &Path) -> Result<String, String> {
+/// `command` is the first of the words, and is left out.
+fn with_attachments(blocks: &[ContentBlock], mut command: &str, directory: &Path) -> Result<String, String> {
     let (mut words, mut attached) = (String::new(), String::new());
     for block in blocks {
         let piece = match block {
-            ContentBlock::Text(content) => content.text,
+            ContentBlock::Text(content) if content.text.trim().is_empty() => content.text.clone(),
+            ContentBlock::Text(content) => content.text.replacen(mem::take(&mut command), "", 1),
             ContentBlock::ResourceLink(link) => name(&link.uri, directory),
             ContentBlock::Resource(embedded) => {
-                let EmbeddedResourceResource::TextResourceContents(resource) = embedded.resource else {
+                let EmbeddedResourceResource::TextResourceContents(resource) = &embedded.resource else {
                     return Err("only text can be attached. Take the binary file out of the prompt".into());
                 };
                 let name = name(&resource.uri, directory);
@@ -145,12 +164,16 @@ fn with_attachments(blocks: Vec<ContentBlock>, directory: &Path) -> Result<Strin
             }
             _ => return Err("only text and files can be attached. Take the image or sound out of the prompt".into()),
         };
-        if !words.ends_with(char::is_whitespace) && !piece.starts_with(char::is_whitespace) {
-            words.push(' ');
-        }
-        words += &piece;
+        join(&mut words, &piece);
     }
     Ok(words.trim().to_owned() + &attached)
+}
+
+fn join(words: &mut String, piece: &str) {
+    if !words.ends_with(char::is_whitespace) && !piece.starts_with(char::is_whitespace) {
+        words.push(' ');
+    }
+    *words += piece;
 }
 
 /// A file of the project goes by the path that a request would use, with the lines that were selected in it.
@@ -160,11 +183,15 @@ fn name(uri: &str, directory: &Path) -> String {
     let shown = within(directory).or_else(|| within(&directory.canonicalize().ok()?)).unwrap_or_else(|| path.clone());
     let shown = shown.to_string_lossy();
     let name = markdown::code(shown.strip_prefix("./").filter(|inside| !inside.is_empty()).unwrap_or(&shown));
-    fragment.strip_prefix("L").map_or(name.clone(), |lines| format!("{name} (lines {lines})"))
+    fragment.strip_prefix("L").map_or(name.clone(), |lines| format!("{name} (lines {})", lines.replace(':', "-")))
 }
 
 /// The path in a `file:` URI, and its fragment. Editors put a selection there, and a symbol in the query.
 fn file_of(uri: &str) -> Option<(PathBuf, &str)> {
+    // Some editors send a bare path.
+    if uri.starts_with('/') {
+        return Some((uri.into(), ""));
+    }
     let location = uri.strip_prefix("file://").or_else(|| uri.strip_prefix("file:"))?;
     let (location, fragment) = location.split_once('#').unwrap_or((location, ""));
     let location = location.split_once('?').map_or(location, |(path, _)| path);
@@ -189,11 +216,22 @@ mod tests {
             {"type": "resource_link", "name": "", "uri": "file:///harbour/tide%20table.md"},
             {"type": "resource_link", "name": "", "uri": "file:///harbours/a.md"},
             {"type": "text", "text": " with "},
-            {"type": "resource", "resource": {"uri": "file:///harbour/b.md#L2:3", "text": "```\nlow"}},
+            {"type": "resource", "resource": {"uri": "file:///harbour/b.md?symbol=tide#L2:3", "text": "```\nlow"}},
         ]));
-        let expected = "Compare `tide table.md` `/harbours/a.md` with `b.md` (lines 2:3)\n\n\
-                        The attached text of `b.md` (lines 2:3):\n\n````\n```\nlow\n````\n";
+        let expected = "Compare `tide table.md` `/harbours/a.md` with `b.md` (lines 2-3)\n\n\
+                        The attached text of `b.md` (lines 2-3):\n\n````\n```\nlow\n````\n";
         assert_eq!(prompt, Ok(Prompt::Text(expected.into())));
+    }
+
+    #[test]
+    fn only_a_task_or_a_note_keeps_the_file_that_an_editor_attaches_to_every_prompt() {
+        let link = json!({"type": "resource_link", "name": "", "uri": "file:///harbour/a.md"});
+        let after_link = |text: &str| read(json!([link, {"type": "text", "text": text}])).unwrap();
+        assert_eq!(after_link("/run force"), Prompt::Run { force: true });
+        assert_eq!(after_link("/save plan.md"), Prompt::Save { path: "plan.md".into() });
+        assert_eq!(after_link("/rehearse"), Prompt::Rehearse { task: None });
+        assert_eq!(after_link("/udno"), Prompt::Text("/udno".into()));
+        assert_eq!(after_link("/plan needs a /plan"), Prompt::Plan { task: "`a.md` needs a /plan".into() });
     }
 
     #[test]

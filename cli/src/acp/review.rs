@@ -24,25 +24,30 @@ pub enum Approval {
     Return,
 }
 
+/// The one id that every editor takes for a yes.
+const ALLOW: &str = "allow";
+
 impl Approval {
-    /// Each is for this once. An editor may remember an `allow_always`, and nothing runs without an approval of its own.
+    /// Some editors bind their keys by an option's kind, so no two options have the same. None is `allow_always`: an
+    /// editor may remember that, and nothing runs without an approval of its own.
     fn option(self) -> PermissionOption {
-        let (id, name) = match self {
-            Self::Run => ("run", "Approve and run"),
-            Self::Rehearse => ("rehearse", "Approve and rehearse"),
-            Self::Save => ("save", "Save only"),
-            Self::Return => ("approve", "Approve"),
-        };
-        PermissionOption::new(id, name, PermissionOptionKind::AllowOnce)
+        let allow = |name| PermissionOption::new(ALLOW, name, PermissionOptionKind::AllowOnce);
+        match self {
+            Self::Run => allow("Approve and run"),
+            Self::Rehearse => allow("Approve and rehearse"),
+            Self::Return => allow("Approve"),
+            Self::Save => PermissionOption::new("save", "Save only", PermissionOptionKind::RejectAlways),
+        }
     }
 }
 
 /// The choices of a question that is answered with yes or no.
 pub fn yes_or_no(yes: &str, no: &str) -> Vec<(PermissionOption, bool)> {
-    vec![
-        (PermissionOption::new("allow", yes, PermissionOptionKind::AllowOnce), true),
-        (PermissionOption::new("reject", no, PermissionOptionKind::RejectOnce), false),
-    ]
+    vec![(PermissionOption::new(ALLOW, yes, PermissionOptionKind::AllowOnce), true), (rejection(no), false)]
+}
+
+fn rejection(name: &str) -> PermissionOption {
+    PermissionOption::new("reject", name, PermissionOptionKind::RejectOnce)
 }
 
 pub async fn show(editor: &Editor, review: &Review) {
@@ -61,13 +66,14 @@ pub async fn approval(
     directory: &Path,
 ) -> Result<Option<Approval>, Ending> {
     if !review.can_approve() {
-        return Ok(None);
+        return editor.require_not_cancelled().map(|()| None);
     }
-    let rejection = (PermissionOption::new("reject", "Reject", PermissionOptionKind::RejectOnce), None);
-    let choices = offered.iter().map(|approval| (approval.option(), Some(*approval))).chain([rejection]);
+    let mut choices: Vec<_> = offered.iter().map(|approval| (approval.option(), Some(*approval))).collect();
+    // An editor that takes the first option which does not allow must get the rejection.
+    choices.insert(1, (rejection("Reject"), None));
     let call = proposal(review, directory);
     let id = call.tool_call_id.clone();
-    let approval = editor.choose(call, choices.collect()).await?;
+    let approval = editor.choose(call, choices).await?;
     editor.end_call(&id, approval.is_some()).await;
     Ok(approval)
 }

@@ -1,9 +1,12 @@
 //! Runs or rehearses an approved Plan, and says what came of it.
 
-use agent_client_protocol::v1::schema::{SessionUpdate, ToolCall, ToolCallStatus, ToolKind};
+use std::collections::BTreeSet;
+
+use agent_client_protocol::v1::schema::{ToolCall, ToolCallStatus, ToolKind};
+use xmd_actors::questions::Action;
 use xmd_actors::report::{ChangedFile, RunReport};
-use xmd_actors::workflow::{Options, Ran, TaskError};
-use xmd_actors::{Failure, Rehearsal};
+use xmd_actors::workflow::{Document, Options, Ran, TaskError};
+use xmd_actors::{Failure, Project, Rehearsal};
 
 use super::editor::tool_call;
 use super::follow::Follower;
@@ -40,7 +43,7 @@ impl Session {
         let (ran, outcome) = self.execute(Mode::Rehearsal).await?;
         let Some(call) = ran.rehearsal.map(|rehearsal| self.real_diff(&rehearsal)) else { return outcome };
         if outcome.is_err() {
-            self.editor.update(SessionUpdate::ToolCall(call.status(ToolCallStatus::Completed))).await;
+            self.editor.show_call(call.status(ToolCallStatus::Completed)).await;
             return outcome;
         }
         let id = call.tool_call_id.clone();
@@ -62,7 +65,9 @@ impl Session {
         let task = self.work.task(options, &mut self.editor).await?;
         let document = task.document().ok_or(TaskError::NoPlan)?.clone();
         let project = task.project();
-        let actions = blocking(move || Ok(project.check(&document.name, &document.text).actions)).await?;
+        let looks_at_buffers = self.editor.features.buffers && mode == Mode::Run { force: false };
+        let (actions, paths) = blocking(move || Ok(outline(&project, &document, looks_at_buffers))).await?;
+        self.buffers.require_saved(&self.editor, &self.directory, paths, "/run").await?;
         let step = if mode == Mode::Rehearsal { task.rehearse().await? } else { task.run().await? };
 
         let mut follower = Follower::of_run(&mut self.editor, &self.directory, &actions);
@@ -89,6 +94,18 @@ impl Session {
         let title = format!("The rehearsal changed {}", counted(changes.len() + not_compared.len(), "file"));
         tool_call(ToolKind::Edit, title).content(content)
     }
+}
+
+/// A document's actions and, if they are wanted, the files that it is known to change.
+fn outline(project: &Project, document: &Document, wants_paths: bool) -> (Vec<Action>, Vec<String>) {
+    // What keeps the preview from being made also stops the run, which then says what it is.
+    let previewed = wants_paths.then(|| project.preview(&document.name, &document.text).ok()).flatten();
+    let Some((report, preview)) = previewed else {
+        return (project.check(&document.name, &document.text).actions, Vec::new());
+    };
+    let known = preview.changes.into_iter().flat_map(|change| change.moved_from.into_iter().chain([change.path]));
+    let paths: BTreeSet<_> = known.chain(preview.unknown.into_iter().filter_map(|change| change.path)).collect();
+    (report.actions, paths.into_iter().collect())
 }
 
 fn verdict(outcome: &Result<(), Ending>, mode: Mode) -> String {

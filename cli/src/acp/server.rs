@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use agent_client_protocol::v1::schema::{
-    ClientCapabilities, CloseSessionResponse, ListSessionsRequest, ListSessionsResponse, LoadSessionRequest,
+    CloseSessionResponse, InitializeRequest, ListSessionsRequest, ListSessionsResponse, LoadSessionRequest,
     LoadSessionResponse, NewSessionRequest, NewSessionResponse, PromptRequest, PromptResponse, ResumeSessionRequest,
     ResumeSessionResponse, SessionId, StopReason,
 };
@@ -16,12 +16,13 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use xmd_actors::workflow::Policy;
 
-use super::editor::{Editor, Shows, Turn, error_of};
-use super::kept;
+use super::editor::{Editor, Turn, error_of};
+use super::features::Features;
 use super::loading::Opening;
 use super::prompt::{self, Prompt};
 use super::session::Session;
 use super::work::Shared;
+use super::{kept, plugins};
 use crate::base::blocking;
 use crate::wire::Output;
 
@@ -31,7 +32,7 @@ const WAITING_PROMPTS: usize = 8;
 pub struct Server {
     shared: Arc<Shared>,
     output: Output,
-    shows: Mutex<Shows>,
+    features: Mutex<Features>,
     sessions: Mutex<HashMap<SessionId, Handle>>,
     closing: CancellationToken,
     tasks: TaskTracker,
@@ -58,15 +59,15 @@ impl Server {
         Self {
             shared: Arc::new(shared),
             output,
-            shows: Mutex::default(),
+            features: Mutex::default(),
             sessions: Mutex::default(),
             closing: CancellationToken::new(),
             tasks: TaskTracker::new(),
         }
     }
 
-    pub fn meet(&self, editor: &ClientCapabilities) {
-        *lock(&self.shows) = editor.into();
+    pub fn meet(&self, editor: &InitializeRequest) {
+        *lock(&self.features) = editor.into();
     }
 
     pub fn create(
@@ -120,7 +121,7 @@ impl Server {
             sessions.insert(id.clone(), handle)
         };
 
-        let editor = Editor::new(id.clone(), connection, self.output.clone(), inbox, close, *lock(&self.shows));
+        let editor = Editor::new(id.clone(), connection, self.output.clone(), inbox, close, *lock(&self.features));
         let mut session = Session::new(self.shared.clone(), editor, directory);
         self.tasks.spawn(async move {
             let was_open = earlier.is_some();
@@ -140,12 +141,10 @@ impl Server {
         Ok(())
     }
 
-    /// Sessions are kept by directory, so without one it is the directory that xmd was started in.
     pub fn list(&self, request: ListSessionsRequest, responder: Responder<ListSessionsResponse>) -> Result<()> {
-        let directory = request.cwd.map_or_else(std::env::current_dir, Ok).map_err(Error::into_internal_error)?;
-        require_directory(&directory)?;
+        request.cwd.as_deref().map_or(Ok(()), require_directory)?;
         self.tasks.spawn(async move {
-            let listed = blocking(move || kept::list(&directory)).await;
+            let listed = blocking(move || request.cwd.as_deref().map_or_else(kept::list_all, kept::list)).await;
             responder.respond_with_result(listed.map(ListSessionsResponse::new).map_err(|ending| error_of(&ending)))
         });
         Ok(())
@@ -162,7 +161,9 @@ impl Server {
 
     pub async fn prompt(&self, request: PromptRequest, responder: Responder<PromptResponse>) -> Result<()> {
         let id = &request.session_id;
-        let mut blocks = request.prompt;
+        // As it is installed, avante allows every request.
+        let may_approve_unseen = plugins::is_from_avante(&request.prompt);
+        let mut blocks = plugins::unwrap(request.prompt);
         if prompt::embeds_text(&blocks) {
             let directory = lock(&self.sessions).get(id).ok_or_else(|| unknown(id))?.directory.clone();
             let options = self.shared.options.clone();
@@ -171,6 +172,7 @@ impl Server {
         }
         let mut sessions = lock(&self.sessions);
         let handle = sessions.get_mut(id).filter(|handle| !handle.turns.is_closed()).ok_or_else(|| unknown(id))?;
+        let words = prompt::words(&blocks);
         let prompt =
             Prompt::read(blocks, &handle.directory).map_err(|why| Error::new(ErrorCode::INVALID_PARAMS, why))?;
         // Left to wait, it could be taken for the answer to a question that its writer has not seen.
@@ -182,7 +184,7 @@ impl Server {
             )
         })?;
         let (cancel, (response, ended)) = (handle.close.child_token(), oneshot::channel());
-        place.send(Turn { prompt, response, cancel: cancel.clone() });
+        place.send(Turn { prompt, words, may_approve_unseen, response, cancel: cancel.clone() });
         handle.cancel = Some(cancel.clone());
         self.tasks.spawn(respond(responder, ended, cancel));
         Ok(())

@@ -7,23 +7,31 @@ use agent_client_protocol::v1::schema::{AvailableCommandsUpdate, SessionUpdate};
 use xmd_actors::front_end::Diagnosis;
 use xmd_actors::state;
 
+use super::buffers::Buffers;
 use super::editor::Editor;
 use super::prompt::{self, Prompt};
 use super::work::{Shared, Work};
-use super::{kept, markdown, undo};
+use super::{kept, markdown};
 use crate::base::{Ending, blocking};
 
 pub struct Session {
     pub work: Work,
     pub editor: Editor,
     pub directory: PathBuf,
+    pub buffers: Buffers,
     /// Whether the session was loaded with a draft at its review, which the first prompt is then about.
     pub awaits_feedback: bool,
 }
 
 impl Session {
     pub fn new(shared: Arc<Shared>, editor: Editor, directory: PathBuf) -> Self {
-        Self { work: Work::new(shared, directory.clone()), editor, directory, awaits_feedback: false }
+        Self {
+            work: Work::new(shared, directory.clone()),
+            editor,
+            directory,
+            buffers: Buffers::default(),
+            awaits_feedback: false,
+        }
     }
 
     /// Returns once the session is closed, with nothing of it running.
@@ -49,8 +57,8 @@ impl Session {
             Prompt::Run { force } => self.run(force).await,
             Prompt::Save { path } => self.save(&path).await,
             Prompt::Fix { note } => self.fix(note).await,
-            Prompt::Undo { target, force } => undo::take_back(&self.editor, &self.directory, target, force).await,
-            Prompt::Log => undo::log(&self.editor, &self.directory).await,
+            Prompt::Undo { target, force } => self.take_back(target, force).await,
+            Prompt::Log => self.log().await,
             Prompt::Doctor => {
                 let Shared { options, host, .. } = &*self.work.shared;
                 let diagnosis = Diagnosis::of(&self.directory, options.clone(), host).await;

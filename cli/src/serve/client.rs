@@ -14,7 +14,7 @@ use xmd_actors::questions::{Answer, Decision, Question};
 use xmd_actors::workflow::Responder;
 
 use super::methods::{Call, PermissionParams, QuestionParams, ReviewParams, TurnParams, TurnResult};
-use super::rpc::{self, Id, RpcError};
+use super::rpc::{self, Id};
 use crate::wire::Output;
 
 /// Takes the client's result, or says why there is none.
@@ -59,17 +59,12 @@ impl Client {
         open
     }
 
-    /// Passes a response on. One that comes after its job has ended is no fault of the client's.
-    pub fn settle(&self, id: &Id, answer: Result<Json, String>) -> Result<(), RpcError> {
-        let mut requests = self.requests();
-        match id {
-            Id::Number(id) if (1..=requests.last_id).contains(id) => {
-                if let Some(answering) = requests.open.remove(id) {
-                    answering(answer.map_err(|why| format!("the client gave no answer: {why}")));
-                }
-                Ok(())
-            }
-            _ => Err(RpcError::invalid_request(format!("xmd has sent no request with the id {id}"))),
+    /// Passes a response on, if its job still waits for it.
+    pub fn settle(&self, id: &Id, answer: Result<Json, String>) {
+        if let Id::Number(id) = id
+            && let Some(answering) = self.requests().open.remove(id)
+        {
+            answering(answer.map_err(|why| format!("the client gave no answer: {why}")));
         }
     }
 

@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use xmd_actors::{Host, TokenCap};
@@ -18,7 +19,7 @@ use xmd_actors::{Host, TokenCap};
 use self::client::Client;
 use self::jobs::{Jobs, Started};
 use self::methods::{CancelParams, Request};
-use self::rpc::{Id, Incoming, RpcError};
+use self::rpc::{Id, Incoming, Received, RpcError};
 use crate::args::Serve;
 use crate::base::{Ending, Interrupts, start_host};
 use crate::wire::{self, Output};
@@ -29,13 +30,21 @@ const MAX_OPEN_REQUESTS: usize = 1 << 20;
 struct Server {
     jobs: Arc<Jobs>,
     client: Client,
-    /// The token that cancels each job that has yet to end.
-    running: HashMap<Id, CancellationToken>,
+    /// The jobs that have yet to end.
+    running: HashMap<Id, Running>,
     /// Each gives its job's id and response.
     working: JoinSet<(Id, String)>,
     /// The main loop never waits for the client to read, so that it always sees a cancellation or the end of input.
     responding: JoinSet<()>,
 }
+
+struct Running {
+    cancel: CancellationToken,
+    batch: Option<Batch>,
+}
+
+/// Collects the responses to a batch. They are sent once the last of its jobs has dropped this.
+type Batch = mpsc::UnboundedSender<String>;
 
 pub async fn serve(Serve { jobs, max_queued, max_total_tokens }: Serve) -> Result<(), Ending> {
     let interrupts = Interrupts::listen(None)?;
@@ -67,23 +76,34 @@ pub async fn serve(Serve { jobs, max_queued, max_total_tokens }: Serve) -> Resul
             },
         }
     };
-    server.running.values().for_each(CancellationToken::cancel);
+    server.running.values().for_each(|job| job.cancel.cancel());
     host.shutdown().await;
     output.close_after(server.finish()).await;
     ended
 }
 
 impl Server {
-    fn receive(&mut self, message: Result<Incoming, (Option<Id>, RpcError)>) {
+    fn receive(&mut self, received: Received) {
+        match received {
+            Received::One(message) => self.take(message, None),
+            Received::Batch(messages) => {
+                let batch = self.begin_batch();
+                messages.into_iter().for_each(|message| self.take(message, Some(&batch)));
+            }
+        }
+    }
+
+    fn take(&mut self, message: Incoming, batch: Option<&Batch>) {
         let (id, error) = match message {
-            Ok(Incoming::Request(id, Request::Cancel(CancelParams { job }))) => match self.cancel(&job) {
-                true => return self.respond(rpc::response(&id, Ok(()))),
+            Incoming::Request(id, Request::Cancel(CancelParams { job })) => match self.cancel(&job) {
+                true => return self.respond(rpc::response(&id, Ok(())), batch),
                 false => (Some(id), RpcError::invalid_params(format!("there is no job {job}. It may have ended"))),
             },
-            Ok(Incoming::Request(id, Request::Job(job))) => match self.running.entry(id.clone()) {
+            Incoming::Request(id, Request::Job(job)) => match self.running.entry(id.clone()) {
                 Entry::Vacant(vacant) => {
-                    let started = Started { id, cancel: vacant.insert(CancellationToken::new()).clone() };
-                    self.working.spawn(self.jobs.clone().answer(started, job));
+                    let cancel = CancellationToken::new();
+                    vacant.insert(Running { cancel: cancel.clone(), batch: batch.cloned() });
+                    self.working.spawn(self.jobs.clone().answer(Started { id, cancel }, job));
                     return;
                 }
                 // An error under that id would pass for the end of the job that has it.
@@ -91,33 +111,50 @@ impl Server {
                     (None, RpcError::invalid_request(format!("the id {id} is in use. Choose another")))
                 }
             },
-            Ok(Incoming::Notification(Request::Cancel(CancelParams { job }))) => {
+            Incoming::Notification(Request::Cancel(CancelParams { job })) => {
                 self.cancel(&job);
                 return;
             }
-            Ok(Incoming::Notification(_)) => (None, RpcError::invalid_request("a request for a job needs an `id`")),
-            Ok(Incoming::Response(id, answer)) => match self.client.settle(&id, answer) {
-                Ok(()) => return,
-                Err(error) => (None, error),
-            },
-            Err(refused) => refused,
+            // A job with no id could be neither followed nor cancelled, so it is not started.
+            Incoming::Notification(Request::Job(_)) | Incoming::Useless => return,
+            Incoming::Response(id, answer) => return self.client.settle(&id, answer),
+            Incoming::Invalid(id, error) => (id, error),
         };
-        self.respond(rpc::error_response(id.as_ref(), error));
+        self.respond(rpc::error_response(id.as_ref(), error), batch);
+    }
+
+    fn begin_batch(&mut self) -> Batch {
+        let (batch, mut collected) = mpsc::unbounded_channel();
+        let client = self.client.clone();
+        self.responding.spawn(async move {
+            let mut responses = Vec::new();
+            while let Some(response) = collected.recv().await {
+                responses.push(response);
+            }
+            if !responses.is_empty() {
+                client.send(rpc::batch_response(&responses)).await;
+            }
+        });
+        batch
     }
 
     fn cancel(&self, job: &Id) -> bool {
-        self.running.get(job).inspect(|token| token.cancel()).is_some()
+        self.running.get(job).inspect(|job| job.cancel.cancel()).is_some()
     }
 
     /// The id is free again before the client can learn that the job has ended.
     fn end_job(&mut self, (id, response): (Id, String)) {
-        self.running.remove(&id);
-        self.respond(response);
+        let batch = self.running.remove(&id).and_then(|job| job.batch);
+        self.respond(response, batch.as_ref());
     }
 
-    fn respond(&mut self, response: String) {
-        let client = self.client.clone();
-        self.responding.spawn(async move { client.send(response).await });
+    fn respond(&mut self, response: String, batch: Option<&Batch>) {
+        if let Some(batch) = batch {
+            let _ = batch.send(response);
+        } else {
+            let client = self.client.clone();
+            self.responding.spawn(async move { client.send(response).await });
+        }
     }
 
     /// Waits for what cannot be cancelled, such as an undo that has begun.
@@ -125,6 +162,8 @@ impl Server {
         while let Some(ended) = self.working.join_next().await {
             ended.into_iter().for_each(|ended| self.end_job(ended));
         }
+        // A job that panicked would hold its batch open.
+        self.running.clear();
         while self.responding.join_next().await.is_some() {}
     }
 }

@@ -1,5 +1,7 @@
 //! `xmd acp` with an editor that misbehaves, and with several directories. `tests/editors` has the journeys.
 
+mod habits;
+
 use std::fs;
 use std::time::Duration;
 
@@ -30,7 +32,7 @@ impl Bystander {
     }
 
     fn finish(self, project: &Project, mut client: Client) {
-        client.choose(&self.review, "run");
+        client.choose(&self.review, "allow");
         assert_eq!(client.response(self.prompt)["result"]["stopReason"], "end_turn");
         assert_eq!(project.read("bystander/tides.txt"), "low at six");
         client.finish();
@@ -99,7 +101,7 @@ fn a_request_that_cannot_be_served_gets_an_error() {
     client.notify("session/cancel", json!({"sessionId": "nobody"}));
     client.notify("session/cancel", json!({"sessionId": 7}));
     client.notify("session/levitate", json!({}));
-    client.choose(&json!({"id": "never asked"}), "run");
+    client.choose(&json!({"id": "never asked"}), "allow");
     bystander.finish(&project, client);
 }
 
@@ -112,7 +114,7 @@ fn an_answer_that_does_not_fit_fails_its_prompt_and_approves_nothing() {
         ("result", json!({"outcome": {"outcome": "selected", "optionId": "approve"}})),
         ("result", json!({"outcome": "run"})),
         ("result", json!(true)),
-        ("result", json!({"outcome": {"outcome": "selected", "optionId": "run"}, "more": "x".repeat(MESSAGE_LIMIT)})),
+        ("result", json!({"outcome": {"outcome": "selected", "optionId": "allow"}, "more": "x".repeat(MESSAGE_LIMIT)})),
         ("error", json!({"code": -32601, "message": "Method not found"})),
     ];
     for (member, answer) in answers {

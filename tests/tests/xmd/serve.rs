@@ -200,13 +200,13 @@ fn a_bad_message_gets_an_error_and_harms_no_job() {
         (b"\"\xff\"".into(), -32700, Json::Null, "one whole JSON"),
         ("[".repeat(100_000).into(), -32700, Json::Null, "one whole JSON"),
         (run(json!({"task": "X"})).replace('X', "\\ud800").into(), -32700, json!(1), "one whole JSON"),
-        ("[]".into(), -32600, Json::Null, "must be an object"),
+        ("7".into(), -32600, Json::Null, "must be an object"),
+        ("[]".into(), -32600, Json::Null, "1 to 10000"),
+        (json!(vec![1; 10_001]).to_string().into(), -32600, Json::Null, "1 to 10000"),
         ("{}".into(), -32600, Json::Null, "needs a `method`"),
         (r#"{"id":1,"method":"check"}"#.into(), -32600, json!(1), "`jsonrpc`"),
         (r#"{"jsonrpc":"2.0","id":[],"method":"check"}"#.into(), -32600, Json::Null, "`id`"),
-        (r#"{"jsonrpc":"2.0","id":99,"result":1}"#.into(), -32600, Json::Null, "no request with the id 99"),
         (run(json!({})).replace("\"id\":1", "\"id\":7").into(), -32600, Json::Null, "7 is in use"),
-        (run(json!({})).replace("\"id\":1,", "").into(), -32600, Json::Null, "needs an `id`"),
         (vec![b' '; (64 << 20) + 1], -32600, Json::Null, "64 MiB"),
         (run(json!({"task": "x".repeat(64 << 20)})).into(), -32600, json!(1), "64 MiB"),
         (request("dance", json!({})).into(), -32601, json!(1), "no method \"dance\""),
@@ -228,6 +228,46 @@ fn a_bad_message_gets_an_error_and_harms_no_job() {
     peer.send_raw(format!("\r\n\u{feff}{}\r", json!({"jsonrpc": "2.0", "id": question["id"], "result": 80})));
     let ran = peer.next();
     assert_eq!((&ran["id"], &ran["result"]["value"]), (&json!(7), &json!(80)));
+}
+
+#[test]
+fn no_notification_and_no_response_is_ever_answered() {
+    let project = Project::new();
+    let mut peer = Peer::of(&project);
+    let write = json!({"cwd": ".", "document": "<File path=\"a\">x</File>"});
+    let messages = json!([
+        {"jsonrpc": "2.0", "method": "dance"},
+        {"jsonrpc": "2.0", "method": "cancel", "params": {}},
+        {"jsonrpc": "2.0", "method": "run", "params": write},
+        {"jsonrpc": "2.0", "id": 99, "result": 1},
+        {"jsonrpc": "2.0", "id": null, "error": {"code": -32700, "message": "Parse error"}},
+    ]);
+    messages.as_array().unwrap().iter().chain([&messages]).for_each(|message| peer.send_raw(message.to_string()));
+    assert_eq!(peer.call("check", json!({"cwd": ".", "document": ""}))["id"], "call");
+    peer.input = None;
+    assert_eq!((peer.read(), project.path("a").exists()), (None, false));
+}
+
+#[test]
+fn a_batch_is_answered_in_one_line_once_its_last_job_has_ended() {
+    let project = Project::new();
+    let mut peer = Peer::of(&project);
+    let run = json!({"cwd": ".", "document": ASKING, "handles": ["question"]});
+    let batch = json!([
+        {"jsonrpc": "2.0", "id": "asks", "method": "run", "params": run},
+        {"jsonrpc": "2.0", "id": "checks", "method": "check", "params": {"cwd": ".", "document": ""}},
+        {"jsonrpc": "2.0", "method": "dance"},
+        7,
+    ]);
+    peer.send_raw(batch.to_string());
+    let question = peer.next();
+    peer.send_raw(json!([{"jsonrpc": "2.0", "id": question["id"], "result": 80}]).to_string());
+    let responses = peer.read_batch();
+    let of = |id: Json| responses.iter().find(|response| response["id"] == id).unwrap();
+    assert_eq!(responses.len(), 3);
+    assert_eq!(of(json!("asks"))["result"]["value"], 80);
+    assert_eq!(of(json!("checks"))["result"]["diagnostics"], json!([]));
+    assert_eq!(of(Json::Null)["error"]["code"], -32600);
 }
 
 #[test]

@@ -115,6 +115,15 @@ impl State {
         Ok(sessions)
     }
 
+    /// The directories that have sessions. Some may no longer exist.
+    pub fn session_directories(&self) -> Result<Vec<PathBuf>> {
+        self.exists()?;
+        let stored = |folder: &PathBuf| durable::read_json::<Stored>(&folder.join("session.json")).ok().flatten();
+        let directory = |sessions: &PathBuf| entries(sessions).ok()?.iter().find_map(stored);
+        let found = entries(&self.path.join("sessions"))?;
+        Ok(found.iter().filter_map(directory).map(|stored| stored.directory.path().to_owned()).collect())
+    }
+
     fn sessions_folder(&self, directory: &Path) -> PathBuf {
         self.path.join("sessions").join(key(directory))
     }

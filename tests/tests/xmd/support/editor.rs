@@ -77,7 +77,7 @@ impl Client {
     /// Sends a prompt and approves its draft. Gives the prompt's id.
     pub fn run(&mut self, session: &Json) -> u64 {
         let (prompt, review) = (self.prompt(session, "Note the tides"), self.question(session));
-        self.choose(&review, "run");
+        self.choose(&review, "allow");
         prompt
     }
 
@@ -100,7 +100,12 @@ impl Client {
 
     /// The text of the agent's messages that have been read.
     pub fn said(&self) -> String {
-        self.unclaimed.iter().filter_map(|message| message["params"]["update"]["content"]["text"].as_str()).collect()
+        self.updates().filter_map(|update| update["content"]["text"].as_str()).collect()
+    }
+
+    /// The updates that have been read.
+    pub fn updates(&self) -> impl Iterator<Item = &Json> {
+        self.unclaimed.iter().map(|message| &message["params"]["update"])
     }
 
     /// Every line must be protocol.

@@ -44,12 +44,24 @@ impl Peer {
     /// The next message, or `None` at the end.
     #[track_caller]
     pub fn read(&mut self) -> Option<Json> {
+        self.read_line().map(|line| Schema::printed().parse(&line))
+    }
+
+    /// The next line, which must answer a batch.
+    #[track_caller]
+    pub fn read_batch(&mut self) -> Vec<Json> {
+        let responses: Vec<Json> = serde_json::from_str(&self.read_line().unwrap()).unwrap();
+        responses.iter().map(|response| Schema::printed().parse(&response.to_string())).collect()
+    }
+
+    #[track_caller]
+    fn read_line(&mut self) -> Option<String> {
         let (output, mut line) = (self.output.as_mut().unwrap(), String::new());
         if output.buffer().is_empty() {
             let mut readable = [PollFd::new(output.get_ref(), PollFlags::IN)];
             assert_eq!(poll(&mut readable, Some(&Timespec::try_from(PATIENCE).unwrap())), Ok(1), "the server hangs");
         }
-        (output.read_line(&mut line).unwrap() > 0).then(|| Schema::printed().parse(&line))
+        (output.read_line(&mut line).unwrap() > 0).then_some(line)
     }
 
     /// The next message that is no event.
