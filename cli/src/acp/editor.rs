@@ -185,7 +185,10 @@ impl Editor {
     }
 
     pub async fn end_call(&self, id: &ToolCallId, has_succeeded: bool) {
-        let status = if has_succeeded { ToolCallStatus::Completed } else { ToolCallStatus::Failed };
+        self.set_status(id, if has_succeeded { ToolCallStatus::Completed } else { ToolCallStatus::Failed }).await;
+    }
+
+    async fn set_status(&self, id: &ToolCallId, status: ToolCallStatus) {
         let update = ToolCallUpdate::new(id.clone(), ToolCallUpdateFields::new().status(status));
         self.update(SessionUpdate::ToolCallUpdate(update)).await;
     }
@@ -208,6 +211,8 @@ impl Editor {
     pub async fn choose<T>(&self, call: ToolCall, choices: Vec<(PermissionOption, T)>) -> Result<T, Ending> {
         let id = call.tool_call_id.clone();
         self.show_call(call.clone()).await;
+        // A new call leaves out this status, which is the default. avante draws its buttons only once it is told.
+        self.set_status(&id, ToolCallStatus::Pending).await;
         let options = choices.iter().map(|(option, _)| option.clone()).collect();
         let answer = self.request(RequestPermissionRequest::new(self.id.clone(), call.into(), options)).await;
         let chosen = answer.and_then(|answer| match answer.outcome {

@@ -126,6 +126,8 @@ fn only_the_newest_of_avantes_prompts_counts_and_its_selection_is_screened() {
     window.send(with_selection("tides.txt"), "allow_once");
     assert_eq!(window.last_prompt(), "Raise it `tides.txt`\n\nThe attached text of `tides.txt`:\n\n```\nlow\n```\n");
     assert_eq!(window.tides(), "high\n");
+    let call = &window.requests[0]["toolCall"]["toolCallId"];
+    assert!(window.client.updates().any(|update| update["toolCallId"] == *call && update["status"] == "pending"));
     window.send(json!(wrapped(&["/undo", "Raise it"])), "allow_once");
     assert_eq!(window.tides(), "low\n");
 }
