@@ -39,7 +39,7 @@ pub use adapters::settings::SettingsError;
 pub use adapters::state::revision_prompt;
 pub use async_trait::async_trait;
 pub use host::{Host, HostBuilder};
-pub use job::{Canceller, CheckCommand, Finished, Invocation, Job, Project, Rehearsal};
+pub use job::{Attachment, Canceller, CheckCommand, Finished, Invocation, Job, Project, Rehearsal};
 pub use ports::{Terminal, TokenCap};
 pub use workflow::Settings;
 pub use xmd_runtime::base::{

@@ -1,6 +1,7 @@
 //! What is plugged in by default.
 
 pub mod agents;
+pub mod briefing;
 pub mod disk;
 pub mod git;
 pub mod places;

@@ -9,15 +9,17 @@ use tracing::Span;
 use xmd_runtime::base::{EffectError, Failure, panicked};
 use xmd_runtime::files::Lookups;
 use xmd_runtime::protocol::{
-    Budget, CheckRequest, CheckResult, Command, CommandOutput, Evaluation, Fetch, Id, InspectRequest, Observation,
-    ReadRequest, Response, Scope, Turn, Usage, WriteRequest,
+    Budget, CheckRequest, CheckResult, Command, CommandOutput, Directory, Evaluation, Fetch, Id, InspectRequest,
+    Observation, ReadRequest, Response, Scope, Turn, Usage, WriteRequest,
 };
 
+use crate::adapters::briefing::Survey;
 use crate::job::{CheckCommand, Workspace};
 
 pub enum ReadMessage {
     Read(ReadRequest, Reply<Arc<Observation>>),
     Inspect(InspectRequest, Reply<Lookups>),
+    Survey(Directory, Reply<Arc<Survey>>),
 }
 
 impl ReadMessage {
@@ -25,6 +27,7 @@ impl ReadMessage {
         match self {
             Self::Read(_, reply) => reply.cancel(),
             Self::Inspect(_, reply) => reply.cancel(),
+            Self::Survey(_, reply) => reply.cancel(),
         }
     }
 }
@@ -67,6 +70,8 @@ pub enum ControlMessage {
     Scope(Scope, Reply<Arc<Evaluation>>),
     /// The lookups for the preview of a draft, which get a scope and a deadline as a request does.
     Compare(InspectRequest, Reply<Lookups>),
+    /// The same for what a briefing says of the project.
+    Survey(Directory, Reply<Arc<Survey>>),
     Spend(Id, Budget, Reply<Option<u32>, Failure>),
     EndPlan(Id, Reply<(), Failure>),
     EndConversation(Id, Reply<(), Failure>),

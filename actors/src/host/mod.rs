@@ -94,6 +94,7 @@ impl HostBuilder {
             lanes: Lanes::new(DISK_THREADS),
             lookups: Queue::new(DISK_THREADS, self.slow_work.clone()),
             limiters: Arc::default(),
+            surveys: Default::default(),
             slow_work: self.slow_work,
             may_be_stuck: AtomicBool::new(false),
         });
@@ -198,7 +199,8 @@ impl Host {
         let (slots, shared, span) =
             (host.slots.clone(), host.resources.clone(), tracing::info_span!("invocation", number));
         // Each future that passes the job on would otherwise keep room for it.
-        let job = Box::new(job);
+        let mut job = Box::new(job);
+        job.share_briefing(&shared.surveys);
         // Every job joins the queue from the same thread, which keeps it in the order of these calls.
         host.arbiters[0].0.spawn(async move {
             let Some(Ok(slot)) = cancel.run_until_cancelled(slots.acquire_owned()).await else {

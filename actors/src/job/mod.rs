@@ -2,6 +2,7 @@
 
 mod approval;
 pub(crate) mod approved_directory;
+mod attachment;
 mod blanking;
 mod check_command;
 mod checkpoint;
@@ -24,6 +25,7 @@ use serde_json::{Map, Value as Json};
 use xmd_runtime::eval::Settings;
 use xmd_runtime::protocol::{Limits, Profile};
 
+use crate::adapters::briefing::Surveys;
 use crate::adapters::sandbox::Sandbox;
 use crate::adapters::state::{Session, State};
 use crate::adapters::stores::FileStore;
@@ -31,6 +33,7 @@ use crate::ports::{Agent, AgentError, Files, Permissions, Questions, Store, Term
 
 pub use self::approval::KeepApproval;
 pub(crate) use self::approval::{Approvals, Guard, InspectedFiles};
+pub use self::attachment::Attachment;
 pub(crate) use self::blanking::{Sources, blanked};
 pub use self::check_command::CheckCommand;
 pub(crate) use self::check_command::CheckOrigin;
@@ -251,6 +254,20 @@ impl Job {
     pub fn notes(mut self, notes: impl Into<String>) -> Self {
         self.settings.notes = Some(notes.into().into());
         self
+    }
+
+    /// Whether the first prompt of each Plan describes the project: its files, its `AGENTS.md`, the state of its
+    /// repository and its test commands. By default it does not.
+    pub fn briefing(mut self, briefs: bool) -> Self {
+        self.wanted.briefs = briefs;
+        self
+    }
+
+    /// A `<Plan>` in a document gets a briefing of its own, since earlier steps may have changed the files.
+    pub(crate) fn share_briefing(&mut self, surveys: &Surveys) {
+        if self.wanted.briefs && self.files.is_none() && matches!(self.task, Task::Plan(_)) {
+            self.wanted.briefing_ticket = Some(surveys.ticket(&self.project.directory));
+        }
     }
 
     /// Tests the project before the first turn of each Plan, and then each draft's changes before its review.

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use xmd_runtime::base::Spawner;
 
+use crate::adapters::briefing::Surveys;
 use crate::adapters::disk::Lanes;
 use crate::sys::Queue;
 use crate::sys::limiter::Limiters;
@@ -15,6 +16,7 @@ pub(crate) struct HostResources {
     pub lanes: Lanes,
     pub lookups: Arc<Queue>,
     pub limiters: Arc<Limiters>,
+    pub surveys: Surveys,
     /// Set by a failed teardown, after which some thread may never end.
     pub may_be_stuck: AtomicBool,
 }

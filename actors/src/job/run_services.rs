@@ -7,6 +7,7 @@ use xmd_runtime::base::{Failure, NoPlan, panicked};
 use xmd_runtime::protocol::{Event, RunReport};
 
 use super::{Approvals, CheckCommand, Checkpoint, Events, Finished, Job, Rehearsal, RunLog, Sandboxing, Task};
+use crate::adapters::briefing::Ticket;
 use crate::adapters::sandbox::Sandbox;
 use crate::adapters::state::Session;
 
@@ -20,6 +21,9 @@ pub struct WantedServices {
     pub approvals: Approvals,
     pub sandbox: Option<Sandbox>,
     pub rehearses: bool,
+    pub briefs: bool,
+    /// Set if the briefing may be shared with other jobs.
+    pub briefing_ticket: Option<Ticket>,
     pub check: Option<Arc<CheckCommand>>,
     /// Where the invocation's handle finds the report.
     pub published: Arc<OnceLock<Published>>,

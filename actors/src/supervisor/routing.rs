@@ -90,8 +90,16 @@ impl Handler<ControlMessage> for Supervisor {
             }
             (ControlMessage::Scope(scope, reply), Some(workspace)) => self.open_scope(scope, workspace, reply),
             (ControlMessage::Scope(_, reply), None) => reply.cancel(),
-            (ControlMessage::Compare(request, reply), Some(workspace)) => self.compare(request, workspace, reply),
+            (ControlMessage::Compare(request, reply), Some(workspace)) => {
+                let _compare = tracing::info_span!("compare").entered();
+                self.read_apart(|reply| ReadMessage::Inspect(request, reply), workspace, reply);
+            }
             (ControlMessage::Compare(_, reply), None) => reply.cancel(),
+            (ControlMessage::Survey(directory, reply), Some(workspace)) => {
+                let _briefing = tracing::info_span!("briefing").entered();
+                self.read_apart(|reply| ReadMessage::Survey(directory, reply), workspace, reply);
+            }
+            (ControlMessage::Survey(_, reply), None) => reply.cancel(),
             (ControlMessage::EndConversation(conversation, reply), Some(_)) => {
                 self.agents.remove(&conversation);
                 let agent = self.children.extract_if(.., |(of, _)| *of == Some(conversation)).map(|(_, child)| child);

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use actix::Addr;
 use xmd_runtime::base::{EffectError, Failure, RefusalKind};
-use xmd_runtime::files::Lookups;
 use xmd_runtime::plan::REQUEST_LIMITS;
-use xmd_runtime::protocol::{Evaluation, InspectRequest, Scope, expiry};
+use xmd_runtime::protocol::{Evaluation, Scope, expiry};
 
 use super::Supervisor;
 use crate::children::{Child, Evaluator, Executor, ReadMessage, Reader, Reason, Reply, RequestWorld, ask};
@@ -44,18 +43,22 @@ impl Supervisor {
         self.teardowns.after(first_cause, children.into_iter().flatten().collect(), |outcome| reply.send(outcome));
     }
 
-    /// Looks up the files that a draft changes, with a fresh Reader. Past the deadline none of them is compared.
-    pub(super) fn compare(&self, request: InspectRequest, workspace: Arc<Workspace>, reply: Reply<Lookups>) {
-        let _compare = tracing::info_span!("compare").entered();
+    /// Has a fresh Reader answer one message, such as the lookups for a draft's preview. Past a request's deadline the
+    /// answer is empty.
+    pub(super) fn read_apart<T: Default + 'static>(
+        &self,
+        message: impl FnOnce(Reply<T>) -> ReadMessage + 'static,
+        workspace: Arc<Workspace>,
+        reply: Reply<T>,
+    ) {
         let (child, reader) = Child::start("Reader", |work| Reader::new(work, workspace));
-        let (found, from_above) =
-            (ask(&reader.recipient(), |reply| ReadMessage::Inspect(request, reply)), self.teardowns.ending());
+        let (found, from_above) = (ask(&reader.recipient(), message), self.teardowns.ending());
         let first_cause = async move {
             tokio::select! {
                 biased;
                 () = from_above => (Reason::Cancelled, Err(Failure::Cancelled.into())),
                 found = found => (found.as_ref().map_or_else(reason_for, |_| Reason::Done), found),
-                _ = expiry(REQUEST_LIMITS) => (Reason::Timeout, Ok(Lookups::new())),
+                _ = expiry(REQUEST_LIMITS) => (Reason::Timeout, Ok(T::default())),
             }
         };
         self.teardowns.after(first_cause, vec![child], |outcome| reply.send(outcome));

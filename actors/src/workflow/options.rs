@@ -58,6 +58,8 @@ options! {
     search: bool => AnyFile,
     /// Let the agent see these files or directories, although they are hidden by default.
     read: Vec<PathBuf> => UserFile,
+    /// False leaves the description of the project out of the first prompt.
+    briefing: bool => AnyFile,
     /// The test command. It runs in a sandbox before the first turn, and then on the changes of each draft. An empty
     /// one is none.
     check: String => AnyFile,

@@ -255,6 +255,7 @@ impl Policy {
         let mut job = job
             .agent(self.agents()?.default.clone())
             .sandbox(self.sandbox()?)
+            .briefing(options.briefing != Some(false))
             .check(self.check_command())
             .verbose(options.verbose == Some(true))
             .force(options.force == Some(true))

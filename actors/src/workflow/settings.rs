@@ -64,6 +64,7 @@ impl Settings {
             agent_command: user.agent_command.take(),
             model: user.model.take(),
             base_url: user.base_url.take(),
+            briefing: user.briefing.filter(|briefs| !briefs),
             check: user.check.take(),
             search: user.search.filter(|searches| !searches),
             ..Options::default()
@@ -200,7 +201,7 @@ mod tests {
     fn a_project_cannot_set_what_only_the_user_may() {
         assert_eq!(
             keys(Author::Project).collect::<Vec<_>>(),
-            ["agent", "model", "notes", "search", "check", "sandbox"]
+            ["agent", "model", "notes", "search", "briefing", "check", "sandbox"]
         );
         for key in keys(Author::User).filter(|key| !keys(Author::Project).any(|allowed| allowed == *key)) {
             let refusal = layered("", &[&format!("{key} = true")]).unwrap_err();

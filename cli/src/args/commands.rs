@@ -20,6 +20,9 @@ pub struct Plan {
     /// Take the Prompt from this file
     #[arg(long, value_name = "FILE", conflicts_with = "prompt")]
     pub prompt_file: Option<PathBuf>,
+    /// Add this text file to the Prompt, with its secrets masked; - is standard input; repeatable
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["batch", "resume"])]
+    pub attach: Vec<PathBuf>,
     /// Revise this saved Plan as the Prompt says
     #[arg(long, value_name = "PLAN")]
     pub from: Option<PathBuf>,

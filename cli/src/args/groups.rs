@@ -90,6 +90,9 @@ pub struct Common {
     /// Stop the whole command after this long, such as 90s or 10m
     #[arg(long, value_name = "D", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
+    /// Tell the agent nothing of the project before its first request
+    #[arg(long)]
+    pub no_briefing: bool,
     /// Your test command. It runs in a sandbox, first on the project as it is and then on the changes of each draft
     #[arg(long, value_name = "CMD")]
     pub check: Option<String>,
@@ -122,6 +125,7 @@ impl Common {
             answer: list(&self.answer).map(|answers| answers.into_iter().collect()),
             verbose: on(self.verbose),
             timeout: self.timeout,
+            briefing: self.no_briefing.then_some(false),
             check: if self.no_check { Some(String::new()) } else { self.check.clone() },
             check_timeout: self.check_timeout,
             search: switch(self.search, self.no_search),

@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod attachments;
 mod batch;
 mod batch_file;
 mod choices;

@@ -2,20 +2,24 @@
 
 use std::path::Path;
 
+use xmd_actors::Project;
 use xmd_actors::state::{Session, State};
 
+use super::attachments;
 use super::planner::{Planner, Subject};
 use crate::args::{CommandLine, Plan};
 use crate::base::{Ending, input};
 use crate::terminal::JsonReporter;
 
 pub async fn plan(flags: &Plan, line: &CommandLine, json: Option<&mut JsonReporter>) -> Result<(), Ending> {
-    let Plan { prompt, prompt_file, from, planning, .. } = flags;
+    let Plan { prompt, prompt_file, from, attach, planning, .. } = flags;
     let source = prompt_file.as_deref().or(prompt.as_deref().map(Path::new).filter(|prompt| input::is_stdin(prompt)));
     let from_stdin = [source, from.as_deref(), planning.common.answers.as_deref()];
-    if from_stdin.into_iter().flatten().filter(|path| input::is_stdin(path)).count() > 1 {
+    let from_stdin = from_stdin.into_iter().flatten().chain(attach.iter().map(|path| path.as_path()));
+    let readers_of_stdin = from_stdin.filter(|path| input::is_stdin(path) || *path == Path::new("/dev/stdin")).count();
+    if readers_of_stdin > 1 {
         return Err(Ending::usage(
-            "only one of the Prompt, --from and --answers can come from standard input. Put the others in files",
+            "only one of the Prompt, --from, --attach and --answers can come from standard input. Put the others in files",
         ));
     }
     if let Some(prompt) = prompt {
@@ -27,18 +31,28 @@ pub async fn plan(flags: &Plan, line: &CommandLine, json: Option<&mut JsonReport
         }
     }
     let planner = Planner::new(planning, line, json).await?;
-    let subject = planner.setup.console.interrupts.during(subject(flags, source)).await?;
+    if readers_of_stdin == 0 && !planning.json {
+        attachments::warn_of_unread_pipe();
+    }
+    let subject =
+        planner.setup.console.interrupts.during(subject(flags, source, planner.setup.policy.project())).await?;
     planner.plan(subject).await
 }
 
-async fn subject(Plan { prompt, from, planning, .. }: &Plan, source: Option<&Path>) -> Result<Subject, Ending> {
+async fn subject(
+    Plan { prompt, from, attach, planning, .. }: &Plan,
+    source: Option<&Path>,
+    project: Project,
+) -> Result<Subject, Ending> {
     let text = match (source, prompt) {
         (Some(path), _) => input::text(path).await?,
         (None, Some(text)) => text.clone(),
         (None, None) if from.is_some() => return Err(Ending::usage("say how the Plan should change, as the Prompt")),
+        (None, None) if !attach.is_empty() => return Err(Ending::usage("--attach adds to a Prompt. Give one")),
         (None, None) => return kept_session(planning.session.as_deref()).map(Subject::Session),
     };
     require_prompt(&text).map_err(Ending::usage)?;
+    let text = text + &attachments::read(attach, project).await?;
     Ok(match from {
         Some(path) => Subject::Revision { request: text, plan: input::text(path).await? },
         None => Subject::Prompt(text),

@@ -115,11 +115,30 @@ impl Vocabulary {
         let Some(names) = names else {
             return Ok(match selection {
                 Some(selection) => admitted_lines(selection),
-                None => self.entries().map(|entry| entry.line.as_str()).collect::<Vec<_>>().concat(),
+                None => self.compact_list(),
             });
         };
         let sections = self.named(names)?.into_iter().map(|entry| entry.in_full(selection));
         Ok(sections.collect::<Vec<_>>().join("\n"))
+    }
+
+    /// A line for each component. The assertions share one, since they are alike and a Plan seldom needs them.
+    fn compact_list(&self) -> String {
+        let is_assertion = |entry: &&Component| entry.file.is_none() && entry.name.starts_with("Assert");
+        let mut list = String::new();
+        let mut entries = self.entries().peekable();
+        while let Some(entry) = entries.next() {
+            if !is_assertion(&entry) {
+                list += &entry.line;
+                continue;
+            }
+            list.extend(["- `<", &entry.name, ">`"]);
+            while let Some(other) = entries.next_if(is_assertion) {
+                list.extend([", `<", &other.name, ">`"]);
+            }
+            list += ": Stop the run unless they hold.\n";
+        }
+        list
     }
 }
 

@@ -110,7 +110,7 @@ macro_rules! records {
 }
 
 records! {
-    PlanStarted, PlanInformation, AgentTurn, Usage, Check, Preview, CheckCommand, Answer, Generated, Evaluation,
+    PlanStarted, Briefing, PlanInformation, AgentTurn, Usage, Check, Preview, CheckCommand, Answer, Generated, Evaluation,
     Syntax, FileRead, Glob, Grep,
     ChangeStarted, FileWrite, FileDelete, FileEdit, FileCreate, FileMove, FilesSeen,
     Fetch, TempDir, CommandStarted, Command, Daemon, Release,

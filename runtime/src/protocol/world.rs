@@ -29,6 +29,9 @@ pub trait LiveWorld: ReadEffects + WriteEffects + ProcessEffects + AgentEffects 
     /// What the last turn of an agent cost, if it said.
     fn last_usage(&self) -> Option<Usage>;
 
+    /// Whether the first prompt of a Plan is to describe the project.
+    fn briefs(&self) -> bool;
+
     /// Whether there is a check command that may run. Finding out may take a question to the person.
     async fn has_check_command(&self) -> Result<bool, Failure>;
 }
@@ -97,6 +100,9 @@ pub trait ControlEffects {
 
     /// Compares a draft that passed its check with the files, reading only what a request could.
     async fn preview(&self, draft: Arc<str>, reads: AgentReads, directory: &Directory) -> EffectResult<Preview>;
+
+    /// What the first prompt for this Prompt says of the project. It may be empty.
+    async fn briefing(&self, prompt: Arc<str>, directory: &Directory) -> EffectResult<Arc<str>>;
 
     /// Runs the person's check command on a throwaway view, if there is such a command.
     async fn run_check_command(&self, request: CheckRequest) -> EffectResult<Option<CheckResult>>;

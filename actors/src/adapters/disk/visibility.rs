@@ -14,7 +14,7 @@ use crate::adapters::git::{self, IgnoreRules, Repository};
 use crate::adapters::places;
 
 /// What the user and the host add to the rules. No file in the project has a say in it.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Privacy {
     /// The files and directories that the user lets the agent read. Relative ones start from the workspace.
     pub readable: Vec<PathBuf>,

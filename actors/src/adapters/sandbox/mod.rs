@@ -166,6 +166,16 @@ impl OpenSandbox {
         .await
     }
 
+    /// Takes these files of the project out of a rehearsal's view. No directory on the way to one may be a link.
+    pub async fn remove_from_view(&self, files: &[PathBuf]) -> Result<io::Result<()>, Failure> {
+        let files: Vec<_> = files.iter().map(|file| self.location.join(file)).collect();
+        let remove = |file| match fs::remove_file(file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        };
+        blocking(move || Ok(files.into_iter().try_for_each(remove))).await
+    }
+
     /// Ends every process inside a rehearsal's view, and removes the view without looking at what has changed in it.
     pub async fn discard(self: &Arc<Self>) -> Result<(), Failure> {
         let ended = self.confinement.end().await;

@@ -9,12 +9,12 @@ use rustix::fs::OFlags;
 use xmd_runtime::base::{ErrorCode, ErrorReport};
 use xmd_runtime::files::decode;
 
-use super::git;
 use super::places::base_directory;
+use super::{briefing, git};
 
 const MAX_BYTES: u64 = 256 << 10;
-const STARTERS: [(&str, &str); 2] =
-    [("xmd.toml", include_str!("starter.toml")), (".xmdignore", include_str!("starter.xmdignore"))];
+/// The line of `starter.toml` that gives way to the project's own test command.
+const EXAMPLE_CHECK: &str = r#"# check = "make test""#;
 
 /// A settings file that cannot be used.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -81,7 +81,11 @@ pub fn read_all(directory: &Path) -> Result<Vec<SettingsFile>, SettingsError> {
 /// Gives the names of those that did not exist yet.
 pub fn write_starters(directory: &Path) -> Result<Vec<&'static str>, SettingsError> {
     let mut written = Vec::new();
-    for (name, text) in STARTERS {
+    let mut settings = include_str!("starter.toml").to_owned();
+    if let Some(command) = briefing::test_command(directory, |path| text_of(path).ok()) {
+        settings = settings.replace(EXAMPLE_CHECK, &format!("check = \"{command}\""));
+    }
+    for (name, text) in [("xmd.toml", settings.as_str()), (".xmdignore", include_str!("starter.xmdignore"))] {
         let path = directory.join(name);
         let fill = |mut file: File| file.write_all(text.as_bytes()).inspect_err(|_| drop(fs::remove_file(&path)));
         match File::create_new(&path).and_then(fill) {

@@ -1,6 +1,7 @@
 //! The Evaluator: runs one piece of `runtime` code, be it the root document or one request.
 
 mod approval;
+mod briefing;
 mod check_command;
 mod request;
 mod root;

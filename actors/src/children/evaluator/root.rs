@@ -39,7 +39,7 @@ impl Root {
         self.sandboxing.iter().try_for_each(|sandboxing| sandboxing.require_fit(&job))?;
         // The braces free what is not taken, which would otherwise be held for the whole invocation.
         let Job { task, mut project, mut settings, target, props, files, questions, stores, wanted, .. } = *{ job };
-        let WantedServices { mut approvals, session, check, .. } = { wanted };
+        let WantedServices { mut approvals, session, check, briefs, briefing_ticket, .. } = { wanted };
         if let Some(session) = &session {
             approvals.state = Some(session.state().clone());
             approvals.keeping = KeepApproval::Always;
@@ -99,6 +99,8 @@ impl Root {
             task: session.map(|session| session.prompt.task().to_owned()),
             guard: guard.into(),
             check: check.into(),
+            briefs,
+            briefing_ticket: briefing_ticket.into(),
         };
         let changes_files = matches!(&prepared, Prepared::Document { program, .. } if program.changes_files);
         let options = RecorderOptions { recording, gating, changes_files, force: stores.force };

@@ -25,6 +25,7 @@ use xmd_runtime::syntax::{Document, Source};
 use super::Root;
 use super::approval::{Approver, Checked, Compared};
 use super::request::document;
+use crate::adapters::briefing::Ticket;
 use crate::children::{ControlMessage, ProcessMessage, ReadMessage, TurnMessage, WriteMessage, ask};
 use crate::job::{Approvals, CheckCommand, Guard, Workspace};
 use crate::ports::Questions;
@@ -50,6 +51,8 @@ pub(super) struct RootWorld<'a> {
     pub task: Option<String>,
     /// Set for the run of an approved Plan, until its first step.
     pub guard: Cell<Option<Box<GuardedPlan>>>,
+    pub briefs: bool,
+    pub briefing_ticket: Cell<Option<Ticket>>,
     pub check: RefCell<Option<Arc<CheckCommand>>>,
 }
 
@@ -57,6 +60,10 @@ pub(super) struct RootWorld<'a> {
 impl LiveWorld for RootWorld<'_> {
     fn last_usage(&self) -> Option<Usage> {
         self.last_usage.get()
+    }
+
+    fn briefs(&self) -> bool {
+        self.briefs
     }
 
     async fn has_check_command(&self) -> Result<bool, Failure> {
@@ -306,6 +313,10 @@ impl ControlEffects for RootWorld<'_> {
         let (preview, checked) = self.root.workers.run(compare).await?;
         self.last_checked.set(Some(checked));
         Ok(preview)
+    }
+
+    async fn briefing(&self, prompt: Arc<str>, directory: &Directory) -> EffectResult<Arc<str>> {
+        self.make_briefing(prompt, directory).await
     }
 
     async fn run_check_command(&self, request: CheckRequest) -> EffectResult<Option<CheckResult>> {

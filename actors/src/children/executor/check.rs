@@ -3,7 +3,6 @@
 //! The changes are code that nobody has reviewed, and what they print goes to the agent. So the sandbox has no network
 //! and no writable directory whatever the user allows a run, and the view lacks the project's untracked secrets.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use tokio::task::spawn_blocking;
@@ -47,7 +46,8 @@ impl State {
         })?);
         let view = self.workspace.view(&directory, sandbox.clone());
         let ran = async {
-            remove_files(&view, &hidden_files).await?;
+            let kept = |error| format!("a hidden file cannot be kept from the check command: {error}");
+            sandbox.remove_from_view(&hidden_files).await?.map_err(|error| Failure::CheckCommand(kept(error)))?;
             let steps_left_out = put_changes(&view, changes).await?;
             let mut result = self.run_in_view(plan, command, &view).await?;
             result.steps_left_out = steps_left_out;
@@ -114,18 +114,6 @@ fn keep_ends(output: &mut String, more: &str) {
     if output.len() > 4 * MASKED_BYTES {
         output.drain(output.floor_char_boundary(MASKED_BYTES)..output.ceil_char_boundary(output.len() - MASKED_BYTES));
     }
-}
-
-async fn remove_files(view: &Workspace, paths: &[PathBuf]) -> EffectResult<()> {
-    let paths: Vec<_> = paths.iter().map(|path| view.location(&None).join(path)).collect();
-    let remove = move || {
-        paths.iter().try_for_each(|path| match std::fs::remove_file(path) {
-            Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(error),
-            _ => Ok(()),
-        })
-    };
-    let kept = |error| Failure::CheckCommand(format!("a hidden file cannot be kept from the check command: {error}"));
-    Ok(blocking(remove).await?.map_err(kept)?)
 }
 
 /// Gives the number of changes that the view refused, such as one to a file that the sandbox protects.

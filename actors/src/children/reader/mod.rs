@@ -11,6 +11,7 @@ use std::sync::Arc;
 use actix::{Actor, Context, Handler};
 use xmd_runtime::protocol::{Directory, ReadRequest};
 
+use crate::adapters::briefing::Survey;
 use crate::children::{Cancel, ReadMessage, Work};
 use crate::job::Workspace;
 use crate::ports::{FileError, FileReader};
@@ -45,6 +46,12 @@ impl Handler<ReadMessage> for Reader {
             ReadMessage::Read(ReadRequest { read, access, directory }, reply) => self.work.answer(reply, async move {
                 Ok(Arc::new(observe::observe(&*reader(&directory)?, read, access, &cancel).await?))
             }),
+            ReadMessage::Survey(directory, reply) => {
+                let on_disk = self.workspace.is_on_disk().then(|| self.workspace.private_files(&directory));
+                self.work.answer(reply, async move {
+                    Ok(Arc::new(Box::pin(Survey::of(&*reader(&directory)?, on_disk, &cancel)).await?))
+                })
+            }
             ReadMessage::Inspect(request, reply) => self.work.answer(reply, async move {
                 Ok(inspect::inspect(&*reader(&request.directory)?, request, &cancel).await?)
             }),

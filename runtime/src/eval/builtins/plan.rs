@@ -48,9 +48,10 @@ impl Planner<'_> {
         let (world, plan) = (self.world, self.plan);
         world.note_plan(prompt.clone(), &self.selection).await?;
         let (mut authorship, mut step) = {
+            let project = world.briefing(prompt.clone(), &self.context.directory).await?;
             let vocabulary = world.syntax(SyntaxRequest { names: None, selection: None, is_for_agent: true }).await?;
             let prompt = self.with_notes(&prompt)?;
-            let briefing = Briefing { check: self.run_check_command(None, Vec::new()).await? };
+            let briefing = Briefing { project, check: self.run_check_command(None, Vec::new()).await? };
             Authorship::begin(&prompt, vocabulary.text().unwrap_or_default(), &briefing, &self.selection)
         };
         let approved = loop {

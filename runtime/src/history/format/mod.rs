@@ -13,8 +13,8 @@ mod root;
 pub(super) use self::changes::{ChangeStarted, FileCreate, FileDelete, FileEdit, FileMove, FileWrite, FilesSeen};
 pub(super) use self::files::{FileRead, Glob, Grep, Syntax};
 pub(super) use self::planning::{
-    AgentTurn, Answer, Bounds, Check, CheckCommand, Evaluation, Generated, PlanInformation, PlanStarted, Preview,
-    Tokens, Usage,
+    AgentTurn, Answer, Bounds, Briefing, Check, CheckCommand, Evaluation, Generated, PlanInformation, PlanStarted,
+    Preview, Tokens, Usage,
 };
 pub(super) use self::processes::{Block, Command, CommandStarted, Daemon, Fetch, Release, TempDir};
 use self::request::Places;

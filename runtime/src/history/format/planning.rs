@@ -30,6 +30,14 @@ impl Request for PlanStarted {
     }
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Briefing {}
+
+impl Request for Briefing {
+    type Result = Arc<str>;
+    const PLACES: Places = Places { request: "the briefing", result: "the briefing" };
+}
+
 /// Generated text that is evaluated in place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Generated {

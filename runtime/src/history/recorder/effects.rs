@@ -216,6 +216,16 @@ impl ControlEffects for Recorder<'_> {
         }
     }
 
+    async fn briefing(&self, prompt: Arc<str>, directory: &Directory) -> EffectResult<Arc<str>> {
+        match self.replayed_if_next(&format::Briefing {}).await? {
+            _ if !self.live.briefs() => Ok(Arc::default()),
+            Some(replayed) => Ok(replayed?),
+            // The conversation began without one.
+            None if self.is_replaying() => Ok(Arc::default()),
+            None => Box::pin(self.perform(format::Briefing {}, self.live.briefing(prompt, directory))).await,
+        }
+    }
+
     async fn run_check_command(&self, request: CheckRequest) -> EffectResult<Option<CheckResult>> {
         if let Some(replayed) = self.replayed_if_next(&format::CheckCommand {}).await? {
             return Ok(replayed?);
