@@ -61,8 +61,9 @@ pub mod agents {
 pub mod files {
     pub use tokio_util::sync::CancellationToken;
     pub use xmd_runtime::files::{
-        AccessPolicy, Excerpt, FileChange, FileEntry, FileKind, FileVersion, LineRange, Lookup, Match, MatchCollector,
-        MatchContext, PathCollector, Patterns, Presence, Search, TextCollector, WorkspacePath,
+        AccessPolicy, Definition, Enclosing, Excerpt, FileChange, FileEntry, FileKind, FileOutline, FileVersion,
+        LineRange, LineSpan, Lookup, Match, MatchCollector, MatchContext, MatchCount, PathCollector, Patterns,
+        Presence, Search, TextCollector, WorkspacePath,
     };
 
     pub use crate::ports::{ComponentFiles, FileError, FileReader, Files, TempDir};

@@ -69,6 +69,7 @@ impl ReadEffects for ReadOnly {
                 Observation::File(collector.finish()?)
             }
             Read::Glob { .. } => Observation::Glob(vec![CONTENT.into(), "b".into()]),
+            Read::Outline { .. } => Observation::MissingFile,
             Read::Grep(_) => Observation::Grep(Vec::new()),
         }))
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::Failure;
 use xmd_runtime::catalog::Vocabulary;
 use xmd_runtime::protocol::Directory;
@@ -123,6 +124,15 @@ impl Workspace {
 
     pub fn path<'a>(&'a self, directory: &'a Directory) -> &'a Path {
         directory.as_deref().unwrap_or(&self.directory)
+    }
+
+    /// Does slow work on what was read, in turn with the host's long file calls. The work must watch `cancel`.
+    pub async fn long_call<T: Send + 'static>(
+        &self,
+        cancel: &CancellationToken,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, FileError> {
+        self.disk.long_call(cancel, work).await
     }
 
     pub async fn make_temp_dir(&self) -> Result<Box<dyn TempDir>, FileError> {

@@ -19,13 +19,9 @@ impl Meter {
     pub fn charge(&mut self, bytes: usize) -> Result<(), Refusal> {
         self.used = self.used.saturating_add(bytes);
         match self.bound {
-            Some(bound) if self.used > bound => Err(Refusal::new(
-                RefusalKind::Overflow,
-                format!(
-                    "the result would pass its bound of {bound} bytes. Ask for less: read a part with `lines`, \
-                     narrow the patterns, and capture with `as`, since printed text counts twice"
-                ),
-            )),
+            Some(bound) if self.used > bound => {
+                Err(Refusal::new(RefusalKind::Overflow, format!("the result would pass its bound of {bound} bytes")))
+            }
             _ => Ok(()),
         }
     }
@@ -77,7 +73,8 @@ impl std::io::Write for ByteCounter {
     }
 }
 
-fn escaped_len(text: &str) -> usize {
+/// The length of `text` between the quotes of a JSON string.
+pub fn escaped_len(text: &str) -> usize {
     // With no branch, and with sums that fit in a byte, the compiler takes many bytes at a time.
     let extra = |byte: &u8| {
         let is_escaped = (*byte < 0x20) | (*byte == b'"') | (*byte == b'\\');

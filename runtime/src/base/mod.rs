@@ -21,7 +21,7 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use digest::digest;
 pub use error_report::{ErrorCode, ErrorReport};
 pub use failure::{AgentError, EffectError, Failure, HistoryError, Identity, NoPlan, failed_teardown, panicked};
-pub(crate) use meter::{Meter, encoded_len};
+pub(crate) use meter::{Meter, encoded_len, escaped_len};
 pub use refusal::{Refusal, RefusalKind};
 pub use schema::{Schema, Violation};
 pub(crate) use text::abridged;

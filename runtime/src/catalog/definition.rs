@@ -1,5 +1,6 @@
 //! What defines a built-in, and the checks that follow from a definition.
 
+use super::prop::BINDING_NAME;
 use super::{BuiltinId, Operation, Prop, PropValues, missing_prop, unknown_prop};
 use crate::base::Refusal;
 use crate::protocol::Capability;
@@ -52,6 +53,8 @@ pub struct Form {
     pub props: &'static [Prop],
     /// The profile entry that admits this form into generated text.
     pub capability: Option<Capability>,
+    /// The prop that tells it from another form that is closed in the same way.
+    pub mark: Option<&'static str>,
 }
 
 impl Builtin {
@@ -72,7 +75,9 @@ impl Builtin {
     pub const RESERVED: Self = Self { reserved: true, ..Self::PLAIN };
 
     pub fn form_of(&self, element: &Element) -> Option<&'static Form> {
-        self.forms.iter().find(|form| form.paired == element.children.is_some())
+        let mut forms = self.forms.iter().filter(|form| form.paired == element.children.is_some());
+        let marked = forms.clone().find(|form| form.mark.is_some_and(|mark| element.attribute(mark).is_some()));
+        marked.or_else(|| forms.find(|form| form.mark.is_none()))
     }
 
     pub fn problems(&self, element: &Element, text: &str) -> Vec<Problem> {
@@ -81,9 +86,11 @@ impl Builtin {
         problems
     }
 
-    /// Every read in generated text is observed, so none needs `as`.
+    /// Every read in generated text is observed, so none needs `as`. No JavaScript reads its captures, so any name serves.
     pub fn generated_problems(&self, element: &Element) -> Vec<Problem> {
-        self.form_problems(element, |prop| prop.required && prop.name != "as")
+        let mut problems = self.form_problems(element, |prop| prop.required && prop.name != "as");
+        problems.retain(|problem| problem.code != BINDING_NAME || element.quoted("as").is_none());
+        problems
     }
 
     /// The operation, if the element has one and its props are all literals.
@@ -124,15 +131,19 @@ impl Builtin {
 
 impl Form {
     pub const fn self_closing(props: &'static [Prop]) -> Self {
-        Self { paired: false, props, capability: None }
+        Self { paired: false, props, capability: None, mark: None }
     }
 
     pub const fn paired(props: &'static [Prop]) -> Self {
-        Self { paired: true, props, capability: None }
+        Self { paired: true, props, capability: None, mark: None }
     }
 
     pub const fn admitted_by(self, capability: Capability) -> Self {
         Self { capability: Some(capability), ..self }
+    }
+
+    pub const fn marked_by(self, prop: &'static str) -> Self {
+        Self { mark: Some(prop), ..self }
     }
 
     pub fn prop(&self, name: &str) -> Option<&'static Prop> {
@@ -144,9 +155,9 @@ impl Form {
         self.written(name, self.props.iter().map(|prop| format!(" {}", prop.usage())).collect())
     }
 
-    /// The form without its props.
+    /// The form with no prop but its mark.
     pub fn outline(&self, name: &str) -> String {
-        self.written(name, " …".into())
+        self.written(name, self.mark.map_or(" …".into(), |mark| format!(" … {mark}")))
     }
 
     fn written(&self, name: &str, props: String) -> String {

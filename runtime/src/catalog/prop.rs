@@ -6,6 +6,9 @@ use crate::base::{Schema, abridged, json, suggest};
 use crate::syntax::script::is_binding_name;
 use crate::syntax::{Attribute, Element, Problem, Written, parse_duration};
 
+/// The code of the problem that a name cannot be bound.
+pub(super) const BINDING_NAME: &str = "binding-name";
+
 pub struct Prop {
     pub name: &'static str,
     pub kind: Kind,
@@ -115,7 +118,7 @@ pub fn binding_problem(attribute: &Attribute) -> Option<Problem> {
     };
     let hint =
         format!("write a JavaScript identifier that is not a reserved word, such as `{}=\"myName\"`", attribute.name);
-    Some(Problem::new("binding-name", attribute.span, message).hint(hint))
+    Some(Problem::new(BINDING_NAME, attribute.span, message).hint(hint))
 }
 
 pub fn unknown_prop<'a>(element: &str, attribute: &Attribute, known: impl Iterator<Item = &'a str>) -> Problem {

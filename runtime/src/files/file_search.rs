@@ -109,6 +109,7 @@ impl<'a> FileSearch<'a> {
                 .search
                 .context
                 .map(|_| Box::new(MatchContext { before: before.collect(), after: Vec::new() })),
+            summary: None,
             key_material: key_material || self.recent.iter().any(|(_, key_material)| *key_material),
         };
         self.bytes += encoded_len(&found);

@@ -18,6 +18,11 @@ pub struct LineRange {
 }
 
 impl LineRange {
+    /// No line at all, for a read that only measures its file.
+    pub(crate) fn none() -> Self {
+        Self { written: String::new(), numbers: RangeInclusive::new(1, 0) }
+    }
+
     /// Reads a range in one of its three forms.
     pub fn parse(written: &str) -> Result<Self, Refusal> {
         let bounds = match written.split_once('-') {
@@ -26,6 +31,7 @@ impl LineRange {
             Some((first, last)) => number(first).zip(number(last)),
         };
         let problem = match bounds {
+            None if written.contains(',') => "is not one range, and each needs an element of its own",
             None => "is not a range",
             Some((0, _)) => "starts at 0, but the first line is 1",
             Some((first, last)) if first > last => "ends before it starts",

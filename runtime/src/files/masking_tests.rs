@@ -23,7 +23,7 @@ fn read(lines: Option<&str>, access: AccessPolicy, chunk: usize) -> Result<Strin
         let _ = collector.push(bytes).map_err(|refusal| refusal.kind)?;
     }
     let excerpt = collector.finish().map_err(|refusal| refusal.kind)?;
-    assert!(excerpt.origin.total_lines.is_none_or(|lines| lines == 5));
+    assert!(excerpt.origin.length.is_none_or(|length| length.lines == 5));
     Ok(excerpt.text)
 }
 

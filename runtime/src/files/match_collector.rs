@@ -1,16 +1,18 @@
 //! Gathers the result of a Grep.
 
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
+use super::enclosing::EnclosingSearch;
 use super::file_search::FileSearch;
 use super::line_reader::{Chunk, LineReader};
 use super::packages::NamedPackages;
 use super::selector::Selector;
-use super::{AccessPolicy, Fork, Search};
+use super::{AccessPolicy, Enclosing, Fork, Listed, Search};
 use crate::base::{Refusal, RefusalKind, encoded_len};
 use crate::secrets::Masker;
 
@@ -35,6 +37,26 @@ pub struct Match {
     /// The line, or one of those around it, lies inside a private-key block.
     #[serde(skip)]
     pub(crate) key_material: bool,
+    /// What it stands for, in a Grep that lists files or definitions. A provider passes it on like any other.
+    #[serde(skip)]
+    pub(crate) summary: Option<Box<Summary>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Summary {
+    File(MatchCount),
+    Definition(Enclosing),
+}
+
+/// One file that a Grep with `files` found.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MatchCount {
+    /// Relative to the workspace.
+    pub path: String,
+    /// How many of its lines match.
+    pub count: usize,
 }
 
 /// The lines around a match.
@@ -48,6 +70,17 @@ pub struct MatchContext {
 }
 
 impl Match {
+    /// `line` only puts it in order.
+    fn standing_for(summary: Summary, path: &str, line: usize) -> Self {
+        let summary = Some(Box::new(summary));
+        Self { path: path.to_owned(), line, text: String::new(), context: None, key_material: false, summary }
+    }
+
+    /// The bytes that it takes in a result.
+    fn encoded_len(&self) -> usize {
+        self.summary.as_ref().map_or_else(|| encoded_len(self), encoded_len)
+    }
+
     /// All of its lines, each with its number.
     pub(crate) fn lines(&self) -> impl Iterator<Item = (usize, &String)> {
         let (before, after): (&[String], &[String]) = match &self.context {
@@ -121,6 +154,11 @@ impl MatchCollector {
         self.search.files.gitignore
     }
 
+    /// Whether the files that match are parsed too, which takes far longer than searching them.
+    pub fn parses(&self) -> bool {
+        self.search.listed == Listed::Definitions
+    }
+
     /// Whether a pattern that names `node_modules` or `site-packages` wants this path. Generated text lists what git
     /// ignores in those only then.
     pub fn names_packages(&mut self, path: &str, is_directory: bool) -> bool {
@@ -145,17 +183,10 @@ impl MatchCollector {
         if !self.wants_file(path) {
             return Ok(());
         }
-        let mut file = FileSearch::new(&self.search, path, cancel, self.room);
-        // The pattern sees only what the agent may, or its matches would spell a masked value out.
-        let mut masker = self.access.generated.then(Masker::default);
-        let outcome = self.reader.read(content, |chunk| match &mut masker {
-            Some(masker) => file.take(Chunk { lines: &masker.mask(chunk.lines), ..chunk }),
-            None => file.take(chunk),
-        });
-        match outcome {
-            Ok(()) => {
-                self.matches.append(&mut file.found);
-                self.bytes += file.bytes;
+        match self.find(path, content, cancel) {
+            Ok((mut found, bytes)) => {
+                self.matches.append(&mut found);
+                self.bytes += bytes;
             }
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 let path = super::quoted(path);
@@ -176,6 +207,46 @@ impl MatchCollector {
         Ok(self.matches)
     }
 
+    /// The matches in one file, and the bytes that they take.
+    fn find(&mut self, path: &str, content: impl Read, cancel: &CancellationToken) -> io::Result<(Vec<Match>, usize)> {
+        // The pattern sees only what the agent may, or its matches would spell a masked value out.
+        let mut masker = self.access.generated.then(Masker::default);
+        let read = |take: &mut dyn FnMut(Chunk<'_>) -> io::Result<ControlFlow<()>>| {
+            self.reader.read(content, |chunk| match &mut masker {
+                Some(masker) => take(Chunk { lines: &masker.mask(chunk.lines), ..chunk }),
+                None => take(chunk),
+            })
+        };
+        let summaries = match self.search.listed {
+            Listed::Lines => {
+                let mut file = FileSearch::new(&self.search, path, cancel, self.room);
+                read(&mut |chunk| file.take(chunk))?;
+                return Ok((file.found, file.bytes));
+            }
+            Listed::Files => {
+                let mut count = 0;
+                read(&mut |chunk| {
+                    count += self.search.matcher.matching_lines(chunk.lines).count();
+                    if cancel.is_cancelled() {
+                        Err(io::Error::other("cancelled"))
+                    } else {
+                        Ok(ControlFlow::Continue(()))
+                    }
+                })?;
+                let file = || Match::standing_for(Summary::File(MatchCount { path: path.to_owned(), count }), path, 1);
+                Vec::from_iter((count > 0).then(file))
+            }
+            Listed::Definitions => {
+                let mut file = EnclosingSearch::new(&self.search, path, cancel, self.room.bytes);
+                read(&mut |chunk| file.take(chunk))?;
+                let numbered = (1..).zip(file.found);
+                numbered.map(|(number, found)| Match::standing_for(Summary::Definition(found), path, number)).collect()
+            }
+        };
+        let bytes = summaries.iter().map(Match::encoded_len).sum();
+        Ok((summaries, bytes))
+    }
+
     fn check_growth(&mut self) -> Result<(), Refusal> {
         if self.matches.len() >= self.trim_at.matches || self.bytes > self.trim_at.bytes {
             self.trim();
@@ -189,10 +260,10 @@ impl MatchCollector {
         self.matches.sort_unstable_by(|one, other| (&one.path, one.line).cmp(&(&other.path, other.line)));
         self.matches.dedup_by(|next, kept| {
             let is_repeat = next.line == kept.line && next.path == kept.path;
-            self.bytes -= if is_repeat { encoded_len(next) } else { 0 };
+            self.bytes -= if is_repeat { next.encoded_len() } else { 0 };
             is_repeat
         });
-        while let Some(without_last) = self.matches.last().map(|last| self.bytes - encoded_len(last))
+        while let Some(without_last) = self.matches.last().map(|last| self.bytes - last.encoded_len())
             && (self.matches.len() > self.room.matches || without_last > self.room.bytes)
         {
             self.matches.pop();

@@ -6,9 +6,12 @@ mod agent_reads;
 mod align;
 mod change;
 mod change_digest;
+mod definitions;
 mod diff;
 mod edit;
+mod enclosing;
 mod encoding;
+mod file_outline;
 mod file_search;
 mod git_patch;
 mod glob;
@@ -29,23 +32,29 @@ mod tree;
 
 pub use agent_reads::AgentReads;
 pub use change::{FileChange, FileKind, FileVersion};
+pub use definitions::{Definition, LineSpan};
 pub use diff::{DiffHunk, DiffLine};
 pub use edit::{Conflict, Edit, Patch, Replacement};
+pub use enclosing::Enclosing;
 pub use encoding::Encoding;
+pub use file_outline::FileOutline;
 pub use lines::LineRange;
 pub use lookup::{FileEntry, Lookup, Lookups, Presence, total_bytes};
-pub use match_collector::{Match, MatchCollector, MatchContext};
+pub(crate) use match_collector::Summary;
+pub use match_collector::{Match, MatchCollector, MatchContext, MatchCount};
 pub use name::{name_as_text, name_bytes};
 pub use packages::PACKAGE_DIRECTORIES;
 pub use path::{WorkspacePath, nearest_paths};
 pub use path_collector::PathCollector;
-pub use patterns::Patterns;
-pub use search::Search;
+pub use patterns::{Patterns, literal_pattern};
+pub use search::{Listed, Search};
 pub use text_collector::{Excerpt, TextCollector};
+pub(crate) use text_collector::{Length, Origin};
 pub use tree::{Change, Obstacle, TextSource, Tree};
 
 use crate::base::{Meter, Refusal};
 pub use crate::base::{NotText, decode};
+use crate::secrets::KeyBlocks;
 
 /// A collector that several threads can fill, each with a fork of its own.
 pub trait Fork {
@@ -83,6 +92,16 @@ impl AccessPolicy {
 
 /// The start of a line that key-block tracking looks at.
 const LINE_HEAD: usize = 4096;
+
+/// The numbers, counted from 1, of those of the next `lines` of a text that lie inside a private-key block.
+fn key_lines(lines: &[u8], keys: &mut KeyBlocks) -> Vec<usize> {
+    if keys.can_skip(lines) {
+        return Vec::new();
+    }
+    let mut is_key_material = |line: &[u8]| keys.is_key_material(line[..line.len().min(LINE_HEAD)].trim_ascii_end());
+    let numbered = (1..).zip(lines.split_inclusive(|byte| *byte == b'\n'));
+    numbered.filter(|(_, line)| is_key_material(line)).map(|(number, _)| number).collect()
+}
 
 /// Quotes a part of a request, cut short so that a hostile one cannot swell its own refusal.
 fn quoted(written: &str) -> String {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::WorkspacePath;
 use super::glob::{Glob, Size};
 use crate::base::Refusal;
 
@@ -35,4 +36,21 @@ impl Patterns {
         }
         Ok(Self { include, exclude, gitignore })
     }
+
+    /// The file at `path`, or the files in that directory that these patterns match from there.
+    pub(crate) fn within(self, path: &WorkspacePath) -> Result<Self, Refusal> {
+        let place = literal_pattern(path.as_str().trim_end_matches('/'));
+        let inside = |pattern: &String| format!("{place}/{pattern}");
+        let mut include: Vec<_> = self.include.iter().map(inside).collect();
+        include.extend((!path.as_str().ends_with('/')).then(|| place.clone()));
+        let exclude = self.exclude.iter().flat_map(|pattern| [pattern.clone(), inside(pattern)]).collect();
+        Self::parse(include, exclude, self.gitignore)
+    }
+}
+
+/// A pattern that matches only this text.
+pub fn literal_pattern(text: &str) -> String {
+    text.chars()
+        .flat_map(|character| "\\*?[]{},!".contains(character).then_some('\\').into_iter().chain([character]))
+        .collect()
 }

@@ -28,10 +28,20 @@ pub struct Search {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) limit: Option<usize>,
     #[serde(skip)]
+    pub(crate) listed: Listed,
+    #[serde(skip)]
     pub(super) matcher: LineMatcher,
     /// The longest line whose search is sure to end soon.
     #[serde(skip)]
     pub(super) quick_line_bytes: usize,
+}
+
+/// What the result of a Grep is a list of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Listed {
+    Lines,
+    Files,
+    Definitions,
 }
 
 impl Search {
@@ -73,6 +83,7 @@ impl Search {
             files,
             context: None,
             limit: None,
+            listed: Listed::Lines,
             matcher: LineMatcher { regex, has_anchors: parsed.properties().look_set().contains_anchor() },
             quick_line_bytes,
         })
@@ -104,6 +115,25 @@ pub(super) struct LineMatcher {
 impl LineMatcher {
     pub fn matches(&self, line: &[u8]) -> bool {
         self.regex.is_match(line.strip_suffix(b"\r").unwrap_or(line)).unwrap_or(false)
+    }
+
+    /// The offset of each of these lines that matches.
+    pub fn matching_lines<'a>(&'a self, lines: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
+        let can_scan = self.can_scan(lines);
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            loop {
+                let start = next + if can_scan { self.first_candidate(&lines[next..]) } else { 0 };
+                if start == lines.len() {
+                    return None;
+                }
+                let end = memchr(b'\n', &lines[start..]).map_or(lines.len(), |newline| start + newline);
+                next = lines.len().min(end + 1);
+                if self.matches(&lines[start..end]) {
+                    return Some(start);
+                }
+            }
+        })
     }
 
     /// Whether [`first_candidate`](Self::first_candidate) misses nothing in these lines. Among several, `\A` and `\z` hold

@@ -38,6 +38,7 @@ fn line_by_line(path: &str, text: &str, pattern: &str, context: Option<usize>) -
             line: index + 1,
             text: lines[index].clone(),
             context: context.map(|_| Box::new(MatchContext { before, after })),
+            summary: None,
             key_material: in_key[first..end].contains(&true),
         }
     };

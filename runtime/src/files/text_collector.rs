@@ -1,11 +1,11 @@
 //! Gathers the result of a File read.
 
 use std::borrow::Cow;
-use std::mem;
 use std::ops::{ControlFlow, RangeInclusive};
+use std::{fmt, mem};
 
 use super::{AccessPolicy, LINE_HEAD, LineRange, WorkspacePath};
-use crate::base::{Decoder, NotText, Refusal};
+use crate::base::{Decoder, NotText, Refusal, escaped_len};
 use crate::secrets::{KeyBlocks, Masker};
 
 /// However much a provider pushes at once, this much is decoded before the meter is asked.
@@ -40,8 +40,30 @@ pub(crate) struct Origin {
     pub first_line: usize,
     /// The number in the file of the first yielded line that lies inside a private-key block.
     pub key_material: Option<usize>,
-    /// The lines in the whole file, if they were counted.
-    pub total_lines: Option<usize>,
+    /// That of the whole file, if it was counted.
+    pub length: Option<Length>,
+}
+
+/// How much a text takes of a result.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Length {
+    pub lines: usize,
+    /// Between the quotes of a JSON string.
+    pub bytes: usize,
+}
+
+impl Length {
+    pub fn of(text: &str) -> Self {
+        Self { lines: text.lines().count(), bytes: escaped_len(text) }
+    }
+}
+
+impl fmt::Display for Length {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plural = |count| if count == 1 { "" } else { "s" };
+        let Self { lines, bytes } = *self;
+        write!(formatter, "{lines} line{}, {bytes} byte{}", plural(lines), plural(bytes))
+    }
 }
 
 /// Takes a file's bytes from its start, in chunks of any size, and holds only the text that was asked for.
@@ -58,6 +80,8 @@ pub struct TextCollector {
     keys: KeyBlocks,
     excerpt: Excerpt,
     bytes_seen: usize,
+    /// Of the text so far, as JSON, while lines are counted.
+    encoded_bytes: usize,
     /// Whether to go on past the wanted lines, for the length of the file.
     counts_lines: bool,
     /// Kept, so that a provider that overlooks a refusal cannot finish with a part.
@@ -108,6 +132,7 @@ impl TextCollector {
             path,
             wanted,
             bytes_seen: 0,
+            encoded_bytes: 0,
             counts_lines: access.generated,
             masking: access.generated.then(Masking::default),
             access,
@@ -147,7 +172,8 @@ impl TextCollector {
         if self.line.characters > 0 {
             self.end_line();
         }
-        self.excerpt.origin.total_lines = self.counts_lines.then(|| self.line.number - 1);
+        let length = Length { lines: self.line.number - 1, bytes: self.encoded_bytes };
+        self.excerpt.origin.length = self.counts_lines.then_some(length);
         Ok(self.excerpt)
     }
 
@@ -183,6 +209,9 @@ impl TextCollector {
             Some(masking) if needs_mask => masking.apply(&mut decoded, last || fault.is_some(), longest),
             Some(masking) => decoded.insert_str(0, &mem::take(&mut masking.held)),
             None => {}
+        }
+        if self.counts_lines {
+            self.encoded_bytes += escaped_len(&decoded);
         }
         let mut rest = &decoded[self.take_plain_lines(&decoded)?..];
         while let Some(piece) = rest.split_inclusive('\n').next().filter(|_| !self.is_past_wanted()) {

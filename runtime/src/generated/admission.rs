@@ -22,13 +22,15 @@ pub(super) enum Step {
 }
 
 impl Admitted {
-    /// The files that it reads by name.
-    pub(super) fn files_read(&self) -> Vec<WorkspacePath> {
+    /// The files that it reads by name, each with whether it is optional.
+    pub(super) fn files_read(&self) -> Vec<(WorkspacePath, bool)> {
         let (mut paths, mut open) = (Vec::new(), Vec::from_iter(self.steps.iter().rev()));
         while let Some(step) = open.pop() {
             let Step::Element { operation, content, .. } = step else { continue };
-            if let Operation::Read(Read::File { path, .. }) = &**operation {
-                paths.push(path.clone());
+            if let Operation::Read(Read::File { path, optional, .. } | Read::Outline { path, optional, .. }) =
+                &**operation
+            {
+                paths.push((path.clone(), *optional));
             }
             open.extend(content.iter().rev());
         }

@@ -2,27 +2,24 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
 
 use super::admission::{Admitted, Step, at};
-use super::admit;
-use crate::base::{EffectError, Meter, Refusal, RefusalKind, Workers, abridged};
+use super::{admit, advice};
+use crate::base::{EffectError, Meter, Refusal, RefusalKind, Workers};
 use crate::catalog::{Operation, Vocabulary};
-use crate::files::{AccessPolicy, Change, Lookup, TextSource, WorkspacePath};
+use crate::files::{AccessPolicy, Change, TextSource};
 use crate::protocol::{
-    ChangeEffects, ChangeRequest, Directory, EffectResult, Evaluation, InspectRequest, Limits, Observation,
-    ReadEffects, ReadRequest, Selection, SyntaxRequest,
+    ChangeEffects, ChangeRequest, Directory, Evaluation, Limits, Observation, Read, ReadEffects, ReadRequest,
+    Selection, SyntaxRequest,
 };
 use crate::secrets::{MASK, has_mask};
 use crate::syntax::template::{self, Piece, Reference};
 
 const EMPTY_RESULT: &str = r#"{"observations":[],"output":""}"#;
-
-/// How many files an overflow gives the size of.
-const MAX_SIZES: usize = 40;
 
 /// What generated text is evaluated in.
 pub struct Context<'a> {
@@ -45,33 +42,16 @@ pub async fn evaluate(text: Arc<str>, limits: Limits, context: Context<'_>) -> R
 async fn run(admitted: Admitted, mut meter: Meter, context: Context<'_>) -> Result<Evaluation, EffectError> {
     meter.charge(EMPTY_RESULT.len())?;
     let files_read = admitted.files_read();
-    let mut evaluator =
-        Evaluator { text: &admitted.text, context, meter, observations: Vec::new(), captures: HashMap::new() };
+    let (observations, captures) = Default::default();
+    let mut evaluator = Evaluator { text: &admitted.text, context, meter, observations, captures, has_printed: false };
     match evaluator.render(admitted.steps).await {
         Ok(output) => Ok(Evaluation { observations: evaluator.observations, output }),
-        Err(EffectError::Refused(refusal)) if refusal.kind == RefusalKind::Overflow => {
-            Err(Box::pin(with_sizes(refusal, files_read, &evaluator.context)).await?.into())
+        // With no bound each read is recorded by itself, and a replay must meet the same ones.
+        Err(EffectError::Refused(refusal)) if meter.room().is_some() => {
+            Err(Box::pin(advice::complete(refusal, files_read, &evaluator.context)).await?.into())
         }
         Err(other) => Err(other),
     }
-}
-
-/// Adds the size of each file, so that the next request can ask for what fits.
-async fn with_sizes(refusal: Refusal, mut paths: Vec<WorkspacePath>, context: &Context<'_>) -> EffectResult<Refusal> {
-    let mut seen = HashSet::new();
-    paths.retain(|path| seen.len() < MAX_SIZES && seen.insert(path.clone()));
-    let (access, directory) = (AccessPolicy { generated: true, ..AccessPolicy::default() }, context.directory.clone());
-    let found =
-        context.reads.inspect(InspectRequest { access, directory, ..InspectRequest::new(paths.clone(), 0) }).await?;
-    let size = |path: &WorkspacePath| match found.get(path.as_written())? {
-        Lookup::Found(entry) => Some(format!("`{}` {}", abridged(path.as_written()), entry.size()?)),
-        Lookup::Refused(_) | Lookup::Unsupported => None,
-    };
-    let sizes: Vec<_> = paths.iter().filter_map(size).collect();
-    if sizes.is_empty() {
-        return Ok(refusal);
-    }
-    Ok(Refusal::new(refusal.kind, format!("{}. The whole files, in bytes: {}", refusal.message, sizes.join(", "))))
 }
 
 struct Evaluator<'a> {
@@ -81,6 +61,8 @@ struct Evaluator<'a> {
     observations: Vec<Observation>,
     /// Each captured observation by its index, with its value once prose has referred to it.
     captures: HashMap<String, (usize, OnceCell<Json>)>,
+    /// Whether the text of a read has gone to the output, where it counts again.
+    has_printed: bool,
 }
 
 impl Evaluator<'_> {
@@ -88,16 +70,34 @@ impl Evaluator<'_> {
         let mut output = String::new();
         for step in steps {
             match step {
-                Step::Text(span) => self.prose(span.of(self.text), &mut output).await?,
+                Step::Text(span) => {
+                    let room = self.meter.room();
+                    let printed = self.prose(span.of(self.text), &mut output).await;
+                    printed.map_err(|refusal| self.advised(refusal, room, "Write less text beside the reads"))?;
+                }
                 Step::Element { tag, operation, capture, content } => {
+                    let (room, advice) = (self.meter.room(), advice::for_overflow(&operation, self.context.selection));
                     self.element(*operation, capture, content, &mut output).await.map_err(|error| match error {
-                        EffectError::Refused(refusal) => at(self.text, tag, refusal).into(),
+                        EffectError::Refused(refusal) => at(self.text, tag, self.advised(refusal, room, advice)).into(),
                         terminal @ EffectError::Terminal(_) => terminal,
                     })?;
                 }
             }
         }
         Ok(output)
+    }
+
+    /// `room` is what was left of the bound before the step that was refused.
+    fn advised(&self, refusal: Refusal, room: Option<usize>, advice: &str) -> Refusal {
+        let Some(room) = room.filter(|_| refusal.kind == RefusalKind::Overflow) else { return refusal };
+        let mut message = format!("{}. {advice}", refusal.message);
+        if !self.observations.is_empty() {
+            message += &format!(". The reads before it left {room} bytes");
+        }
+        if self.has_printed {
+            message += ". Give every read an `as`, since printed text counts twice";
+        }
+        Refusal::new(refusal.kind, message)
     }
 
     async fn prose(&mut self, text: &str, output: &mut String) -> Result<(), Refusal> {
@@ -126,6 +126,8 @@ impl Evaluator<'_> {
         output: &mut String,
     ) -> Result<(), EffectError> {
         tokio::task::consume_budget().await;
+        self.has_printed |=
+            capture.is_none() && matches!(operation, Operation::Read(Read::File { .. }) | Operation::Syntax(_));
         let observation = Arc::unwrap_or_clone(match operation {
             Operation::Read(read) => {
                 let directory = self.context.directory.clone();

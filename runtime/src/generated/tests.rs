@@ -27,11 +27,16 @@ impl ReadEffects for Recording<'_> {
         self.done.borrow_mut().push("read".into());
         let text = self.text.to_owned();
         Ok(Arc::new(match read {
-            Read::File { .. } => Observation::File(Excerpt::from_nowhere(text)),
+            Read::File { .. } | Read::Outline { .. } => Observation::File(Excerpt::from_nowhere(text)),
             Read::Glob { .. } => Observation::Glob(vec![text, "b".into()]),
-            Read::Grep(_) => {
-                Observation::Grep(vec![Match { path: "a".into(), line: 9, text, context: None, key_material: false }])
-            }
+            Read::Grep(_) => Observation::Grep(vec![Match {
+                path: "a".into(),
+                line: 9,
+                text,
+                context: None,
+                key_material: false,
+                summary: None,
+            }]),
         }))
     }
 

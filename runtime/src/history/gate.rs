@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::base::{Failure, json};
-use crate::files::{Excerpt, FileChange, Match, WorkspacePath};
+use crate::files::{Enclosing, Excerpt, FileChange, FileOutline, Match, Origin, WorkspacePath};
 use crate::protocol::{Answer, Evaluation, Observation, Preview, Report, Response, Variation};
 use crate::secrets::{self, Hit, PRIVATE_KEY};
 
@@ -100,19 +100,43 @@ fn observation(observation: &Observation) -> Result<(), Failure> {
         Observation::Sizes(files) => files.iter().try_for_each(|file| text(&file.path, "the name of a file")),
         Observation::MissingFile => Ok(()),
         Observation::Grep(matches) => matches.iter().try_for_each(matched_line),
+        Observation::Counts(files) => files.iter().try_for_each(|file| text(&file.path, "the name of a file")),
+        Observation::Enclosing(definitions) => definitions.iter().try_for_each(enclosing),
+        Observation::Outline(outline) => names(outline),
         Observation::Syntax(documentation) => text(documentation, "the documentation of a component"),
     }
 }
 
 fn file(Excerpt { text, origin }: &Excerpt) -> Result<(), Failure> {
-    let at = |rule, line| secret_in_file(rule, &origin.path, line);
+    lines_of(origin, text, origin.first_line)?;
+    no_key_material(&origin.path, origin.key_material)
+}
+
+fn names(FileOutline { definitions, origin }: &FileOutline) -> Result<(), Failure> {
+    definitions.iter().try_for_each(|definition| lines_of(origin, &definition.name, definition.name_line))?;
+    no_key_material(&origin.path, origin.key_material)
+}
+
+fn enclosing(found: &Enclosing) -> Result<(), Failure> {
+    text(&found.path, "the name of a file")?;
+    let origin = Origin { path: found.path.clone(), ..Origin::default() };
+    lines_of(&origin, &found.text, found.lines.first)?;
+    lines_of(&origin, found.name.as_deref().unwrap_or_default(), found.whole.unwrap_or(found.lines).first)?;
+    no_key_material(&found.path, found.key_material)
+}
+
+fn lines_of(origin: &Origin, text: &str, first_line: usize) -> Result<(), Failure> {
     // A link gives a dotenv file a second name, and the rules for one apply under either.
     for name in std::iter::once(&origin.path).chain(&origin.resolved) {
         if let Some(hit) = scan(text, Some(name))? {
-            return Err(at(hit.rule, origin.first_line + hit.line - 1));
+            return Err(secret_in_file(hit.rule, &origin.path, first_line + hit.line - 1));
         }
     }
-    origin.key_material.map_or(Ok(()), |line| Err(at(PRIVATE_KEY, line)))
+    Ok(())
+}
+
+fn no_key_material(path: &str, line: Option<usize>) -> Result<(), Failure> {
+    line.map_or(Ok(()), |line| Err(secret_in_file(PRIVATE_KEY, path, line)))
 }
 
 fn matched_line(found: &Match) -> Result<(), Failure> {

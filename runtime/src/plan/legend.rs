@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::base::abridged;
 use crate::catalog::PropValues;
-use crate::files::{AgentReads, LineRange, WorkspacePath};
+use crate::files::{AgentReads, Length, LineRange, WorkspacePath};
 use crate::protocol::{Evaluation, Observation};
 use crate::syntax::{self, Element, Node};
 
@@ -34,7 +34,7 @@ pub(super) fn note_reads(request: &str, evaluation: &Evaluation, agent_reads: &m
         let excerpt = match observation {
             Observation::File(excerpt) => Some(excerpt),
             Observation::MissingFile => None,
-            Observation::Glob(_) | Observation::Sizes(_) | Observation::Grep(_) | Observation::Syntax(_) => continue,
+            _ => continue,
         };
         let Some(Ok(path)) = element.text("path").map(WorkspacePath::parse) else { continue };
         let Ok(lines) = element.text("lines").map(LineRange::parse).transpose() else { continue };
@@ -57,21 +57,36 @@ fn find_reads<'a>(nodes: &'a [Node], reads: &mut Vec<&'a Element>) {
 }
 
 fn remark(element: &Element, observation: &Observation) -> Option<String> {
-    match observation {
+    let whole_file = |length: Length| format!("the whole file takes {length}");
+    let listed = match observation {
         Observation::File(excerpt) => {
             // A replayed result has only its text.
-            let counted_here = || element.attribute("lines").is_none().then(|| count_lines(&excerpt.text));
-            let lines = excerpt.origin.total_lines.or_else(counted_here)?;
-            Some(format!("the whole file has {lines} {}", if lines == 1 { "line" } else { "lines" }))
+            let counted_here = || element.attribute("lines").is_none().then(|| Length::of(&excerpt.text));
+            return excerpt.origin.length.or_else(counted_here).map(whole_file);
         }
-        Observation::MissingFile => Some("it does not exist".into()),
-        Observation::Grep(matches) if element.literal("limit").is_some_and(|limit| *limit == matches.len()) => {
-            Some("the limit was reached, so there may be more".into())
-        }
-        Observation::Glob(_) | Observation::Sizes(_) | Observation::Grep(_) | Observation::Syntax(_) => None,
+        Observation::Outline(outline) => return outline.origin.length.map(whole_file),
+        Observation::MissingFile => return Some("it does not exist".into()),
+        Observation::Syntax(_) => return None,
+        Observation::Glob(paths) => paths.len(),
+        Observation::Sizes(files) => files.len(),
+        Observation::Grep(matches) => matches.len(),
+        Observation::Counts(files) => files.len(),
+        Observation::Enclosing(definitions) => definitions.len(),
+    };
+    if element.count("limit") == Some(listed) {
+        return Some("the limit was reached, so there may be more".into());
     }
+    if listed == 0 { why_empty(element) } else { None }
 }
 
-fn count_lines(text: &str) -> usize {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count() + usize::from(!text.is_empty() && !text.ends_with('\n'))
+/// Other tools look for `*.py` at any depth, and in all that `src` holds. An agent would conclude that nothing is there.
+fn why_empty(element: &Element) -> Option<String> {
+    let include = element.texts("include")?;
+    let pattern = abridged(include.iter().find(|pattern| !pattern.trim_end_matches('/').contains(['/', '{']))?);
+    match pattern.trim_end_matches('/') {
+        "*" | "**" => None,
+        name if name.contains('*') => Some(format!("`{name}` looks in no subdirectory, as `**/{name}` would")),
+        name if !name.contains('.') => Some(format!("if `{name}` is a directory, its files are `{name}/**`")),
+        _ => None,
+    }
 }

@@ -27,6 +27,7 @@ pub struct ReadRequest {
 #[derive(Debug, Clone)]
 pub enum Read {
     File { path: WorkspacePath, lines: Option<LineRange>, optional: bool },
+    Outline { path: WorkspacePath, lines: Option<LineRange>, optional: bool },
     Glob { patterns: Patterns, sizes: bool },
     Grep(Search),
 }

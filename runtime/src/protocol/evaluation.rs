@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::{Meter, Refusal};
-use crate::files::{Excerpt, Match};
+use crate::files::{Definition, Enclosing, Excerpt, FileOutline, Listed, Match, MatchCount, Search, Summary};
 
 /// The version of the encoding below. A history recorded under another is stale.
 pub const CAPTURE_FORMAT: u32 = 1;
@@ -37,6 +37,12 @@ pub enum Observation {
     MissingFile,
     /// The files that matched a Glob with `sizes`. It is encoded as a `Glob`.
     Sizes(Vec<FileSize>),
+    /// The definitions in a file. It is encoded as a `File` whose value is a list.
+    Outline(FileOutline),
+    /// The files that matched a Grep with `files`. It is encoded as a `Grep`.
+    Counts(Vec<MatchCount>),
+    /// The definitions that matched a Grep with `enclosing`. It is encoded as a `Grep`.
+    Enclosing(Vec<Enclosing>),
 }
 
 /// One file of a Glob with `sizes`.
@@ -73,6 +79,22 @@ impl Evaluation {
 }
 
 impl Observation {
+    /// The result of `search`, from what a provider gave for it.
+    #[doc(hidden)]
+    pub fn of_search(search: &Search, matches: Vec<Match>) -> Self {
+        if search.listed == Listed::Lines {
+            return Self::Grep(matches);
+        }
+        let (mut files, mut definitions) = (Vec::new(), Vec::new());
+        for summary in matches.into_iter().filter_map(|found| found.summary) {
+            match *summary {
+                Summary::File(file) => files.push(file),
+                Summary::Definition(definition) => definitions.push(definition),
+            }
+        }
+        if search.listed == Listed::Files { Self::Counts(files) } else { Self::Enclosing(definitions) }
+    }
+
     /// The value that `as` binds.
     pub(crate) fn into_value(self) -> serde_json::Value {
         match self {
@@ -81,6 +103,9 @@ impl Observation {
             Self::Grep(matches) => serde_json::json!(matches),
             Self::MissingFile => serde_json::Value::Null,
             Self::Sizes(files) => serde_json::json!(files),
+            Self::Outline(outline) => serde_json::json!(outline.definitions),
+            Self::Counts(files) => serde_json::json!(files),
+            Self::Enclosing(definitions) => serde_json::json!(definitions),
         }
     }
 
@@ -88,7 +113,7 @@ impl Observation {
     pub(crate) fn text(&self) -> Option<&str> {
         match self {
             Self::File(Excerpt { text, .. }) | Self::Syntax(text) => Some(text),
-            Self::Glob(_) | Self::Grep(_) | Self::MissingFile | Self::Sizes(_) => None,
+            _ => None,
         }
     }
 
@@ -97,7 +122,7 @@ impl Observation {
         match self {
             Self::File(_) => meter.charge_encoded(&Self::File(Excerpt::from_nowhere(String::new()))),
             Self::Syntax(_) => meter.charge_encoded(&Self::Syntax(String::new())),
-            Self::Glob(_) | Self::Grep(_) | Self::MissingFile | Self::Sizes(_) => meter.charge_encoded(self),
+            _ => meter.charge_encoded(self),
         }?;
         meter.charge_text(self.text().unwrap_or_default())
     }
@@ -109,6 +134,9 @@ impl Observation {
             Self::Glob(paths) => paths.iter().map(String::len).sum(),
             Self::Grep(matches) => matches.iter().flat_map(Match::lines).map(|(_, line)| 32 + line.len()).sum(),
             Self::MissingFile => 0,
+            Self::Outline(outline) => outline.definitions.iter().map(|found| 48 + found.name.len()).sum(),
+            Self::Counts(files) => files.iter().map(|file| 24 + file.path.len()).sum(),
+            Self::Enclosing(definitions) => definitions.iter().map(|found| 128 + found.text.len()).sum(),
             Self::Sizes(files) => files.iter().map(|file| file.path.len()).sum(),
         }
     }
@@ -133,6 +161,9 @@ impl Serialize for Observation {
             Self::Glob(value) => Encoded { name: "Glob", value }.serialize(serializer),
             Self::Sizes(value) => Encoded { name: "Glob", value }.serialize(serializer),
             Self::Grep(value) => Encoded { name: "Grep", value }.serialize(serializer),
+            Self::Outline(outline) => Encoded { name: "File", value: &outline.definitions }.serialize(serializer),
+            Self::Counts(value) => Encoded { name: "Grep", value }.serialize(serializer),
+            Self::Enclosing(value) => Encoded { name: "Grep", value }.serialize(serializer),
             Self::Syntax(value) => Encoded { name: "Syntax", value }.serialize(serializer),
         }
     }
@@ -141,9 +172,9 @@ impl Serialize for Observation {
 #[derive(Deserialize)]
 #[serde(tag = "name", content = "value")]
 enum Decoded {
-    File(Option<String>),
+    File(Option<Content>),
     Glob(Listing),
-    Grep(Vec<Match>),
+    Grep(Found),
     Syntax(String),
 }
 
@@ -154,14 +185,32 @@ enum Listing {
     Sizes(Vec<FileSize>),
 }
 
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Content {
+    Text(String),
+    Outline(Vec<Definition>),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Found {
+    Lines(Vec<Match>),
+    Counts(Vec<MatchCount>),
+    Enclosing(Vec<Enclosing>),
+}
+
 impl From<Decoded> for Observation {
     fn from(decoded: Decoded) -> Self {
         match decoded {
-            Decoded::File(Some(text)) => Self::File(Excerpt::from_nowhere(text)),
+            Decoded::File(Some(Content::Text(text))) => Self::File(Excerpt::from_nowhere(text)),
+            Decoded::File(Some(Content::Outline(definitions))) => Self::Outline(FileOutline::from_nowhere(definitions)),
             Decoded::File(None) => Self::MissingFile,
             Decoded::Glob(Listing::Paths(paths)) => Self::Glob(paths),
             Decoded::Glob(Listing::Sizes(files)) => Self::Sizes(files),
-            Decoded::Grep(matches) => Self::Grep(matches),
+            Decoded::Grep(Found::Lines(matches)) => Self::Grep(matches),
+            Decoded::Grep(Found::Counts(files)) => Self::Counts(files),
+            Decoded::Grep(Found::Enclosing(definitions)) => Self::Enclosing(definitions),
             Decoded::Syntax(text) => Self::Syntax(text),
         }
     }

@@ -40,8 +40,7 @@ impl Limits {
 pub async fn expiry(limits: Limits) -> Refusal {
     let Some(deadline) = limits.deadline else { return std::future::pending().await };
     tokio::time::sleep(deadline).await;
-    let message = format!(
-        "the request took more than {deadline:?}. Ask for less: use fewer or narrower patterns, and set `gitignore`"
-    );
+    let message =
+        format!("the request took more than {deadline:?}. Ask for less at once, and name directories in `include`");
     Refusal::new(RefusalKind::Timeout, message)
 }

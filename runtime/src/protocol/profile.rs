@@ -14,7 +14,7 @@ pub enum Capability {
     ReadFile,
     /// `<Glob />`.
     Glob,
-    /// `<Grep />`.
+    /// `<Grep />`, and `<File outline />`, which shows less than a Grep can.
     Grep,
     /// `<Syntax />`.
     Syntax,

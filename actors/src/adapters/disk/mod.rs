@@ -104,6 +104,16 @@ impl Disk {
         Ok(Box::new(TemporaryDirectory::create(parent, self.lanes.clone()).await?))
     }
 
+    /// What `work` gives is dropped if `cancel` has fired, since it may have stopped early.
+    pub(crate) async fn long_call<T: Send + 'static>(
+        &self,
+        cancel: &CancellationToken,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, FileError> {
+        let done = self.lanes.run(Lane::Long, cancel, move || Ok(work())).await?;
+        if cancel.is_cancelled() { Err(FileError::Cancelled) } else { Ok(done) }
+    }
+
     /// Runs a write or a delete. Neither can be cancelled, so that its outcome is always known.
     async fn change(
         &self,

@@ -29,6 +29,8 @@ struct Walk<C> {
     collector: Mutex<C>,
     jobs: Mutex<Vec<Job>>,
     entries_seen: AtomicUsize,
+    /// If so, it is long from its start.
+    is_slow: bool,
     /// Fires when the call is cancelled or a slice has failed.
     stop: CancellationToken,
 }
@@ -41,6 +43,7 @@ pub(super) async fn walk<C: Collector>(
     let walk = Arc::new(Walk {
         workspace: disk.workspace.clone(),
         jobs: Mutex::new(vec![Job::first()]),
+        is_slow: collector.is_slow(),
         collector: Mutex::new(collector),
         entries_seen: AtomicUsize::new(0),
         stop: cancel.child_token(),
@@ -87,7 +90,7 @@ impl<C: Collector> Walk<C> {
 
     fn lane(&self, slices: usize) -> Lane {
         let is_short = slices < SHORT_WALK_SLICES && self.entries_seen.load(Ordering::Relaxed) < SHORT_WALK_ENTRIES;
-        if is_short { Lane::Short } else { Lane::Long }
+        if is_short && !self.is_slow { Lane::Short } else { Lane::Long }
     }
 
     fn finish(&self) -> Result<C::Output, FileError> {

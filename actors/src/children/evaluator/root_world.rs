@@ -148,7 +148,8 @@ impl LazyVocabulary for RootWorld<'_> {
 #[async_trait(?Send)]
 impl ReadEffects for RootWorld<'_> {
     async fn read(&self, request: ReadRequest) -> EffectResult<Arc<Observation>> {
-        if let (Some(log), Read::File { path, .. }) = (&self.workspace.log, &request.read) {
+        if let (Some(log), Read::File { path, .. } | Read::Outline { path, .. }) = (&self.workspace.log, &request.read)
+        {
             log.note_read(path.as_str());
         }
         ask(&self.root.recipients.read, |reply| ReadMessage::Read(request, reply)).await

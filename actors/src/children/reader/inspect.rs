@@ -4,7 +4,7 @@ use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::RefusalKind;
 use xmd_runtime::files::{
     AccessPolicy, FileEntry, FileKind, FileVersion, Lookup, Lookups, PathCollector, Patterns, Presence, TextCollector,
-    WorkspacePath,
+    WorkspacePath, literal_pattern,
 };
 use xmd_runtime::protocol::InspectRequest;
 
@@ -57,11 +57,4 @@ async fn by_reading(
         return found(Presence::Missing);
     }
     Ok(Lookup::Refused(refusal))
-}
-
-/// A pattern that matches only this text.
-pub(super) fn literal_pattern(text: &str) -> String {
-    text.chars()
-        .flat_map(|character| "\\*?[]{},!".contains(character).then_some('\\').into_iter().chain([character]))
-        .collect()
 }

@@ -38,13 +38,14 @@ impl Handler<ReadMessage> for Reader {
 
     fn handle(&mut self, message: ReadMessage, _: &mut Context<Self>) {
         let (workspace, provider, cancel) = (self.workspace.clone(), self.provider.clone(), self.work.token.clone());
+        let same_workspace = workspace.clone();
         let reader = move |directory: &Directory| match directory {
             None => Ok::<_, FileError>(provider.get_or_init(|| workspace.files.reader().into()).clone()),
             temporary => Ok(workspace.files_in(temporary)?.reader().into()),
         };
         match message {
             ReadMessage::Read(ReadRequest { read, access, directory }, reply) => self.work.answer(reply, async move {
-                Ok(Arc::new(observe::observe(&*reader(&directory)?, read, access, &cancel).await?))
+                Ok(Arc::new(observe::observe(&*reader(&directory)?, &same_workspace, read, access, &cancel).await?))
             }),
             ReadMessage::Survey(directory, reply) => {
                 let on_disk = self.workspace.is_on_disk().then(|| self.workspace.private_files(&directory));

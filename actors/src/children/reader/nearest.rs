@@ -4,9 +4,8 @@ use std::pin::pin;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
-use xmd_runtime::files::{AccessPolicy, PathCollector, Patterns, WorkspacePath, nearest_paths};
+use xmd_runtime::files::{AccessPolicy, PathCollector, Patterns, WorkspacePath, literal_pattern, nearest_paths};
 
-use super::inspect::literal_pattern;
 use crate::ports::{FileError, FileReader};
 
 /// In a huge tree the hint is left out, so that it cannot turn the refusal into a timeout.

@@ -2,35 +2,69 @@
 
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Refusal, RefusalKind};
-use xmd_runtime::files::{AccessPolicy, Lookup, MatchCollector, PathCollector, TextCollector, WorkspacePath};
+use xmd_runtime::files::{
+    AccessPolicy, FileOutline, LineRange, Lookup, MatchCollector, PathCollector, TextCollector, WorkspacePath,
+};
 use xmd_runtime::protocol::{FileSize, InspectRequest, Observation, Read};
 
 use super::inspect::inspect;
 use super::nearest;
+use crate::job::Workspace;
 use crate::ports::{FileError, FileReader};
 
 pub(super) async fn observe(
     reader: &dyn FileReader,
+    workspace: &Workspace,
     read: Read,
     access: AccessPolicy,
     cancel: &CancellationToken,
 ) -> Result<Observation, FileError> {
     match read {
-        Read::File { path, lines, optional } => {
-            match reader.read(TextCollector::new(path.clone(), lines, access.clone()), cancel).await {
-                Err(FileError::Refused(refusal))
-                    if refusal.kind == RefusalKind::ReadFailed && (optional || access.generated) =>
-                {
-                    Box::pin(after_failed_read(reader, path, optional, refusal, access, cancel)).await
+        Read::File { path, lines, optional } => file(reader, path, lines, optional, access, cancel).await,
+        Read::Outline { path, lines, optional } => {
+            let whole = file(reader, path.clone(), None, optional, access.bounded(FileOutline::MAX_BYTES), cancel);
+            match Box::pin(whole).await {
+                Ok(Observation::File(excerpt)) => {
+                    let token = cancel.clone();
+                    let outline = workspace.long_call(cancel, move || FileOutline::of(excerpt, lines.as_ref(), &token));
+                    Box::pin(outline).await.map(Observation::Outline)
                 }
-                read => read.map(Observation::File),
+                Err(FileError::Refused(refusal)) if refusal.kind == RefusalKind::Overflow => {
+                    let mebibytes = FileOutline::MAX_BYTES >> 20;
+                    let message = format!(
+                        "`{path}` has no outline, since it takes more than {mebibytes} MiB. Use `<Grep>` or `lines`"
+                    );
+                    Err(Refusal::read_failed(message).into())
+                }
+                other => other,
             }
         }
         Read::Glob { patterns, sizes } => {
             let paths = reader.glob(PathCollector::new(patterns, access.clone()), cancel).await?;
             if sizes { Box::pin(with_sizes(reader, paths, access, cancel)).await } else { Ok(Observation::Glob(paths)) }
         }
-        Read::Grep(search) => reader.grep(MatchCollector::new(search, access), cancel).await.map(Observation::Grep),
+        Read::Grep(search) => {
+            let matches = reader.grep(MatchCollector::new(search.clone(), access), cancel).await?;
+            Ok(Observation::of_search(&search, matches))
+        }
+    }
+}
+
+async fn file(
+    reader: &dyn FileReader,
+    path: WorkspacePath,
+    lines: Option<LineRange>,
+    optional: bool,
+    access: AccessPolicy,
+    cancel: &CancellationToken,
+) -> Result<Observation, FileError> {
+    match reader.read(TextCollector::new(path.clone(), lines, access.clone()), cancel).await {
+        Err(FileError::Refused(refusal))
+            if refusal.kind == RefusalKind::ReadFailed && (optional || access.generated) =>
+        {
+            Box::pin(after_failed_read(reader, path, optional, refusal, access, cancel)).await
+        }
+        read => read.map(Observation::File),
     }
 }
 

@@ -2,25 +2,24 @@
 
 use crate::base::Refusal;
 use crate::catalog::{Body, Builtin, BuiltinId, Form, Kind, Operation, Prop, PropValues};
-use crate::files::{Change, Edit, LineRange, Patch, Patterns, Replacement, Search, WorkspacePath};
+use crate::files::{Change, Edit, LineRange, Listed, Patch, Patterns, Replacement, Search, WorkspacePath};
 use crate::protocol::{Capability, Read};
 use crate::syntax::{Element, Problem, Verbatim};
 
 const PATH: Prop = Prop::required("path", Kind::Text);
+const LINES: Prop = Prop::optional("lines", Kind::Text);
+const OPTIONAL: Prop = Prop::optional("optional", Kind::Flag);
 
 pub static FILE: Builtin = Builtin {
     id: BuiltinId::File,
     name: "File",
-    summary: "Yields a file's text, or the `lines` \"120-200\"; `optional` binds null if it is missing. With content, writes that computed text.",
+    summary: "Yields a file's text, or the `lines` \"120-200\"; `optional` binds null if it is missing. `outline` binds `{name, kind, lines}` for each definition or heading. With content, writes that computed text.",
     documentation: include_str!("../docs/file.md"),
     forms: &[
-        Form::self_closing(&[
-            PATH,
-            Prop::optional("lines", Kind::Text),
-            Prop::optional("optional", Kind::Flag),
-            Prop::AS,
-        ])
-        .admitted_by(Capability::ReadFile),
+        Form::self_closing(&[PATH, LINES, OPTIONAL, Prop::AS]).admitted_by(Capability::ReadFile),
+        Form::self_closing(&[PATH, Prop::required("outline", Kind::Flag), LINES, OPTIONAL, Prop::REQUIRED_AS])
+            .marked_by("outline")
+            .admitted_by(Capability::Grep),
         Form::paired(&[PATH]).admitted_by(Capability::WriteFile),
     ],
     operation: Some(read_or_write),
@@ -115,7 +114,13 @@ fn read_or_write(props: &dyn PropValues, element: &Element, _: &str) -> Result<O
         return path(props).map(Operation::Write);
     }
     let (path, lines) = (path(props)?, props.text("lines").map(LineRange::parse).transpose()?);
-    Ok(Operation::Read(Read::File { path, lines, optional: props.flag("optional") }))
+    let optional = props.flag("optional");
+    match props.json("outline") {
+        None => Ok(Operation::Read(Read::File { path, lines, optional })),
+        Some(_) if props.flag("outline") => Ok(Operation::Read(Read::Outline { path, lines, optional })),
+        // Reading the text is another form, which a profile admits apart.
+        Some(_) => Err(Refusal::malformed("`outline` is false. To read the text, leave it out")),
+    }
 }
 
 fn path(props: &dyn PropValues) -> Result<WorkspacePath, Refusal> {
@@ -155,9 +160,12 @@ const MAX_CONTEXT_LINES: usize = 200;
 
 const GREP_PROPS: &[Prop] = &[
     Prop::required("pattern", Kind::Text),
+    Prop::optional("path", Kind::Text),
     Prop::optional("include", Kind::Texts),
     EXCLUDE,
     GITIGNORE,
+    Prop::optional("files", Kind::Flag),
+    Prop::optional("enclosing", Kind::Flag),
     Prop::optional("context", Kind::Whole),
     Prop::optional("limit", Kind::Count),
     Prop::REQUIRED_AS,
@@ -166,21 +174,33 @@ const GREP_PROPS: &[Prop] = &[
 pub static GREP: Builtin = Builtin {
     id: BuiltinId::Grep,
     name: "Grep",
-    summary: "Binds the lines that match a ripgrep pattern, as `{path, line, text}`.",
+    summary: "Binds the lines that match a ripgrep pattern, as `{path, line, text}`. `files` gives `{path, count}` instead, and `enclosing` `{path, name, lines, text}` for each definition that matches.",
     documentation: include_str!("../docs/grep.md"),
     forms: &[Form::self_closing(GREP_PROPS).admitted_by(Capability::Grep)],
-    operation: Some(|props, _, _| {
-        let mut search = Search::parse(props.text("pattern").unwrap_or_default(), patterns(props)?)?;
-        (search.context, search.limit) = (props.count("context"), props.count("limit"));
-        if search.context.is_some_and(|lines| lines > MAX_CONTEXT_LINES) {
-            return Err(Refusal::malformed(format!(
-                "`context` may be at most {MAX_CONTEXT_LINES}. Read more with `<File lines>`"
-            )));
-        }
-        Ok(Operation::Read(Read::Grep(search)))
-    }),
+    operation: Some(|props, _, _| search(props).map(|search| Operation::Read(Read::Grep(search)))),
     ..Builtin::PLAIN
 };
+
+fn search(props: &dyn PropValues) -> Result<Search, Refusal> {
+    let files = match props.text("path") {
+        Some(_) => patterns(props)?.within(&path(props)?)?,
+        None => patterns(props)?,
+    };
+    let mut search = Search::parse(props.text("pattern").unwrap_or_default(), files)?;
+    (search.context, search.limit) = (props.count("context"), props.count("limit"));
+    if search.context.is_some_and(|lines| lines > MAX_CONTEXT_LINES) {
+        return Err(Refusal::malformed(format!(
+            "`context` may be at most {MAX_CONTEXT_LINES}. Read more with `<File lines>`"
+        )));
+    }
+    search.listed = match (props.flag("files"), props.flag("enclosing")) {
+        (false, false) => Listed::Lines,
+        (true, false) => Listed::Files,
+        (false, true) => Listed::Definitions,
+        (true, true) => return Err(Refusal::malformed("`files` and `enclosing` give different lists. Set only one")),
+    };
+    Ok(search)
+}
 
 pub static TEMP_DIR: Builtin = Builtin {
     id: BuiltinId::TempDir,

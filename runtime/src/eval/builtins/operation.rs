@@ -42,6 +42,9 @@ fn note_decoded(call: &Call<'_>, observation: &Observation) {
         Observation::Glob(paths) => paths.iter().for_each(|path| note(path)),
         Observation::Sizes(files) => files.iter().for_each(|file| note(&file.path)),
         Observation::File(excerpt) => note(&excerpt.text),
+        Observation::Counts(files) => files.iter().for_each(|file| note(&file.path)),
+        Observation::Enclosing(definitions) => definitions.iter().for_each(|found| note(&found.text)),
+        Observation::Outline(outline) => outline.definitions.iter().for_each(|found| note(&found.name)),
         Observation::MissingFile | Observation::Syntax(_) => {}
     }
 }

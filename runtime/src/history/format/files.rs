@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::recorded;
 use super::{Places, Request};
-use crate::files::{LineRange, Patterns, Search, WorkspacePath};
+use crate::files::{LineRange, Listed, Patterns, Search, WorkspacePath};
 use crate::protocol::{Directory, Observation};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,6 +38,14 @@ impl FileRead {
             directory: recorded(directory),
         }
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FileOutline(pub FileRead);
+
+impl Request for FileOutline {
+    type Result = Arc<Observation>;
+    const PLACES: Places = FileRead::PLACES;
 }
 
 impl Request for FileRead {
@@ -76,6 +84,11 @@ pub struct Grep {
     context: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     limit: Option<usize>,
+    /// The prop `files`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    counts: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    enclosing: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     directory: Option<String>,
 }
@@ -87,6 +100,8 @@ impl Grep {
             files: Glob::of(&search.files, false, &None),
             context: search.context,
             limit: search.limit,
+            counts: search.listed == Listed::Files,
+            enclosing: search.listed == Listed::Definitions,
             directory: recorded(directory),
         }
     }

@@ -11,7 +11,7 @@ mod request;
 mod root;
 
 pub(super) use self::changes::{ChangeStarted, FileCreate, FileDelete, FileEdit, FileMove, FileWrite, FilesSeen};
-pub(super) use self::files::{FileRead, Glob, Grep, Syntax};
+pub(super) use self::files::{FileOutline, FileRead, Glob, Grep, Syntax};
 pub(super) use self::planning::{
     AgentTurn, Answer, Bounds, Briefing, Check, CheckCommand, Evaluation, Generated, PlanInformation, PlanStarted,
     Preview, Tokens, Usage,

@@ -39,6 +39,10 @@ impl ReadEffects for Recorder<'_> {
                 }
                 Ok(found)
             }
+            Read::Outline { path, lines, optional } => {
+                let record = format::FileOutline(format::FileRead::of(path, lines.as_ref(), *optional, directory));
+                self.step(record, self.live.read(request)).await
+            }
             Read::Glob { patterns, sizes } => {
                 self.step(format::Glob::of(patterns, *sizes, directory), self.live.read(request)).await
             }

@@ -14,6 +14,10 @@ pub trait Collector: Fork + Send + 'static {
 
     fn is_generated(&self) -> bool;
     fn obeys_gitignore(&self) -> bool;
+    /// Whether taking one small file may outlast a slice.
+    fn is_slow(&self) -> bool {
+        false
+    }
     fn wants(&mut self, path: &str, is_directory: bool) -> bool;
     fn names_packages(&mut self, path: &str, is_directory: bool) -> bool;
     fn take(&mut self, path: &str, content: impl Read, cancel: &CancellationToken) -> Result<(), Refusal>;
@@ -52,6 +56,10 @@ impl Collector for PathCollector {
 impl Collector for MatchCollector {
     type Output = Vec<Match>;
     const READS_FILES: bool = true;
+
+    fn is_slow(&self) -> bool {
+        self.parses()
+    }
 
     fn is_generated(&self) -> bool {
         self.is_generated()
