@@ -17,6 +17,10 @@ const MAX_TIME: Duration = Duration::from_secs(3);
 /// `None` if the text is too large, too slow to parse, or mostly not of this language.
 pub(super) fn find(grammar: Grammar, text: &str, cancel: &CancellationToken) -> Option<Vec<Definition>> {
     let tree = parse(grammar, text, cancel)?;
+    // Recovering from an error loses Python's blocks, which its indentation still shows.
+    if grammar == Grammar::Python && tree.root_node().has_error() {
+        return None;
+    }
     let mut finder = Finder { grammar, text, found: Vec::new(), open: Vec::new(), preamble: None };
     let mut cursor = tree.walk();
     let (mut broken_until, mut broken_bytes) = (0, 0);

@@ -157,7 +157,9 @@ fn other_languages_go_by_indentation() {
 #[test]
 fn a_file_that_does_not_parse_keeps_the_definitions_around_its_fault() {
     let found = outline("a.py", "def ebb():\n    pass\n\ndef broken(:\n    x = = 1\n\ndef flood():\n    pass\n");
-    assert_eq!([&found[0], found.last().unwrap()], ["function ebb 1-2", "function flood 7-8"]);
+    assert_eq!(found, ["block def ebb() 1-2", "block def broken( 4-5", "block def flood() 7-8"]);
+    let found = outline("a.rs", "fn ebb() {}\nfn broken() {\n    let = = 1;\n}\nfn flood() {}\n");
+    assert_eq!(found, ["function ebb 1-1", "function broken 2-4", "function flood 5-5"]);
     assert_eq!(outline("a.rs", "def depth\n  @ ? @ ?\nend\n"), ["block def depth 1-3"]);
 }
 
