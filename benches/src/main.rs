@@ -1,6 +1,7 @@
 //! Measures xmd beside its baselines. `docs/performance.md` has the method and the last figures.
 
 mod batch;
+mod briefing;
 mod checkpoints;
 mod commands;
 mod faults;
@@ -70,6 +71,8 @@ enum Row {
     Glob,
     /// A request for a Glob over 100,000 files in a git repository
     Hidden,
+    /// The briefing of 50,000 files, and of a batch of 10,000 plans
+    Briefing,
     /// A Grep over the sources that Cargo has unpacked
     Grep,
     /// A request with a Glob, a File and a Syntax
@@ -136,6 +139,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .
             Row::Start
                 | Row::Glob
                 | Row::Grep
+                | Row::Briefing
                 | Row::Batch
                 | Row::Prose
                 | Row::Preview
@@ -150,6 +154,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .
         match row {
             Row::Start => commands::start(&xmd),
             Row::Glob => commands::glob(&xmd),
+            Row::Briefing => briefing::briefing(&xmd),
             Row::Hidden => hidden::glob(&xmd),
             Row::Grep => grep::grep(&xmd),
             Row::Request => requests::example().await,

@@ -26,8 +26,7 @@ impl Project {
     /// Prepares `text` to be appended to a Prompt. `name` is what the agent is told that it is.
     pub fn attachment(&self, name: &str, text: &str) -> Attachment {
         let (start, end) = KEPT_BYTES;
-        let mut sources = Sources::default();
-        sources.locate(PrivateFiles::new(&self.directory, self.privacy.clone()));
+        let sources = Sources::of_attachment(PrivateFiles::new(&self.directory, self.privacy.clone()));
         let [masked] = sources.mask([&both_ends(text, start + MARGIN, end + MARGIN)]);
         let fence = fenced(&both_ends(&masked, start, end));
         Attachment {

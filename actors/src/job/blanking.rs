@@ -23,6 +23,8 @@ struct Budget {
 const PRIVATE_BYTES: Budget = Budget { each: 16 << 20, in_all: 64 << 20 };
 /// For the others that git ignores, most of which are products of the build.
 const IGNORED_BYTES: Budget = Budget { each: 1 << 20, in_all: 8 << 20 };
+/// For the files that an output names, whose text is no secret.
+const VISIBLE_BYTES: usize = 1 << 20;
 const MAX_MENTIONS: usize = 10_000;
 /// What git puts before the names in a diff, with `diff.mnemonicPrefix` too.
 const GIT_PREFIXES: [&str; 6] = ["a", "b", "c", "i", "o", "w"];
@@ -48,15 +50,21 @@ pub struct Sources {
     began: SystemTime,
     /// The paths that the run read, and the words of its commands, any of which may be a path.
     mentions: BTreeSet<String>,
+    masks_ignored_files: bool,
 }
 
 impl Default for Sources {
     fn default() -> Self {
-        Self { files: None, began: SystemTime::now(), mentions: BTreeSet::new() }
+        Self { files: None, began: SystemTime::now(), mentions: BTreeSet::new(), masks_ignored_files: true }
     }
 }
 
 impl Sources {
+    /// For a text that the person has chosen to send. It may well be a log that git ignores.
+    pub fn of_attachment(files: PrivateFiles) -> Self {
+        Self { files: Some(files), masks_ignored_files: false, ..Self::default() }
+    }
+
     pub fn locate(&mut self, files: PrivateFiles) {
         self.files = Some(files);
     }
@@ -86,10 +94,26 @@ impl Sources {
         for text in texts_of(&private, PRIVATE_BYTES) {
             known.iter_mut().for_each(|known| known.add_file(&text));
         }
-        for text in texts_of(&ignored, IGNORED_BYTES) {
-            known.iter_mut().for_each(|known| known.add_ignored_file(&text));
+        let ignored = if self.masks_ignored_files { texts_of(&ignored, IGNORED_BYTES).collect() } else { Vec::new() };
+        for (known, text) in known.iter_mut().zip(&texts) {
+            known.add_ignored_files(&ignored, || self.visible_files_named_in(text));
         }
         known.map(|known| masked(&known.masked()).into_owned())
+    }
+
+    /// The paths and the text of the files that `text` names and that an agent may read.
+    fn visible_files_named_in(&self, text: &str) -> String {
+        let Some(files) = &self.files else { return String::new() };
+        let words = text.split(|character: char| character.is_whitespace() || "\"'`:,()[]<>".contains(character));
+        let paths: BTreeSet<_> = words.filter(|word| word.contains('.')).take(MAX_MENTIONS).collect();
+        let mut visible = String::new();
+        for path in paths {
+            let Some(content) = files.visible_text(Path::new(path), VISIBLE_BYTES.saturating_sub(visible.len())) else {
+                continue;
+            };
+            visible.extend([path, "\n", &masked(&content), "\n"]);
+        }
+        visible
     }
 
     /// The run's own output is no secret for having been kept in an ignored file, as by `tee`.

@@ -1,5 +1,10 @@
 //! Masks, in a run's output, the lines and values that are known to be private: they have no shape to go by.
 
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use memchr::memmem;
+
 use super::MASK;
 use super::key_name::KeyName;
 use super::placeholder::is_stock_word;
@@ -26,13 +31,15 @@ pub struct KnownValues<'a> {
     /// Every position in the text. A file may be large and the text is not, so it is the text that is indexed.
     sorted: Vec<usize>,
     is_private: Vec<bool>,
+    /// The stretches that were last found, before they are marked as private.
+    found: HashSet<Range<usize>>,
 }
 
 impl<'a> KnownValues<'a> {
     pub fn in_text(text: &'a str) -> Self {
         let mut sorted: Vec<_> = (0..text.len()).collect();
         sorted.sort_unstable_by_key(|&at| head(&text.as_bytes()[at..], SORTED_BYTES));
-        Self { text, sorted, is_private: vec![false; text.len()] }
+        Self { text, sorted, is_private: vec![false; text.len()], found: HashSet::new() }
     }
 
     /// Masks every line and value of a file that holds secrets.
@@ -46,16 +53,31 @@ impl<'a> KnownValues<'a> {
                 self.add(value);
             }
         }
+        self.mark_found();
     }
 
-    /// The same for a file that may be a product of the build, whose plain words any output has too.
-    pub fn add_ignored_file(&mut self, content: &str) {
-        content.lines().for_each(|line| self.add_line(line.trim()));
+    /// The same for files that may be products of the build, whose plain words any output has too.
+    ///
+    /// A build copies the sources and lists their paths. So whatever is also in the `public` text stays, or a
+    /// traceback would lose its files and its lines.
+    pub fn add_ignored_files(&mut self, contents: &[String], public: impl FnOnce() -> String) {
+        contents.iter().flat_map(|content| content.lines()).for_each(|line| self.add_line(line.trim()));
+        if self.found.is_empty() {
+            return;
+        }
+        let (public, text) = (public(), self.text.as_bytes());
+        let mut is_public = HashMap::new();
+        self.found.retain(|range| {
+            let stretch = &text[range.clone()];
+            !*is_public.entry(stretch).or_insert_with(|| memmem::find(public.as_bytes(), stretch).is_some())
+        });
+        self.mark_found();
     }
 
     /// Masks one value, unless it is a stock word such as `test`.
     pub fn add_value(&mut self, value: &str) {
         self.add(unquoted(value));
+        self.mark_found();
     }
 
     /// The text with a mask for each stretch that is private.
@@ -75,6 +97,10 @@ impl<'a> KnownValues<'a> {
         masked
     }
 
+    fn mark_found(&mut self) {
+        self.found.drain().for_each(|range| self.is_private[range].fill(true));
+    }
+
     /// The line, and those of its fields that are neither a key nor a plain word.
     fn add_line(&mut self, line: &str) {
         if !is_plain_word(line) || line.len() >= SHORTEST_INSIDE_WORD {
@@ -87,7 +113,7 @@ impl<'a> KnownValues<'a> {
             let next = after.trim_start_matches(['"', '\'']);
             let is_key = next.starts_with(": ") || next.starts_with('=') && !next.trim_start_matches('=').is_empty();
             if !is_key && !is_plain_word(field.trim()) && field.len() < line.len() {
-                self.add_value(field);
+                self.add(unquoted(field));
             }
             rest = after.trim_start_matches(is_separator);
         }
@@ -123,7 +149,7 @@ impl<'a> KnownValues<'a> {
             let stands_apart = piece.len() >= SHORTEST_INSIDE_WORD || starts_word && !is_in_word(Some(end));
             let is_cut_short = text[end..].starts_with(CUT.as_bytes()) || matches!(text.get(end), None | Some(b'\n'));
             if stands_apart && (end - at == piece.len() || is_cut_short) {
-                self.is_private[at..end].fill(true);
+                self.found.insert(at..end);
             }
         }
     }

@@ -141,8 +141,10 @@ impl Conversation for Listener {
 
 async fn heard_after(host: &Host, project: &Project, directory: &str, reply: &str) -> String {
     let listener = Listener(Arc::new(Mutex::new((vec![reply.to_owned()], String::new()))));
-    let job =
-        Job::plan(project.path(directory), "Look").agent(Arc::new(listener.clone())).questions(Arc::new(ApproveDrafts));
+    let job = Job::plan(project.path(directory), "Look at own, pay, deep")
+        .briefing(true)
+        .agent(Arc::new(listener.clone()))
+        .questions(Arc::new(ApproveDrafts));
     host.start(job.profile(Profile::standard().admit("read", [Capability::Grep]))).outcome().await.unwrap();
     listener.0.lock().unwrap().1.clone()
 }

@@ -3,6 +3,8 @@
 mod approval;
 mod authorship;
 mod batch;
+mod briefing;
+mod check_command;
 mod command_line;
 mod disclosure;
 mod documents;

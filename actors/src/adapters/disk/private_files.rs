@@ -31,10 +31,7 @@ pub(crate) struct PrivateFile {
 impl PrivateFile {
     /// Its text, unless it is binary, is no regular file, or has more bytes than `limit`.
     pub fn text(&self, limit: usize) -> Option<String> {
-        self.path.metadata().ok().filter(|found| found.is_file() && found.len() <= limit as u64)?;
-        let bytes = fs::read(&self.path).ok()?;
-        let decoded = xmd_runtime::files::decode(bytes.clone()).ok();
-        decoded.or_else(|| (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned()))
+        text_of(&self.path, limit)
     }
 
     /// Whether it was created since `time`, or is a log that has been written since.
@@ -67,6 +64,14 @@ impl PrivateFiles {
         let path = self.locate(path);
         let error = path.is_file().then(|| self.refusal(&path))??;
         Some(PrivateFile { path, is_only_ignored: matches!(error, DiskError::HiddenBy(HiddenBy::GitIgnore)) })
+    }
+
+    /// The text of a file in the project that an agent may read, unless it has more bytes than `limit`.
+    pub fn visible_text(&self, path: &Path, limit: usize) -> Option<String> {
+        let path = self.directory.join(path);
+        let is_visible =
+            path.is_file() && real_path(&path).starts_with(&self.directory) && self.refusal(&path).is_none();
+        is_visible.then(|| text_of(&path, limit))?
     }
 
     /// Whether each of these files of the project is hidden. Many at once cost far less than each by itself.
@@ -143,4 +148,11 @@ pub(crate) enum Exposure {
     /// A directory that may be seen, with a hidden file somewhere in it.
     HoldsHidden,
     Hidden,
+}
+
+fn text_of(path: &Path, limit: usize) -> Option<String> {
+    path.metadata().ok().filter(|found| found.is_file() && found.len() <= limit as u64)?;
+    let bytes = fs::read(path).ok()?;
+    let decoded = xmd_runtime::files::decode(bytes.clone()).ok();
+    decoded.or_else(|| (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned()))
 }

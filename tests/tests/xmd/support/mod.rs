@@ -2,6 +2,7 @@
 
 pub mod editor;
 mod fakes;
+mod listener;
 pub mod peer;
 mod project;
 mod scene;
@@ -10,6 +11,7 @@ mod schema;
 use std::path::{Path, PathBuf};
 
 pub use self::schema::Schema;
+pub use listener::listen;
 pub use project::{PATIENCE, Project, Said};
 pub use scene::{Played, Scene, Surface, on_both_surfaces};
 
