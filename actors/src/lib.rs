@@ -36,7 +36,6 @@ pub mod workflow;
 
 pub use adapters::sandbox::Sandbox;
 pub use adapters::settings::SettingsError;
-pub use adapters::state::revision_prompt;
 pub use async_trait::async_trait;
 pub use host::{Host, HostBuilder};
 pub use job::{Attachment, Canceller, CheckCommand, Finished, Invocation, Job, Project, Rehearsal};
@@ -46,6 +45,7 @@ pub use xmd_runtime::base::{
     Diagnostic, ErrorCode, ErrorReport, Failure, HistoryError, Identity, NoPlan, Refusal, RefusalKind, Severity,
     visible,
 };
+pub use xmd_runtime::plan::revision_prompt;
 pub use xmd_runtime::protocol::{
     Capability, Detail, Evaluation, Event, FileSize, Limits, Observation, Phase, Preview, Profile, Report, Uncertainty,
     UnknownChange,
@@ -80,6 +80,8 @@ pub mod questions {
 
 /// What is kept between commands: checkpoints to undo, failed runs to fix, and planning to continue.
 pub mod state {
+    pub use xmd_runtime::plan::Goal;
+
     pub use crate::adapters::state::{
         FailedRun, LoggedRun, RunStatus, Session, SessionPrompt, State, StateError, Undo, UndoTarget,
     };

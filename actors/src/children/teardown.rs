@@ -32,7 +32,7 @@ pub enum Reason {
 }
 
 pub struct Cancel {
-    reason: Reason,
+    pub reason: Reason,
     acknowledge: oneshot::Sender<Result<TornDown, String>>,
 }
 

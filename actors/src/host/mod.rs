@@ -1,5 +1,7 @@
 //! The Host: an actix System on threads of its own, behind a handle that any runtime can use.
 
+mod keeper;
+
 use std::io;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -14,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use xmd_runtime::base::{Failure, Spawner};
 
+pub(crate) use self::keeper::Keeper;
 use crate::adapters::disk::Lanes;
 use crate::job::{Canceller, Events, HostResources, Invocation, Job};
 use crate::supervisor::{InvocationPermit, Supervisor};

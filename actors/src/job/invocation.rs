@@ -29,6 +29,8 @@ pub struct Finished {
     pub evaluation: Option<Arc<Evaluation>>,
     /// For a document that declares `returns`, its value. The output is that value as JSON.
     pub value: Option<serde_json::Value>,
+    /// Whether a run ended at a `<Replan />`, and so asks for another round.
+    pub replans: bool,
 }
 
 /// Cancels an [`Invocation`] from elsewhere.

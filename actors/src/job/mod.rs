@@ -8,6 +8,7 @@ mod check_command;
 mod checkpoint;
 mod events;
 mod invocation;
+mod kept_conversation;
 mod prepare;
 mod project;
 mod resources;
@@ -23,6 +24,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value as Json};
 use xmd_runtime::eval::Settings;
+use xmd_runtime::plan::RoundSettings;
 use xmd_runtime::protocol::{Limits, Profile};
 
 use crate::adapters::briefing::Surveys;
@@ -40,6 +42,7 @@ pub(crate) use self::check_command::CheckOrigin;
 pub use self::checkpoint::Checkpoint;
 pub(crate) use self::events::Events;
 pub use self::invocation::{Canceller, Finished, Invocation};
+pub(crate) use self::kept_conversation::{KeptConversation, OpenConversation};
 pub(crate) use self::prepare::Prepared;
 pub use self::project::{Interface, Project};
 pub(crate) use self::resources::HostResources;
@@ -71,7 +74,7 @@ pub struct Job {
 
 pub(crate) enum Task {
     Plan(String),
-    Run { name: String, text: String },
+    Run { name: String, text: Arc<String> },
     Review { name: String, text: String },
     Evaluate { text: Arc<str>, allow: Vec<String>, limits: Limits },
 }
@@ -84,6 +87,8 @@ pub(crate) struct Providers {
     pub permissions: Option<Arc<dyn Permissions>>,
     pub terminal: Option<Arc<dyn Terminal>>,
     pub token_caps: Vec<TokenCap>,
+    /// Where the Plan writer's conversation is left for the next round, and may be found from the last one.
+    pub kept_conversation: Option<KeptConversation>,
 }
 
 #[derive(Clone, Default)]
@@ -103,7 +108,11 @@ impl Job {
 
     /// Checks and runs a document. `name` is what diagnostics call it.
     pub fn run(project: impl Into<Project>, name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self::new(project.into(), Task::Run { name: name.into(), text: text.into() })
+        Self::run_shared(project.into(), name.into(), Arc::new(text.into()))
+    }
+
+    pub(crate) fn run_shared(project: Project, name: String, text: Arc<String>) -> Self {
+        Self::new(project, Task::Run { name, text })
     }
 
     /// Puts a saved Plan to a reviewer. Its output is the approved source.
@@ -201,6 +210,7 @@ impl Job {
     /// For a plan of the session's Prompt: keeps its history and its approved Plan there, and continues it if it has begun.
     pub fn session(mut self, session: &Session) -> Self {
         self.wanted.session = Some(session.clone());
+        self.settings.round.get_or_insert_default().goal = session.prompt.goal;
         self.history(Arc::new(FileStore::history(session.history_path())))
     }
 
@@ -208,6 +218,13 @@ impl Job {
     /// run may then change a file only if its content is as it was, or if its patch is still the same.
     pub fn approvals(mut self, state: impl Into<Option<State>>) -> Self {
         self.wanted.approvals.state = state.into();
+        self
+    }
+
+    /// Makes a plan a round of a task, whose conversation may be kept.
+    pub(crate) fn round(mut self, round: RoundSettings, conversation: Option<KeptConversation>) -> Self {
+        self.settings.round = Some(round);
+        self.providers.kept_conversation = conversation;
         self
     }
 

@@ -46,7 +46,7 @@ impl Prepared {
             Task::Evaluate { text, allow, limits } => Ok(Self::Generated { text, allow, limits }),
             Task::Review { name, text } => Ok(Self::Review { name, text }),
             Task::Run { name, text } => {
-                let mut document = Document::parse(Source::new(name, text));
+                let mut document = Document::parse(Source::shared(name, text));
                 if let Some(target) = target.as_ref().filter(|_| document.problems.is_empty()) {
                     document.select(target).map_err(Failure::Usage)?;
                 }

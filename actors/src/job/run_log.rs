@@ -21,6 +21,8 @@ use crate::adapters::disk::PrivateFiles;
 
 /// How much of a failing command's output is reported.
 const REPORTED_OUTPUT: usize = 8 << 10;
+/// How much of what a run printed goes to the round that its `<Replan />` asks for.
+const REPLANNED_OUTPUT: usize = 16 << 10;
 /// The cut could take the start off a key and leave the gate the rest, so this much is scanned before it.
 const SCANNED_OUTPUT: usize = 64 << 10;
 /// A command can hold a value of any size.
@@ -31,7 +33,7 @@ pub struct RunLog {
     events: Events,
     /// What the document is called, and its text.
     name: String,
-    source: String,
+    source: Arc<String>,
     /// The Prompt that the source was written for.
     pub task: OnceLock<String>,
     /// Stops a checkpoint that is being taken.
@@ -50,6 +52,8 @@ struct SoFar {
     /// Of the last step.
     began: Option<Instant>,
     output: String,
+    /// The end of all that the run has printed, on both streams.
+    printed: String,
     sources: Sources,
     /// Each file that components changed, first and last.
     files: BTreeMap<String, [Content; 2]>,
@@ -67,7 +71,7 @@ impl RunLog {
     pub fn new(
         events: Events,
         name: String,
-        source: String,
+        source: Arc<String>,
         task: Option<String>,
         checkpoint: Option<Checkpoint>,
     ) -> Self {
@@ -168,11 +172,11 @@ impl RunLog {
     }
 
     pub fn note_output(&self, text: &str) {
-        let output = &mut lock(&self.so_far).output;
-        output.push_str(text);
-        if output.len() > 2 * SCANNED_OUTPUT {
-            output.drain(..output.ceil_char_boundary(output.len() - SCANNED_OUTPUT));
-        }
+        add_to_end(&mut lock(&self.so_far).output, text);
+    }
+
+    pub fn note_printed(&self, text: &str) {
+        add_to_end(&mut lock(&self.so_far).printed, text);
     }
 
     /// Ends the last step. A run does one thing at a time.
@@ -184,10 +188,10 @@ impl RunLog {
     }
 
     /// Ends the checkpoint and gives the report. Everything that the run started has been torn down.
-    pub async fn end(self: &Arc<Self>, failure: Option<Failure>) -> Result<RunReport, Failure> {
+    pub async fn end(self: &Arc<Self>, failure: Option<Failure>, replans: bool) -> Result<RunReport, Failure> {
         self.end_step(false, None).await;
         self.blocking(move |log, notices| {
-            let mut report = std::mem::take(&mut *lock(&log.so_far)).into_report(failure.as_ref());
+            let mut report = std::mem::take(&mut *lock(&log.so_far)).into_report(failure.as_ref(), replans);
             lock(&log.checkpoint).end(&mut report, log.task.get().cloned(), &log.source, notices);
             report
         })
@@ -216,7 +220,7 @@ impl SoFar {
         Some(step.clone())
     }
 
-    fn into_report(self, failure: Option<&Failure>) -> RunReport {
+    fn into_report(self, failure: Option<&Failure>, replans: bool) -> RunReport {
         let change = |(path, contents): (&String, &[Content; 2])| match contents {
             [before, after] if before == after => None,
             [Content::Absent, _] => Some(ChangedFile::new(path, ChangeKind::Created)),
@@ -226,6 +230,10 @@ impl SoFar {
         let mut report = RunReport::default();
         report.changes = self.files.iter().filter_map(change).collect();
         report.failure = failure.map(|failure| self.describe(failure));
+        report.replan = replans.then(|| {
+            let [printed] = self.sources.mask([&self.printed]);
+            end_of(&printed, REPLANNED_OUTPUT).into()
+        });
         report.steps = self.steps;
         report
     }
@@ -257,10 +265,21 @@ impl SoFar {
         let message = &message[..message.floor_char_boundary(SCANNED_OUTPUT)];
         let [message, output] = self.sources.mask([message, if has_output { &self.output } else { "" }]);
         described.message = message;
-        let start = output.ceil_char_boundary(output.len().saturating_sub(REPORTED_OUTPUT));
-        described.output = has_output.then(|| output[start..].into());
+        described.output = has_output.then(|| end_of(&output, REPORTED_OUTPUT).into());
         described
     }
+}
+
+/// Adds `text`, and keeps at least the last [`SCANNED_OUTPUT`] bytes.
+fn add_to_end(kept: &mut String, text: &str) {
+    kept.push_str(text);
+    if kept.len() > 2 * SCANNED_OUTPUT {
+        kept.drain(..kept.len() - end_of(kept, SCANNED_OUTPUT).len());
+    }
+}
+
+fn end_of(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
 /// Each path that a write touches, with what is there before and after.

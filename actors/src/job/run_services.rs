@@ -68,7 +68,7 @@ impl RunServices {
         };
         if let Some(log) = &self.log {
             let failure = outcome.as_ref().err();
-            let mut report = log.end(failure.cloned()).await?;
+            let mut report = log.end(failure.cloned(), outcome.as_ref().is_ok_and(|finished| finished.replans)).await?;
             let rehearsal = self.sandboxing.zip(differences).map(|(sandboxing, differences)| {
                 sandboxing.rehearsal(differences, &mut report, log.task.get().cloned(), failure)
             });

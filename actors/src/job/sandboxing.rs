@@ -54,7 +54,7 @@ enum Purpose {
     Planning,
     Run,
     Rehearsal {
-        source: String,
+        source: Arc<String>,
     },
 }
 
@@ -65,7 +65,7 @@ impl Sandboxing {
             (Task::Plan(_) | Task::Review { .. }, _) => Purpose::Planning,
             (_, false) => Purpose::Run,
             (Task::Run { text, .. }, true) => Purpose::Rehearsal { source: text.clone() },
-            (Task::Evaluate { text, .. }, true) => Purpose::Rehearsal { source: text.to_string() },
+            (Task::Evaluate { text, .. }, true) => Purpose::Rehearsal { source: text.to_string().into() },
         };
         let (open, opening, cancel) = Default::default();
         Some(Arc::new(Self { sandbox, purpose, open, opening, cancel }))
@@ -139,7 +139,7 @@ impl Sandboxing {
         report.changes.sort_by(|one, other| one.path.cmp(&other.path));
         let failed = match (&self.purpose, failure) {
             (Purpose::Rehearsal { source }, Some(Failure::Document(_))) => {
-                Some(FailedRun::new(task, source, report.clone()))
+                Some(FailedRun::new(task, source.as_str(), report.clone()))
             }
             _ => None,
         };

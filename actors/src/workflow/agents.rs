@@ -9,18 +9,25 @@ use crate::ports::{Agent, AgentError, Conversation, Role};
 #[derive(Clone)]
 pub(super) struct Agents {
     pub default: Arc<dyn Agent>,
-    is_scripted: bool,
+    origin: Origin,
     /// They are about the default agent, and would be wrong for any other.
     options: agents::Options,
 }
 
+#[derive(Clone, PartialEq)]
+enum Origin {
+    Host,
+    Script(Script),
+    Options,
+}
+
 impl Agents {
     pub fn with_default(default: Arc<dyn Agent>) -> Self {
-        Self { default, is_scripted: false, options: agents::Options::default() }
+        Self { default, origin: Origin::Host, options: agents::Options::default() }
     }
 
     pub fn scripted(script: Script) -> Self {
-        Self { is_scripted: true, ..Self::with_default(Arc::new(script)) }
+        Self { origin: Origin::Script(script.clone()), ..Self::with_default(Arc::new(script)) }
     }
 
     pub fn chosen_by(chosen: &Options) -> Result<Self, AgentError> {
@@ -30,16 +37,25 @@ impl Agents {
             (None, Some(name)) => agents::named(name, &options)?,
             (None, None) => Arc::new(FirstInstalled { options: options.clone(), found: OnceLock::new() }),
         };
-        Ok(Self { options, ..Self::with_default(default) })
+        Ok(Self { default, origin: Origin::Options, options })
+    }
+
+    /// Whether the two have the same default, given that the same options are in force.
+    pub fn has_same_default(&self, other: &Self) -> bool {
+        self.origin == other.origin && (self.origin != Origin::Host || Arc::ptr_eq(&self.default, &other.default))
+    }
+
+    fn is_scripted(&self) -> bool {
+        matches!(self.origin, Origin::Script(_))
     }
 
     /// What progress calls the default agent.
     pub fn name(&self) -> &str {
-        if self.is_scripted { "scripted replies" } else { self.default.name() }
+        if self.is_scripted() { "scripted replies" } else { self.default.name() }
     }
 
     pub fn named(&self, name: &str) -> Result<Arc<dyn Agent>, AgentError> {
-        if self.is_scripted {
+        if self.is_scripted() {
             // A scripted run must not start the real agent that a document names.
             Ok(self.default.clone())
         } else if name == self.default.name() {

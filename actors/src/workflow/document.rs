@@ -1,6 +1,7 @@
 //! A document to run.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::{Map, Value as Json};
 use xmd_runtime::base::Failure;
@@ -15,8 +16,8 @@ use crate::job::{Approvals, Project};
 pub struct Document {
     /// What diagnostics call it.
     pub name: String,
-    /// Its source.
-    pub text: String,
+    /// Its source, which the jobs that run it share.
+    pub text: Arc<String>,
     /// The text of its lock, which holds it to the change that was approved.
     pub lock: Option<String>,
     /// The canonical directory of its file. Outside a repository, its lock says from there where it may run.
@@ -39,7 +40,7 @@ impl Document {
 
     /// The whole of a document that takes no props.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), ..Self::default() }
+        Self { name: name.into(), text: Arc::new(text.into()), ..Self::default() }
     }
 
     /// Its [preview](Project::preview), with a conflict for whatever would stop a run that is held to its approval.

@@ -34,6 +34,15 @@ pub enum TaskError {
     /// A fix was asked for, and no failed run is known.
     #[error("nothing to fix: no run in this directory failed with a checkpoint")]
     NothingToFix,
+    /// A task was to be taken up, and none is kept: under this name, or at all.
+    #[error("nothing to continue: {}. Begin a task with a Prompt", no_task(.0.as_deref()))]
+    NothingToContinue(Option<String>),
+    /// A round was to begin with no words from the person, and the last one left nothing open.
+    #[error("the last round left nothing unfinished. Say what should happen next, as the Prompt")]
+    NothingLeftOpen,
+    /// This many rounds in a row have each ended at a `<Replan />`, which is all that are allowed.
+    #[error("no Plan has finished the task: the limit on rounds in a row that end at a `<Replan />` is {0}")]
+    TooManyRounds(usize),
     /// The session of this name was begun for another Prompt.
     #[error("the session {0} is for another Prompt. Continue it without one, or choose another name")]
     SessionInUse(String),
@@ -42,14 +51,27 @@ pub enum TaskError {
     Failed(#[from] Failure),
 }
 
+fn no_task(name: Option<&str>) -> String {
+    match name {
+        Some(name) => format!("there is no session {name} in this directory"),
+        None => "no task is kept for this directory".into(),
+    }
+}
+
 impl From<&TaskError> for ErrorReport {
     fn from(error: &TaskError) -> Self {
         match error {
             TaskError::Settings(error) => error.into(),
             TaskError::State(error) => error.into(),
             TaskError::Failed(failure) => failure.into(),
-            TaskError::Options(_) | TaskError::Agent(_) | TaskError::NoPlan => Self::new(ErrorCode::Usage, error),
-            TaskError::NothingToFix | TaskError::SessionInUse(_) | TaskError::Saving(_) => {
+            TaskError::Options(_) | TaskError::Agent(_) | TaskError::NoPlan | TaskError::NothingLeftOpen => {
+                Self::new(ErrorCode::Usage, error)
+            }
+            TaskError::NothingToFix
+            | TaskError::NothingToContinue(_)
+            | TaskError::TooManyRounds(_)
+            | TaskError::SessionInUse(_)
+            | TaskError::Saving(_) => {
                 Self::new(ErrorCode::Failed, error)
             }
         }

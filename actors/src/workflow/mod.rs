@@ -1,23 +1,28 @@
-//! The product, written once: plan, review, rehearse, run, fix and undo. A front end shows it and passes on answers.
+//! The product, written once: plan, review, rehearse, run, go on and undo. A front end shows it and passes on answers.
 //!
 //! What a user asks for is [`Options`]. A [`Policy`] resolves them with the [`Settings`] of a directory, and is the
 //! only thing that equips a job. A [`Task`] takes one [`Step`] after another under that policy.
 
 mod agents;
 mod answers;
+mod changed_files;
 pub(crate) mod doctor;
 mod document;
 mod error;
+mod opening;
 mod options;
 mod outcome;
+mod planning;
 mod policy;
 mod relay;
+mod rounds;
+mod running;
 mod sessions;
 mod settings;
-mod stage;
 mod step;
 mod task;
 pub(crate) mod test_files;
+mod writer;
 
 pub use self::document::Document;
 pub use self::error::{OptionError, TaskError};

@@ -12,6 +12,8 @@ use crate::job::{Finished, Rehearsal};
 pub struct Planned {
     /// The exact source of the approved Plan.
     pub outcome: Result<String, Failure>,
+    /// If the round ended in an answer, and not in a Plan: its text without the title.
+    pub answer: Option<String>,
     /// The draft that this step had approved. Beside a failure, this is its only copy.
     pub approved: Option<String>,
     /// The text of its lock, to be saved beside it. An approval from a state directory of format 1 has none.
@@ -29,6 +31,11 @@ pub struct Planned {
 }
 
 impl Planned {
+    /// Whether it ended at a ninth request. [`Task::go_on`](super::Task::go_on) gives the agent another eight.
+    pub fn ran_out_of_requests(&self) -> bool {
+        matches!(self.outcome, Err(Failure::NoPlan(NoPlan::TooManyRequests)))
+    }
+
     /// Whether it stopped at something that can pass, and [`Task::resume`](super::Task::resume) can go on from there.
     pub fn can_resume(&self) -> bool {
         let can_pass = |failure: &Failure| {
@@ -65,6 +72,11 @@ pub struct Ran {
 }
 
 impl Ran {
+    /// Whether it ended at a `<Replan />`. [`Task::go_on`](super::Task::go_on) begins the round that this asks for.
+    pub fn replans(&self) -> bool {
+        self.outcome.as_ref().is_ok_and(|finished| finished.replans)
+    }
+
     /// Whether the document failed, and was not stopped from outside. [`Task::fix`](super::Task::fix) can follow that.
     pub fn can_be_fixed(&self) -> bool {
         matches!(self.outcome, Err(Failure::Document(_)))

@@ -164,6 +164,13 @@ impl Policy {
         Self { options: kept.or(Options::clone(&self.options)).into(), ..self.clone() }
     }
 
+    /// Whether an agent that was briefed under `other` is this policy's too, and would be told the same rules.
+    pub(super) fn has_same_writer(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|policy| policy.clone().records(None, None));
+        let agents = own.agents.iter().zip(&others.agents).any(|(own, others)| own.has_same_default(others));
+        agents && own.options == others.options && own.directory == others.directory
+    }
+
     pub(super) fn rehearses(&self) -> bool {
         self.options.rehearse == Some(true)
     }
@@ -193,7 +200,7 @@ impl Policy {
 
     /// The job that puts a saved Plan to its reviewer. It needs no agent.
     pub(super) fn review(&self, document: Document, approvals: Approvals) -> Job {
-        let job = Job::review(self.project(), document.name, document.text).profile(profile(self.searches()));
+        let job = Job::review(self.project(), document.name, document.text.to_string()).profile(profile(self.searches()));
         job.timeout(self.options.timeout).with_approvals(approvals)
     }
 
@@ -223,9 +230,9 @@ impl Policy {
         let job = match tests_in {
             Some(directory) => {
                 project.search_path.insert(0, directory);
-                Job::test(project, name, text)
+                Job::test(project, name, text.as_str())
             }
-            None => Job::run(project, name, text),
+            None => Job::run_shared(project, name, text),
         };
         let job = target.into_iter().fold(job, Job::target);
         let job = task.into_iter().fold(job, Job::task);

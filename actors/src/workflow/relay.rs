@@ -2,7 +2,7 @@
 
 use std::future::pending;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
@@ -75,6 +75,8 @@ pub(super) struct Relay {
     step: mpsc::UnboundedSender<Box<Relayed>>,
     /// The first draft that was approved, to be saved if the job fails after all.
     pub approved: OnceLock<String>,
+    /// The reviewer's other decisions, in order.
+    decisions: Mutex<Vec<Decision>>,
     /// Set if a question had nowhere to go.
     pub lacked_answer: AtomicBool,
 }
@@ -82,7 +84,12 @@ pub(super) struct Relay {
 impl Relay {
     pub fn new(policy: Policy, can_ask: CanAsk) -> (Arc<Self>, mpsc::UnboundedReceiver<Box<Relayed>>) {
         let (step, relayed) = mpsc::unbounded_channel();
-        (Arc::new(Self { policy, can_ask, step, approved: OnceLock::new(), lacked_answer: false.into() }), relayed)
+        let (approved, decisions, lacked_answer) = Default::default();
+        (Arc::new(Self { policy, can_ask, step, approved, decisions, lacked_answer }), relayed)
+    }
+
+    pub fn take_decisions(&self) -> Vec<Decision> {
+        std::mem::take(&mut self.decisions.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn approves(&self) -> bool {
@@ -154,6 +161,8 @@ impl Questions for Relay {
             && question.validate(value).is_ok()
         {
             self.approved.get_or_init(|| review.draft.clone());
+        } else if question.review.is_some() {
+            self.decisions.lock().unwrap_or_else(PoisonError::into_inner).extend(answer.decision());
         }
         Ok(answer)
     }

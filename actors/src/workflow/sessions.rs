@@ -14,8 +14,21 @@ pub enum KeepSession {
     No,
     /// It is kept if that is possible, under this new name or else under a number.
     IfPossible(Option<String>),
-    /// It is kept under this name, or does not begin. A session of that name for the same Prompt is continued.
+    /// It is kept under this name, or does not begin. A session of that name for the same Prompt is continued. If that
+    /// is the task's own name, a later round is kept as `NAME.2`, `NAME.3` and so on.
     Named(String),
+}
+
+impl KeepSession {
+    /// The same for a later round of the task `name`, whose sessions are named after it.
+    pub(super) fn for_round_of(self, name: &str, directory: &Path) -> Result<Self, TaskError> {
+        let next = || State::of_user()?.name_of_next_round(directory, name);
+        Ok(match self {
+            Self::Named(own) if own == name => Self::Named(next()?),
+            Self::IfPossible(None) => Self::IfPossible(next().ok()),
+            other => other,
+        })
+    }
 }
 
 /// The session for `prompt`, if there is to be one. What the user must be told is added to `notices`.

@@ -1,5 +1,6 @@
 //! One step of a task while it goes on: its updates, and then its outcome.
 
+use std::pin::Pin;
 use std::sync::Arc;
 
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -23,8 +24,10 @@ pub struct Step<'task, T> {
     cost: Cost,
     is_cancelled: bool,
     rehearses: bool,
-    conclude: Box<dyn FnOnce(Ended) -> T + Send + 'task>,
+    conclude: Box<dyn FnOnce(Ended) -> Concluding<'task, T> + Send + 'task>,
 }
+
+type Concluding<'task, T> = Pin<Box<dyn Future<Output = T> + Send + 'task>>;
 
 /// A job that has been started for a step.
 pub(super) struct Started {
@@ -45,7 +48,10 @@ pub(super) struct Ended {
 }
 
 impl<'task, T> Step<'task, T> {
-    pub(super) fn new(started: Started, conclude: impl FnOnce(Ended) -> T + Send + 'task) -> Self {
+    pub(super) fn new<F>(started: Started, conclude: impl FnOnce(Ended) -> F + Send + 'task) -> Self
+    where
+        F: Future<Output = T> + Send + 'task,
+    {
         let Started { invocation, relay, relayed, mut notices, rehearses } = started;
         notices.reverse();
         Self {
@@ -57,7 +63,7 @@ impl<'task, T> Step<'task, T> {
             cost: Cost::default(),
             is_cancelled: false,
             rehearses,
-            conclude: Box::new(conclude),
+            conclude: Box::new(|ended| Box::pin(conclude(ended))),
         }
     }
 
@@ -121,6 +127,6 @@ impl<'task, T> Step<'task, T> {
         let rehearsal = self.invocation.rehearsal().cloned();
         let outcome = self.invocation.outcome().await;
         let outcome = outcome.map(|finished| Finished { output: output + &finished.output, ..finished });
-        (self.conclude)(Ended { outcome, report, rehearsal, relay: self.relay, cost: self.cost })
+        (self.conclude)(Ended { outcome, report, rehearsal, relay: self.relay, cost: self.cost }).await
     }
 }

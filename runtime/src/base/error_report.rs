@@ -69,6 +69,8 @@ pub enum ErrorCode {
     CheckFailed,
     /// No Plan: the agent sent a ninth information request.
     TooManyRequests,
+    /// No Plan has finished the task: too many rounds in a row ended at a `<Replan />`.
+    TooManyRounds,
     /// No Plan: a cap on tokens was reached.
     TokenCap,
     /// Generated text has bad syntax or props.

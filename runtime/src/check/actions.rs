@@ -38,6 +38,8 @@ impl<'a> Visitor<'a> for List<'_> {
                 self.add(&step, kind(builtin.id, element).map(|(kind, prop)| action(kind, element, prop, text)));
                 let writes = generates_writes(builtin.id, element, self.profile);
                 self.add(&step, writes.then(|| action(ActionKind::GeneratedWrite, element, "text", text)));
+                let replans = builtin.id == BuiltinId::Replan;
+                self.add(&step, replans.then(|| Action::new(ActionKind::Replan, "with what the run has printed", 0)));
             }
             _ => {}
         }

@@ -21,7 +21,7 @@ pub(crate) use call::{Call, Props};
 pub(crate) use context::{RenderContext, Sink};
 pub(crate) use engine::Helper;
 pub(crate) use isolation::ScopeKind;
-pub use run::{LazyVocabulary, Settings, run};
+pub use run::{Completion, LazyVocabulary, Settings, run};
 pub(crate) use scope::Scope;
 pub(crate) use stop::Stop;
 pub(crate) use value::Value;

@@ -13,6 +13,7 @@ use super::{RenderContext, Stop};
 use crate::base::{EffectError, Failure, Workers};
 use crate::catalog::Vocabulary;
 use crate::check::Program;
+use crate::plan::RoundSettings;
 use crate::protocol::{Directory, Event, Id, Profile, World};
 
 /// Printed text waits for the next effect, or until there is this much of it.
@@ -28,6 +29,17 @@ pub struct Settings {
     pub verbose: bool,
     /// For the first prompt of each `<Plan>`.
     pub notes: Option<Arc<str>>,
+    /// For a `<Plan>` that is a round of a task.
+    pub round: Option<RoundSettings>,
+}
+
+/// How a run ended well.
+#[derive(Debug, Default)]
+pub struct Completion {
+    /// What it returned, if it declares a value.
+    pub value: Option<Json>,
+    /// Whether it ended at a `<Replan />`.
+    pub replans: bool,
 }
 
 /// The vocabulary, loaded when it is first asked for. Most runs never need it.
@@ -36,7 +48,7 @@ pub trait LazyVocabulary {
     async fn get(&self) -> Result<Arc<Vocabulary>, Failure>;
 }
 
-/// Runs a program that passed its check, and gives the value that it returns, if it declares one.
+/// Runs a program that passed its check.
 ///
 /// Dropping the future stops it; what it started is the actors' to end.
 pub async fn run(
@@ -46,7 +58,7 @@ pub async fn run(
     world: &dyn World,
     vocabulary: &dyn LazyVocabulary,
     workers: &Workers,
-) -> Result<Option<Json>, Failure> {
+) -> Result<Completion, Failure> {
     let run = Run {
         program,
         props: &props,
@@ -64,8 +76,9 @@ pub async fn run(
         conversations: RefCell::default(),
     };
     let ending = match RenderContext::run_root(&run).await {
-        Ok(returned) => Ok(returned),
-        Err(Stop::Break) => Ok(None),
+        Ok(value) => Ok(Completion { value, replans: false }),
+        Err(Stop::Break) => Ok(Completion::default()),
+        Err(Stop::Replan) => Ok(Completion { value: None, replans: true }),
         Err(Stop::Error(diagnostic)) => Err(Failure::Document(vec![*diagnostic])),
         Err(Stop::Raised { message, .. }) => Err(Failure::Unexpected(message)),
         Err(Stop::Terminal(failure)) => Err(failure),
@@ -154,7 +167,7 @@ impl<'a> Run<'a> {
             let Some(id) = self.held.borrow_mut().pop_if(|id| *id > mark) else { break };
             match self.world().await.release(id).await {
                 Err(EffectError::Terminal(failure)) => return Err(failure.into()),
-                Err(refused) if matches!(body, Ok(_) | Err(Stop::Break)) => body = Err(refused.into()),
+                Err(refused) if matches!(body, Ok(_) | Err(Stop::Break | Stop::Replan)) => body = Err(refused.into()),
                 _ => {}
             }
         }

@@ -13,6 +13,8 @@ pub enum Stop {
     /// An ordinary error.
     Error(Box<Diagnostic>),
     Break,
+    /// The run ends well here, and asks for another round.
+    Replan,
     Terminal(Failure),
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::quality::FixedState;
 
@@ -28,14 +29,42 @@ impl AgentReads {
         }
     }
 
+    /// Counts the file as known in a version that is gone, until the whole of it is read again.
+    pub fn note_outdated(&mut self, path: &str) {
+        self.note(path, None, None);
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.0.contains_key(path)
+    }
+
+    /// Whether some text of the file at `path` was read.
+    pub fn has_text_of(&self, path: &str) -> bool {
+        self.0.get(path).into_iter().flatten().any(|(_, shown)| shown.is_some())
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// Whether the file at `path` was read, and would read differently now that it holds `content`.
-    pub(crate) fn is_outdated(&self, path: &str, content: &[u8]) -> bool {
+    pub fn is_outdated(&self, path: &str, content: &[u8]) -> bool {
         let mut ranges = self.0.get(path).into_iter().flatten();
         ranges.any(|(lines, shown)| shown.is_none() || as_read(path, lines.clone(), content) != *shown)
+    }
+}
+
+/// The reads of one conversation, which may go on from round to round. Clones share them.
+#[derive(Debug, Clone, Default)]
+pub struct SharedReads(Arc<Mutex<AgentReads>>);
+
+impl SharedReads {
+    pub fn lock(&self) -> MutexGuard<'_, AgentReads> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

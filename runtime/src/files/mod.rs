@@ -30,7 +30,7 @@ mod selector;
 mod text_collector;
 mod tree;
 
-pub use agent_reads::AgentReads;
+pub use agent_reads::{AgentReads, SharedReads};
 pub use change::{FileChange, FileKind, FileVersion};
 pub use definitions::{Definition, LineSpan};
 pub use diff::{DiffHunk, DiffLine};

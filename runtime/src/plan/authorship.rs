@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::review;
-use super::{Briefing, Class, legend, prompts};
+use super::{Briefing, Class, Goal, RoundSettings, goal, legend, prompts};
 use crate::base::{Diagnostic, NoPlan, Refusal};
-use crate::files::{AgentReads, FileChange};
+use crate::files::{AgentReads, FileChange, SharedReads};
 use crate::protocol::{
     ActionKind, Answer, Budget, CheckResult, Decision, Evaluation, Phase, Preview, Question, Report, Review, Selection,
 };
@@ -68,7 +68,8 @@ pub struct Authorship {
     next_prompt: String,
     /// The candidate that waits for a request to be granted.
     candidate: Arc<str>,
-    reads: AgentReads,
+    reads: SharedReads,
+    goal: Goal,
     draft: Arc<str>,
     /// With the conflicts of the preview among its diagnostics.
     report: Report,
@@ -87,6 +88,13 @@ impl Authorship {
     pub fn begin(prompt: &str, vocabulary: &str, briefing: &Briefing, selection: &Selection) -> (Self, Step) {
         let next_prompt = prompts::first(prompt, vocabulary, briefing, selection);
         (Self { next_prompt, ..Self::default() }, quietly(Work::Spend(Budget::Drafts)))
+    }
+
+    /// Makes it a round of a task, before its first step is taken.
+    pub fn join_round(&mut self, round: &RoundSettings) {
+        self.reads = round.reads.clone();
+        self.goal = round.goal;
+        self.next_prompt.push_str(round.goal.instruction());
     }
 
     pub fn advance(&mut self, input: Input) -> Step {
@@ -108,13 +116,16 @@ impl Authorship {
             }
             Input::Informed(request, outcome) => {
                 if let Ok(evaluation) = &outcome {
-                    legend::note_reads(&request, evaluation, &mut self.reads);
+                    legend::note_reads(&request, evaluation, &mut self.reads.lock());
                 }
                 self.turn(prompts::information(&request, &outcome, self.requests_left()))
             }
             Input::Replied(Class::Draft, draft) => self.check(draft, false),
             Input::Checked { mut report, preview, was_reviewed } => {
                 report.diagnostics.extend_from_slice(&preview.conflicts);
+                if self.goal == Goal::Answer {
+                    report.diagnostics = goal::problems_of_answer(&self.draft);
+                }
                 (self.report, self.preview) = (report, preview);
                 self.tested = self.known_failure().cloned();
                 if self.report.passed() && self.tested.is_none() && !self.report.actions.is_empty() {
@@ -137,6 +148,9 @@ impl Authorship {
                     self.rejected = Some(Box::new((self.preview.changes.clone(), failure)));
                 }
                 self.turn(prompt)
+            }
+            Input::Spent(Budget::Repairs, None) if self.goal == Goal::Answer => {
+                no_plan(NoPlan::Problems(std::mem::take(&mut self.report.diagnostics)))
             }
             Input::Spent(Budget::Repairs, None) if self.can_revise() || self.report.passed() => self.review(),
             Input::Spent(Budget::Repairs, None) => {
@@ -189,11 +203,15 @@ impl Authorship {
     fn check(&mut self, draft: Arc<str>, edited: bool) -> Step {
         (self.draft, self.edited) = (draft.clone(), edited);
         // The reviewer cannot read again for the agent, and sees in the diff what their own text would replace.
-        let reads = if edited { AgentReads::default() } else { self.reads.clone() };
+        let reads = if edited { AgentReads::default() } else { self.reads.lock().clone() };
         announce(Phase::Checking(self.drafts), Work::Check(draft, reads))
     }
 
     fn review(&mut self) -> Step {
+        // An answer does nothing, so there is nothing to approve.
+        if !self.edited && self.report.passed() && self.goal.answer_in(&self.draft).is_some() {
+            return quietly(Work::End(Ok(self.draft.clone())));
+        }
         let mut check = self.tested.clone();
         if let Some(check) = &mut check {
             check.steps_left_out += self.untested_steps();

@@ -3,9 +3,12 @@
 mod authorship;
 mod briefing;
 mod classifier;
+mod goal;
 mod legend;
 mod prompts;
+mod recap;
 mod review;
+mod round;
 mod slips;
 
 use std::time::Duration;
@@ -15,7 +18,10 @@ use crate::protocol::Limits;
 pub(crate) use authorship::{Authorship, Input, Step, Work};
 pub(crate) use briefing::Briefing;
 pub use classifier::{Class, classify};
+pub use goal::{Goal, RoundSettings};
+pub use recap::{Recap, revision_prompt};
 pub use review::question as review_question;
+pub use round::{Cause, PastRun, Reply, Round, RunEnding};
 pub use slips::slips;
 
 /// What `<Plan>` wraps around each information request.

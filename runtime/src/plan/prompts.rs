@@ -26,10 +26,14 @@ pub(super) fn first(prompt: &str, vocabulary: &str, briefing: &Briefing, selecti
     };
     let template =
         include_str!("prompts/first.md").split_inclusive('\n').filter_map(applies).collect::<Vec<_>>().concat();
-    let check = briefing.check.as_ref().map(|check| about_check(include_str!("prompts/check_command.md"), check));
+    let check = briefing.check.as_ref().map(check_command);
     let project =
         (!briefing.project.is_empty()).then(|| fill(include_str!("prompts/briefing.md"), &[&briefing.project]));
     fill(&template, &[vocabulary, &project.unwrap_or_default(), &check.unwrap_or_default(), prompt])
+}
+
+pub(super) fn check_command(result: &CheckResult) -> String {
+    about_check(include_str!("prompts/check_command.md"), result)
 }
 
 pub(super) fn information(request: &str, outcome: &Result<Arc<Evaluation>, Refusal>, left: u32) -> String {

@@ -105,6 +105,8 @@ pub struct Turn {
     pub conversation: Id,
     pub speaker: Speaker,
     pub prompt: String,
+    /// For the first turn of a later round: what is said instead, if the last round's conversation can go on.
+    pub follow_up: Option<String>,
 }
 
 #[derive(Debug, Clone)]

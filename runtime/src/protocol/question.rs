@@ -122,6 +122,8 @@ pub enum ActionKind {
     Edit,
     /// Renames a file.
     Move,
+    /// Ends the run, and gives what it printed to the Plan's writer for another round.
+    Replan,
 }
 
 impl ActionKind {
@@ -129,7 +131,7 @@ impl ActionKind {
     pub fn changes_files(self) -> bool {
         match self {
             Self::Write | Self::Edit | Self::Move | Self::Delete | Self::GeneratedWrite => true,
-            Self::Command | Self::Fetch | Self::Question | Self::Prompt => false,
+            Self::Command | Self::Fetch | Self::Question | Self::Prompt | Self::Replan => false,
         }
     }
 }

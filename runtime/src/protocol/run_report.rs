@@ -22,6 +22,9 @@ pub struct RunReport {
     /// What that undo could not take back, in words.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_undone: Vec<String>,
+    /// If the run ended at a `<Replan />`: the end of what it printed, for the next round, with secrets masked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replan: Option<String>,
 }
 
 /// One thing that a run did to the world.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::{Index, Range};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::lines::{Line, ends_line};
 use crate::base::{Diagnostic, Severity, without_bom};
@@ -58,29 +58,34 @@ impl Problem {
 #[derive(Debug)]
 pub struct Source {
     pub name: String,
-    pub text: String,
+    /// A document can be 64 MiB, so whoever else holds the text shares it.
+    pub text: Arc<String>,
     landmarks: OnceLock<Vec<(usize, usize)>>,
     /// What the document was saved with, unless that is LF.
     other_line_ending: OnceLock<Option<&'static str>>,
 }
 
 impl Source {
-    pub fn new(name: impl Into<String>, mut text: String) -> Self {
-        text.drain(..text.len() - without_bom(&text).len());
+    pub fn new(name: impl Into<String>, text: String) -> Self {
+        Self::shared(name, text.into())
+    }
+
+    pub fn shared(name: impl Into<String>, mut text: Arc<String>) -> Self {
+        let bom = text.len() - without_bom(&text).len();
+        if bom > 0 {
+            Arc::make_mut(&mut text).drain(..bom);
+        }
         Self { name: name.into(), text, landmarks: OnceLock::new(), other_line_ending: OnceLock::new() }
     }
 
     /// A stretch of the text as it would be if the document had been saved with LF.
     pub fn with_lf<'a>(&self, stretch: &'a str) -> Cow<'a, str> {
-        let ending = || match Line::at(&self.text, 0).ending {
-            "\r\n" => Some("\r\n"),
-            "\r" if !self.text.contains('\n') => Some("\r"),
-            _ => None,
-        };
-        match self.other_line_ending.get_or_init(ending) {
-            Some(ending) => stretch.replace(ending, "\n").into(),
-            None => stretch.into(),
-        }
+        replace_ending(stretch, *self.other_line_ending.get_or_init(|| other_line_ending(&self.text)))
+    }
+
+    /// A whole document as it would be if it had been saved with LF.
+    pub fn whole_with_lf(text: &str) -> Cow<'_, str> {
+        replace_ending(text, other_line_ending(text))
     }
 
     /// The line and column of an offset, both from 1.
@@ -154,6 +159,18 @@ impl Index<Span> for Source {
     fn index(&self, span: Span) -> &str {
         span.of(&self.text)
     }
+}
+
+fn other_line_ending(text: &str) -> Option<&'static str> {
+    match Line::at(text, 0).ending {
+        "\r\n" => Some("\r\n"),
+        "\r" if !text.contains('\n') => Some("\r"),
+        _ => None,
+    }
+}
+
+fn replace_ending<'a>(text: &'a str, ending: Option<&str>) -> Cow<'a, str> {
+    ending.map_or(text.into(), |ending| text.replace(ending, "\n").into())
 }
 
 fn advance(from: (usize, usize), bytes: &[u8], stretch: Range<usize>) -> (usize, usize) {

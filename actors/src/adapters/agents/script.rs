@@ -15,12 +15,12 @@ use crate::ports::{Agent, AgentError, Conversation, Pulse, Reply, Role};
 const STEP: Duration = Duration::from_secs(60);
 
 /// Scripted replies. Each conversation starts at the top, and running out is a failed turn.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Script {
     turns: Arc<[Turn]>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Turn {
     reply: String,

@@ -1,4 +1,5 @@
-//! The state directory: the log of runs with their checkpoints, failed runs and planning sessions. `docs/state.md` specifies its format.
+//! The state directory: the log of runs with their checkpoints, failed runs, planning sessions and the rounds of
+//! tasks. `docs/state.md` specifies its format.
 
 mod accepted_check;
 mod approval;
@@ -11,6 +12,7 @@ mod prune;
 mod restrictions;
 mod session;
 mod session_folder;
+mod task_record;
 
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -20,9 +22,11 @@ pub use self::approval::{KeptApproval, Record, digest_of_file};
 pub use self::checkpoint::{LoggedRun, OpenCheckpoint, RecordedRun, RunStatus, Undo, UndoTarget, Wanted};
 use self::error::At;
 pub use self::error::StateError;
-pub use self::failed_run::{FailedRun, revision_prompt};
+pub use self::failed_run::FailedRun;
+pub(crate) use self::failed_run::prompt_to_fix;
 pub use self::restrictions::Restrictions;
 pub use self::session::{Session, SessionPrompt};
+pub use self::task_record::TaskRecord;
 
 /// The version of the directory's layout and of every file in it.
 const FORMAT: u64 = 2;

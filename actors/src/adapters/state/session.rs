@@ -1,11 +1,13 @@
 //! Planning that is kept: its Prompt, its history, and the Plan that it came to.
 
+use std::ops::Not;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use xmd_runtime::plan::Goal;
 use xmd_runtime::secrets;
 
 use super::durable::{self, Lock};
@@ -29,12 +31,27 @@ pub struct SessionPrompt {
     /// The checkpoint of the failed run that its Plan is to fix.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fixes: Option<u64>,
+    /// Whether a draft may be an answer. A history goes on only with the goal that it began with.
+    #[serde(default)]
+    pub goal: Goal,
+    /// For a later round of a task: the session that the task is named after.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub continues: Option<String>,
+    /// Whether `task` is something new that the person asked for in this round.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_follow_up: bool,
 }
 
 impl SessionPrompt {
     /// What the person asked for, and not a Prompt that was made from it.
     pub fn task(&self) -> &str {
         self.task.as_ref().unwrap_or(&self.text)
+    }
+
+    /// What a list of sessions calls it.
+    pub fn label(&self) -> String {
+        let again = if self.task.is_some() && !self.is_follow_up { "(again) " } else { "" };
+        format!("{again}{}", self.task().trim())
     }
 }
 
@@ -124,7 +141,21 @@ impl State {
         Ok(found.iter().filter_map(directory).map(|stored| stored.directory.path().to_owned()).collect())
     }
 
-    fn sessions_folder(&self, directory: &Path) -> PathBuf {
+    /// The sessions that hold the rounds of the task `name`, oldest first: `NAME`, then `NAME.2`, `NAME.3` and so on.
+    pub fn rounds(&self, directory: impl AsRef<Path>, name: &str) -> Result<Vec<Session>> {
+        let mut sessions = self.sessions(directory)?;
+        sessions.retain(|session| session.round_of(name).is_some());
+        sessions.sort_by_key(|session| session.round_of(name));
+        Ok(sessions)
+    }
+
+    /// The name for the session of that task's next round.
+    pub fn name_of_next_round(&self, directory: impl AsRef<Path>, name: &str) -> Result<String> {
+        let last = self.rounds(directory, name)?.last().and_then(|last| last.round_of(name));
+        Ok(last.map_or_else(|| name.to_owned(), |last| format!("{name}.{}", u64::from(last) + 1)))
+    }
+
+    pub(super) fn sessions_folder(&self, directory: &Path) -> PathBuf {
         self.path.join("sessions").join(key(directory))
     }
 
@@ -158,6 +189,24 @@ impl State {
 }
 
 impl Session {
+    /// Its place among the [rounds](State::rounds) of the task `name`, counted from 1, if its name gives it one.
+    pub fn round_of(&self, name: &str) -> Option<u32> {
+        match self.name.strip_prefix(name)? {
+            "" => Some(1),
+            suffix => suffix.strip_prefix('.')?.parse().ok().filter(|number| *number > 1),
+        }
+    }
+
+    /// Its approved Plan, unless it ended in an answer.
+    pub fn plan_to_run(&self) -> Option<&str> {
+        self.plan.as_deref().filter(|_| self.answer().is_none())
+    }
+
+    /// The answer that it ended in, without its title.
+    pub fn answer(&self) -> Option<&str> {
+        self.prompt.goal.answer_in(self.plan.as_ref()?)
+    }
+
     /// Removes it with its history and its Plan, unless it is in use.
     pub fn remove(self) -> Result<()> {
         session_folder::remove(&self.folder)
@@ -183,6 +232,11 @@ impl Session {
         Ok(all)
     }
 
+    /// Whether any of its planning has been recorded.
+    pub(crate) fn has_begun(&self) -> bool {
+        fs::metadata(self.history_path()).is_ok_and(|history| history.len() > 0)
+    }
+
     pub(crate) fn history_path(&self) -> PathBuf {
         self.folder.join(HISTORY)
     }
@@ -196,7 +250,7 @@ impl Session {
     }
 }
 
-fn require_name(name: &str) -> Result<()> {
+pub(super) fn require_name(name: &str) -> Result<()> {
     let is_plain = |character: char| character.is_alphanumeric() || "-_.".contains(character);
     match name.starts_with(char::is_alphanumeric) && name.len() <= 64 && name.chars().all(is_plain) {
         true => Ok(()),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use xmd_runtime::base::{EffectError, Failure, Workers, panicked};
 use xmd_runtime::check::Program;
-use xmd_runtime::eval::{self, Settings};
+use xmd_runtime::eval::{self, Completion, Settings};
 use xmd_runtime::history::{Entry, Gating, Journal, Recorder, RecorderOptions, Recording, Replay};
 use xmd_runtime::protocol::{Event, Scope, Selection, World};
 
@@ -170,7 +170,7 @@ impl Root {
                 }
                 eval::run(&program, props, settings, world, live, &self.workers)
                     .await
-                    .map(|value| Finished { value, ..Finished::default() })
+                    .map(|Completion { value, replans }| Finished { value, replans, ..Finished::default() })
             }
             Prepared::Review { name, text } => {
                 let approved = Box::pin(live.review_saved(&name, text)).await?;

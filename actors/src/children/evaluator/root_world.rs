@@ -262,6 +262,9 @@ impl AskEffects for RootWorld<'_> {
 #[async_trait(?Send)]
 impl ControlEffects for RootWorld<'_> {
     async fn report(&self, event: Event) {
+        if let (Some(log), Event::Output(text) | Event::Stderr(text)) = (&self.workspace.log, &event) {
+            log.note_printed(text);
+        }
         match (event, &self.approved) {
             (Event::Output(text), Some(approved)) => approved.borrow_mut().push_str(&text),
             (Event::Phase(_), None) => {}

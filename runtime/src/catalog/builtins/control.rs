@@ -114,6 +114,15 @@ pub static FAIL: Builtin = Builtin {
     ..Builtin::PLAIN
 };
 
+pub static REPLAN: Builtin = Builtin {
+    id: BuiltinId::Replan,
+    name: "Replan",
+    summary: "Ends the run well, and asks the agent for another Plan with what the run printed.",
+    documentation: include_str!("../docs/replan.md"),
+    forms: &[Form::self_closing(&[])],
+    ..Builtin::PLAIN
+};
+
 pub static PRINT_ERRORS: Builtin = Builtin {
     id: BuiltinId::PrintErrors,
     name: "PrintErrors",

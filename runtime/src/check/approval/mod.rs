@@ -108,9 +108,10 @@ impl Approval {
         Self::empty(Self::digest_of_plan(plan))
     }
 
-    /// What [`plan`](Self::plan) is for a Plan with this text.
+    /// What [`plan`](Self::plan) is for a Plan with this text. Git may convert its line endings, and `$(xmd plan …)`
+    /// drops the last ones. It is still the same Plan.
     pub fn digest_of_plan(text: &str) -> String {
-        text_digest(&Source::new("", text.to_owned()))
+        digest([Source::whole_with_lf(without_bom(text)).trim_end()])
     }
 
     /// The digest of the Plan's text.
@@ -263,9 +264,8 @@ impl Inspection<'_> {
     }
 }
 
-/// Git may convert its line endings, and `$(xmd plan …)` drops the last ones. It is still the same Plan.
 fn text_digest(source: &Source) -> String {
-    digest([source.with_lf(without_bom(&source.text)).trim_end()])
+    Approval::digest_of_plan(&source.text)
 }
 
 fn components(program: &Program) -> BTreeMap<String, String> {

@@ -46,6 +46,7 @@ pub(super) fn run<'a>(builtin: &'static Builtin, call: &'a Call<'a>) -> LocalBox
         BuiltinId::Loop => Box::pin(control::repeat(call)),
         BuiltinId::Break => Box::pin(async { Err(Stop::Break) }),
         BuiltinId::Fail => Box::pin(async { Err(Stop::raise("fail", call.props.text("message").unwrap_or_default())) }),
+        BuiltinId::Replan => Box::pin(async { Err(Stop::Replan) }),
         BuiltinId::PrintErrors => Box::pin(children(call, RenderContext { prints_errors: true, ..context })),
         BuiltinId::Let => Box::pin(let_binding::run(call)),
         BuiltinId::Json => Box::pin(json::run(call)),

@@ -47,13 +47,17 @@ impl Planner<'_> {
     async fn author(&self, prompt: Arc<str>) -> Result<Arc<str>, Stop> {
         let (world, plan) = (self.world, self.plan);
         world.note_plan(prompt.clone(), &self.selection).await?;
+        let round = self.context.run.settings.round.as_ref();
+        let mut follow_up;
         let (mut authorship, mut step) = {
             let project = world.briefing(prompt.clone(), &self.context.directory).await?;
             let vocabulary = world.syntax(SyntaxRequest { names: None, selection: None, is_for_agent: true }).await?;
             let prompt = self.with_notes(&prompt)?;
             let briefing = Briefing { project, check: self.run_check_command(None, Vec::new()).await? };
+            follow_up = round.and_then(|round| round.follow_up(&briefing));
             Authorship::begin(&prompt, vocabulary.text().unwrap_or_default(), &briefing, &self.selection)
         };
+        round.iter().for_each(|round| authorship.join_round(round));
         let approved = loop {
             let Step { phase, work } = step;
             if let Some(phase) = phase {
@@ -61,8 +65,8 @@ impl Planner<'_> {
             }
             let input = match work {
                 Work::Spend(budget) => Input::Spent(budget, world.spend(plan, budget).await?),
-                Work::Turn(prompt) => self.turn(prompt).await?,
-                Work::Explain(prompt) => Input::Explained(self.reply_to(prompt).await?),
+                Work::Turn(prompt) => self.turn(prompt, follow_up.take()).await?,
+                Work::Explain(prompt) => Input::Explained(self.reply_to(prompt, None).await?),
                 Work::Evaluate(request) => self.inform(request).await?,
                 Work::Check(draft, reads) => self.check(draft, reads).await?,
                 Work::Test(draft, changes) => {
@@ -92,12 +96,12 @@ impl Planner<'_> {
         }
     }
 
-    async fn reply_to(&self, prompt: String) -> Result<Arc<str>, EffectError> {
-        self.world.turn(Turn { conversation: self.plan, speaker: Speaker::PlanWriter, prompt }).await
+    async fn reply_to(&self, prompt: String, follow_up: Option<String>) -> Result<Arc<str>, EffectError> {
+        self.world.turn(Turn { conversation: self.plan, speaker: Speaker::PlanWriter, prompt, follow_up }).await
     }
 
-    async fn turn(&self, prompt: String) -> Result<Input, Stop> {
-        let reply = self.reply_to(prompt).await?;
+    async fn turn(&self, prompt: String, follow_up: Option<String>) -> Result<Input, Stop> {
+        let reply = self.reply_to(prompt, follow_up).await?;
         Ok(self.context.run.workers.sized(reply.len(), move || Input::Replied(classify(&reply), reply)).await?)
     }
 

@@ -43,6 +43,7 @@ pub fn slips(program: &Program) -> Vec<Diagnostic> {
             Node::Broken(_) => {}
         }
     }
+    finder.step_after_replan(&document.nodes);
     finder.found
 }
 
@@ -89,6 +90,16 @@ impl Finder<'_> {
         if self.found.len() < MAX_SLIPS || (severity == Severity::Error && !self.found.iter().any(Diagnostic::is_error))
         {
             self.found.push(Diagnostic { severity, ..self.source.diagnostic(problem) });
+        }
+    }
+
+    /// The preview would show a change that the run never makes.
+    fn step_after_replan(&mut self, nodes: &[Node]) {
+        let is_replan = |node: &Node| node.element().is_some_and(|element| element.name == "Replan");
+        let mut after = nodes.iter().skip_while(|node| !is_replan(node)).skip(1);
+        if let Some(step) = after.find(|node| !matches!(node, Node::Text(_))) {
+            let problem = Problem::new("after-replan", step.span(), "`<Replan />` ends the run before this step");
+            self.add(Severity::Error, problem.hint("move the step before it, or leave the step to the next Plan"));
         }
     }
 

@@ -1,0 +1,87 @@
+//! The rounds of a task, kept so that a later command can go on with it.
+
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use xmd_runtime::plan::{Goal, Reply, Round};
+
+use super::restrictions::Restrictions;
+use super::session::{Session, require_name};
+use super::{Result, State, canonical, durable, entries, session_folder};
+
+/// In the folder of the session that the task is named after, so that the two are removed and pruned together.
+const ROUNDS: &str = "rounds.json";
+/// The folder for the last task that had no session. No session can have this name.
+const UNNAMED: &str = ".unnamed";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct TaskRecord {
+    /// That of its first session.
+    #[serde(skip)]
+    pub name: Option<String>,
+    /// Oldest first.
+    pub rounds: Vec<Round>,
+    /// What held for its last round.
+    #[serde(default, rename = "options")]
+    pub restrictions: Restrictions,
+}
+
+impl State {
+    /// The task that the session `name` is a round of.
+    pub(crate) fn task(&self, directory: &Path, name: &str) -> Result<Option<TaskRecord>> {
+        let first = self.session(directory, name)?.and_then(|session| session.prompt.continues);
+        let name = first.as_deref().unwrap_or(name);
+        require_name(name)?;
+        if let Some(record) = read(&self.sessions_folder(&canonical(directory)?).join(name))? {
+            return Ok(Some(record));
+        }
+        // Earlier releases kept only sessions, and so does a host that starts its own jobs.
+        let sessions: Vec<_> = self.rounds(directory, name)?.into_iter().filter(|it| !it.is_damaged).collect();
+        let Some(last) = sessions.last() else { return Ok(None) };
+        let rounds = sessions.iter().map(Session::round).collect();
+        Ok(Some(TaskRecord { name: Some(name.to_owned()), rounds, restrictions: last.restrictions()? }))
+    }
+
+    /// The task in `directory` whose rounds were kept last.
+    pub(crate) fn last_task(&self, directory: &Path) -> Result<Option<TaskRecord>> {
+        self.exists()?;
+        let folders = entries(&self.sessions_folder(&canonical(directory)?))?.into_iter();
+        let dated = folders.filter_map(|folder| Some((fs::metadata(folder.join(ROUNDS)).ok()?.modified().ok()?, folder)));
+        dated.max().map_or(Ok(None), |(_, folder)| read(&folder))
+    }
+
+    pub(crate) fn keep_task(&self, directory: &Path, record: &TaskRecord) -> Result<()> {
+        let folder = self.sessions_folder(&canonical(directory)?).join(record.name.as_deref().unwrap_or(UNNAMED));
+        self.create()?;
+        durable::create_directory(&folder)?;
+        durable::write_json(&folder.join(ROUNDS), record)
+    }
+
+    /// Removes the rounds of the last task in `directory` that had no session, if there are any.
+    pub fn remove_unnamed_task(&self, directory: impl AsRef<Path>) -> Result<()> {
+        let folder = self.sessions_folder(&canonical(directory.as_ref())?).join(UNNAMED);
+        if folder.exists() { session_folder::remove(&folder) } else { Ok(()) }
+    }
+}
+
+fn read(folder: &Path) -> Result<Option<TaskRecord>> {
+    let name = folder.file_name().filter(|name| *name != UNNAMED).map(|name| name.to_string_lossy().into_owned());
+    Ok(durable::read_json(&folder.join(ROUNDS))?.map(|record| TaskRecord { name, ..record }))
+}
+
+impl Session {
+    /// All that the session itself says of its round.
+    pub(crate) fn round(&self) -> Round {
+        Round {
+            session: Some(self.name.clone()),
+            fixes: self.prompt.fixes,
+            reply: self.plan.clone().map(|plan| reply(plan, self.prompt.goal)),
+            ..Round::asked(self.prompt.task().to_owned(), self.prompt.goal)
+        }
+    }
+}
+
+fn reply(draft: String, goal: Goal) -> Reply {
+    goal.answer_in(&draft).map(|answer| Reply::Answer(answer.into())).unwrap_or_else(|| Reply::Plan(draft.into()))
+}
