@@ -135,7 +135,8 @@ impl State {
             }
             other => return other.map(Some),
         };
-        let notice = format!("the conversation cannot go on, so a new one is told the earlier rounds. The cause: {error}");
+        let notice =
+            format!("the conversation cannot go on, so a new one is told the earlier rounds. The cause: {error}");
         self.events.send(Event::Notice(notice)).await;
         earlier.close().await.map_err(|why| failed_teardown(why.to_string(), Some(error.into())))?;
         Ok(None)

@@ -67,13 +67,11 @@ impl From<&TaskError> for ErrorReport {
             TaskError::Options(_) | TaskError::Agent(_) | TaskError::NoPlan | TaskError::NothingLeftOpen => {
                 Self::new(ErrorCode::Usage, error)
             }
+            TaskError::TooManyRounds(_) => Self::new(ErrorCode::TooManyRounds, error),
             TaskError::NothingToFix
             | TaskError::NothingToContinue(_)
-            | TaskError::TooManyRounds(_)
             | TaskError::SessionInUse(_)
-            | TaskError::Saving(_) => {
-                Self::new(ErrorCode::Failed, error)
-            }
+            | TaskError::Saving(_) => Self::new(ErrorCode::Failed, error),
         }
     }
 }

@@ -87,7 +87,8 @@ impl Opening {
             is_follow_up: cause == Cause::Asked,
             ..self.prompt_of(&next)
         };
-        let notices = [Some(notice_of_start(earlier, basis, cause)), notice_of_changes(unknown.as_ref().unwrap_or(&changed))];
+        let notices =
+            [Some(notice_of_start(earlier, basis, cause)), notice_of_changes(unknown.as_ref().unwrap_or(&changed))];
 
         let mut rounds = self.rounds.clone();
         // A rehearsal is asked for with one request, and holds for the rounds that finish that request.
@@ -119,7 +120,11 @@ impl Opening {
             return Ok(None);
         };
         let is_same = last.session.as_ref() == Some(name) && last.cause == cause && last.words == words;
-        if is_same && last.runs.is_empty() { Ok(State::of_user()?.session(self.policy.directory(), name)?) } else { Ok(None) }
+        if is_same && last.runs.is_empty() {
+            Ok(State::of_user()?.session(self.policy.directory(), name)?)
+        } else {
+            Ok(None)
+        }
     }
 
     fn prompt_of(&self, round: &Round) -> SessionPrompt {

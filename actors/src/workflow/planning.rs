@@ -39,7 +39,8 @@ impl Task {
 
     /// The same for a Plan that is the saved `plan`, changed as `request` says.
     pub async fn revise(&mut self, request: &str, plan: &str) -> Result<Step<'_, Planned>, TaskError> {
-        self.first_round(Round { task: request.into(), ..Round::asked(revision_prompt(request, plan), Goal::Plan) }).await
+        self.first_round(Round { task: request.into(), ..Round::asked(revision_prompt(request, plan), Goal::Plan) })
+            .await
     }
 
     /// Begins the next round, or else the first, for `prompt`. The agent knows what the earlier rounds did.
@@ -209,7 +210,9 @@ impl Task {
         }
         match (&planned.answer, &self.plan) {
             (Some(answer), _) => round.reply = Some(Reply::Answer(answer.clone())),
-            (None, Some(plan)) if planned.outcome.is_ok() => round.reply = Some(Reply::Plan(plan.document.text.clone())),
+            (None, Some(plan)) if planned.outcome.is_ok() => {
+                round.reply = Some(Reply::Plan(plan.document.text.clone()))
+            }
             (None, _) => {}
         }
         // Planning by itself leaves nothing in the state directory unless it has a session, or its task is there.

@@ -200,7 +200,8 @@ impl Policy {
 
     /// The job that puts a saved Plan to its reviewer. It needs no agent.
     pub(super) fn review(&self, document: Document, approvals: Approvals) -> Job {
-        let job = Job::review(self.project(), document.name, document.text.to_string()).profile(profile(self.searches()));
+        let job =
+            Job::review(self.project(), document.name, document.text.to_string()).profile(profile(self.searches()));
         job.timeout(self.options.timeout).with_approvals(approvals)
     }
 

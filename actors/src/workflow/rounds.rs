@@ -95,6 +95,7 @@ impl Rounds {
             },
         };
         self.adopt(found.filter(|record| !record.rounds.is_empty()).ok_or(TaskError::NothingToContinue(name))?);
+        self.are_kept = true;
         Ok(())
     }
 

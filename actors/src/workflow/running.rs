@@ -83,7 +83,8 @@ impl Task {
         let restrictions = policy.restrictions();
         self.update_rounds(move |rounds, directory| {
             let found = rounds.find_plan(directory, &plan.document, looks_in_state);
-            let Some(at) = found.or_else(|| (can_be_fixed || replans).then(|| rounds.add_document(&plan.document))) else {
+            let Some(at) = found.or_else(|| (can_be_fixed || replans).then(|| rounds.add_document(&plan.document)))
+            else {
                 return;
             };
             let mut run = PastRun { is_rehearsal, ..PastRun::of(&plan.document.text, &report) };

@@ -95,7 +95,7 @@ impl Task {
     }
 
     /// Whether the rounds are kept in the state directory, where [`take_up`](Self::take_up) finds them. By default
-    /// they are only once the task has a session.
+    /// they are only once the task has a session, or has been taken up.
     #[must_use]
     pub fn keep_rounds(mut self, keeps: bool) -> Self {
         self.rounds.are_kept = keeps;

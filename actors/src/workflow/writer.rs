@@ -45,7 +45,8 @@ impl Writer {
         goal: Goal,
         follow_up: Option<String>,
     ) -> Result<(RoundSettings, Option<KeptConversation>), Failure> {
-        let follow_up = follow_up.filter(|_| self.open.as_ref().is_some_and(|open| policy.has_same_writer(&open.policy)));
+        let follow_up =
+            follow_up.filter(|_| self.open.as_ref().is_some_and(|open| policy.has_same_writer(&open.policy)));
         if follow_up.is_none() {
             self.close().await?;
             let open = || Open { keeper: Keeper::new(&self.host), reads: Default::default(), policy: policy.clone() };

@@ -82,6 +82,11 @@ export class Host {
     return this.#callWithAgent("plan", { prompt }, options) as Promise<schema.PlanResult>;
   }
 
+  /** Has an agent read the project and answer a question, in Markdown. Nothing is changed or run. */
+  async ask(question: string, options: JobOptions & Omit<PlanCallbacks, "review"> & schema.PlanOptions): Promise<string> {
+    return ((await this.#callWithAgent("ask", { prompt: question }, options)) as schema.AskResult).answer;
+  }
+
   /** Runs a document's text, which is trusted. Its output comes as events. */
   run(document: string, options: JobOptions & RunCallbacks & schema.RunOptions): Promise<schema.RunResult> {
     return this.#callWithAgent("run", { document }, options) as Promise<schema.RunResult>;

@@ -103,6 +103,19 @@ class Host:
         result = await self._call("plan", cwd, params, agent, on_end, review=review, event=on_event)
         return cast(schema.PlanResult, result)
 
+    async def ask(
+        self,
+        question: str,
+        *,
+        cwd: StrPath,
+        agent: Agent | str | None = None,
+        on_event: Listener | None = None,
+        **options: Unpack[schema.PlanOptions],
+    ) -> str:
+        """Has an agent read the project and answer a question, in Markdown. Nothing is changed or run."""
+        result = await self._call("ask", cwd, {"prompt": question, "options": options}, agent, event=on_event)
+        return cast(schema.AskResult, result)["answer"]
+
     async def run(
         self,
         document: str,

@@ -1,4 +1,4 @@
-//! An editor's session in the state directory. Each Plan in it is one kept session: `ID`, then `ID.2`, `ID.3` and so on.
+//! An editor's session in the state directory. Each round in it is one kept session: `ID`, then `ID.2`, `ID.3` and so on.
 //! So planning that was kept at a terminal is an editor's session too. These functions block.
 
 use std::collections::HashSet;
@@ -16,25 +16,19 @@ pub fn new_id() -> SessionId {
 
 /// The planning that was kept under that id, oldest first.
 pub fn plannings(directory: &Path, id: &SessionId) -> Result<Vec<Session>, StateError> {
-    let mut kept = State::of_user()?.sessions(directory)?;
-    kept.retain(|session| number(&session.name, &id.0).is_some());
-    kept.sort_by_key(|session| number(&session.name, &id.0));
-    Ok(kept)
+    State::of_user()?.rounds(directory, &id.0)
 }
 
 /// If the state directory cannot be read, beginning a session under this name will say so.
 pub fn next_name(directory: &Path, id: &SessionId) -> String {
-    match plannings(directory, id).unwrap_or_default().last().and_then(|last| number(&last.name, &id.0)) {
-        Some(last) => format!("{id}.{}", u64::from(last) + 1),
-        None => id.to_string(),
-    }
+    State::of_user().and_then(|state| state.name_of_next_round(directory, &id.0)).unwrap_or_else(|_| id.to_string())
 }
 
 /// The one last worked on comes first.
 pub fn list(directory: &Path) -> Result<Vec<SessionInfo>, Ending> {
     let (kept, mut listed) = (State::of_user()?.sessions(directory)?, HashSet::new());
     let describe = |latest: &Session| {
-        let firsts = kept.iter().filter(|first| number(&latest.name, &first.name).is_some());
+        let firsts = kept.iter().filter(|first| latest.round_of(&first.name).is_some());
         let first = firsts.min_by_key(|first| first.name.len())?;
         let info = SessionInfo::new(first.name.clone(), directory).title(markdown::first_line(first.prompt.task()));
         let used = humantime::format_rfc3339_seconds(latest.used.max(std::time::UNIX_EPOCH));
@@ -52,12 +46,4 @@ pub fn list_all() -> Result<Vec<SessionInfo>, Ending> {
     }
     all.sort_by(|one, other| other.updated_at.cmp(&one.updated_at));
     Ok(all)
-}
-
-/// The place of the planning of that name in the editor's session, if it belongs there.
-fn number(name: &str, id: &str) -> Option<u32> {
-    match name.strip_prefix(id)? {
-        "" => Some(1),
-        suffix => suffix.strip_prefix('.')?.parse().ok().filter(|number| *number > 1),
-    }
 }

@@ -26,7 +26,7 @@ impl Session {
         }
         let plannings = self.kept_plannings().await?;
         let Some(last) = plannings.last() else { return Ok(false) };
-        self.work.loaded = plannings.iter().rev().find(|kept| kept.plan.is_some()).cloned();
+        self.work.loaded = Some(plannings.clone());
         let open_review = if last.is_closed { None } else { self.open_review(last).await };
         self.awaits_feedback = open_review.as_ref().is_some_and(|review| review.can_revise);
         if opening == Opening::Load {
@@ -49,12 +49,10 @@ impl Session {
     }
 
     async fn retell(&self, planning: &state::Session) {
-        let prompt = match &planning.prompt.task {
-            Some(task) => format!("(again) {task}"),
-            None => planning.prompt.text.clone(),
-        };
+        let prompt = planning.prompt.label();
         self.editor.update(SessionUpdate::UserMessageChunk(ContentChunk::new(prompt.into()))).await;
         let ending = match (&planning.plan, planning.is_closed) {
+            _ if let Some(answer) = planning.answer() => markdown::answer(answer),
             (Some(plan), _) => format!("**Approved Plan**\n\n{}", markdown::block("markdown", plan)),
             (None, true) => "This planning ended with no Plan.".into(),
             (None, false) => "This planning was not finished.".into(),

@@ -1,5 +1,6 @@
 //! Keeps text from documents, models and commands as text in the Markdown that an editor renders.
 
+use pulldown_cmark::{Event, Options, Parser, Tag};
 use xmd_actors::visible;
 
 use crate::base::words::one_line;
@@ -39,6 +40,15 @@ pub fn text(text: &str) -> String {
     escaped
 }
 
+/// An agent's own Markdown. An editor fetches an image unasked, and its address could carry the project's text away,
+/// so an answer with an image or with HTML is shown as its source.
+pub fn answer(markdown: &str) -> String {
+    let shown = visible(&markdown.replace("\r\n", "\n")).into_owned();
+    let loads = |event| matches!(event, Event::Start(Tag::Image { .. }) | Event::Html(_) | Event::InlineHtml(_));
+    let may_load = [Options::empty(), Options::all()].iter().any(|it| Parser::new_ext(&shown, *it).any(loads));
+    if may_load { fenced("markdown", &shown) } else { shown }
+}
+
 /// The start of `text`, for a title.
 pub fn first_line(text: &str) -> String {
     let mut lines = text.trim().lines();
@@ -53,6 +63,14 @@ fn longest_backticks(text: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_answer_is_rendered_unless_it_could_load_something() {
+        assert_eq!(answer("See `![a](b)` in **c**."), "See `![a](b)` in **c**.");
+        for loading in ["![a](b)", "![a]\n\n[a]: b", "<img src=b>", "| `a | ![b](c)` |\n|-|-|"] {
+            assert_eq!(answer(loading), fenced("markdown", loading));
+        }
+    }
 
     #[test]
     fn quoted_text_cannot_leave_its_quotes() {

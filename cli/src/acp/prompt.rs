@@ -23,7 +23,7 @@ const COMMANDS: [(&str, &str, Option<&str>); 10] = [
     ("run", "Run the last approved Plan", Some("force, to replace files that have changed since")),
     ("save", "Save the last approved Plan with its lock", Some("the path of a new file")),
     ("plan", "Begin a new Plan, leaving a rejected draft", Some("what the Plan should do")),
-    ("continue", "Go on with planning that was interrupted", None),
+    ("continue", "Go on with what the last prompt left unfinished", None),
     ("doctor", "Say what is installed and what works", None),
 ];
 

@@ -10,7 +10,8 @@ use xmd_actors::{Failure, Project, Rehearsal};
 
 use super::editor::tool_call;
 use super::follow::Follower;
-use super::session::Session;
+use super::planning::Subject;
+use super::session::{Next, Session};
 use super::{diffs, markdown, review};
 use crate::base::words::counted;
 use crate::base::{Ending, advice, blocking, rendered};
@@ -24,8 +25,9 @@ enum Mode {
 }
 
 impl Session {
-    pub async fn run(&mut self, force: bool) -> Result<(), Ending> {
+    pub async fn run(&mut self, force: bool) -> Result<Option<Next>, Ending> {
         let (ran, outcome) = self.execute(Mode::Run { force }).await?;
+        let next = ran.replans().then(|| Next::plan(Subject::LeftOpen));
         let report = ran.report.unwrap_or_default();
         if !report.changes.is_empty() {
             let way_back = match report {
@@ -36,15 +38,17 @@ impl Session {
             let (count, files) = (counted(report.changes.len(), "file"), list(report.changes.iter().map(changed)));
             self.editor.say(&format!("It changed {count}:\n\n{files}\n{way_back}")).await;
         }
-        outcome
+        outcome.map(|()| next)
     }
 
-    pub async fn rehearse(&mut self) -> Result<(), Ending> {
+    pub async fn rehearse(&mut self) -> Result<Option<Next>, Ending> {
         let (ran, outcome) = self.execute(Mode::Rehearsal).await?;
-        let Some(call) = ran.rehearsal.map(|rehearsal| self.real_diff(&rehearsal)) else { return outcome };
+        let Some(call) = ran.rehearsal.map(|rehearsal| self.real_diff(&rehearsal)) else {
+            return outcome.map(|()| None);
+        };
         if outcome.is_err() {
             self.editor.show_call(call.status(ToolCallStatus::Completed)).await;
-            return outcome;
+            return outcome.map(|()| None);
         }
         let id = call.tool_call_id.clone();
         let is_wanted = self
@@ -54,9 +58,8 @@ impl Session {
         self.editor.end_call(&id, is_wanted).await;
         if !is_wanted {
             self.editor.say("The Plan is saved, and `/run` runs it.").await;
-            return Ok(());
         }
-        self.run(false).await
+        Ok(is_wanted.then_some(Next::Run { force: false }))
     }
 
     /// Runs the step and says how it ended. Beside what it came to is how that ends the prompt.

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use agent_client_protocol::v1::schema::{AvailableCommandsUpdate, SessionUpdate};
 use xmd_actors::front_end::Diagnosis;
 use xmd_actors::state;
+use xmd_actors::workflow::Options;
 
 use super::buffers::Buffers;
 use super::editor::Editor;
+use super::planning::Subject;
 use super::prompt::{self, Prompt};
 use super::work::{Shared, Work};
 use super::{kept, markdown};
@@ -21,6 +23,19 @@ pub struct Session {
     pub buffers: Buffers,
     /// Whether the session was loaded with a draft at its review, which the first prompt is then about.
     pub awaits_feedback: bool,
+}
+
+/// A step of the task that a prompt asks for, or that the last step leads to.
+pub enum Next {
+    Plan(Subject, Box<Options>),
+    Rehearse,
+    Run { force: bool },
+}
+
+impl Next {
+    pub fn plan(subject: Subject) -> Self {
+        Self::Plan(subject, Box::default())
+    }
 }
 
 impl Session {
@@ -43,6 +58,9 @@ impl Session {
             let outcome = self.carry_out(prompt).await;
             self.editor.end_turn(outcome).await;
         }
+        if let Err(ending) = self.work.close().await {
+            ending.report();
+        }
     }
 
     async fn carry_out(&mut self, prompt: Prompt) -> Result<(), Ending> {
@@ -53,8 +71,8 @@ impl Session {
             Prompt::Continue => self.continue_planning(None).await,
             Prompt::Text(task) | Prompt::Plan { task } => self.plan_task(task, false).await,
             Prompt::Rehearse { task: Some(task) } => self.plan_task(task, true).await,
-            Prompt::Rehearse { task: None } => self.rehearse().await,
-            Prompt::Run { force } => self.run(force).await,
+            Prompt::Rehearse { task: None } => self.take_steps(Next::Rehearse).await,
+            Prompt::Run { force } => self.take_steps(Next::Run { force }).await,
             Prompt::Save { path } => self.save(&path).await,
             Prompt::Fix { note } => self.fix(note).await,
             Prompt::Undo { target, force } => self.take_back(target, force).await,
@@ -66,6 +84,19 @@ impl Session {
                 Ok(())
             }
         }
+    }
+
+    /// Takes a step, and each that follows from it.
+    pub async fn take_steps(&mut self, first: Next) -> Result<(), Ending> {
+        let mut next = Some(first);
+        while let Some(step) = next {
+            next = match step {
+                Next::Plan(subject, options) => self.plan(subject, *options).await?,
+                Next::Rehearse => self.rehearse().await?,
+                Next::Run { force } => self.run(force).await?,
+            };
+        }
+        Ok(())
     }
 
     pub async fn kept_plannings(&self) -> Result<Vec<state::Session>, Ending> {

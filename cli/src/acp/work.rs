@@ -8,6 +8,7 @@ use xmd_actors::state;
 use xmd_actors::workflow::{Options, Task};
 
 use super::editor::Editor;
+use super::markdown;
 use crate::base::{Ending, blocking, input};
 
 /// What all sessions have in common.
@@ -23,8 +24,8 @@ pub struct Work {
     directory: PathBuf,
     /// Made for the first prompt that needs it, so that a fault in the settings does not keep a session from opening.
     task: Option<Task>,
-    /// The last planning with an approved Plan, in a session that was loaded.
-    pub loaded: Option<state::Session>,
+    /// The rounds of a session that was loaded, until the task has taken them up.
+    pub loaded: Option<Vec<state::Session>>,
 }
 
 impl Work {
@@ -43,12 +44,27 @@ impl Work {
         editor.limit_turns(policy.take_timeout());
         editor.require_not_cancelled()?;
 
-        let task = self.task.get_or_insert_with(|| Task::new(&self.shared.host, policy.clone()));
+        let new_task = || Task::new(&self.shared.host, policy.clone()).keep_conversation(true).take_answers(true);
+        let task = self.task.get_or_insert_with(new_task);
         task.set_policy(policy);
-        if let Some(session) = self.loaded.clone() {
-            task.reopen(session).await?;
+        if let Some(rounds) = &self.loaded {
+            if let Some(last) = rounds.iter().rfind(|kept| kept.plan_to_run().is_some()) {
+                task.reopen(last.clone()).await?;
+            }
+            // The session must stay usable even if what it kept of its rounds is damaged.
+            if let Err(error) = task.take_up(Some(&editor.id.0)).await {
+                editor.say(&markdown::text(&format!("The agent cannot be told the earlier rounds: {error}"))).await;
+            }
             self.loaded = None;
         }
         Ok(task)
+    }
+
+    /// Ends the agent, which stays from one prompt to the next.
+    pub async fn close(&mut self) -> Result<(), Ending> {
+        match &mut self.task {
+            Some(task) => Ok(task.close().await?),
+            None => Ok(()),
+        }
     }
 }

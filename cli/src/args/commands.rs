@@ -12,7 +12,7 @@ use super::groups::{AgentChoice, Budget, Common, Components, Execution, Planning
 #[derive(Args)]
 pub struct Plan {
     /// What the Plan should do, in plain words; - reads them from standard input
-    #[arg(required_unless_present_any = ["batch", "prompt_file", "resume", "session"])]
+    #[arg(required_unless_present_any = ["batch", "prompt_file", "resume", "session", "continues", "run"])]
     pub prompt: Option<String>,
     /// Known only so that a Prompt without quotes can be told from other mistakes
     #[arg(hide = true)]
@@ -26,7 +26,10 @@ pub struct Plan {
     /// Revise this saved Plan as the Prompt says
     #[arg(long, value_name = "PLAN")]
     pub from: Option<PathBuf>,
-    /// Continue the last planning in this directory
+    /// Start another round of the last task in this directory, or of --session. The agent is told the earlier ones
+    #[arg(long = "continue", conflicts_with_all = ["from", "resume", "batch", "history", "no_session"])]
+    pub continues: bool,
+    /// Go on with planning that was interrupted, repeating no turn
     #[arg(long, conflicts_with_all = ["prompt", "prompt_file", "from", "history", "no_session"])]
     pub resume: bool,
     /// Plan for each line of a JSON Lines file: {"prompt":"…"}, with optional id, cwd, output, journal and history
@@ -50,6 +53,45 @@ pub struct Fix {
     pub note: Option<String>,
     #[command(flatten)]
     pub planning: Planning,
+}
+
+// An answer has no review and no run, so it has no use for some of these options.
+#[derive(Args)]
+#[command(mut_args(|arg| match arg.get_id().as_str() {
+    "yes" | "answer" | "answers" | "no_check" => arg.hide(true),
+    "check" => arg.help("Run this command in a sandbox first, and give the agent its output"),
+    _ => arg,
+}))]
+pub struct Ask {
+    /// What you want to know about the project; - reads it from standard input
+    pub question: String,
+    /// Add this text file to the question, with its secrets masked; - is standard input; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub attach: Vec<PathBuf>,
+    /// Ask it as another round of the last task in this directory, or of --session
+    #[arg(long = "continue", conflicts_with = "no_session")]
+    pub continues: bool,
+    /// Keep the round under this name
+    #[arg(long, value_name = "NAME", conflicts_with = "no_session")]
+    pub session: Option<String>,
+    /// Keep nothing, even at a terminal
+    #[arg(long)]
+    pub no_session: bool,
+    /// Print events as JSON Lines, and nothing else. The last line has the answer
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub budget: Budget,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+impl Ask {
+    pub fn options(&self) -> Options {
+        // The check command of the settings is there to test changes, and would hold up every answer.
+        let no_check = Options { check: Some(String::new()), ..Options::default() };
+        self.budget.options().or(self.common.options()).or(no_check)
+    }
 }
 
 // The editor answers and shows, so it has no use for some of these options.

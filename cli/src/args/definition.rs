@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 use xmd_actors::Project;
 
-use super::commands::{Acp, Check, Consent, Diff, Doctor, Fix, Plan, Review, Run, Serve, Sessions, Syntax, Test, Undo};
+use super::commands::{
+    Acp, Ask, Check, Consent, Diff, Doctor, Fix, Plan, Review, Run, Serve, Sessions, Syntax, Test, Undo,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,6 +41,8 @@ pub struct Cli {
 pub enum Command {
     /// Have an agent write a Plan, review it, and print it. Nothing is run without --run
     Plan(Plan),
+    /// Have an agent read the project and answer a question. Nothing is changed or run
+    Ask(Ask),
     /// Plan again from the last failed run in this directory
     Fix(Fix),
     /// Take back the project's latest run, or the one named. Repeat it to go further back
@@ -105,6 +109,7 @@ impl Command {
     pub fn prints_events(&self) -> bool {
         match self {
             Self::Plan(Plan { planning, .. }) | Self::Fix(Fix { planning, .. }) => planning.json,
+            Self::Ask(ask) => ask.json,
             Self::Run(run) => run.json && !run.help,
             _ => false,
         }

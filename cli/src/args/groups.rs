@@ -15,7 +15,7 @@ use xmd_actors::workflow::Options;
     "approve_all", "approve_reads", "deny_all", "sandbox", "allow_write", "allow_net", "rehearse", "answer",
 ]))]
 pub struct Planning {
-    /// Run the Plan once it is approved, instead of printing it. At a terminal a failure offers Fix, Undo or Leave
+    /// Run the Plan once it is approved, instead of printing it. With no Prompt, ask for one after another
     #[arg(long)]
     pub run: bool,
     /// Create this file with the Plan, and PATH.lock with what was approved, instead of printing it; - prints it
@@ -42,8 +42,8 @@ pub struct Planning {
     pub execution: Execution,
     #[command(flatten)]
     pub rehearsing: Rehearsing,
-    /// With --rehearse, how many Plans may be rehearsed before a failure ends the command or is put to you [default: 1]
-    #[arg(long, value_name = "N", requires = "rehearse", help_heading = "Sandbox")]
+    /// How many Plans in a row may end at a <Replan /> [default: 5 with --yes, else 25], or fail their rehearsal [default: 1]
+    #[arg(long, value_name = "N", requires = "run", help_heading = "With --run")]
     pub attempts: Option<NonZeroUsize>,
 }
 

@@ -32,7 +32,7 @@ impl CommandLine {
         let mut words: Vec<OsString> = std::env::args_os().collect();
         Self::parse_words(&mut words).map_err(|ending| {
             let has_events =
-                |first: &OsString| first == "plan" || first == "fix" || first == "run" || implies_run(first);
+                |first: &OsString| ["plan", "ask", "fix", "run"].iter().any(|name| first == name) || implies_run(first);
             let wanted_events = words.get(1).is_some_and(has_events) && words.iter().any(|word| word == "--json");
             Box::new(Refused { ending, wanted_events })
         })

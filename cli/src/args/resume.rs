@@ -6,7 +6,8 @@ use super::definition::definition;
 use super::line::CommandLine;
 
 /// These say what to plan for, serve one invocation, or approve what the person has not seen yet.
-const NOT_REPEATED: [&str; 12] = [
+const NOT_REPEATED: &[&str] = &[
+    "continue",
     "attach",
     "prompt-file",
     "from",

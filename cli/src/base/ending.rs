@@ -102,6 +102,16 @@ impl Ending {
         Self::Reported(Box::new(self))
     }
 
+    /// Whether it came from outside the task, and so ends the command even where a person could go on.
+    pub fn ends_command(&self) -> bool {
+        match self {
+            Self::Advised(ending, _) | Self::Reported(ending) => ending.ends_command(),
+            Self::Job(failure) => matches!(failure, Failure::Cancelled | Failure::Teardown { .. }),
+            Self::Interrupted(_) | Self::ClosedPipe | Self::Status(_) => true,
+            _ => false,
+        }
+    }
+
     /// How long the last words wait for a stream that nobody reads.
     pub fn patience(&self) -> Duration {
         match self {
@@ -165,7 +175,7 @@ impl Ending {
         match self {
             Self::Advised(ending, _) | Self::Reported(ending) => ending.status(),
             Self::NobodyToAsk(_) => 2,
-            Self::Job(Failure::NoPlan(_)) => 3,
+            Self::Job(Failure::NoPlan(_)) | Self::Task(TaskError::TooManyRounds(_)) => 3,
             Self::Interrupted(Interrupt::Signal(number)) => 128 + number,
             Self::ClosedPipe => 128 + SIGPIPE,
             Self::Status(status) => *status,

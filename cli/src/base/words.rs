@@ -22,6 +22,9 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+pub const OUT_OF_REQUESTS: &str = "The agent has used its eight information requests, and wants to read more.";
+pub const ANOTHER_ROUND: &str = "Start another round, with eight more?";
+
 pub fn verb(kind: ActionKind) -> &'static str {
     match kind {
         ActionKind::Write => "write",
@@ -33,6 +36,7 @@ pub fn verb(kind: ActionKind) -> &'static str {
         ActionKind::Question => "ask",
         ActionKind::Prompt => "prompt",
         ActionKind::GeneratedWrite => "apply",
+        ActionKind::Replan => "replan",
         _ => "do",
     }
 }

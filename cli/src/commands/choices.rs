@@ -1,10 +1,10 @@
-//! What `xmd plan --run` asks between its steps.
+//! What `xmd plan` asks between its steps.
 
 use serde_json::{Value as Json, json};
 use xmd_actors::NoPlan;
 use xmd_actors::questions::Question;
 
-use crate::base::{Ending, complain};
+use crate::base::{Ending, complain, words};
 use crate::terminal::{Console, is_attended};
 
 #[derive(PartialEq)]
@@ -14,9 +14,13 @@ pub enum Next {
     Leave,
 }
 
+pub fn has_person(console: &Console<'_>) -> bool {
+    is_attended() && console.asker.is_a_person()
+}
+
 /// After a failure. Only a person is asked.
 pub async fn what_next(console: &mut Console<'_>, failure: &str, can_undo: bool) -> Result<Next, Ending> {
-    if !is_attended() || !console.asker.is_a_person() {
+    if !has_person(console) {
         return Ok(Next::Leave);
     }
     let choices = [
@@ -34,6 +38,16 @@ pub async fn what_next(console: &mut Console<'_>, failure: &str, can_undo: bool)
         Some("Undo") => Next::Undo,
         _ => Next::Leave,
     })
+}
+
+/// After a ninth request. Only a person is asked.
+pub async fn wants_another_round(console: &mut Console<'_>) -> Result<bool, Ending> {
+    if !has_person(console) {
+        return Ok(false);
+    }
+    let schema = json!({"type": "boolean", "title": words::ANOTHER_ROUND, "default": true});
+    let question = Question::new(words::OUT_OF_REQUESTS, schema);
+    Ok(console.asker.ask(question, &console.interrupts).await? == Json::Bool(true))
 }
 
 /// Succeeds if the Plan that has passed its rehearsal is to be run for real.

@@ -32,6 +32,8 @@ pub struct Executed {
     pub outcome: Result<(), Ending>,
     pub can_be_fixed: bool,
     pub has_checkpoint: bool,
+    /// Whether it ended at a `<Replan />`.
+    pub replans: bool,
 }
 
 /// Refuses, before any work, a `--report` that would fail only at the end.
@@ -90,7 +92,12 @@ pub async fn execute(step: Step<'_, Ran>, kind: Kind, showing: Showing<'_>, cons
         let unwritten = Ending::Failed(format!("the report cannot be written to {}: {error}", path.display()));
         ending = ending.or(Some(unwritten.reported()));
     }
-    Executed { outcome: ending.map_or(Ok(()), Err), can_be_fixed, has_checkpoint: report.checkpoint.is_some() }
+    Executed {
+        outcome: ending.map_or(Ok(()), Err),
+        can_be_fixed,
+        has_checkpoint: report.checkpoint.is_some(),
+        replans: ran.replans(),
+    }
 }
 
 fn ending_of(ran: &Ran, cut_short: Option<Ending>) -> Option<Ending> {

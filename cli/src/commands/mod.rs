@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod ask;
 mod attachments;
 mod batch;
 mod batch_file;
@@ -13,6 +14,7 @@ mod log;
 mod plan;
 mod planner;
 mod review;
+mod round;
 mod run;
 mod schema;
 mod sessions;
@@ -23,7 +25,8 @@ mod undo;
 use xmd_actors::Project;
 use xmd_actors::state::UndoTarget;
 
-use self::planner::{Planner, Subject};
+use self::planner::Planner;
+use self::round::Subject;
 use crate::args::{Command, CommandLine, Fix, Plan, Undo};
 use crate::base::{Ending, print};
 use crate::terminal::JsonReporter;
@@ -40,6 +43,7 @@ pub async fn dispatch(command: Command, line: CommandLine, json: Option<&mut Jso
             batch::plan_all(&file, jobs, max_batch_tokens, &planning).await
         }
         Command::Plan(flags) => plan::plan(&flags, &line, json).await,
+        Command::Ask(flags) => ask::ask(&flags, &line, json).await,
         Command::Fix(Fix { note, planning }) => {
             Planner::new(&planning, &line, json).await?.plan(Subject::Failure { note }).await
         }

@@ -6,7 +6,8 @@ use xmd_actors::Project;
 use xmd_actors::state::{Session, State};
 
 use super::attachments;
-use super::planner::{Planner, Subject};
+use super::planner::Planner;
+use super::round::Subject;
 use crate::args::{CommandLine, Plan};
 use crate::base::{Ending, input};
 use crate::terminal::JsonReporter;
@@ -30,33 +31,45 @@ pub async fn plan(flags: &Plan, line: &CommandLine, json: Option<&mut JsonReport
             )));
         }
     }
-    let planner = Planner::new(planning, line, json).await?;
+    let mut planner = Planner::new(planning, line, json).await?;
     if readers_of_stdin == 0 && !planning.json {
         attachments::warn_of_unread_pipe();
     }
-    let subject =
-        planner.setup.console.interrupts.during(subject(flags, source, planner.setup.policy.project())).await?;
-    planner.plan(subject).await
+    let setup = &planner.rounds.setup;
+    let subject = setup.console.interrupts.during(subject(flags, source, setup.policy.project())).await?;
+    if flags.continues {
+        planner.rounds.take_up().await?;
+    }
+    match subject {
+        Some(subject) => planner.plan(subject).await,
+        None if planner.can_converse() => planner.converse().await,
+        None if flags.continues => planner.plan(Subject::LeftOpen).await,
+        None => {
+            Err(Ending::usage("there is no terminal to ask for a Prompt at. Give one, as in: xmd plan \"…\" --run"))
+        }
+    }
 }
 
+/// `None` if the flags give no Prompt, and name no planning to resume.
 async fn subject(
-    Plan { prompt, from, attach, planning, .. }: &Plan,
+    Plan { prompt, from, attach, continues, resume, planning, .. }: &Plan,
     source: Option<&Path>,
     project: Project,
-) -> Result<Subject, Ending> {
+) -> Result<Option<Subject>, Ending> {
     let text = match (source, prompt) {
         (Some(path), _) => input::text(path).await?,
         (None, Some(text)) => text.clone(),
         (None, None) if from.is_some() => return Err(Ending::usage("say how the Plan should change, as the Prompt")),
         (None, None) if !attach.is_empty() => return Err(Ending::usage("--attach adds to a Prompt. Give one")),
-        (None, None) => return kept_session(planning.session.as_deref()).map(Subject::Session),
+        (None, None) if *continues || !resume && planning.session.is_none() => return Ok(None),
+        (None, None) => return Ok(Some(Subject::Session(kept_session(planning.session.as_deref())?.into()))),
     };
     require_prompt(&text).map_err(Ending::usage)?;
     let text = text + &attachments::read(attach, project).await?;
-    Ok(match from {
+    Ok(Some(match from {
         Some(path) => Subject::Revision { request: text, plan: input::text(path).await? },
         None => Subject::Prompt(text),
-    })
+    }))
 }
 
 /// The session of that name, or the last one here.

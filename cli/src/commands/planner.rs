@@ -1,67 +1,25 @@
-//! The terminal's way through a task: planning, delivery, and with `--run` the loop of running and fixing.
+//! The terminal's way through a task: planning, delivery, and with `--run` the loop of running and planning again.
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use xmd_actors::state::Session;
-use xmd_actors::workflow::{KeepApproval, KeepSession, PlanFile, Planned, Task};
+use xmd_actors::workflow::{KeepApproval, PlanFile, Task, TaskError};
 
 use super::choices::{self, Next};
 use super::execute::{Executed, Kind, Showing, execute, require_report_file};
+use super::round::{Approved, Keeping, Rounds, Subject};
 use super::setup::Setup;
 use super::undo;
 use crate::args::{CommandLine, Planning};
-use crate::base::{Ending, complain, delivery, say, small_host, words, write};
-use crate::terminal::{JsonReporter, Printing, Reporter, Tty, is_attended};
-
-/// What to plan for.
-pub enum Subject {
-    Prompt(String),
-    Revision { request: String, plan: String },
-    Session(Session),
-    Failure { note: Option<String> },
-}
+use crate::base::{Ending, complain, delivery, say};
+use crate::terminal::{Console, JsonReporter, Tty};
 
 pub struct Planner<'a> {
     flags: &'a Planning,
-    line: &'a CommandLine,
-    pub setup: Setup<'a>,
-    task: Task,
-    /// The name of `--session`, until the first planning has used it.
-    session_name: Option<String>,
-}
-
-struct Approved {
-    plan: String,
-    lock: Option<String>,
-    session: Option<Session>,
-    is_replayed: bool,
-    rehearses: bool,
-    is_confined: bool,
-}
-
-impl Approved {
-    /// The command that runs it from its session. A Plan that is piped to `xmd run` would leave its sandbox behind.
-    fn line_to_run(&self) -> Option<String> {
-        let name = &self.session.as_ref()?.name;
-        Some(match self.is_confined {
-            true => format!("xmd plan --session {name} --run --yes"),
-            false => format!("xmd sessions show {name} | xmd run -"),
-        })
-    }
-
-    /// Says where the Plan is kept, for an ending that comes before its real run.
-    fn left_after(&self, ending: Ending) -> Ending {
-        ending.and_then_say(match &self.session {
-            Some(session) => format!("the Plan is kept. Print it with: xmd sessions show {}", session.name),
-            None => self.rescue(),
-        })
-    }
-
-    fn rescue(&self) -> String {
-        delivery::rescue(&self.plan, self.lock.as_deref())
-    }
+    pub rounds: Rounds<'a>,
+    /// The file of `--output`, until the first Plan has been saved in it.
+    output: Option<&'a Path>,
 }
 
 impl<'a> Planner<'a> {
@@ -77,82 +35,134 @@ impl<'a> Planner<'a> {
         }
         require_report_file(&flags.recovery, &flags.records, None)?;
         let is_printed = !flags.run && flags.output().is_none();
-        let keeping = if is_printed { KeepApproval::Always } else { KeepApproval::IfPossible };
-        let task = setup.task_here(&small_host()?).keep_approvals(keeping);
-        Ok(Self { flags, line, setup, task, session_name: flags.session.clone() })
+        let approvals = if is_printed { KeepApproval::Always } else { KeepApproval::IfPossible };
+        // A history is continued by giving its command again, which must then find the same Prompt.
+        let is_wanted = !flags.no_session && flags.records.history.is_none();
+        let configure = |task: Task| {
+            let task = task.keep_approvals(approvals).attempts(flags.attempts);
+            if flags.run { task.keep_conversation(true) } else { task }
+        };
+        let rounds = Rounds::new(setup, line, Keeping { session: flags.session.as_deref(), is_wanted }, configure)?;
+        Ok(Self { flags, rounds, output: flags.output() })
     }
 
+    /// Carries out one request, with the rounds that its Plans and their failures lead to.
     pub async fn plan(mut self, subject: Subject) -> Result<(), Ending> {
-        let mut approved = self.write_plan(subject).await?;
-        if self.flags.run && !approved.is_replayed {
-            approved = self.rehearse(approved).await?;
+        let outcome = self.carry_out(subject).await;
+        self.rounds.close(outcome).await
+    }
+
+    /// Whether a person can be asked for one Prompt after another.
+    pub fn can_converse(&self) -> bool {
+        self.flags.run && choices::has_person(&self.rounds.setup.console)
+    }
+
+    /// Asks for a Prompt and carries it out, until the person has no more. It ends as the last request did.
+    pub async fn converse(mut self) -> Result<(), Ending> {
+        self.rounds.task = self.rounds.task.take_answers(true);
+        let mut outcome = Ok(());
+        let mut subject = self.rounds.task.is_left_open().then_some(Subject::LeftOpen);
+        let mut label = "What should be done?";
+        while !outcome.as_ref().is_err_and(Ending::ends_command) {
+            if let Some(subject) = subject.take() {
+                outcome = self.carry_out(subject).await.map_err(Ending::reported);
+                label = "What next?";
+                continue;
+            }
+            let Console { asker, interrupts, .. } = self.console();
+            match asker.ask_for_prompt(label, interrupts).await {
+                Ok(Some(prompt)) => subject = Some(Subject::Prompt(prompt)),
+                Ok(None) => break,
+                Err(ending) => return self.rounds.close(Err(ending)).await,
+            }
         }
-        if let Some(path) = self.flags.output() {
-            self.task.save(path).await.map_err(|error| Ending::Failed(format!("{error}. {}", approved.rescue())))?;
+        self.rounds.close(outcome).await
+    }
+
+    async fn carry_out(&mut self, subject: Subject) -> Result<(), Ending> {
+        let mut next = Some(subject);
+        while let Some(subject) = next {
+            let Some(approved) = self.write_plan(subject).await? else { break };
+            if !self.flags.run {
+                return self.deliver(approved).await;
+            }
+            next = self.rehearse_and_run(approved).await?;
         }
-        match self.flags.output() {
-            _ if self.flags.run && approved.is_replayed => Err(Ending::Failed(format!(
-                "this Plan was approved for an earlier command, and may have run already. To run it now: {}",
-                approved.line_to_run().unwrap_or_else(|| "xmd plan … --run --yes".into())
-            ))),
-            _ if self.flags.run => self.run_and_fix(approved).await,
+        Ok(())
+    }
+
+    async fn write_plan(&mut self, subject: Subject) -> Result<Option<Approved>, Ending> {
+        let is_output_free = self.output.is_some_and(|path| !path.exists());
+        match self.rounds.plan(subject, is_output_free).await {
+            Err(ending @ Ending::Task(TaskError::TooManyRounds(_))) => {
+                Err(ending.and_then_say(match self.rounds.task.is_kept() {
+                    true => "--attempts N raises that limit, and `xmd plan --continue --run` goes on from here",
+                    false => "--attempts N raises that limit",
+                }))
+            }
+            planned => planned,
+        }
+    }
+
+    async fn deliver(&mut self, approved: Approved) -> Result<(), Ending> {
+        self.rounds.task.close().await.map_err(|failure| approved.left_after(failure.into()))?;
+        match self.save(&approved).await? {
             Some(path) => {
                 let path = path.to_string_lossy();
                 complain(&format!("the Plan is saved. Run it with: xmd run {}", shell_words::quote(&path)));
                 Ok(())
             }
-            None if self.setup.console.json.is_some() => Ok(()),
+            None if self.console().json.is_some() => Ok(()),
             None => self.print(&approved).await,
         }
     }
 
-    async fn write_plan(&mut self, subject: Subject) -> Result<Approved, Ending> {
-        let name = self.session_name.take();
-        let keeps_by_default = is_attended() && !self.flags.no_session && self.flags.records.history.is_none();
-        self.task.keep_session(match name.clone() {
-            Some(name) => KeepSession::Named(name),
-            None if keeps_by_default => KeepSession::IfPossible(None),
-            None => KeepSession::No,
-        });
-        let step = match subject {
-            Subject::Prompt(prompt) => self.task.plan(prompt).await?,
-            Subject::Revision { request, plan } => self.task.revise(&request, &plan).await?,
-            Subject::Session(session) => self.task.resume(session).await?,
-            Subject::Failure { note } => self.task.fix(note.as_deref()).await?,
-        };
-        let mut reporter = Reporter::new(Printing::Not).naming_agent(self.setup.policy.agent_name()?);
-        let console = &mut self.setup.console;
-        let (planned, cut_short) = console.follow(step, &mut reporter).await;
-        if planned.cost.turns > 0 || planned.cost.earlier_turns > 0 && planned.session.is_some() {
-            let _ = console.interrupts.during(write(tokio::io::stderr(), &words::cost(planned.cost))).await;
-        }
+    /// Gives the file that it has saved the Plan in, if one is still wanted.
+    async fn save(&mut self, approved: &Approved) -> Result<Option<&'a Path>, Ending> {
+        let Some(path) = self.output.take() else { return Ok(None) };
+        self.rounds.task.save(path).await.map_err(|error| Ending::Failed(format!("{error}. {}", approved.rescue())))?;
+        Ok(Some(path))
+    }
 
-        let can_resume = planned.can_resume();
-        let failure = match planned.outcome {
-            // A Plan that was approved just before an interrupt must not be lost to it.
-            Ok(plan) => {
-                console.json.iter_mut().for_each(|json| json.approved(&plan, planned.lock.as_deref()));
-                let Planned { lock, session, is_replayed, rehearses, is_confined, .. } = planned;
-                return Ok(Approved { plan, lock, session, is_replayed, rehearses, is_confined });
+    /// Gives the subject of the next round, if the run leads to one.
+    async fn rehearse_and_run(&mut self, approved: Approved) -> Result<Option<Subject>, Ending> {
+        if approved.is_replayed {
+            self.save(&approved).await?;
+            return Err(Ending::Failed(format!(
+                "this Plan was approved for an earlier command, and may have run already. To run it now: {}",
+                approved.line_to_run().unwrap_or_else(|| "xmd plan … --run --yes".into())
+            )));
+        }
+        let Some(approved) = self.rehearse(approved).await? else { return Ok(None) };
+        let is_in_file = self.save(&approved).await?.is_some();
+        if approved.rehearses && !self.rounds.setup.approves() {
+            choices::confirm_run(self.console()).await.map_err(|ending| approved.left_after(ending))?;
+        }
+        let Executed { outcome, can_be_fixed, has_checkpoint, replans } =
+            self.execute(Kind::Run).await.map_err(|ending| approved.left_after(ending))?;
+        let Err(ending) = outcome else { return Ok(replans.then_some(Subject::LeftOpen)) };
+        let left = |ending: Ending| {
+            if can_be_fixed && has_checkpoint {
+                ending.and_then_say("`xmd fix` plans again from this failure")
+            } else if is_in_file || approved.session.is_some() {
+                ending
+            } else {
+                ending.and_then_say(approved.rescue())
             }
-            Err(failure) => failure,
         };
-        if let Some(draft) = planned.approved {
-            complain(&format!(
-                "planning failed after the approval. {}",
-                delivery::rescue(&draft, planned.lock.as_deref())
-            ));
+        if !can_be_fixed {
+            return Err(left(ending));
         }
-        let ending = Ending::of_step(failure, cut_short);
-        if !can_resume {
-            return Err(ending);
+        let can_undo = self.rounds.task.can_undo();
+        match choices::what_next(self.console(), "The run failed.", can_undo).await.map_err(left)? {
+            Next::Leave => Err(left(ending)),
+            Next::Undo => undo::show_and_apply(self.rounds.task.undo().await?).and(Err(ending)),
+            Next::Fix => Ok(Some(Subject::Failure { note: None })),
         }
-        let line = self.line.to_resume(name.as_deref(), self.flags.output().is_some_and(|path| !path.exists()));
-        Err(ending.and_then_say(format!("the planning so far is kept. Continue it with: {line}")))
     }
 
     /// Gives the first Plan that passes its rehearsal, if Plans are rehearsed. Each one that fails is replaced whole.
-    async fn rehearse(&mut self, mut approved: Approved) -> Result<Approved, Ending> {
+    async fn rehearse(&mut self, mut approved: Approved) -> Result<Option<Approved>, Ending> {
         let mut attempts = self.flags.attempts.map_or(1, NonZeroUsize::get);
         while approved.rehearses {
             let executed =
@@ -161,7 +171,7 @@ impl<'a> Planner<'a> {
             attempts = attempts.saturating_sub(1);
             let wants_fix = match executed.can_be_fixed {
                 true if attempts == 0 => {
-                    let next = choices::what_next(&mut self.setup.console, "The rehearsal failed.", false).await;
+                    let next = choices::what_next(self.console(), "The rehearsal failed.", false).await;
                     next.map_err(|ending| approved.left_after(ending))? == Next::Fix
                 }
                 can_be_fixed => can_be_fixed,
@@ -169,50 +179,21 @@ impl<'a> Planner<'a> {
             if !wants_fix {
                 return Err(approved.left_after(ending));
             }
-            approved = self.write_plan(Subject::Failure { note: None }).await?;
+            let Some(fixed) = self.write_plan(Subject::Failure { note: None }).await? else { return Ok(None) };
+            approved = fixed;
         }
-        Ok(approved)
-    }
-
-    async fn run_and_fix(&mut self, mut approved: Approved) -> Result<(), Ending> {
-        // Only the first Plan is in that file.
-        let mut is_in_file = self.flags.output().is_some();
-        loop {
-            if approved.rehearses && !self.setup.approves() {
-                choices::confirm_run(&mut self.setup.console).await.map_err(|ending| approved.left_after(ending))?;
-            }
-            let Executed { outcome, can_be_fixed, has_checkpoint } =
-                self.execute(Kind::Run).await.map_err(|ending| approved.left_after(ending))?;
-            let Err(ending) = outcome else { return Ok(()) };
-            let left = |ending: Ending| {
-                if can_be_fixed && has_checkpoint {
-                    ending.and_then_say("`xmd fix` plans again from this failure")
-                } else if is_in_file || approved.session.is_some() {
-                    ending
-                } else {
-                    ending.and_then_say(approved.rescue())
-                }
-            };
-            if !can_be_fixed {
-                return Err(left(ending));
-            }
-            let can_undo = self.task.can_undo();
-            match choices::what_next(&mut self.setup.console, "The run failed.", can_undo).await.map_err(left)? {
-                Next::Leave => return Err(left(ending)),
-                Next::Undo => return undo::show_and_apply(self.task.undo().await?).and(Err(ending)),
-                Next::Fix => {
-                    let fixed = self.write_plan(Subject::Failure { note: None }).await?;
-                    approved = self.rehearse(fixed).await?;
-                    is_in_file = false;
-                }
-            }
-        }
+        Ok(Some(approved))
     }
 
     async fn execute(&mut self, kind: Kind) -> Result<Executed, Ending> {
         let showing = Showing { raw: self.flags.execution.raw, report_file: self.flags.recovery.report.as_deref() };
-        let step = if kind == Kind::Run { self.task.run().await? } else { self.task.rehearse().await? };
-        Ok(execute(step, kind, showing, &mut self.setup.console).await)
+        let Rounds { task, setup, .. } = &mut self.rounds;
+        let step = if kind == Kind::Run { task.run().await? } else { task.rehearse().await? };
+        Ok(execute(step, kind, showing, &mut setup.console).await)
+    }
+
+    fn console(&mut self) -> &mut Console<'a> {
+        &mut self.rounds.setup.console
     }
 
     async fn print(&self, approved: &Approved) -> Result<(), Ending> {
@@ -220,7 +201,7 @@ impl<'a> Planner<'a> {
         if is_watched {
             say("");
         }
-        delivery::to_stdout(&approved.plan, approved.lock.as_deref(), &self.setup.console.interrupts).await?;
+        delivery::to_stdout(&approved.plan, approved.lock.as_deref(), &self.rounds.setup.console.interrupts).await?;
         if is_watched && io::stdout().is_terminal() {
             say(&match approved.line_to_run() {
                 Some(line) => format!("\nxmd: nothing has run. To run this Plan: {line}"),

@@ -40,13 +40,19 @@ pub async fn run(
     let path = flags.document.clone().map(|written| split_target(written).0);
     require_report_file(&flags.recovery, &flags.records, path.as_deref())?;
 
-    let mut task = setup.task_here(&small_host()?).report(is_reported);
+    let mut task = setup.task_here(&small_host()?).report(is_reported).keep_rounds(true);
     task.open(document);
     let showing = Showing { raw: flags.execution.raw, report_file: flags.recovery.report.as_deref() };
     let executed = match flags.rehearsing.rehearse {
         true => execute(task.rehearse().await?, Kind::Rehearsal, showing, &mut setup.console).await,
         false => execute(task.run().await?, Kind::Run, showing, &mut setup.console).await,
     };
+    if executed.replans && !flags.rehearsing.rehearse {
+        complain(match task.is_kept() {
+            true => "the run ended at its <Replan />. `xmd plan --continue` has an agent plan on from what it printed",
+            false => "the run ended at its <Replan />. The state directory cannot keep it for `xmd plan --continue`",
+        });
+    }
     executed.outcome
 }
 

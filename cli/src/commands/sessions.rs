@@ -19,7 +19,7 @@ pub async fn sessions(Sessions { action, json }: Sessions) -> Result<(), Ending>
             let (plan, missing) = match name {
                 Some(name) => (named(&state, &name)?.plan, format!("the session {name} has no approved Plan")),
                 None => (
-                    state.sessions(".")?.into_iter().find_map(|it| it.plan),
+                    state.sessions(".")?.into_iter().find_map(|it| it.plan_to_run().map(str::to_owned)),
                     "no session here has an approved Plan".into(),
                 ),
             };
@@ -35,6 +35,9 @@ pub async fn sessions(Sessions { action, json }: Sessions) -> Result<(), Ending>
             let chosen = if all { listed.clone() } else { names.iter().map(find).collect::<Result<_, _>>()? };
             let count = chosen.len();
             chosen.into_iter().try_for_each(Session::remove)?;
+            if all {
+                state.remove_unnamed_task(".")?;
+            }
             complain(&format!("{} removed", counted(count, "session")));
             Ok(())
         }
@@ -58,11 +61,7 @@ fn list(sessions: &[Session], as_json: bool) -> Result<(), Ending> {
     }
     let width = sessions.iter().map(|session| session.name.chars().count()).max().unwrap_or_default();
     let row = |session: &Session| {
-        let prompt = match &session.prompt.task {
-            Some(task) => format!("(again) {}", task.trim()),
-            None => session.prompt.text.trim().to_owned(),
-        };
-        let prompt = one_line(prompt.lines().next().unwrap_or_default());
+        let prompt = one_line(session.prompt.label().lines().next().unwrap_or_default());
         let (prompt, age) =
             (console::truncate_str(&prompt, PROMPT_COLUMNS, "…"), ago(session.used.elapsed().unwrap_or_default()));
         format!("{:<width$}  {:<8}  {age:<14}  {prompt}\n", session.name, status(session))
@@ -73,6 +72,7 @@ fn list(sessions: &[Session], as_json: bool) -> Result<(), Ending> {
 fn status(session: &Session) -> &'static str {
     match (&session.plan, session.is_closed) {
         _ if session.is_damaged => "damaged",
+        _ if session.answer().is_some() => "answered",
         (Some(_), _) => "approved",
         (None, true) => "stopped",
         (None, false) => "open",

@@ -10,15 +10,16 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 use xmd_actors::front_end::Diagnosis;
 use xmd_actors::state::{State, UndoTarget};
-use xmd_actors::workflow::{CanAsk, Document, Options, Planned, Policy, Step, Task, Update};
+use xmd_actors::workflow::{CanAsk, Document, KeepSession, Options, Planned, Policy, Step, Task, Update};
 use xmd_actors::{Evaluation, Failure, Host, Limits, Project, Report, TokenCap};
 
 use super::client::{self, Asking, Client, ClientAgent};
 use super::methods::{
-    Call, DoctorParams, EvaluateParams, EventParams, Handled, JobFailure, JobRequest, LogParams, LogResult, PlanParams,
-    PlanResult, PreviewParams, PreviewResult, RedoParams, RunParams, RunResult, SourceParams, UndoParams, UndoResult,
+    AskResult, Call, DoctorParams, EvaluateParams, EventParams, Handled, JobFailure, JobRequest, LogParams, LogResult,
+    PlanParams, PlanResult, PreviewParams, PreviewResult, RedoParams, RunParams, RunResult, SourceParams, UndoParams,
+    UndoResult,
 };
-use super::options::{RedoOptions, RunOptions, UndoOptions};
+use super::options::{PlanOptions, RedoOptions, RunOptions, UndoOptions};
 use super::rpc::{self, Id, RpcError};
 use crate::base::{Ending, blocking, input};
 
@@ -73,6 +74,7 @@ impl Jobs {
     pub async fn answer(self: Arc<Self>, job: Started, request: Box<JobRequest>) -> (Id, String) {
         let response = match *request {
             JobRequest::Plan(params) => job.response(self.plan(&job, params).await),
+            JobRequest::Ask(params) => job.response(Box::pin(self.ask(&job, params)).await),
             JobRequest::Run(params) => job.response(Box::pin(self.run(&job, params)).await),
             JobRequest::Evaluate(params) => job.response(Box::pin(self.evaluate(&job, params)).await),
             JobRequest::Check(params) => job.response(job.blocking(&self.slow_work, || check(params)).await),
@@ -86,28 +88,52 @@ impl Jobs {
     }
 
     async fn plan(&self, job: &Started, params: PlanParams) -> Answered<PlanResult> {
-        let PlanParams { cwd, prompt, agent, handles, options } = params;
-        if options.common.yes != Some(true) && !handles.as_deref().unwrap_or(ALL_BUT_TURNS).contains(&Handled::Review) {
+        let handles = params.handles.as_deref().unwrap_or(ALL_BUT_TURNS);
+        if params.options.common.yes != Some(true) && !handles.contains(&Handled::Review) {
             return Err(
                 Ending::usage("nobody can review the Plan. Have the client handle `review`, or set `yes`").into()
             );
         }
-        let script = options.agent_script;
-        let options = Options { agent: agent.or(options.common.agent.clone()), ..options.common };
-        let (mut task, link) = Box::pin(self.task(job, Wanted { cwd, options, script, handles })).await?;
-        let step = Box::pin(task.plan(prompt)).await?;
-        let Planned { outcome, approved, lock, .. } = self.follow(job, step, link).await;
+        let goes_on = params.options.follow_up == Some(true) && params.prompt.trim().is_empty();
+        let (mut task, link, prompt) = Box::pin(self.task_to_plan(job, params)).await?;
+        let step = if goes_on { Box::pin(task.go_on()).await? } else { Box::pin(task.follow_up(prompt)).await? };
+        let Planned { outcome, answer, approved, lock, .. } = self.follow(job, step, link).await;
         match outcome {
-            Ok(plan) => Ok(PlanResult { plan, lock }),
+            Ok(plan) => Ok(PlanResult { plan, lock, answer }),
             Err(failure) => {
-                Err(JobFailure { approved: approved.map(|plan| PlanResult { plan, lock }), ..failure.into() })
+                Err(JobFailure { approved: approved.map(|plan| PlanResult { plan, lock, answer }), ..failure.into() })
             }
         }
     }
 
+    async fn ask(&self, job: &Started, params: PlanParams) -> Answered<AskResult> {
+        let (mut task, link, question) = self.task_to_plan(job, params).await?;
+        let Planned { outcome, answer, .. } = self.follow(job, task.ask(question).await?, link).await;
+        let plan = outcome?;
+        Ok(AskResult { answer: answer.unwrap_or(plan) })
+    }
+
+    /// The task of a `plan` or an `ask`, with its link and its Prompt.
+    async fn task_to_plan(&self, job: &Started, params: PlanParams) -> Answered<(Task, Link, String)> {
+        let PlanParams { cwd, prompt, agent, handles, options } = params;
+        let PlanOptions { common, agent_script: script, session, follow_up } = options;
+        let options = Options { agent: agent.or(common.agent.clone()), ..common };
+        let (mut task, link) = self.task(job, Wanted { cwd, options, script, handles }).await?;
+        match (session, follow_up == Some(true)) {
+            (Some(name), true) => {
+                task.take_up(Some(&name)).await?;
+                task.keep_session(KeepSession::IfPossible(None));
+            }
+            (Some(name), false) => task.keep_session(KeepSession::Named(name)),
+            (None, true) => return Err(Ending::usage("`follow_up` needs the `session` of the task").into()),
+            (None, false) => {}
+        }
+        Ok((task, link, prompt))
+    }
+
     async fn run(&self, job: &Started, params: RunParams) -> Answered<RunResult> {
         let RunParams { cwd, document, agent, handles, options } = params;
-        let RunOptions { common, agent_script: script, name, lock, target, props, task, fixes } = options;
+        let RunOptions { common, agent_script: script, name, lock, target, props, task, fixes, session } = options;
         let mut document = Document::new(name.as_deref().unwrap_or(DOCUMENT_NAME), document);
         document.lock = lock;
         document.target = target;
@@ -118,6 +144,9 @@ impl Jobs {
         let options = Options { agent: agent.or(common.agent.clone()), ..common };
 
         let (mut task, link) = self.task(job, Wanted { cwd, options, script, handles }).await?;
+        if let Some(name) = &session {
+            task.take_up(Some(name)).await?;
+        }
         task.open(document);
         let step = if rehearses { task.rehearse().await? } else { task.run().await? };
         let ran = self.follow(job, step, link).await;

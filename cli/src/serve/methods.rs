@@ -26,6 +26,7 @@ pub enum Request {
 
 pub enum JobRequest {
     Plan(PlanParams),
+    Ask(PlanParams),
     Run(RunParams),
     Check(SourceParams),
     Preview(PreviewParams),
@@ -41,6 +42,7 @@ impl Request {
         let job = match method {
             "cancel" => return typed(params).map(Self::Cancel),
             "plan" => JobRequest::Plan(typed(params)?),
+            "ask" => JobRequest::Ask(typed(params)?),
             "run" => JobRequest::Run(typed(params)?),
             "check" => JobRequest::Check(typed(params)?),
             "preview" => JobRequest::Preview(typed(params)?),
@@ -50,7 +52,7 @@ impl Request {
             "log" => JobRequest::Log(typed(params)?),
             "doctor" => JobRequest::Doctor(typed(params)?),
             _ => {
-                let known = "plan, run, check, preview, evaluate, undo, redo, log, doctor and cancel";
+                let known = "plan, ask, run, check, preview, evaluate, undo, redo, log, doctor and cancel";
                 return Err(RpcError::unknown_method(format!("there is no method {method:?}. There are {known}")));
             }
         };
@@ -74,13 +76,13 @@ fn typed<T: DeserializeOwned>(params: Option<Json>) -> Result<T, RpcError> {
     })
 }
 
-/// Has an agent write a Plan. Nothing is run.
+/// Has an agent write a Plan, or for `ask` an answer. Nothing is run.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlanParams {
     /// The project's directory.
     pub cwd: PathBuf,
-    /// What the Plan should do.
+    /// What the Plan should do, or the question.
     pub prompt: String,
     /// A known agent or model API, in place of the one that the settings choose.
     pub agent: Option<String>,
@@ -203,6 +205,16 @@ pub struct PlanResult {
     pub plan: String,
     /// The text of its lock. Give it to `run` and `preview`, or save it beside the Plan with `.lock` added to the name.
     pub lock: Option<String>,
+    /// Set if the round after a `<Replan />` found nothing left to do: the agent's words. The Plan is then only prose.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
+}
+
+/// The answer to a question.
+#[derive(Serialize, JsonSchema)]
+pub struct AskResult {
+    /// In Markdown. Nobody has reviewed it.
+    pub answer: String,
 }
 
 /// What a run that succeeded did.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value as Json};
 use xmd_actors::workflow::Options;
 
-/// The options of `plan`.
+/// The options of `plan` and `ask`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlanOptions {
@@ -15,6 +15,11 @@ pub struct PlanOptions {
     pub common: Options,
     /// A file of scripted replies, in place of an agent.
     pub agent_script: Option<PathBuf>,
+    /// Keep the task under this name. A session of that name for the same Prompt is continued, repeating no turn.
+    pub session: Option<String>,
+    /// Start another round of the task that `session` names. With a blank Prompt, the round goes on from a
+    /// `<Replan />`, a failed run or a ninth request.
+    pub follow_up: Option<bool>,
 }
 
 /// The options of `run`.
@@ -37,6 +42,8 @@ pub struct RunOptions {
     pub task: Option<String>,
     /// The `checkpoint` of the failed run that this one fixes. One `undo` then takes back both.
     pub fixes: Option<u64>,
+    /// The task that the Plan was written in, whose next round is then told what this run did.
+    pub session: Option<String>,
 }
 
 /// The options of `preview`.

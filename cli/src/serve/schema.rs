@@ -7,9 +7,9 @@ use xmd_actors::questions::Decision;
 use xmd_actors::{Evaluation, Report};
 
 use super::methods::{
-    CancelParams, DoctorParams, EvaluateParams, EventParams, LogParams, LogResult, PermissionParams, PlanParams,
-    PlanResult, PreviewParams, PreviewResult, QuestionParams, RedoParams, ReviewParams, RunParams, RunResult,
-    SourceParams, TurnParams, TurnResult, UndoParams, UndoResult,
+    AskResult, CancelParams, DoctorParams, EvaluateParams, EventParams, LogParams, LogResult, PermissionParams,
+    PlanParams, PlanResult, PreviewParams, PreviewResult, QuestionParams, RedoParams, ReviewParams, RunParams,
+    RunResult, SourceParams, TurnParams, TurnResult, UndoParams, UndoResult,
 };
 use super::rpc::{Id, RpcError};
 
@@ -18,6 +18,7 @@ pub fn messages(inputs: &mut SchemaGenerator, outputs: &mut SchemaGenerator) -> 
     let id = outputs.subschema_for::<Id>();
     let methods = [
         ("plan", inputs.subschema_for::<PlanParams>(), outputs.subschema_for::<PlanResult>()),
+        ("ask", inputs.subschema_for::<PlanParams>(), outputs.subschema_for::<AskResult>()),
         ("run", inputs.subschema_for::<RunParams>(), outputs.subschema_for::<RunResult>()),
         ("check", inputs.subschema_for::<SourceParams>(), outputs.subschema_for::<Report>()),
         ("preview", inputs.subschema_for::<PreviewParams>(), outputs.subschema_for::<PreviewResult>()),

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use serde_json::{Value as Json, json};
 use tokio::sync::Mutex;
+use xmd_actors::Failure;
 use xmd_actors::agents::Permission;
 use xmd_actors::questions::{Answer, Question};
 use xmd_actors::workflow::{CanAsk, Responder};
@@ -16,7 +17,8 @@ use super::prompts::Prompts;
 use super::review;
 use super::supplied::Supplied;
 use super::tty::Tty;
-use crate::base::{Ending, Interrupts, form};
+use crate::base::form::Dialogue;
+use crate::base::{Ending, Interrupts, blocking, form};
 
 /// Has one question open at a time. The main loop drives it, so that output goes on meanwhile.
 pub struct Asker {
@@ -110,6 +112,33 @@ impl Asker {
         let answer = interrupts.during(asking).await;
         self.close();
         answer
+    }
+
+    /// Asks the person for the Prompt of a round. `None` if they have no more.
+    pub async fn ask_for_prompt(
+        &mut self,
+        label: &'static str,
+        interrupts: &Interrupts,
+    ) -> Result<Option<String>, Ending> {
+        let Some(tty) = self.tty.clone() else { return Ok(None) };
+        tty.reopen();
+        let asking = blocking(move || {
+            let typed = tty.while_held(|| {
+                let mut prompts = Prompts::new(&tty);
+                tty.write("\n")?;
+                prompts.label(label, "Enter alone ends", None)?;
+                prompts.paragraph()
+            });
+            match typed {
+                Ok(typed) => Ok(typed.filter(|typed| !typed.trim().is_empty())),
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(None),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => Err(Failure::Cancelled.into()),
+                Err(error) => Err(Ending::Failed(format!("the terminal failed: {error}"))),
+            }
+        });
+        let prompt = interrupts.during(asking).await;
+        self.close();
+        prompt
     }
 
     /// Leaves the terminal as it was found.

@@ -45,6 +45,9 @@ pub struct Results {
     /// The text of its lock.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lock: Option<String>,
+    /// The agent's answer, if the last round ended in one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
     /// What the document returned, if it declares `returns`.
     pub value: Option<Json>,
     /// What the last run did.
@@ -73,6 +76,10 @@ impl JsonReporter {
     pub fn approved(&mut self, plan: &str, lock: Option<&str>) {
         self.results.plan = Some(plan.to_owned());
         self.results.lock = lock.map(str::to_owned);
+    }
+
+    pub fn answered(&mut self, answer: &str) {
+        self.results.answer = Some(answer.to_owned());
     }
 
     /// Prints what a run changed.

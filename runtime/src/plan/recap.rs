@@ -79,7 +79,9 @@ impl Recap<'_> {
         prompt.push_str("\n### Now\n");
         add_quote(&mut prompt, include_str!("prompts/round_changed.md"), &last_lines(self.changed, String::clone));
         let wanted = match self.next.cause {
-            Cause::Asked => return format!("{prompt}\n{}\n{}\n", include_str!("prompts/round_asked.md"), self.next.words),
+            Cause::Asked => {
+                return format!("{prompt}\n{}\n{}\n", include_str!("prompts/round_asked.md"), self.next.words);
+            }
             Cause::Fix => include_str!("prompts/round_fix.md"),
             Cause::Replan => include_str!("prompts/round_replan.md"),
             Cause::Again => include_str!("prompts/round_again.md"),

@@ -59,7 +59,13 @@ impl FailedRun {
         let file = self.report.failure.as_ref().and_then(|failure| failure.file.as_deref());
         Round {
             words: self.task.clone().unwrap_or_default(),
-            task: self.task.as_deref().or(self.logged_as.as_deref()).or(file).unwrap_or("Fix the run that failed").into(),
+            task: self
+                .task
+                .as_deref()
+                .or(self.logged_as.as_deref())
+                .or(file)
+                .unwrap_or("Fix the run that failed")
+                .into(),
             runs: vec![PastRun { has_later_runs: self.has_later_runs, ..PastRun::of(&plan, &self.report) }],
             reply: Some(Reply::Plan(plan)),
             ..Round::default()

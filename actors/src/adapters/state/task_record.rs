@@ -47,7 +47,8 @@ impl State {
     pub(crate) fn last_task(&self, directory: &Path) -> Result<Option<TaskRecord>> {
         self.exists()?;
         let folders = entries(&self.sessions_folder(&canonical(directory)?))?.into_iter();
-        let dated = folders.filter_map(|folder| Some((fs::metadata(folder.join(ROUNDS)).ok()?.modified().ok()?, folder)));
+        let dated =
+            folders.filter_map(|folder| Some((fs::metadata(folder.join(ROUNDS)).ok()?.modified().ok()?, folder)));
         dated.max().map_or(Ok(None), |(_, folder)| read(&folder))
     }
 

@@ -16,7 +16,12 @@ pub async fn run(call: &Call<'_>) -> Ran {
     let session = call.props.text("session").or(call.context.session).map(str::to_owned);
     let conversation = run.conversation((agent.clone(), session, directory.clone()));
     let speaker = Speaker::Worker { agent, directory: directory.clone(), timeout: call.props.duration("timeout") };
-    let reply = call.context.world_at(call.element.span).await.turn(Turn { conversation, speaker, prompt, follow_up: None }).await;
+    let reply = call
+        .context
+        .world_at(call.element.span)
+        .await
+        .turn(Turn { conversation, speaker, prompt, follow_up: None })
+        .await;
     if let Err(EffectError::Refused(_)) = reply {
         // A turn that was cut short leaves its conversation in no known state.
         run.end_conversations(|id| id == conversation).await?;
