@@ -4,6 +4,8 @@
 mod journey;
 #[path = "terminal/review.rs"]
 mod review;
+#[path = "terminal/rounds.rs"]
+mod rounds;
 #[path = "terminal/session.rs"]
 mod session;
 

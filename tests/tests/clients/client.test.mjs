@@ -107,6 +107,13 @@ test("a listener that throws loses no outcome", async () => {
   assert.deepEqual(error.report.changes, [{ path: "VERSION", change: "modified" }]);
 });
 
+test("a question follows up a named task", async () => {
+  const plan = await host.plan("Bump", { cwd, agent: () => EDIT, yes: true, session: "bump" });
+  await host.run(plan, { cwd, session: "bump" });
+  const agent = (turn) => `# Answer\n\n${JSON.stringify(turn).includes("modified VERSION") ? "Yes." : "No."}\n`;
+  assert.equal(await host.ask("Done?", { cwd, agent, session: "bump", follow_up: true }), "Yes.");
+});
+
 test("failures are typed", async () => {
   const failing = `${EDIT}\n\`\`\`sh exec\nexit 3\n\`\`\`\n`;
   const error = await host.run(failing, { cwd, undo_on_failure: true }).catch((error) => error);

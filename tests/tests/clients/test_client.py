@@ -138,6 +138,15 @@ class Client(unittest.IsolatedAsyncioTestCase):
         report = outcome.report if isinstance(outcome, xmd.JobError) else outcome
         self.assertEqual(report["changes"], [{"path": "VERSION", "change": "modified"}])
 
+    async def test_a_question_follows_up_a_named_task(self):
+        plan = await self.host.plan("Bump", cwd=self.repo, agent=lambda _: EDIT, yes=True, session="bump")
+        await self.host.run(plan, cwd=self.repo, session="bump")
+
+        def agent(turn):
+            return "# Answer\n\nYes.\n" if "modified VERSION" in str(turn) else "# Answer\n\nNo.\n"
+
+        self.assertEqual(await self.host.ask("Done?", cwd=self.repo, agent=agent, session="bump", follow_up=True), "Yes.")
+
     async def test_failures_are_typed(self):
         with self.assertRaises(xmd.DocumentError) as raised:
             await self.host.run(EDIT + "\n```sh exec\nexit 3\n```\n", cwd=self.repo, undo_on_failure=True)

@@ -239,7 +239,7 @@ async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
 }
 
 #[test]
-fn no_marker_in_a_hidden_file_or_a_secret_variable_reaches_the_prompt_of_a_fix() {
+fn no_marker_in_a_hidden_file_or_a_secret_variable_reaches_the_prompt_of_a_later_round() {
     let project = Project::new();
     project.write(".gitignore", "local/\n*.log\n").write(".xmdignore", "HR/\n").write(".env", "DB_USER=MARKER_user\n");
     project.write("app/local/pay.csv", "Ann,MARKER salary,91000\n").write("app/HR/plan", "The MARKER closes in May\n");
@@ -263,6 +263,16 @@ fn no_marker_in_a_hidden_file_or_a_secret_variable_reaches_the_prompt_of_a_fix()
         let fix = format!("cd app && xmd fix --yes --agent-script ../../replies --journal ../../journal{number}");
         project.shell(&fix).ok();
         let heard = project.read(&format!("../journal{number}"));
+        assert!(heard.contains("PLAIN2") && !heard.contains("MARKER"), "{document} gave:\n{heard}");
+
+        // A `<Replan />` passes on all that the run printed, and not only the output of one command.
+        let printing = document.replace("\nfalse\n", "\n").replace("Fail message", "Json value")
+            + "<File path=\"HR/plan\" />\n<Replan />\n";
+        project.write("../doc.md", printing);
+        project.shell("cd app && rm -f run.log && DEPLOY_TOKEN=MARKERED xmd run ../../doc.md").ok();
+        let go_on = format!("cd app && xmd plan --continue --yes --agent-script ../../replies -j ../../later{number}");
+        project.shell(&go_on).ok();
+        let heard = project.read(&format!("../later{number}"));
         assert!(heard.contains("PLAIN2") && !heard.contains("MARKER"), "{document} gave:\n{heard}");
     }
 }

@@ -26,6 +26,7 @@ mod processes;
 mod provider;
 mod recovery;
 mod requests;
+mod rounds;
 mod sandbox;
 mod serve;
 mod sessions;

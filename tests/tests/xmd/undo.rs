@@ -350,7 +350,7 @@ async fn a_file_added_between_a_run_and_its_fix_keeps_the_directory_that_the_run
 }
 
 /// A sample's folders are named after the directory that it was made in, so each is renamed for this one.
-fn from_sample(format: u32) -> Project {
+pub fn from_sample(format: u32) -> Project {
     let (project, sample) =
         (Project::new(), crate::support::repository().join(format!("fixtures/state/format-{format}")));
     let directory = project.path("").canonicalize().unwrap();
