@@ -18,7 +18,7 @@ def reply_to(prompt):
         params = {"sessionId": "s", "toolCall": call, "options": OPTIONS}
         send(id="p", method="session/request_permission", params=params)
         return json.loads(sys.stdin.readline())["result"]["outcome"]["optionId"]
-    if "Think it over" in prompt:
+    if "Think it over" in prompt.split("### Now")[-1]:
         time.sleep(600)
     return PLAN
 
