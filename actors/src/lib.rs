@@ -61,11 +61,12 @@ pub mod agents {
 pub mod files {
     pub use tokio_util::sync::CancellationToken;
     pub use xmd_runtime::files::{
-        AccessPolicy, Definition, Enclosing, Excerpt, FileChange, FileEntry, FileKind, FileOutline, FileVersion,
-        LineRange, LineSpan, Lookup, Match, MatchCollector, MatchContext, MatchCount, PathCollector, Patterns,
-        Presence, Search, TextCollector, WorkspacePath,
+        AccessPolicy, Commit, Definition, Enclosing, Excerpt, FileChange, FileDiff, FileEntry, FileKind, FileOutline,
+        FileVersion, GitCollector, GitQuery, GitResult, LineRange, LineSpan, Lookup, Match, MatchCollector,
+        MatchContext, MatchCount, PathCollector, Patterns, Presence, Revision, Search, TextCollector, WorkspacePath,
     };
 
+    pub use crate::adapters::disk::OtherDirectory;
     pub use crate::ports::{ComponentFiles, FileError, FileReader, Files, TempDir};
 }
 

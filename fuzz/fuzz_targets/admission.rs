@@ -70,6 +70,7 @@ impl ReadEffects for ReadOnly {
             }
             Read::Glob { .. } => Observation::Glob(vec![CONTENT.into(), "b".into()]),
             Read::Outline { .. } => Observation::MissingFile,
+            Read::Git(_) => unreachable!("the profile does not admit it"),
             Read::Grep(_) => Observation::Grep(Vec::new()),
         }))
     }

@@ -40,6 +40,8 @@ High at {high}."#;
 
 const CTRL_C: &str = "\x03";
 const REVIEW: &str = "Approve";
+/// The flags for the defaults of the command line, and for those of a bare job.
+const DEFAULTS: [&[&str]; 2] = [&[], &["--no-search", "--no-briefing"]];
 const PLAINLY: &str = r#"exec "$@""#;
 
 type Journey = Vec<(&'static str, Outcome)>;
@@ -47,10 +49,11 @@ type Journey = Vec<(&'static str, Outcome)>;
 #[test]
 fn pi09_every_install_gives_the_same_journey_on_both_surfaces() {
     let (installs, root) = (installs(), TempDir::new().unwrap());
-    for surface in [["plan", PROMPT], ["run", "embedded.md"]] {
+    let surfaces = [["plan", PROMPT], ["run", "embedded.md"]];
+    for surface in surfaces.iter().flat_map(|surface| DEFAULTS.map(|flags| [surface, flags].concat())) {
         let mut first = None;
         for binary in &installs {
-            println!("xmd {} from {}", surface[0], binary.display());
+            println!("xmd {surface:?} from {}", binary.display());
             let rig = Rig::new(binary, root.path());
             let mut journey = plan_and_replay(&rig, &surface);
             journey.extend(run(&rig));

@@ -123,7 +123,7 @@ impl Handler<Open> for Journal {
                 let stored = Stream::open(StreamKind::History, store, &mut streams).await?;
                 stored_bytes = stored.len();
                 let identities = identities.clone();
-                let load = move || history::load(&stored, &identities, profile.as_deref(), stores.retries_commands);
+                let load = move || history::load(&stored, &identities, profile.as_ref(), stores.retries_commands);
                 loaded = workers.sized(stored_bytes, load).await??;
             }
             if let Some(store) = stores.journal

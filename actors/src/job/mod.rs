@@ -195,6 +195,12 @@ impl Job {
         self
     }
 
+    /// The same for a profile that many jobs have.
+    pub(crate) fn shared_profile(mut self, profile: Arc<Profile>) -> Self {
+        self.settings.profile = Some(profile);
+        self
+    }
+
     /// Writes every record to an empty store, from which nothing is ever replayed.
     pub fn journal(mut self, store: Arc<dyn Store>) -> Self {
         self.stores.journal = Some(store);

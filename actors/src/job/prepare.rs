@@ -89,6 +89,8 @@ impl Prepared {
             Self::Generated { text, limits, .. } => (digest(["evaluate", text]), *limits),
             Self::Review { text, .. } => (digest(["review", text]), REQUEST_LIMITS),
         };
+        let others = workspace.other_directories();
         Identities::new(source, &workspace.load_vocabulary(), &workspace.files.scope(), limits)
+            .with_other_directories(others.iter().map(|other| [other.name.as_ref(), other.path.as_os_str()]))
     }
 }

@@ -16,7 +16,7 @@ use xmd_runtime::syntax::{Document, Source};
 
 use super::approval::{Approvals, InspectedFiles};
 use super::search_path::SearchPath;
-use crate::adapters::disk::{DiskComponents, Privacy, PrivateFiles, inspect_directory};
+use crate::adapters::disk::{DiskComponents, OtherDirectory, Privacy, PrivateFiles, inspect_directory};
 use crate::adapters::git;
 
 /// Where a job works. Its methods read the disk, and so block.
@@ -73,14 +73,21 @@ impl Project {
         Self { search_path: directories.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Lets agents see these files and directories of the project, which would be hidden. Relative paths start from the
-    /// project's directory. Only the user may choose them, and never a file in the project.
+    /// Lets agents see these files and directories of the project, which would be hidden, and these
+    /// [directories outside it](Self::other_directories). Relative paths start from the project's directory. Only the user
+    /// may choose them, and never a file in the project.
     ///
     /// In such a directory, credentials and what `.xmdignore` names stay hidden unless they are given too.
     #[must_use]
     pub fn read(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         self.privacy.readable.extend(paths.into_iter().map(Into::into));
         self
+    }
+
+    /// The directories outside the project that [`read`](Self::read) was given, each with the name by which requests
+    /// read it. A job with a files provider of its own has none.
+    pub fn other_directories(&self) -> Vec<OtherDirectory> {
+        self.directory.canonicalize().map(|directory| self.privacy.other_directories(&directory)).unwrap_or_default()
     }
 
     /// What an agent may be shown of `text`, which a front end has from the file at `path`: the text with its passwords

@@ -11,7 +11,7 @@ use xmd_runtime::protocol::Directory;
 
 use super::search_path::SearchPath;
 use super::{Project, RunLog};
-use crate::adapters::disk::{Disk, Lanes, PrivateFiles, Sandboxed};
+use crate::adapters::disk::{Disk, Lanes, OtherDirectory, PrivateFiles, Sandboxed};
 use crate::adapters::sandbox::OpenSandbox;
 use crate::ports::{FileError, Files, TempDir};
 use crate::sys::Confined;
@@ -114,6 +114,11 @@ impl Workspace {
     /// What is hidden from agents that work in `directory`.
     pub fn private_files(&self, directory: &Directory) -> PrivateFiles {
         PrivateFiles::new(self.location(directory), self.project.privacy.clone())
+    }
+
+    /// The directories beside it that requests may read. This blocks.
+    pub fn other_directories(&self) -> Vec<OtherDirectory> {
+        if self.has_provider { Vec::new() } else { self.project.privacy.other_directories(&self.directory) }
     }
 
     pub fn files_in(&self, directory: &Directory) -> Result<Arc<dyn Files>, FileError> {

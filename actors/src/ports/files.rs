@@ -8,8 +8,8 @@ use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{EffectError, Failure, Refusal};
 use xmd_runtime::files::{
-    AccessPolicy, Excerpt, FileChange, FileKind, Lookup, Match, MatchCollector, PathCollector, TextCollector,
-    WorkspacePath,
+    AccessPolicy, Excerpt, FileChange, FileKind, GitCollector, GitResult, Lookup, Match, MatchCollector, PathCollector,
+    TextCollector, WorkspacePath,
 };
 
 /// A workspace. Paths reach it with their shape checked; links and hidden files are its own to judge.
@@ -156,6 +156,12 @@ pub trait FileReader: Send + Sync {
     async fn grep(&self, matches: MatchCollector, cancel: &CancellationToken) -> Result<Vec<Match>, FileError> {
         let _ = (matches, cancel);
         Err(Refusal::unauthorized("this workspace cannot be searched. Use `<Glob>` and `<File>` instead").into())
+    }
+
+    /// Gives the collector the commits and changed files that its query asks for, then finishes it. By default it refuses.
+    async fn git(&self, history: GitCollector, cancel: &CancellationToken) -> Result<GitResult, FileError> {
+        let _ = (history, cancel);
+        Err(Refusal::unauthorized("this workspace has no history in git. Use `<Glob>` and `<File>` instead").into())
     }
 
     /// Says what is at each path, in order, reading at most `max_bytes` of content in all.

@@ -14,6 +14,7 @@ mod options;
 mod outcome;
 mod planning;
 mod policy;
+mod profiles;
 mod relay;
 mod rounds;
 mod running;

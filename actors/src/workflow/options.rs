@@ -54,9 +54,9 @@ options! {
     agent_command: String => UserFile,
     /// Text for the first prompt of every Plan, such as how the tests are run.
     notes: String => AnyFile,
-    /// Let information requests use `<Grep>`.
+    /// False keeps `<Grep>` and the reads of git from information requests.
     search: bool => AnyFile,
-    /// Let the agent see these files or directories, although they are hidden by default.
+    /// Let the agent see these files or directories, although they are hidden by default or lie outside the project.
     read: Vec<PathBuf> => UserFile,
     /// False leaves the description of the project out of the first prompt.
     briefing: bool => AnyFile,

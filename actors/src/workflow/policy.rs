@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use xmd_runtime::check::Approval;
-use xmd_runtime::protocol::{Capability, Limits, Profile};
+use xmd_runtime::protocol::{Limits, Profile};
 
 use super::agents::Agents;
 use super::document::Document;
 use super::error::{OptionError, TaskError};
 use super::options::Options;
+use super::profiles;
 use super::settings::{Settings, sandbox_of};
 use crate::adapters::agents::Script;
 use crate::adapters::sandbox::Sandbox;
@@ -176,7 +177,15 @@ impl Policy {
     }
 
     pub(super) fn searches(&self) -> bool {
-        self.options.search == Some(true)
+        self.options.search != Some(false)
+    }
+
+    fn profile(&self, searches: bool) -> Arc<Profile> {
+        match (searches, self.given.search) {
+            (false, _) => profiles::WITHOUT_SEARCH.clone(),
+            (true, Some(true)) => profiles::WITH_SEARCH.clone(),
+            (true, _) => profiles::DEFAULT.clone(),
+        }
     }
 
     /// What is rehearsed runs in the same sandbox afterwards.
@@ -200,8 +209,8 @@ impl Policy {
 
     /// The job that puts a saved Plan to its reviewer. It needs no agent.
     pub(super) fn review(&self, document: Document, approvals: Approvals) -> Job {
-        let job =
-            Job::review(self.project(), document.name, document.text.to_string()).profile(profile(self.searches()));
+        let job = Job::review(self.project(), document.name, document.text.to_string())
+            .shared_profile(self.profile(self.searches()));
         job.timeout(self.options.timeout).with_approvals(approvals)
     }
 
@@ -209,7 +218,7 @@ impl Policy {
     pub(super) fn bare_planning(&self, prompt: &SessionPrompt, session: Option<&Session>) -> Job {
         // A session goes on with the authority that it began with, unless the user now forbids that.
         let searches = prompt.searches && self.given.search != Some(false);
-        let job = Job::plan(self.project(), &prompt.text).profile(profile(searches));
+        let job = Job::plan(self.project(), &prompt.text).shared_profile(self.profile(searches));
         session.into_iter().fold(job, Job::session)
     }
 
@@ -242,7 +251,7 @@ impl Policy {
         Ok(self
             .equip(job)?
             .props(props)
-            .profile(profile(self.searches()))
+            .shared_profile(self.profile(self.searches()))
             .named_agents(move |name| agents.named(name))
             .exec_timeout(self.options.timeout_exec)
             .fetch_timeout(self.options.timeout_fetch)
@@ -254,7 +263,7 @@ impl Policy {
 
     /// The job that evaluates text which can only read.
     pub(super) fn evaluation(&self, text: &str, limits: Limits) -> Job {
-        Job::evaluate(self.project(), text, &["read"], limits).profile(profile(self.searches()))
+        Job::evaluate(self.project(), text, &["read"], limits).shared_profile(self.profile(self.searches()))
     }
 
     /// What planning and running have in common.
@@ -340,8 +349,4 @@ impl Options {
             _ => project,
         }
     }
-}
-
-fn profile(searches: bool) -> Profile {
-    Profile::standard().admit("read", searches.then_some(Capability::Grep))
 }

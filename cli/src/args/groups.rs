@@ -102,13 +102,13 @@ pub struct Common {
     /// The limit for each run of the check command [default: 10m]
     #[arg(long, value_name = "D", value_parser = parse_duration)]
     pub check_timeout: Option<Duration>,
-    /// Let information requests search file contents with <Grep>
+    /// Let information requests search file contents and read git's history, whatever the settings say
     #[arg(long)]
     pub search: bool,
-    /// Do not, whatever the settings say
+    /// Keep <Grep> and the reads of git from information requests
     #[arg(long, overrides_with = "search")]
     pub no_search: bool,
-    /// Let the agent see this file or directory, although it is hidden by default; repeatable
+    /// Let the agent see this file or directory, although it is hidden or lies outside the project; repeatable
     #[arg(long, value_name = "PATH")]
     pub read: Vec<PathBuf>,
     #[command(flatten)]

@@ -29,6 +29,9 @@ pub fn after_failure(failure: &Failure) -> Option<&'static str> {
         Failure::Checkpoint(_) => Some("pass --no-checkpoint to run without one"),
         Failure::History(HistoryError::Interrupted(_)) => Some("pass --retry-interrupted to run it again"),
         Failure::History(HistoryError::LostWrites(_)) => Some("pass --force to go on"),
+        Failure::History(HistoryError::Stale(Identity::FilesystemScope)) => {
+            Some("the scope is the working directory, and each --read of a directory outside it")
+        }
         Failure::History(HistoryError::Stale(Identity::SelectedAuthority)) => {
             Some("--search and --no-search change the authority")
         }

@@ -74,7 +74,7 @@ pub struct SourceOptions {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EvaluateOptions {
-    /// Let the text use `<Grep>`. The default is in the settings.
+    /// Let the text use `<Grep>` and read git. It may, unless the settings say otherwise.
     pub search: Option<bool>,
     /// The deadline, in seconds. The default is 10.
     pub timeout: Option<f64>,

@@ -88,6 +88,17 @@ impl<'a> Comparison<'a> {
         Self { changes: align::differences(&before, &after), before, after }
     }
 
+    /// For two texts whose changes are known.
+    pub fn with_changes([before, after]: [&'a [u8]; 2], mut changes: Vec<Replaced>) -> Self {
+        let (before, after) = (lines(before), lines(after));
+        // A text that was only a byte order mark has lost its one line with it.
+        for (removed, added) in &mut changes {
+            *removed = removed.start.min(before.len())..removed.end.min(before.len());
+            *added = added.start.min(after.len())..added.end.min(after.len());
+        }
+        Self { before, after, changes }
+    }
+
     /// Changes whose context would touch share a hunk.
     pub fn hunks(&self, context: usize) -> impl Iterator<Item = Hunk<'a>> {
         let are_close = move |(earlier, _): &Replaced, (later, _): &Replaced| {

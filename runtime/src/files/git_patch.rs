@@ -4,10 +4,10 @@ use std::fmt::{self, Display, Write};
 use std::io::Write as _;
 use std::ops::Range;
 
-use super::diff::{Comparison, DiffLine};
+use super::diff::{Comparison, DiffLine, Hunk};
 use super::{FileChange, FileKind, FileVersion, name_bytes};
 
-const CONTEXT_LINES: usize = 3;
+pub(super) const CONTEXT_LINES: usize = 3;
 const BYTES_PER_BINARY_LINE: usize = 52;
 
 impl FileChange {
@@ -26,18 +26,18 @@ impl FileChange {
     }
 }
 
+/// The old or the new side of a file's patch.
+#[derive(Clone, Copy)]
+pub(super) struct Side<'a> {
+    pub path: &'a str,
+    /// `None` if the file does not exist.
+    pub mode: Option<&'a str>,
+}
+
 fn patch(old_path: &str, new_path: &str, before: Option<&FileVersion>, after: Option<&FileVersion>) -> String {
-    let (old_name, new_name) = (quoted(&format!("a/{old_path}")), quoted(&format!("b/{new_path}")));
-    let mut patch = format!("diff --git {old_name} {new_name}\n");
-    let _ = match (before.map(mode), after.map(mode)) {
-        (None, Some(mode)) => writeln!(patch, "new file mode {mode}"),
-        (Some(mode), None) => writeln!(patch, "deleted file mode {mode}"),
-        (Some(old), Some(new)) if old != new => writeln!(patch, "old mode {old}\nnew mode {new}"),
-        _ => Ok(()),
-    };
-    if old_path != new_path {
-        let _ = writeln!(patch, "rename from {}\nrename to {}", quoted(old_path), quoted(new_path));
-    }
+    let side = |path, version: Option<&FileVersion>| Side { path, mode: version.map(|version| mode(version.kind)) };
+    let sides = [side(old_path, before), side(new_path, after)];
+    let mut patch = header(sides);
     let (old, new) = (content(before), content(after));
     if old == new {
         return patch;
@@ -46,19 +46,39 @@ fn patch(old_path: &str, new_path: &str, before: Option<&FileVersion>, after: Op
         let _ = writeln!(patch, "index {}..{}\nGIT binary patch", blob_id(before), blob_id(after));
         return patch + &binary(new) + &binary(old);
     }
-    let label = |name: String, version: Option<_>| match version {
-        None => "/dev/null".to_owned(),
-        Some(_) if name.contains(' ') => name + "\t",
-        Some(_) => name,
-    };
-    let _ = writeln!(patch, "--- {}\n+++ {}", label(old_name, before), label(new_name, after));
-    patch + &unified(old, new)
+    patch + &labels(sides) + &unified(Comparison::of(old, new).hunks(CONTEXT_LINES))
 }
 
-/// The hunks between two texts in UTF-8.
-fn unified(old: &[u8], new: &[u8]) -> String {
+/// The line `diff --git`, and those about the file's mode and name.
+pub(super) fn header([old, new]: [Side; 2]) -> String {
+    let mut header =
+        format!("diff --git {} {}\n", quoted(&format!("a/{}", old.path)), quoted(&format!("b/{}", new.path)));
+    let _ = match (old.mode, new.mode) {
+        (None, Some(mode)) => writeln!(header, "new file mode {mode}"),
+        (Some(mode), None) => writeln!(header, "deleted file mode {mode}"),
+        (Some(old), Some(new)) if old != new => writeln!(header, "old mode {old}\nnew mode {new}"),
+        _ => Ok(()),
+    };
+    if old.path != new.path {
+        let _ = writeln!(header, "rename from {}\nrename to {}", quoted(old.path), quoted(new.path));
+    }
+    header
+}
+
+/// The lines `---` and `+++`.
+pub(super) fn labels([old, new]: [Side; 2]) -> String {
+    let label = |tree: &str, side: Side| match quoted(&format!("{tree}/{}", side.path)) {
+        _ if side.mode.is_none() => "/dev/null".to_owned(),
+        name if name.contains(' ') => name + "\t",
+        name => name,
+    };
+    format!("--- {}\n+++ {}\n", label("a", old), label("b", new))
+}
+
+/// Hunks between two texts in UTF-8.
+pub(super) fn unified<'a>(hunks: impl IntoIterator<Item = Hunk<'a>>) -> String {
     let mut text = Vec::new();
-    for hunk in Comparison::of(old, new).hunks(CONTEXT_LINES) {
+    for hunk in hunks {
         let _ = writeln!(text, "@@ -{} +{} @@", range(hunk.before), range(hunk.after));
         for (role, line) in hunk.lines {
             text.push(match role {
@@ -79,8 +99,8 @@ fn content(version: Option<&FileVersion>) -> &[u8] {
     version.map_or(&[], |version| &version.content)
 }
 
-fn mode(version: &FileVersion) -> &'static str {
-    match version.kind {
+pub(super) fn mode(kind: FileKind) -> &'static str {
+    match kind {
         FileKind::Regular => "100644",
         FileKind::Executable => "100755",
         FileKind::Link => "120000",
@@ -96,7 +116,7 @@ fn range(lines: Range<usize>) -> impl Display {
 }
 
 /// A name in C's quotes, if it could otherwise be misread.
-fn quoted(name: &str) -> String {
+pub(super) fn quoted(name: &str) -> String {
     let is_special = |byte: &u8| byte.is_ascii_control() || matches!(byte, b'"' | b'\\');
     let parts: Vec<_> = name.split('/').map(|part| name_bytes(part).unwrap_or_else(|| part.into())).collect();
     let bytes = parts.join(&b'/');

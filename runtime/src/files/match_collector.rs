@@ -12,7 +12,7 @@ use super::file_search::FileSearch;
 use super::line_reader::{Chunk, LineReader};
 use super::packages::NamedPackages;
 use super::selector::Selector;
-use super::{AccessPolicy, Enclosing, Fork, Listed, Search};
+use super::{AccessPolicy, Enclosing, Fork, Listed, Patterns, Search};
 use crate::base::{Refusal, RefusalKind, encoded_len};
 use crate::secrets::Masker;
 
@@ -147,6 +147,11 @@ impl MatchCollector {
     /// Whether generated text asks, in which case the provider leaves hidden files out.
     pub fn is_generated(&self) -> bool {
         self.access.generated
+    }
+
+    /// The files that are asked for.
+    pub fn patterns(&self) -> &Patterns {
+        &self.search.files
     }
 
     /// Whether the provider is to leave out `.git` and what Git ignores.

@@ -1,6 +1,7 @@
 //! Gathers the result of a Glob.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::packages::NamedPackages;
 use super::selector::Selector;
@@ -14,7 +15,7 @@ use crate::base::{Meter, Refusal};
 pub struct PathCollector {
     selector: Selector,
     packages: NamedPackages,
-    gitignore: bool,
+    patterns: Arc<Patterns>,
     access: AccessPolicy,
     paths: BTreeSet<String>,
     /// That of `access`, charged for `paths`.
@@ -24,9 +25,9 @@ pub struct PathCollector {
 impl PathCollector {
     /// A collector with nothing in it yet.
     pub fn new(patterns: Patterns, access: AccessPolicy) -> Self {
-        let (selector, gitignore) = (Selector::new(&patterns), patterns.gitignore);
+        let selector = Selector::new(&patterns);
         let packages = NamedPackages::new(&patterns);
-        Self { selector, packages, gitignore, meter: access.meter, access, paths: BTreeSet::new() }
+        Self { selector, packages, patterns: patterns.into(), meter: access.meter, access, paths: BTreeSet::new() }
     }
 
     /// Whether generated text asks, in which case the provider leaves hidden files out.
@@ -34,9 +35,14 @@ impl PathCollector {
         self.access.generated
     }
 
+    /// The files that are asked for.
+    pub fn patterns(&self) -> &Patterns {
+        &self.patterns
+    }
+
     /// Whether the provider is to leave out `.git` and what Git ignores.
     pub fn obeys_gitignore(&self) -> bool {
-        self.gitignore
+        self.patterns.gitignore
     }
 
     /// Whether a pattern that names `node_modules` or `site-packages` wants this path. Generated text lists what git
@@ -82,7 +88,14 @@ impl Fork for PathCollector {
     fn fork(&self) -> Self {
         let (selector, access) = (self.selector.clone(), self.access.clone());
         let packages = self.packages.clone();
-        Self { selector, packages, gitignore: self.gitignore, meter: access.meter, access, paths: BTreeSet::new() }
+        Self {
+            selector,
+            packages,
+            patterns: self.patterns.clone(),
+            meter: access.meter,
+            access,
+            paths: BTreeSet::new(),
+        }
     }
 
     fn join(&mut self, fork: &mut Self) -> Result<(), Refusal> {

@@ -37,6 +37,11 @@ impl Patterns {
         Ok(Self { include, exclude, gitignore })
     }
 
+    /// Whether one of the patterns to include starts with this text.
+    pub fn start_with(&self, start: &str) -> bool {
+        self.include.iter().any(|pattern| pattern.trim_start_matches("./").starts_with(start))
+    }
+
     /// The file at `path`, or the files in that directory that these patterns match from there.
     pub(crate) fn within(self, path: &WorkspacePath) -> Result<Self, Refusal> {
         let place = literal_pattern(path.as_str().trim_end_matches('/'));

@@ -28,6 +28,7 @@ pub(super) fn for_overflow(operation: &Operation, selection: &Selection) -> &'st
             (_, None, Some(_)) => "Lower `context`, set `limit`, or list only the `files` first",
             (_, Some(_), _) => "Lower `limit`, or `exclude` files with long lines",
         },
+        Operation::Read(Read::Git(query)) => query.how_to_ask_for_less(),
         Operation::Syntax(_) => "Name fewer components",
         Operation::Write(_) | Operation::Change(_) => "Write less at once",
     }

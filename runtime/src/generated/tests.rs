@@ -28,6 +28,7 @@ impl ReadEffects for Recording<'_> {
         let text = self.text.to_owned();
         Ok(Arc::new(match read {
             Read::File { .. } | Read::Outline { .. } => Observation::File(Excerpt::from_nowhere(text)),
+            Read::Git(_) => Observation::Git(crate::files::GitValue::Diff(text).into()),
             Read::Glob { .. } => Observation::Glob(vec![text, "b".into()]),
             Read::Grep(_) => Observation::Grep(vec![Match {
                 path: "a".into(),

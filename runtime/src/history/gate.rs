@@ -103,6 +103,10 @@ fn observation(observation: &Observation) -> Result<(), Failure> {
         Observation::Counts(files) => files.iter().try_for_each(|file| text(&file.path, "the name of a file")),
         Observation::Enclosing(definitions) => definitions.iter().try_for_each(enclosing),
         Observation::Outline(outline) => names(outline),
+        Observation::Git(result) => {
+            result.suspect.as_deref().map_or(Ok(()), file)?;
+            result.texts().try_for_each(|found| text(found, "git's history"))
+        }
         Observation::Syntax(documentation) => text(documentation, "the documentation of a component"),
     }
 }

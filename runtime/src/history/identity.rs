@@ -1,6 +1,7 @@
 //! The header of a stream: what must be unchanged for its records to be reused.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
@@ -29,6 +30,9 @@ pub struct Identities {
     files: BTreeMap<String, String>,
     builtins: Vec<String>,
     scope: String,
+    /// The rest of the scope: the other directories that requests may read. Older headers have none, and accept any.
+    #[serde(default)]
+    other_directories: Option<String>,
     capture: u32,
     bounds: Bounds,
 }
@@ -48,9 +52,16 @@ impl Identities {
             builtins: catalog::ALL.iter().map(|builtin| builtin.name.to_owned()).collect(),
             // A provider's id may hold anything, and the header passes no gate.
             scope: digest([scope]),
+            other_directories: Some(digest::<str>([])),
             capture: CAPTURE_FORMAT,
             bounds: limits.into(),
         }
+    }
+
+    /// The same, where requests may also read these directories, each given by its name and its path.
+    #[must_use]
+    pub fn with_other_directories<'a>(self, directories: impl IntoIterator<Item = [&'a OsStr; 2]>) -> Self {
+        Self { other_directories: Some(digest(directories.into_iter().flatten().map(OsStr::as_encoded_bytes))), ..self }
     }
 
     pub fn header(&self, kind: StreamKind) -> String {
@@ -66,8 +77,10 @@ impl Identities {
         let is_own_doing = self.files != recorded.files
             && self.files.iter().filter(is_others).eq(recorded.files.iter().filter(is_others));
         let keeps_builtins = recorded.builtins.iter().all(|name| self.builtins.contains(name));
+        let reads_the_same =
+            recorded.other_directories.is_none() || self.other_directories == recorded.other_directories;
         let comparisons = [
-            (self.scope == recorded.scope, Identity::FilesystemScope),
+            (self.scope == recorded.scope && reads_the_same, Identity::FilesystemScope),
             (self.source == recorded.source, Identity::Source),
             ((self.components == recorded.components || is_own_doing) && keeps_builtins, Identity::LexicalReference),
             (self.bodies == recorded.bodies || is_own_doing || !was_planning, Identity::Source),

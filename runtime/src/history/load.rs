@@ -1,11 +1,13 @@
 //! Reads a stored history, and checks all of it before any of it is reused.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 
 use super::record::{AnyStep, Record};
 use super::{Chain, FORMAT, Identities, Replay, StreamKind};
 use crate::base::{HistoryError, Identity};
-use crate::protocol::{Answer, Decision, Preview, Profile, Selection};
+use crate::protocol::{Answer, Decision, Preview, Profile};
 
 const HEADER_START: &[u8] = br#"{"type":"header""#;
 
@@ -21,7 +23,7 @@ pub struct Loaded {
 pub fn load(
     stored: &[u8],
     now: &Identities,
-    profile: Option<&Profile>,
+    profile: Option<&Arc<Profile>>,
     retries_commands: bool,
 ) -> Result<Loaded, HistoryError> {
     // Some other file, named by mistake, must not be taken for a torn header and emptied.
@@ -43,18 +45,18 @@ pub fn load(
         }
     }
 
-    let resolves_otherwise = |recorded: &Selection| {
-        profile.and_then(|profile| Selection::of(profile, &recorded.allow).ok()).as_ref() != Some(recorded)
-    };
     let was_planning = records.iter().any(|record| matches!(record, Record::PlanStarted(_)));
-    let mut authorities = records.iter().filter_map(|record| record.step().authority());
-    match now
-        .change_since(&recorded, was_planning, &own_writes(&records))
-        .or_else(|| authorities.any(resolves_otherwise).then_some(Identity::SelectedAuthority))
-    {
-        Some(identity) => Err(HistoryError::Stale(identity)),
-        None => Ok(Loaded { replay: Replay::new(records, retries_commands)?, chain, committed: last_newline + 1 }),
+    if let Some(identity) = now.change_since(&recorded, was_planning, &own_writes(&records)) {
+        return Err(HistoryError::Stale(identity));
     }
+    let authorities: Vec<_> = records.iter().filter_map(|record| record.step().authority()).collect();
+    let profile = profile.and_then(|profile| profile.that_selected(&authorities));
+    if profile.is_none() && !authorities.is_empty() {
+        return Err(HistoryError::Stale(Identity::SelectedAuthority));
+    }
+    let mut replay = Replay::new(records, retries_commands)?;
+    replay.profile = profile;
+    Ok(Loaded { replay, chain, committed: last_newline + 1 })
 }
 
 /// The files that the run has changed, and those that a Plan which it approved will.

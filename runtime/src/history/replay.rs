@@ -1,17 +1,20 @@
 //! The records that a run has yet to meet again, and what it needs to go on once they run out.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::Arc;
 
 use super::format::{FilesSeen, Script};
 use super::ledger::Fingerprint;
 use super::record::{Record, Recorded};
 use super::resumption::{interrupted, records_kept};
 use crate::base::{HistoryError, Identity, Refusal};
-use crate::protocol::{Command, Id, Turn, Variation};
+use crate::protocol::{Command, Id, Profile, Turn, Variation};
 
 #[derive(Debug, Default)]
 pub struct Replay {
     records: VecDeque<Record>,
+    /// The profile that the history was recorded with, and must go on with.
+    pub profile: Option<Arc<Profile>>,
     /// Whether records at the end were set aside, which a `retry` record must say before any other is added.
     pub(super) owes_retry: bool,
     retries_commands: bool,

@@ -67,6 +67,8 @@ fn remark(element: &Element, observation: &Observation) -> Option<String> {
         Observation::Outline(outline) => return outline.origin.length.map(whole_file),
         Observation::MissingFile => return Some("it does not exist".into()),
         Observation::Syntax(_) => return None,
+        Observation::Git(result) if result.text() == Some("") => return Some("there is nothing to show".into()),
+        Observation::Git(result) => result.commits().len(),
         Observation::Glob(paths) => paths.len(),
         Observation::Sizes(files) => files.len(),
         Observation::Grep(matches) => matches.len(),

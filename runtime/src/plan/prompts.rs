@@ -17,6 +17,7 @@ pub(super) fn first(prompt: &str, vocabulary: &str, briefing: &Briefing, selecti
         ("[File]", Capability::ReadFile),
         ("[Glob]", Capability::Glob),
         ("[Grep]", Capability::Grep),
+        ("[Git]", Capability::Git),
         ("[Syntax]", Capability::Syntax),
     ];
     let applies = |line: &'static str| match conditions.iter().find(|(mark, _)| line.starts_with(mark)) {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Limits, Selection};
-use crate::files::{AccessPolicy, Change, FileChange, LineRange, Patterns, Search, WorkspacePath};
+use crate::files::{AccessPolicy, Change, FileChange, GitQuery, LineRange, Patterns, Search, WorkspacePath};
 use crate::shell;
 
 /// Names a Plan, conversation, command or temporary directory within one run.
@@ -30,6 +30,7 @@ pub enum Read {
     Outline { path: WorkspacePath, lines: Option<LineRange>, optional: bool },
     Glob { patterns: Patterns, sizes: bool },
     Grep(Search),
+    Git(Box<GitQuery>),
 }
 
 #[derive(Debug)]

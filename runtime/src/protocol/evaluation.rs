@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::{Meter, Refusal};
-use crate::files::{Definition, Enclosing, Excerpt, FileOutline, Listed, Match, MatchCount, Search, Summary};
+use crate::files::{
+    Commit, Definition, Enclosing, Excerpt, FileOutline, GitResult, GitValue, Listed, Match, MatchCount, Search,
+    Summary,
+};
 
 /// The version of the encoding below. A history recorded under another is stale.
 pub const CAPTURE_FORMAT: u32 = 1;
@@ -43,6 +46,8 @@ pub enum Observation {
     Counts(Vec<MatchCount>),
     /// The definitions that matched a Grep with `enclosing`. It is encoded as a `Grep`.
     Enclosing(Vec<Enclosing>),
+    /// What a `<Git.Diff>`, a `<Git.Log>` or a `<Git.Show>` found.
+    Git(GitResult),
 }
 
 /// One file of a Glob with `sizes`.
@@ -101,6 +106,7 @@ impl Observation {
             Self::File(Excerpt { text, .. }) | Self::Syntax(text) => text.into(),
             Self::Glob(paths) => paths.into(),
             Self::Grep(matches) => serde_json::json!(matches),
+            Self::Git(result) => serde_json::json!(result.value),
             Self::MissingFile => serde_json::Value::Null,
             Self::Sizes(files) => serde_json::json!(files),
             Self::Outline(outline) => serde_json::json!(outline.definitions),
@@ -113,6 +119,7 @@ impl Observation {
     pub(crate) fn text(&self) -> Option<&str> {
         match self {
             Self::File(Excerpt { text, .. }) | Self::Syntax(text) => Some(text),
+            Self::Git(result) => result.text(),
             _ => None,
         }
     }
@@ -120,6 +127,7 @@ impl Observation {
     /// Charges for its encoding. Measuring a text is several times faster than encoding it.
     pub(crate) fn charge(&self, meter: &mut Meter) -> Result<(), Refusal> {
         match self {
+            Self::Git(_) => return meter.charge_encoded(self),
             Self::File(_) => meter.charge_encoded(&Self::File(Excerpt::from_nowhere(String::new()))),
             Self::Syntax(_) => meter.charge_encoded(&Self::Syntax(String::new())),
             _ => meter.charge_encoded(self),
@@ -133,6 +141,7 @@ impl Observation {
             Self::File(Excerpt { text, .. }) | Self::Syntax(text) => text.len(),
             Self::Glob(paths) => paths.iter().map(String::len).sum(),
             Self::Grep(matches) => matches.iter().flat_map(Match::lines).map(|(_, line)| 32 + line.len()).sum(),
+            Self::Git(result) => result.texts().map(str::len).sum(),
             Self::MissingFile => 0,
             Self::Outline(outline) => outline.definitions.iter().map(|found| 48 + found.name.len()).sum(),
             Self::Counts(files) => files.iter().map(|file| 24 + file.path.len()).sum(),
@@ -146,7 +155,7 @@ impl Observation {
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Observation")]
 struct Encoded<T> {
-    /// `File`, `Glob`, `Grep` or `Syntax`.
+    /// `File`, `Glob`, `Grep`, `Git.Diff`, `Git.Log`, `Git.Show` or `Syntax`.
     name: &'static str,
     /// What `as` would bind.
     value: T,
@@ -164,6 +173,7 @@ impl Serialize for Observation {
             Self::Outline(outline) => Encoded { name: "File", value: &outline.definitions }.serialize(serializer),
             Self::Counts(value) => Encoded { name: "Grep", value }.serialize(serializer),
             Self::Enclosing(value) => Encoded { name: "Grep", value }.serialize(serializer),
+            Self::Git(result) => Encoded { name: result.name(), value: &result.value }.serialize(serializer),
             Self::Syntax(value) => Encoded { name: "Syntax", value }.serialize(serializer),
         }
     }
@@ -176,6 +186,12 @@ enum Decoded {
     Glob(Listing),
     Grep(Found),
     Syntax(String),
+    #[serde(rename = "Git.Diff")]
+    GitDiff(String),
+    #[serde(rename = "Git.Log")]
+    GitLog(Vec<Commit>),
+    #[serde(rename = "Git.Show")]
+    GitShow(String),
 }
 
 #[derive(Deserialize)]
@@ -212,6 +228,9 @@ impl From<Decoded> for Observation {
             Decoded::Grep(Found::Counts(files)) => Self::Counts(files),
             Decoded::Grep(Found::Enclosing(definitions)) => Self::Enclosing(definitions),
             Decoded::Syntax(text) => Self::Syntax(text),
+            Decoded::GitDiff(patch) => Self::Git(GitValue::Diff(patch).into()),
+            Decoded::GitLog(commits) => Self::Git(GitValue::Log(commits).into()),
+            Decoded::GitShow(text) => Self::Git(GitValue::Show(text).into()),
         }
     }
 }

@@ -109,7 +109,8 @@ fn pi05_documentation_grants_nothing() {
         );
         assert_has(named.as_str().unwrap(), "It cannot be used here");
         assert_eq!(played.refusal(2), "unauthorized");
-        assert_eq!(bare.as_str().unwrap().lines().count(), 3);
+        let admitted = if scene(&[]).defaults == Defaults::Bare { 3 } else { 7 };
+        assert_eq!(bare.as_str().unwrap().lines().count(), admitted);
         assert!(!bare.as_str().unwrap().contains("</File>"));
     });
 }

@@ -257,7 +257,7 @@ fn each_session_has_the_settings_of_its_own_directory() {
     let project = Project::new();
     project.write("xmd.toml", "this is not read").write("broken/xmd.toml", "serch = true");
     project
-        .write("searches/xmd.toml", "search = true")
+        .write("plain/xmd.toml", "search = false")
         .write("searches/a.md", "low at six")
         .write("plain/a.md", "low at six");
     project.script(&[r#"<Grep pattern="low" include={["*.md"]} as="found" />"#, PLAN]);

@@ -131,7 +131,8 @@ fn a_components_body_is_source_and_its_props_are_vocabulary() {
 #[test]
 fn new_wording_a_new_built_in_and_an_unselected_table_leave_a_history_fresh() {
     on_both_surfaces(|scene| {
-        let first = scene(&[r#"<Syntax names={["If"]} />"#, BROKEN]).play();
+        let first =
+            scene(&[r#"<Syntax names={["If"]} />"#, BROKEN]).with(|job| job.profile(Profile::standard())).play();
         let stored = String::from_utf8(first.history.clone()).unwrap();
         for prompt in &first.prompts {
             let opening = prompt.lines().next().unwrap();
@@ -191,6 +192,52 @@ fn the_stored_history_of_format_1_replays_whole() {
     let specification = std::fs::read_to_string(repository().join("docs/history.md")).unwrap();
     for record in stored.lines().map(|line| serde_json::from_str::<Json>(line).unwrap()) {
         assert_has(&specification, &format!("`{}`", record["type"].as_str().unwrap()));
+    }
+}
+
+#[test]
+fn a_stored_history_or_session_goes_on_with_the_authority_that_it_was_recorded_with() {
+    let stale = None;
+    for (recorded, flag, admitted) in [
+        ("without-grep", "", Some(json!(["read_file", "glob", "syntax"]))),
+        ("without-grep", "--no-search", Some(json!(["read_file", "glob", "syntax"]))),
+        ("without-grep", "--search", stale.clone()),
+        ("with-grep", "", Some(json!(["read_file", "glob", "grep", "syntax"]))),
+        ("with-grep", "--search", Some(json!(["read_file", "glob", "grep", "syntax"]))),
+        ("with-grep", "--no-search", stale.clone()),
+    ] {
+        let project = Project::new();
+        let plan = format!("xmd plan Tides --yes --agent-script script.jsonl {flag}");
+        // A session that has only just begun shows where one is kept, and what this directory's scope is.
+        let folder = project
+            .script(&[])
+            .shell(&format!("{plan} --session one; echo -n ~/.local/state/xmd/sessions/*/one"))
+            .stdout;
+        let (session, in_session) = (format!("{folder}/session.json"), format!("{folder}/history.jsonl"));
+        let header: Json = serde_json::from_str(project.read(&in_session).lines().next().unwrap()).unwrap();
+        let sample = repository().join(format!("fixtures/histories/format-1/planning-{recorded}.jsonl"));
+        let stored =
+            with_identity(&std::fs::read(sample).unwrap(), |it| it["scope"] = header["identity"]["scope"].clone());
+        let searches = recorded == "with-grep";
+        let prompt = json!({"text": "Tides", "task": null, "searches": searches});
+        project.write(
+            &session,
+            json!({"directory": project.path("").canonicalize().unwrap(), "prompt": prompt}).to_string(),
+        );
+        project.write(&in_session, &stored).write("../history", &stored).script(&["<Git.Log />", PLAN]);
+
+        let said = project.shell(&format!("{plan} --history ../history"));
+        let Some(admitted) = admitted else {
+            said.fails(1, "--search and --no-search");
+            continue;
+        };
+        assert_eq!([said.ok(), project.shell(&format!("{plan} --session one")).ok()], [PLAN, PLAN]);
+        for history in ["../history", &in_session].map(|name| project.read(name)) {
+            let last_request: Json =
+                serde_json::from_str(history.lines().rfind(|it| it.contains("plan_information")).unwrap()).unwrap();
+            assert_eq!(last_request["request"]["authority"]["entries"], admitted);
+            assert_eq!(last_request["refusal"]["kind"], "unauthorized");
+        }
     }
 }
 

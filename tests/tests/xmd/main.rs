@@ -12,6 +12,7 @@ mod editors;
 mod edits;
 mod examples;
 mod execution;
+mod git_reads;
 mod history;
 mod ignored;
 mod json_lines;

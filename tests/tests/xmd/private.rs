@@ -87,6 +87,50 @@ async fn packages_are_reached_only_by_naming_them() {
 }
 
 #[tokio::test]
+async fn another_directory_is_read_by_its_name_and_under_its_own_rules() {
+    let project =
+        repository("", &["a.py", "../dep/src/b.py", "../far/dep/c.py", "../dep/.env", "../dep/local", "../dep/HR/pay"]);
+    project.write("../dep/.gitignore", "local\n.*ignore\n").write("../dep/.xmdignore", "HR/\n");
+    project.shell("ln -s ../project/a.py ../dep/out").ok();
+    let readable = ["../dep", "../far/dep/", "../dep/."];
+    let others = xmd_actors::Project::new(project.path("")).read(readable).other_directories();
+    assert_eq!(others.iter().map(|other| &other.name).collect::<Vec<_>>(), ["@read/dep", "@read/dep-2"]);
+
+    assert_eq!(list(&project, &readable, &["**"]).await, "a.py");
+    assert_eq!(list(&project, &readable, &["@read/**", "a.py"]).await, "@read/dep-2/c.py @read/dep/src/b.py a.py");
+    for (request, said) in [
+        (r#"<File path="@read/dep/src/b.py" />"#, "TEXT"),
+        (
+            r#"<Grep pattern="TEXT" include={["@read/dep/**"]} />"#,
+            r#"[{"path":"@read/dep/src/b.py","line":1,"text":"TEXT"}]"#,
+        ),
+        (r#"<Glob include={["@read/dep-2/*"]} sizes />"#, r#"[{"path":"@read/dep-2/c.py","bytes":5}]"#),
+        (r#"<File path="@read/dep/missing" optional />"#, "null"),
+        (r#"<File path="@read/dep/.env" />"#, "credentials"),
+        (r#"<File path="@read/dep/local" />"#, "git ignores it"),
+        (r#"<File path="@read/dep/HR/pay" />"#, "`.xmdignore` hides it"),
+        (r#"<File path="@read/dep/out" />"#, "leads outside"),
+        (r#"<File path="@read/dep/../far/dep/c.py" />"#, "does not exist"),
+    ] {
+        assert_has(&ask(&project, "", &readable, request).await, said);
+    }
+    assert_has(&read(&project, "", &[], "@read/dep/src/b.py").await, "does not exist");
+    let write = r#"xmd --read ../dep -e '<Evaluate allow={["write"]} text={`<File path="@read/dep/new">x</File>`} />'"#;
+    project.shell(write).fails(1, "another directory");
+}
+
+#[test]
+fn another_directory_is_part_of_a_historys_scope() {
+    let project = Project::new();
+    project.write("../dep/a", "").write("../far/a", "").write("inside/a", "").script(&["# Done"]);
+    let plan =
+        |options| project.shell(&format!("xmd plan Look --yes --agent-script script.jsonl --history ../h {options}"));
+    plan("--read ../dep").ok();
+    plan("--read ../dep/ --read inside").ok();
+    ["", "--read ../far"].into_iter().for_each(|options| drop(plan(options).fails(1, "--read")));
+}
+
+#[tokio::test]
 async fn the_user_can_show_a_file_or_a_directory_but_not_by_that_the_credentials_in_it() {
     let project = repository("local/\n", &["local/a", "local/deep/b", "local/c.pem", "HR/pay", "HR/rota", "d.key"]);
     project.write(".xmdignore", ".xmdignore\nHR\n");

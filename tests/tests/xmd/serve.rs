@@ -156,7 +156,7 @@ fn a_rehearsal_fails_and_passes_with_the_real_diff_and_the_sandbox_holds() {
 #[test]
 fn generated_text_only_reads_under_its_limits_and_the_gate() {
     let project = Project::new();
-    project.write("notes", "low tide").write("key", token()).write("searching/xmd.toml", "search = true\n");
+    project.write("notes", "low tide").write("key", token()).write("plain/xmd.toml", "search = false\n");
     let mut peer = Peer::of(&project);
     let mut evaluate =
         |cwd: &str, text: &str, options| peer.call("evaluate", json!({"cwd": cwd, "text": text, "options": options}));
@@ -165,8 +165,8 @@ fn generated_text_only_reads_under_its_limits_and_the_gate() {
     assert_eq!(code(&evaluate(".", read, json!({"max_bytes": 10}))), "refused_overflow");
     assert_eq!(code(&evaluate(".", r#"<File path="new">text</File>"#, json!({}))), "refused_unauthorized");
     assert_eq!(code(&evaluate(".", r#"<File path="key" />"#, json!({}))), "secret");
-    assert_eq!(code(&evaluate(".", grep, json!({}))), "refused_unauthorized");
-    assert_eq!(evaluate("searching", grep, json!({}))["result"]["observations"][0]["name"], "Grep");
+    assert_eq!(code(&evaluate("plain", grep, json!({}))), "refused_unauthorized");
+    assert_eq!(evaluate(".", grep, json!({}))["result"]["observations"][0]["name"], "Grep");
 }
 
 #[test]

@@ -219,7 +219,7 @@ fn each_line_of_a_batch_plans_in_its_own_directory_with_its_settings() {
     let project = Project::new();
     let line =
         |name| json!({"prompt": "Tides", "cwd": name, "journal": "journal", "output": "plan.md"}).to_string() + "\n";
-    project.write("one/a.txt", "low one").write("one/xmd.toml", "search = true").write("two/a.txt", "low two");
+    project.write("one/a.txt", "low one").write("two/xmd.toml", "search = false").write("two/a.txt", "low two");
     project
         .script(&[GREP, PLAN])
         .write("batch", line("one") + &line("two"))

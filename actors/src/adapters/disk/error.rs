@@ -18,6 +18,8 @@ pub(super) enum DiskError {
     Hidden,
     /// A generated change to the list of hidden files.
     Protected,
+    /// A generated change in a directory that the user only lets requests read.
+    OtherDirectory,
     /// A change to what a sandbox protects.
     Sandboxed,
     /// The list of hidden files is unusable, for this reason.
@@ -109,6 +111,9 @@ impl DiskError {
             Self::Protected => {
                 unauthorized("generated text may not alter `.xmdignore` or `.gitignore`. Ask the user to edit it")
             }
+            Self::OtherDirectory => unauthorized(
+                "it lies in another directory, which only requests can read. Change the project's own files",
+            ),
             Self::Sandboxed => unauthorized(
                 "the sandbox protects git's own files and hooks, `xmd.toml` and `.xmdignore`. Change it outside the sandbox",
             ),

@@ -37,11 +37,25 @@ pub(super) fn inspect(
         Lookup::Found(entry)
     };
     let mut stored = StoredPaths::default();
-    let mut look_up = |path| match &root {
-        Ok(root) => entry(root, path, &mut stored, &mut max_bytes).map(found).or_else(|error| refused(error, path)),
-        Err(_) => Ok(Lookup::Unsupported),
+    // Only a change asks for content.
+    let is_for_change = max_bytes > 0;
+    let mut look_up = |path| match (workspace.other_with(path, generated), &root) {
+        (Some(_), _) if is_for_change => refused(DiskError::OtherDirectory, path),
+        (Some((other, rest)), _) => measure_in(other, rest, path),
+        (None, Ok(root)) => {
+            entry(root, path, &mut stored, &mut max_bytes).map(found).or_else(|error| refused(error, path))
+        }
+        (None, Err(_)) => Ok(Lookup::Unsupported),
     };
     paths.iter().map(&mut look_up).collect()
+}
+
+/// For a `path` in another directory, where it is `rest`.
+fn measure_in(other: &Workspace, rest: &str, path: &WorkspacePath) -> Result<Lookup, FileError> {
+    Ok(match inspect(other, &[WorkspacePath::parse(rest)?], 0, true)?.pop() {
+        Some(Lookup::Found(entry)) => Lookup::Found(FileEntry::new(path.as_str(), entry.presence)),
+        other => other.unwrap_or(Lookup::Unsupported),
+    })
 }
 
 fn entry(

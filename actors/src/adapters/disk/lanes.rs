@@ -17,6 +17,7 @@ pub(super) const SLICE: Duration = Duration::from_millis(5);
 /// A call holds four descriptors at most, so with these limits the lanes fit in about 550, and the spare cores in 256.
 const MAX_THREADS: usize = 64;
 const MAX_LARGE_FILES: usize = 32;
+const GIT_READS: usize = 8;
 
 /// Counting them reads several files, which only a long walk needs to have done.
 static CORES: LazyLock<usize> =
@@ -31,6 +32,7 @@ pub(crate) struct Lanes {
     short: Arc<Queue>,
     long: Arc<Queue>,
     changes: Arc<Queue>,
+    git: Arc<Queue>,
     large_files: Arc<Semaphore>,
     /// How many calls are waiting or running, in the lanes and on spare cores.
     calls: Arc<AtomicUsize>,
@@ -48,6 +50,8 @@ pub(super) enum Lane {
     Long,
     /// Writes wait for the disk, which must not hold up reads.
     Changes,
+    /// These wait for a process, and cannot give way between slices.
+    Git,
 }
 
 impl Lanes {
@@ -58,6 +62,7 @@ impl Lanes {
             short: Queue::new(threads, blocking_pool()),
             long: Queue::new(threads.div_ceil(2), blocking_pool()),
             changes: Queue::new(threads.div_ceil(2), blocking_pool()),
+            git: Queue::new(GIT_READS, blocking_pool()),
             large_files: Arc::new(Semaphore::new(MAX_LARGE_FILES)),
             calls: Arc::default(),
         }
@@ -74,6 +79,7 @@ impl Lanes {
             Lane::Short => &self.short,
             Lane::Long => &self.long,
             Lane::Changes => &self.changes,
+            Lane::Git => &self.git,
         };
         if cancel.is_cancelled() {
             return Err(FileError::Cancelled);

@@ -10,9 +10,11 @@ mod guard;
 mod handles;
 mod hidden;
 mod hidden_search;
+mod history;
 mod inspect;
 mod lanes;
 mod names;
+mod other_directories;
 mod private_files;
 mod read;
 mod resolve;
@@ -29,18 +31,21 @@ use async_trait::async_trait;
 use cap_std::fs::Dir;
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::files::{
-    AccessPolicy, Excerpt, FileChange, Lookup, Match, MatchCollector, PathCollector, TextCollector, WorkspacePath,
+    AccessPolicy, Excerpt, FileChange, GitCollector, GitResult, Lookup, Match, MatchCollector, PathCollector,
+    TextCollector, WorkspacePath,
 };
 
 use self::error::DiskError;
 use self::hidden::{Hidden, HiddenCache};
 use self::lanes::Lane;
+use self::other_directories::Other;
 use self::temporary::TemporaryDirectory;
 use crate::ports::{ComponentFiles, FileError, FileReader, Files, TempDir};
 
 pub(crate) use components::DiskComponents;
 pub(crate) use guard::SETTINGS_FILES;
 pub(crate) use lanes::Lanes;
+pub use other_directories::OtherDirectory;
 pub(crate) use private_files::{Exposure, PrivateFile, PrivateFiles};
 pub(crate) use temporary::remove_tree;
 pub(crate) use visibility::Privacy;
@@ -58,6 +63,8 @@ struct Workspace {
     privacy: Privacy,
     hidden: HiddenCache,
     sandboxed: Option<Sandboxed>,
+    /// What generated text may read beside it.
+    others: Vec<Other>,
 }
 
 /// What a sandbox changes about a workspace.
@@ -80,8 +87,10 @@ struct Root<'a> {
 }
 
 impl Disk {
+    /// This blocks, if `privacy` names any path.
     pub(crate) fn new(canonical_directory: PathBuf, privacy: Privacy, lanes: Lanes) -> Self {
-        Self { workspace: Arc::new(Workspace::new(canonical_directory, privacy)), lanes }
+        let others = Other::all(&canonical_directory, &privacy);
+        Self { workspace: Arc::new(Workspace { others, ..Workspace::new(canonical_directory, privacy) }), lanes }
     }
 
     /// Another directory, under the same rules for hidden files.
@@ -91,7 +100,7 @@ impl Disk {
 
     pub(crate) fn in_sandbox(&self, sandboxed: Sandboxed) -> Self {
         let outside = Workspace::new(self.workspace.directory.clone(), self.workspace.privacy.clone());
-        let workspace = Workspace { sandboxed: Some(sandboxed), ..outside };
+        let workspace = Workspace { sandboxed: Some(sandboxed), others: self.workspace.others.clone(), ..outside };
         Self { workspace: Arc::new(workspace), lanes: self.lanes.clone() }
     }
 
@@ -124,6 +133,9 @@ impl Disk {
     ) -> Result<(), FileError> {
         let (workspace, path) = (self.workspace.clone(), path.clone());
         let work = move || {
+            if workspace.other_with(&path, generated).is_some() {
+                return Err(DiskError::OtherDirectory.changing(verb, &path));
+            }
             let outcome = workspace.open(generated).and_then(|root| change(&root, path.as_written()));
             outcome.map_err(|error| error.changing(verb, &path))
         };
@@ -144,7 +156,13 @@ pub(crate) fn inspect_directory(
 
 impl Workspace {
     fn new(canonical_directory: PathBuf, privacy: Privacy) -> Self {
-        Self { directory: canonical_directory, privacy, hidden: HiddenCache::default(), sandboxed: None }
+        Self {
+            directory: canonical_directory,
+            privacy,
+            hidden: HiddenCache::default(),
+            sandboxed: None,
+            others: Vec::new(),
+        }
     }
 
     fn open(&self, generated: bool) -> Result<Root<'_>, DiskError> {
@@ -225,6 +243,10 @@ impl FileReader for Disk {
         self.lanes
             .run(Lane::Long, cancel, move || inspect::inspect(&workspace, &paths, max_bytes, access.generated))
             .await
+    }
+
+    async fn git(&self, history: GitCollector, cancel: &CancellationToken) -> Result<GitResult, FileError> {
+        history::read(self, history, cancel).await
     }
 
     async fn grep(&self, matches: MatchCollector, cancel: &CancellationToken) -> Result<Vec<Match>, FileError> {

@@ -52,10 +52,12 @@ struct Reading {
 impl Reading {
     fn open(workspace: &Workspace, mut text: TextCollector) -> Result<Self, FileError> {
         let mut open = || -> Result<Regular, DiskError> {
-            let root = workspace.open(text.is_generated())?;
-            let resolved = resolve(&root, text.path().as_written(), handles::open_file)?;
+            let other = workspace.other_with(text.path(), text.is_generated());
+            let (holder, path) = other.unwrap_or((workspace, text.path().as_written()));
+            let resolved = resolve(&holder.open(text.is_generated())?, path, handles::open_file)?;
             if !resolved.links.is_empty() {
-                text.resolved_to(resolved.path.to_string_lossy().into_owned());
+                let way_in = other.and_then(|_| text.path().as_str().strip_suffix(path)).unwrap_or_default();
+                text.resolved_to(format!("{way_in}{}", resolved.path.to_string_lossy()));
             }
             Ok(resolved.found.ok_or(Errno::NOENT)?)
         };

@@ -4,6 +4,7 @@
 
 mod collector;
 mod filter;
+mod prefixed;
 mod slice;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -14,8 +15,10 @@ use futures_util::stream::FuturesUnordered;
 use tokio_util::sync::CancellationToken;
 
 use self::collector::Collector;
+use self::prefixed::Prefixed;
 use self::slice::{Job, Place};
 use super::lanes::{Lane, Lanes, SpareCore};
+use super::other_directories::{Other, PARENT};
 use super::{Disk, Workspace};
 use crate::ports::FileError;
 
@@ -35,11 +38,26 @@ struct Walk<C> {
     stop: CancellationToken,
 }
 
+/// The other directories are walked only for a pattern that names them, so that `**` stays the project.
 pub(super) async fn walk<C: Collector>(
     disk: &Disk,
-    collector: C,
+    mut collector: C,
     cancel: &CancellationToken,
 ) -> Result<C::Output, FileError> {
+    for Other { prefix, workspace } in &disk.workspace.others {
+        if collector.is_generated()
+            && collector.patterns_start_with(PARENT)
+            && collector.wants(prefix.trim_end_matches('/'), true)
+        {
+            let other = Disk { workspace: workspace.clone(), lanes: disk.lanes.clone() };
+            collector =
+                Box::pin(walk_one(&other, Prefixed { prefix: prefix.clone(), inner: collector }, cancel)).await?;
+        }
+    }
+    walk_one(disk, collector, cancel).await
+}
+
+async fn walk_one<C: Collector>(disk: &Disk, collector: C, cancel: &CancellationToken) -> Result<C::Output, FileError> {
     let walk = Arc::new(Walk {
         workspace: disk.workspace.clone(),
         jobs: Mutex::new(vec![Job::first()]),

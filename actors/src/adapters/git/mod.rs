@@ -12,6 +12,7 @@ mod ignored;
 mod index;
 pub mod patterns;
 mod program;
+pub mod reads;
 mod repository;
 mod summary;
 mod tracked;
@@ -21,9 +22,8 @@ pub use self::controls::Controls;
 pub use self::file::{is_exhaustion, read_file, read_open};
 pub use self::head::{Head, RefStamps};
 pub use self::ignored::IgnoreRules;
-pub use self::program::GitError;
 pub use self::repository::{Repository, is_top, top};
-pub use self::summary::{Change, CommitLine, Summary};
+pub use self::summary::{Change, Summary};
 pub use self::tracked::TrackedFiles;
 pub use self::walk::{IgnoredPaths, walk_unignored};
 

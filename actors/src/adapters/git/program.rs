@@ -12,7 +12,8 @@ use tokio::process::Child;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::repository;
+use super::file::read_file;
+use super::repository::{self, Repository};
 use crate::sys::watchdog::Watch;
 use crate::sys::{Environment, Launch, launch};
 
@@ -29,7 +30,7 @@ const VARIABLES: [(&str, &str); 3] = [
 ];
 
 /// What every `git log` needs, so that it checks no signature and prints the same whatever the settings.
-pub(super) const LOG: &str = "log -z --no-show-signature --no-notes --no-color --encoding=UTF-8 --no-follow";
+pub(super) const LOG: &str = "log --no-show-signature --no-notes --no-color --encoding=UTF-8 --no-follow";
 
 const CHUNK_BYTES: usize = 64 * 1024;
 const MAX_COMPLAINT_BYTES: u64 = 2048;
@@ -86,6 +87,12 @@ impl Git {
     pub fn with_index_as_input(mut self) -> Self {
         self.environment.insert("GIT_INDEX_FILE".into(), "/dev/stdin".into());
         self
+    }
+
+    /// The ids of the commits whose parents a shallow clone lacks. This blocks.
+    pub fn shallow_ends(&self) -> Vec<String> {
+        let list = Repository::at(&self.top).and_then(|it| read_file(&it.common_directory.join("shallow")).ok());
+        String::from_utf8_lossy(&list.unwrap_or_default()).lines().map(str::to_owned).collect()
     }
 
     /// The arguments that end a command which is about the directory alone, or about one path in it.

@@ -84,7 +84,7 @@ fn change_in(record: &str) -> Option<(Change, &str)> {
 
 async fn last_commits(git: &Git, count: usize, cancel: &CancellationToken) -> Result<Vec<CommitLine>, GitError> {
     // `HEAD` is missing until the first commit.
-    let log = words(&format!("{LOG} --format=%h%x20%s --max-count={count} --ignore-missing HEAD"));
+    let log = words(&format!("{LOG} -z --format=%h%x20%s --max-count={count} --ignore-missing HEAD"));
     let printed = git.output(&[log, git.limited_to(None)].concat(), MAX_LOG_BYTES, cancel).await?;
     let commit = |record| {
         let record = String::from_utf8_lossy(record);

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Change, GitError, Summary};
+use super::program::GitError;
+use super::{Change, Summary};
 
 struct Checkout {
     top: PathBuf,

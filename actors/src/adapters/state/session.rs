@@ -26,7 +26,7 @@ pub struct SessionPrompt {
     pub text: String,
     /// What the user first asked for, where the Prompt is about an earlier Plan for that.
     pub task: Option<String>,
-    /// Whether requests may use `<Grep>`. A history goes on only with the authority that it began with.
+    /// Whether requests may use `<Grep>` and read git. A history goes on only with the authority that it began with.
     pub searches: bool,
     /// The checkpoint of the failed run that its Plan is to fix.
     #[serde(default, skip_serializing_if = "Option::is_none")]

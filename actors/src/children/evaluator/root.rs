@@ -83,6 +83,7 @@ impl Root {
             None => Replay::default(),
         };
         if !replay.is_over() {
+            settings.profile.clone_from(&replay.profile);
             self.events.send(Event::Replaying).await;
         }
 

@@ -1,4 +1,4 @@
-//! The Reader: File, Glob and Grep. It can change nothing.
+//! The Reader: File, Glob, Grep and the reads of git. It can change nothing.
 
 mod inspect;
 mod nearest;

@@ -3,7 +3,8 @@
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Refusal, RefusalKind};
 use xmd_runtime::files::{
-    AccessPolicy, FileOutline, LineRange, Lookup, MatchCollector, PathCollector, TextCollector, WorkspacePath,
+    AccessPolicy, FileOutline, GitCollector, LineRange, Lookup, MatchCollector, PathCollector, TextCollector,
+    WorkspacePath,
 };
 use xmd_runtime::protocol::{FileSize, InspectRequest, Observation, Read};
 
@@ -43,6 +44,7 @@ pub(super) async fn observe(
             let paths = reader.glob(PathCollector::new(patterns, access.clone()), cancel).await?;
             if sizes { Box::pin(with_sizes(reader, paths, access, cancel)).await } else { Ok(Observation::Glob(paths)) }
         }
+        Read::Git(query) => reader.git(GitCollector::new(*query, access), cancel).await.map(Observation::Git),
         Read::Grep(search) => {
             let matches = reader.grep(MatchCollector::new(search.clone(), access), cancel).await?;
             Ok(Observation::of_search(&search, matches))

@@ -4,6 +4,7 @@ pub mod agents;
 pub mod control;
 pub mod documents;
 pub mod files;
+pub mod git;
 pub mod network;
 pub mod questions;
 pub mod testing;
@@ -15,7 +16,7 @@ use super::Builtin;
 #[rustfmt::skip]
 pub static ALL: &[&Builtin] = &[
     &files::EDIT, &files::CREATE, &files::MOVE, &files::DELETE, &files::FILE,
-    &files::GLOB, &files::GREP, &questions::ELICIT, &values::LET,
+    &files::GLOB, &files::GREP, &git::DIFF, &git::LOG, &git::SHOW, &questions::ELICIT, &values::LET,
     &control::IF, &control::ELSE, &control::SWITCH, &control::CASE, &control::EACH, &control::LOOP, &control::BREAK,
     &values::JSON, &values::CODE_BLOCK, &values::PARSE, &values::SAFE_PARSE, &control::FAIL, &control::PRINT_ERRORS,
     &files::TEMP_DIR, &network::FETCH, &agents::PROMPT, &agents::AGENT, &agents::SESSION,
@@ -38,6 +39,9 @@ pub enum BuiltinId {
     FileDelete,
     Glob,
     Grep,
+    GitDiff,
+    GitLog,
+    GitShow,
     TempDir,
     If,
     Else,

@@ -38,6 +38,9 @@ pub(super) fn run<'a>(builtin: &'static Builtin, call: &'a Call<'a>) -> LocalBox
         | BuiltinId::FileDelete
         | BuiltinId::Glob
         | BuiltinId::Grep
+        | BuiltinId::GitDiff
+        | BuiltinId::GitLog
+        | BuiltinId::GitShow
         | BuiltinId::Syntax => Box::pin(operation::run(builtin, call)),
         BuiltinId::TempDir => Box::pin(temp_dir::run(call)),
         BuiltinId::If => Box::pin(control::if_else(call)),

@@ -1,4 +1,4 @@
-//! `<File>` and its family, `<Glob>`, `<Grep>` and `<Syntax>` in authored text.
+//! `<File>` and its family, `<Glob>`, `<Grep>`, `<Git.Diff>` and its family, and `<Syntax>` in authored text.
 
 use std::sync::Arc;
 
@@ -45,6 +45,7 @@ fn note_decoded(call: &Call<'_>, observation: &Observation) {
         Observation::Counts(files) => files.iter().for_each(|file| note(&file.path)),
         Observation::Enclosing(definitions) => definitions.iter().for_each(|found| note(&found.text)),
         Observation::Outline(outline) => outline.definitions.iter().for_each(|found| note(&found.name)),
+        Observation::Git(result) => result.texts().for_each(note),
         Observation::MissingFile | Observation::Syntax(_) => {}
     }
 }

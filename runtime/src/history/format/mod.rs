@@ -5,6 +5,7 @@
 
 mod changes;
 mod files;
+mod git;
 mod planning;
 mod processes;
 mod request;
@@ -12,6 +13,7 @@ mod root;
 
 pub(super) use self::changes::{ChangeStarted, FileCreate, FileDelete, FileEdit, FileMove, FileWrite, FilesSeen};
 pub(super) use self::files::{FileOutline, FileRead, Glob, Grep, Syntax};
+pub(super) use self::git::GitRead;
 pub(super) use self::planning::{
     AgentTurn, Answer, Bounds, Briefing, Check, CheckCommand, Evaluation, Generated, PlanInformation, PlanStarted,
     Preview, Tokens, Usage,

@@ -46,6 +46,7 @@ impl ReadEffects for Recorder<'_> {
             Read::Glob { patterns, sizes } => {
                 self.step(format::Glob::of(patterns, *sizes, directory), self.live.read(request)).await
             }
+            Read::Git(query) => self.step(format::GitRead::of(query, directory), self.live.read(request)).await,
             Read::Grep(search) => self.step(format::Grep::of(search, directory), self.live.read(request)).await,
         }
     }

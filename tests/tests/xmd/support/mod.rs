@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub use self::schema::Schema;
 pub use listener::listen;
 pub use project::{PATIENCE, Project, Said};
-pub use scene::{Played, Scene, Surface, on_both_surfaces};
+pub use scene::{Defaults, Played, Scene, Surface, on_both_surfaces};
 
 pub const PROMPT: &str = "Note the tide table für morgen";
 pub const PLAN: &str = "# Note the tides\n\nWrite them down.\n\n<File path=\"tides.txt\">low at six</File>";

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use tokio::runtime::Builder;
 use xmd_actors::questions::{Answer, Question};
 use xmd_actors::stores::MemoryStore;
-use xmd_actors::{Event, Failure, Finished, Host, Job, Project};
+use xmd_actors::{Event, Failure, Finished, Host, Job, Profile, Project};
 
 use super::PROMPT;
 use super::fakes::{Fake, Stage};
@@ -19,10 +19,31 @@ pub enum Surface {
     Run,
 }
 
+/// What a job has before a test adjusts it. The planning invariants hold under both.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Defaults {
+    /// Those of a bare job.
+    Bare,
+    /// Those that the command line gives with no flag.
+    CommandLine,
+}
+
+impl Defaults {
+    fn apply(self, job: Job) -> Job {
+        match self {
+            Self::Bare => job,
+            Self::CommandLine => job.profile(Profile::searching()),
+        }
+    }
+}
+
+/// On each surface, the test is played under each of the [`Defaults`].
 pub fn on_both_surfaces(test: impl Fn(&dyn Fn(&[&str]) -> Scene)) {
     for surface in [Surface::Plan, Surface::Run] {
-        println!("on the {surface:?} surface");
-        test(&|replies| Scene::on(surface, replies));
+        for defaults in [Defaults::Bare, Defaults::CommandLine] {
+            println!("on the {surface:?} surface, with the {defaults:?} defaults");
+            test(&|replies| Scene { defaults, ..Scene::on(surface, replies) });
+        }
     }
 }
 
@@ -30,6 +51,7 @@ type Adjustment = Box<dyn FnOnce(Job) -> Job>;
 
 pub struct Scene {
     pub surface: Surface,
+    pub defaults: Defaults,
     stage: Stage,
     prompt: String,
     project: Project,
@@ -48,7 +70,15 @@ impl Scene {
             ..Stage::default()
         };
         let project = Project::new(".").search_path(Vec::<PathBuf>::new());
-        Self { surface, stage, prompt: PROMPT.into(), project, job: None, adjustments: Vec::new() }
+        Self {
+            surface,
+            defaults: Defaults::Bare,
+            stage,
+            prompt: PROMPT.into(),
+            project,
+            job: None,
+            adjustments: Vec::new(),
+        }
     }
 
     pub fn of(job: impl FnOnce(Project) -> Job + 'static) -> Self {
@@ -117,7 +147,7 @@ impl Scene {
         };
         let fake = Arc::new(Fake(Arc::new(self.stage)));
         let job = job.files(fake.clone()).agent(fake.clone()).questions(fake.clone()).history(fake.clone());
-        let job = self.adjustments.into_iter().fold(job, |job, adjust| adjust(job));
+        let job = self.adjustments.into_iter().fold(self.defaults.apply(job), |job, adjust| adjust(job));
         let paused = || Builder::new_current_thread().enable_all().start_paused(true).build();
         let host = Host::builder().arbiters(1).runtime(paused).slow_work(|work| work()).build().unwrap();
 

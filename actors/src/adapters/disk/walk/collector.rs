@@ -18,6 +18,7 @@ pub trait Collector: Fork + Send + 'static {
     fn is_slow(&self) -> bool {
         false
     }
+    fn patterns_start_with(&self, start: &str) -> bool;
     fn wants(&mut self, path: &str, is_directory: bool) -> bool;
     fn names_packages(&mut self, path: &str, is_directory: bool) -> bool;
     fn take(&mut self, path: &str, content: impl Read, cancel: &CancellationToken) -> Result<(), Refusal>;
@@ -34,6 +35,10 @@ impl Collector for PathCollector {
 
     fn obeys_gitignore(&self) -> bool {
         self.obeys_gitignore()
+    }
+
+    fn patterns_start_with(&self, start: &str) -> bool {
+        self.patterns().start_with(start)
     }
 
     fn wants(&mut self, path: &str, is_directory: bool) -> bool {
@@ -67,6 +72,10 @@ impl Collector for MatchCollector {
 
     fn obeys_gitignore(&self) -> bool {
         self.obeys_gitignore()
+    }
+
+    fn patterns_start_with(&self, start: &str) -> bool {
+        self.patterns().start_with(start)
     }
 
     fn wants(&mut self, path: &str, is_directory: bool) -> bool {
