@@ -22,6 +22,7 @@ mod sandbox;
 mod scaling;
 mod serve;
 mod soak;
+mod turn;
 mod usage;
 
 use std::path::PathBuf;
@@ -85,6 +86,8 @@ enum Row {
     Batch,
     /// 2,000 plans against a provider that serves 50 turns at once
     Provider,
+    /// What xmd adds to a turn through an ACP agent
+    Turn,
     /// 5,000 requests that time out together
     Deadlines,
     /// Short plans beside an endless script and a huge Glob
@@ -162,6 +165,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .
             Row::Load => load::load(load),
             Row::Batch => batch::batch(&xmd, batch_plans),
             Row::Provider => provider::provider().await,
+            Row::Turn => turn::turn().await,
             Row::Deadlines => load::deadlines().await,
             Row::Neighbours => neighbours::neighbours().await,
             Row::Scaling => scaling::scaling().await,

@@ -10,6 +10,7 @@ use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{EffectError, Failure, NoPlan, Refusal, RefusalKind, failed_teardown};
+use xmd_runtime::plan::without_reasoning;
 use xmd_runtime::protocol::{EffectResult, Event, Speaker, Turn, Usage};
 
 use super::permissions::WithoutHidden;
@@ -178,7 +179,8 @@ impl State {
         self.can_go_on.set(matches!(speaker, Speaker::PlanWriter));
         cancel.run_until_cancelled(self.pacer.pass()).await;
         self.events.send(Event::Turn(reply.usage)).await;
-        Ok((reply.text.into(), reply.usage))
+        let text = without_reasoning(&reply.text, matches!(speaker, Speaker::PlanWriter));
+        Ok((text.into(), reply.usage))
     }
 
     /// A model reads the whole conversation for each reply.

@@ -132,7 +132,7 @@ impl Pulse {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Reply {
-    /// What the model said, without its reasoning.
+    /// What the model said. xmd drops any reasoning that is left at its start.
     pub text: String,
     /// What this turn cost, where the agent reports it.
     pub usage: Option<Usage>,

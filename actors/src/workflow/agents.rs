@@ -31,7 +31,11 @@ impl Agents {
     }
 
     pub fn chosen_by(chosen: &Options) -> Result<Self, AgentError> {
-        let options = agents::Options { model: chosen.model.clone(), base_url: chosen.base_url.clone() };
+        let options = agents::Options {
+            model: chosen.model.clone(),
+            base_url: chosen.base_url.clone(),
+            max_reply_tokens: chosen.max_reply_tokens,
+        };
         let default = match (&chosen.agent_command, &chosen.agent) {
             (Some(line), _) => agents::command(line)?,
             (None, Some(name)) => agents::named(name, &options)?,

@@ -1,6 +1,6 @@
 //! What a user may ask for. Flags, settings files and protocol messages all become one [`Options`].
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -50,6 +50,8 @@ options! {
     model: String => AnyFile,
     /// The address of the model API.
     base_url: String => UserFile,
+    /// How many tokens a model API may spend on one reply, with its reasoning. By default, as many as the model allows.
+    max_reply_tokens: NonZeroU32 => UserFile,
     /// The command line of any Agent Client Protocol agent.
     agent_command: String => UserFile,
     /// Text for the first prompt of every Plan, such as how the tests are run.
@@ -137,6 +139,7 @@ impl Options {
             if fallback.chooses_agent() && !is_same {
                 fallback.model = None;
                 fallback.base_url = None;
+                fallback.max_reply_tokens = None;
             }
             fallback.agent = None;
             fallback.agent_command = None;

@@ -64,6 +64,7 @@ impl Settings {
             agent_command: user.agent_command.take(),
             model: user.model.take(),
             base_url: user.base_url.take(),
+            max_reply_tokens: user.max_reply_tokens.take(),
             briefing: user.briefing.filter(|briefs| !briefs),
             check: user.check.take(),
             search: user.search.filter(|searches| !searches),

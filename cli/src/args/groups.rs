@@ -1,6 +1,6 @@
 //! The groups of flags that several commands take, each with the options that it stands for.
 
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -148,6 +148,9 @@ pub struct AgentChoice {
     /// The address of the model API, as in its vendor's SDK
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
+    /// How many tokens a model API may spend on one reply, with its reasoning [default: what the model allows]
+    #[arg(long, value_name = "N", conflicts_with_all = ["agent_command", "agent_script"])]
+    pub max_reply_tokens: Option<NonZeroU32>,
     /// Any Agent Client Protocol agent. CMD is split into words; no shell runs it
     #[arg(long, value_name = "CMD", conflicts_with_all = ["agent", "model", "base_url"])]
     pub agent_command: Option<String>,
@@ -162,6 +165,7 @@ impl AgentChoice {
             agent: self.agent.clone(),
             model: self.model.clone(),
             base_url: self.base_url.clone(),
+            max_reply_tokens: self.max_reply_tokens,
             agent_command: self.agent_command.clone(),
             ..Options::default()
         }

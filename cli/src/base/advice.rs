@@ -26,6 +26,9 @@ pub fn after_failure(failure: &Failure) -> Option<&'static str> {
         Failure::CheckCommand(_) => {
             Some("or pass --no-check, and run the tests yourself: CMD 2>&1 | xmd plan … --attach -")
         }
+        Failure::Agent(AgentError::CutOff(_)) => {
+            Some("for a model API, --max-reply-tokens N sets the limit of a reply")
+        }
         Failure::Checkpoint(_) => Some("pass --no-checkpoint to run without one"),
         Failure::History(HistoryError::Interrupted(_)) => Some("pass --retry-interrupted to run it again"),
         Failure::History(HistoryError::LostWrites(_)) => Some("pass --force to go on"),

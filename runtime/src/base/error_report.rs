@@ -93,6 +93,8 @@ pub enum ErrorCode {
     AgentNotLoggedIn,
     /// The agent's reply was cut off, or is too long.
     AgentCutOff,
+    /// The conversation does not fit in the model's context.
+    AgentContextOverflow,
     /// The Plan's writer used a tool.
     AgentUsedTool,
     /// The agent was silent for ten minutes.
@@ -174,6 +176,7 @@ impl Failure {
                 AgentError::Unavailable(_) => ErrorCode::AgentUnavailable,
                 AgentError::NotLoggedIn(_) => ErrorCode::AgentNotLoggedIn,
                 AgentError::CutOff(_) => ErrorCode::AgentCutOff,
+                AgentError::ContextOverflow(_) => ErrorCode::AgentContextOverflow,
                 AgentError::UsedTool => ErrorCode::AgentUsedTool,
                 AgentError::Silent => ErrorCode::AgentSilent,
                 AgentError::Failed(_) => ErrorCode::AgentFailed,

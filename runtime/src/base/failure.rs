@@ -157,6 +157,9 @@ pub enum AgentError {
     /// The reply was cut off, or is too long.
     #[error("{0}")]
     CutOff(String),
+    /// The conversation does not fit in the model's context, or the server has dropped a part of it.
+    #[error("{0}")]
+    ContextOverflow(String),
     /// A Plan writer reported a completed tool call.
     #[error("the agent used a tool although it was given none, so planning has stopped. Choose another agent")]
     UsedTool,

@@ -6,6 +6,16 @@ use xmd_actors::{Capability, Failure, NoPlan, Profile};
 use crate::support::*;
 
 #[test]
+fn reasoning_is_dropped_from_any_agent_before_its_reply_is_recorded() {
+    let project = Project::new();
+    project.write("a.md", "A");
+    project.script(&[&format!("<thinking>Ponder.</thinking>\n{READ}"), &format!("Ponder.\n</think>\n\n{PLAN}")]);
+    let plan = project.shell("xmd plan Go --yes --agent-script script.jsonl --journal journal.jsonl").ok();
+    assert_eq!(plan, PLAN);
+    assert!(!project.read("journal.jsonl").contains("Ponder"));
+}
+
+#[test]
 fn pi01_documentation_is_sent_on_request_and_not_up_front() {
     on_both_surfaces(|scene| {
         let played = scene(&[r#"<Syntax names={["Elicit", "Each"]} as="docs" />"#, PLAN]).play();

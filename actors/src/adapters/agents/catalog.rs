@@ -1,5 +1,6 @@
 //! Chooses an agent: by name, by command line, or the first that is installed.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::{env, fmt};
 
@@ -19,6 +20,8 @@ pub struct Options {
     pub model: Option<String>,
     /// Where the model is served, as the vendor's SDK takes it.
     pub base_url: Option<String>,
+    /// How many tokens a model API may spend on one reply, with its reasoning.
+    pub max_reply_tokens: Option<NonZeroU32>,
 }
 
 /// Whether a known agent can be used on this machine.
@@ -163,17 +166,25 @@ mod tests {
         let names: Vec<_> = statuses().into_iter().map(|status| status.name).collect();
         assert_eq!(names, ["claude", "codex", "gemini", "opencode", "copilot", "anthropic", "openai"]);
         for name in names {
-            assert_eq!(named(&name, &Options { model: Some("m".into()), base_url: None }).unwrap().name(), name);
+            assert_eq!(
+                named(&name, &Options { model: Some("m".into()), base_url: None, ..Options::default() })
+                    .unwrap()
+                    .name(),
+                name
+            );
         }
     }
 
     #[test]
     fn bad_names_options_and_commands_are_refused() {
-        let at = |url: &str| Options { model: None, base_url: Some(url.into()) };
+        let at = |url: &str| Options { model: None, base_url: Some(url.into()), ..Options::default() };
         assert!(refusal(named("clod", &Options::default())).contains("claude, codex"));
         assert!(refusal(named("opencode", &at("http://localhost"))).contains("base URL"));
         assert!(refusal(named("openai", &at("localhost:8080"))).contains("http://"));
-        assert!(refusal(named("claude", &Options { model: Some(" ".into()), base_url: None })).contains("blank"));
+        assert!(
+            refusal(named("claude", &Options { model: Some(" ".into()), base_url: None, ..Options::default() }))
+                .contains("blank")
+        );
         assert!(refusal(command(" ")).contains("empty"));
         assert!(refusal(command("agent 'a")).contains("quote"));
     }

@@ -3,6 +3,7 @@
 mod acp;
 mod api;
 mod catalog;
+mod overflow;
 mod quote;
 mod script;
 

@@ -18,7 +18,7 @@ use tokio::time::timeout;
 use super::connection::{Connection, Message};
 use super::recipe::Recipe;
 use super::reply::ReplyText;
-use crate::adapters::agents::quote;
+use crate::adapters::agents::{overflow, quote};
 use crate::ports::{AgentError, Permission, Pulse, Role};
 
 /// A person who is deciding is not a silent agent.
@@ -124,6 +124,9 @@ impl Listener {
 
     pub fn failure(&self, said: &str) -> AgentError {
         let (name, said) = (&self.recipe.name, quote::opening(said));
+        if overflow::is_named_in(&said) {
+            return overflow::error(&format!("{name} failed: {said}"));
+        }
         AgentError::Failed(format!("{name} failed: {said}. Check that it works by itself, and try again"))
     }
 

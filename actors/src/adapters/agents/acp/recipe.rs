@@ -95,8 +95,11 @@ impl Recipe {
         let absolute = |word: &str| path::absolute(word).ok().and_then(|path| path.into_os_string().into_string().ok());
         let anchored = |word: &str, is_path: bool| is_path.then(|| absolute(word)).flatten().unwrap_or(word.to_owned());
         let names_a_file = |word: &str| word.contains(['/', '.']) && Path::new(word).is_file();
+        let name = program.rsplit('/').next().unwrap_or(program);
+        let text_lags = Self::known().any(|known| known.program == name && known.quirks.text_lags);
         Self {
-            name: quote::opening(program.rsplit('/').next().unwrap_or(program)),
+            name: quote::opening(name),
+            quirks: Quirks { text_lags, ..Quirks::default() },
             program: anchored(program, program.contains('/')),
             own_arguments: arguments.iter().map(|word| anchored(word, names_a_file(word))).collect(),
             login: "Run the agent by itself and log in".to_owned(),
@@ -108,6 +111,7 @@ impl Recipe {
         let option = match (options, self) {
             (Options { model: Some(_), .. }, Self { model: None, .. }) => "a model",
             (Options { base_url: Some(_), .. }, Self { base_url: None, .. }) => "a base URL",
+            (Options { max_reply_tokens: Some(_), .. }, _) => "a limit for its replies",
             _ => return Ok(()),
         };
         Err(AgentError::Unavailable(format!(

@@ -25,10 +25,8 @@ use crate::ports::{AgentError, Pulse, Reply, Role, Usage};
 
 /// Modes in which agents ask before they act, for one whose recipe names none.
 const ASKING_MODES: [&str; 2] = ["default", "read-only"];
-/// How long a reply must have stood still after the end of its turn to count as whole.
-const QUIET: Duration = Duration::from_millis(150);
-/// The same, where more text is likely: the reply is empty, or the agent is known to lag.
-const LONG_QUIET: Duration = Duration::from_millis(750);
+/// Where more text is likely after the end of a turn, how long the reply must stand still to count as whole.
+const QUIET: Duration = Duration::from_millis(750);
 
 pub(super) struct Session {
     id: SessionId,
@@ -40,6 +38,8 @@ struct Client {
     recipe: Arc<Recipe>,
     connection: Connection,
     listener: Listener,
+    /// Whether the agent is known to end a turn before its text, from its recipe or from an earlier turn.
+    text_lags: bool,
 }
 
 /// A message of the protocol with fields that its stable schema lacks.
@@ -61,7 +61,8 @@ impl Session {
             Err(broken) => return Err(explain(broken, &recipe.name, child).await),
         };
         let listener = Listener::new(Arc::clone(&recipe), role);
-        let mut client = Client { recipe: Arc::clone(&recipe), connection, listener };
+        let mut client =
+            Client { recipe: Arc::clone(&recipe), connection, listener, text_lags: recipe.quirks.text_lags };
 
         let xmd = Implementation::new("xmd", env!("CARGO_PKG_VERSION"));
         // To a client that takes no notices, an agent sends them as text of the reply.
@@ -94,6 +95,7 @@ impl Session {
         while let Some(message) = client.connection.receive_waiting().await {
             client.listener.hear(message, &mut client.connection, pulse).await?;
         }
+        client.text_lags |= client.listener.reply_length() > 0;
         client.listener.begin_turn(&self.id);
         let request = PromptRequest::new(self.id.clone(), vec![prompt.into()]);
         let response: Extended<PromptResponse> = client.call("session/prompt", request, child, pulse).await?;
@@ -151,17 +153,22 @@ impl Client {
         }
     }
 
-    /// Some agents end a turn while the last of its text is still on its way.
+    /// Some agents end a turn while the last of its text is still on its way. No other is waited for.
     async fn hear_late_text(&mut self, pulse: &Pulse) -> Result<(), AgentError> {
         self.listener.expect_late_text();
         let mut changed = Instant::now();
         loop {
             let length = self.listener.reply_length();
-            let quiet = if length == 0 || self.recipe.quirks.text_lags { LONG_QUIET } else { QUIET };
-            let Some(message) = self.connection.receive_before(changed + quiet).await else { return Ok(()) };
+            let message = if self.text_lags || length == 0 {
+                self.connection.receive_before(changed + QUIET).await
+            } else {
+                self.connection.receive_waiting().await
+            };
+            let Some(message) = message else { return Ok(()) };
             self.listener.hear(message, &mut self.connection, pulse).await?;
             if self.listener.reply_length() > length {
                 changed = Instant::now();
+                self.text_lags = true;
             }
         }
     }

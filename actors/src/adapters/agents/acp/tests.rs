@@ -164,6 +164,8 @@ async fn each_way_to_fail_has_its_error() {
     let no_login = outcome(r#"answer '"error":{"code":-32000,"message":"Who?"}'"#).await;
     assert!(matches!(no_login, Err(AgentError::NotLoggedIn(message)) if message.ends_with("Log in")));
     assert!(matches!(outcome("say a; finish max_tokens").await, Err(AgentError::CutOff(_))));
+    let too_long = outcome(r#"answer '"error":{"code":-32603,"message":"Prompt is too long"}'"#).await;
+    assert!(matches!(too_long, Err(AgentError::ContextOverflow(_))));
     for script in ["finish refusal", "finish cancelled", "finish unheard_of", r"say '\ud83d'; finish"] {
         assert!(matches!(outcome(script).await, Err(AgentError::Failed(_))), "{script}");
     }
@@ -275,6 +277,23 @@ async fn a_plan_is_the_last_message_and_a_workers_messages_stay_apart() {
 async fn the_models_text_counts_after_the_end_of_its_turn_and_the_agents_own_does_not() {
     let script = r#"id_=',"messageId":"m"'; say a $id_; printf '%s\n' "$(finish; say b $id_; say 'Update me')"; hear"#;
     assert_eq!(replies("", script).await, ["ab", "ab"]);
+}
+
+#[tokio::test]
+async fn only_an_agent_that_is_known_to_lag_is_waited_for() {
+    // With the clock stopped, any wait would show as time that has passed.
+    for (recipe, waits) in [("", false), ("quirks.text_lags = true", true)] {
+        let script = "open; hear; say a; finish; hear; say b; finish; hear";
+        let mut rig = Rig::new(recipe, script, Role::plan_writer("."));
+        rig.turn("1").await.unwrap();
+        tokio::time::pause();
+        let began = tokio::time::Instant::now();
+        assert_eq!(rig.turn("2").await.unwrap().text, "b");
+        assert_eq!(!began.elapsed().is_zero(), waits);
+        tokio::time::resume();
+        rig.close().await;
+    }
+    assert!(Recipe::for_command("/bin/opencode", &[]).quirks.text_lags);
 }
 
 #[tokio::test]

@@ -3,11 +3,8 @@
 use serde_json::{Value, json};
 
 use super::events::{Progress, Stop};
-use super::{Message, Vendor, mark_for_caching};
+use super::{Api, Turn, Vendor, mark_for_caching};
 use crate::ports::AgentError;
-
-/// The API requires a limit, and reasoning counts against it.
-const MAX_TOKENS: u32 = 32_000;
 
 pub(super) const VENDOR: Vendor = Vendor {
     name: "anthropic",
@@ -16,20 +13,45 @@ pub(super) const VENDOR: Vendor = Vendor {
     model_variable: "ANTHROPIC_MODEL",
     headers_variable: "ANTHROPIC_CUSTOM_HEADERS",
     default_base_url: "https://api.anthropic.com",
-    path: &["v1", "messages"],
     // The version that gateways and local servers know too.
     headers: &[("anthropic-version", "2023-06-01")],
+    first_api: |_| &API,
+};
+
+static API: Api = Api {
+    path: &["v1", "messages"],
+    is_streamed: true,
+    opening_events: &["message_start", "ping"],
+    if_not_found: None,
+    unstreamed: None,
     body,
     hear,
 };
 
-fn body(_model: Option<&str>, system: Option<&str>, messages: &[Message]) -> Value {
-    let mut body = json!({"max_tokens": MAX_TOKENS, "stream": true, "messages": messages});
+fn body(turn: &Turn) -> Value {
+    let max_tokens = turn.max_reply_tokens.unwrap_or_else(|| longest_reply(turn.model));
+    let mut body = json!({"max_tokens": max_tokens, "messages": turn.messages});
     mark_for_caching(&mut body);
-    if let Some(system) = system {
+    if let Some(system) = turn.system {
         body["system"] = system.into();
     }
     body
+}
+
+/// The API requires a limit and refuses one above the model's own. Reasoning counts against it.
+fn longest_reply(model: &str) -> u32 {
+    let Some((_, name)) = model.split_once("claude") else { return 32_000 };
+    // The version ends where a date begins, as in `claude-opus-4-20250514`.
+    let numbers = name.split(|character: char| !character.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    let mut version = numbers.map_while(|digits| digits.parse::<u8>().ok()).fuse();
+    match (version.next(), version.next().unwrap_or(0)) {
+        (Some(3), 7) => 64_000,
+        (Some(3), 5) => 8192,
+        (Some(3), _) => 4096,
+        (Some(4), 0 | 1) if name.contains("opus") => 32_000,
+        (Some(4), 0..=5) => 64_000,
+        _ => 128_000,
+    }
 }
 
 fn hear(event: &Value, progress: &mut Progress) -> Result<(), AgentError> {
@@ -45,7 +67,8 @@ fn hear(event: &Value, progress: &mut Progress) -> Result<(), AgentError> {
             count(&event["usage"], progress);
             match event["delta"]["stop_reason"].as_str() {
                 Some("end_turn" | "stop_sequence") => progress.stop(Stop::Complete),
-                Some("max_tokens" | "model_context_window_exceeded") => progress.stop(Stop::CutOff),
+                Some("max_tokens") => progress.stop(Stop::CutOff),
+                Some("model_context_window_exceeded") => progress.stop(Stop::ContextFull),
                 Some("refusal") => progress.stop(Stop::Declined),
                 Some(other) => progress.stop(Stop::Other(other.to_owned())),
                 None => {}

@@ -5,39 +5,66 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::Response;
+use serde::Serialize;
 use serde_json::Value;
 use sse_core::{SseDecoder, SseEvent};
 use tokio::task::coop;
 use tokio::time::timeout;
 
-use super::Settings;
-use super::request::{PATIENCE, message_in};
-use crate::adapters::agents::{cut_off, declined, extend_reply};
-use crate::ports::{AgentError, MAX_REPLY_BYTES, Pulse, Reply, Usage};
+use super::request::PATIENCE;
+use super::setback::Setback;
+use super::{Api, Settings};
+use crate::adapters::agents::{cut_off, declined, extend_reply, overflow};
+use crate::ports::{AgentError, MAX_REPLY_BYTES, Pulse, Usage};
 use crate::sys::http::root_cause;
+use crate::sys::limiter::Ticket;
 
 /// A model may think for minutes before it writes, but does not pause for long once it has begun.
 const STALL: Duration = Duration::from_secs(120);
 const MAX_EVENT_BYTES: NonZero<usize> = NonZero::new(2 * MAX_REPLY_BYTES).unwrap();
+
+pub(super) struct Answer {
+    pub text: String,
+    pub usage: Option<Usage>,
+    pub cached_tokens: u64,
+    pub phase: Option<Phase>,
+}
 
 #[derive(Default)]
 pub(super) struct Progress {
     text: String,
     usage: Option<Usage>,
     stop: Option<Stop>,
+    pub cached_tokens: u64,
+    /// Of the message that is being written.
+    pub phase: Option<Phase>,
     pub is_over: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Phase {
+    /// What a model says on the way to its answer.
+    Commentary,
+    FinalAnswer,
 }
 
 pub(super) enum Stop {
     Complete,
     CutOff,
+    ContextFull,
     Declined,
     Other(String),
 }
 
 impl Progress {
     pub fn add(&mut self, text: &Value) -> Result<(), AgentError> {
-        extend_reply(&mut self.text, text.as_str().unwrap_or_default())
+        let text = text.as_str().filter(|_| self.phase != Some(Phase::Commentary));
+        extend_reply(&mut self.text, text.unwrap_or_default())
+    }
+
+    pub fn has_text(&self) -> bool {
+        !self.text.is_empty()
     }
 
     /// The first reason stands.
@@ -54,10 +81,22 @@ impl Progress {
     }
 }
 
-pub(super) async fn read(settings: &Settings, response: Response, pulse: &Pulse) -> Result<Reply, AgentError> {
+/// Tells `ticket` once the server has taken the request.
+pub(super) async fn read(
+    settings: &Settings,
+    api: &Api,
+    response: Response,
+    ticket: &Ticket<'_>,
+    pulse: &Pulse,
+) -> Result<Answer, Setback> {
     let name = settings.vendor.name;
-    let failed = |problem: &str| AgentError::Failed(format!("the reply from {name} {problem}. Try again"));
-    let mut events = Events::new(response);
+    let failed =
+        |problem: &str| Setback::from(AgentError::Failed(format!("the reply from {name} {problem}. Try again")));
+    let mut events = Events::new(response, api.is_streamed);
+    let mut is_accepted = api.opening_events.is_empty();
+    if is_accepted {
+        ticket.accepted();
+    }
     let mut progress = Progress::default();
     while !progress.is_over {
         let patience = if progress.text.is_empty() { PATIENCE } else { STALL };
@@ -65,7 +104,7 @@ pub(super) async fn read(settings: &Settings, response: Response, pulse: &Pulse)
             Ok(Ok(Some(data))) => data,
             Ok(Ok(None)) => break,
             Ok(Err(cause)) => return Err(failed(&format!("broke off: {}", settings.quote(&cause)))),
-            Err(_) if progress.text.is_empty() => return Err(AgentError::Silent),
+            Err(_) if progress.text.is_empty() => return Err(AgentError::Silent.into()),
             Err(_) => return Err(failed(&format!("stalled for {} seconds", STALL.as_secs()))),
         };
         pulse.beat();
@@ -73,46 +112,46 @@ pub(super) async fn read(settings: &Settings, response: Response, pulse: &Pulse)
             break;
         }
         let event: Value = serde_json::from_str(&data).map_err(|_| failed("held an event that is not JSON"))?;
-        if !event["error"].is_null() {
-            return Err(failed(&format!("ended in an error: {}", settings.quote(&message_in(&event)))));
+        if let Some(setback) = Setback::in_event(settings, &event) {
+            return Err(setback);
         }
-        (settings.vendor.hear)(&event, &mut progress)?;
+        if !is_accepted && !api.opening_events.iter().any(|opening| event["type"] == *opening) {
+            is_accepted = true;
+            ticket.accepted();
+        }
+        (api.hear)(&event, &mut progress)?;
     }
-    match progress.stop {
-        Some(Stop::Complete) => Ok(Reply { text: without_reasoning(progress.text), usage: progress.usage }),
-        Some(Stop::CutOff) => Err(cut_off(name)),
-        Some(Stop::Declined) => Err(declined(name)),
+    let Progress { text, usage, stop, cached_tokens, phase, .. } = progress;
+    match stop {
+        Some(Stop::Complete) => Ok(Answer { text, usage, cached_tokens, phase }),
+        Some(Stop::CutOff) => Err(cut_off(name).into()),
+        Some(Stop::ContextFull) => Err(overflow::error(&format!("{name} ran out of room for its reply")).into()),
+        Some(Stop::Declined) => Err(declined(name).into()),
         Some(Stop::Other(reason)) => Err(failed(&format!("stopped early, with `{}`", settings.quote(&reason)))),
-        None if progress.text.is_empty() => Err(failed("held no stream of events. Check the base URL")),
+        None if text.is_empty() => Err(failed("held no stream of events. Check the base URL")),
         None => Err(failed("broke off before its end")),
     }
 }
 
-/// Some local servers leave a model's reasoning at the start of its text.
-fn without_reasoning(text: String) -> String {
-    match text.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>")) {
-        Some((_, answer)) => answer.trim_start().to_owned(),
-        None => text,
-    }
-}
-
-/// The data of each event. Both APIs repeat an event's name inside its data.
+/// The data of each event. Every API repeats an event's name inside its data.
 struct Events {
     response: Response,
     unread: Bytes,
-    decoder: SseDecoder,
+    /// With none, the whole body is the one event.
+    decoder: Option<SseDecoder>,
 }
 
 impl Events {
-    fn new(response: Response) -> Self {
-        Self { response, unread: Bytes::new(), decoder: SseDecoder::with_limit(MAX_EVENT_BYTES) }
+    fn new(response: Response, is_streamed: bool) -> Self {
+        Self { response, unread: Bytes::new(), decoder: is_streamed.then(|| SseDecoder::with_limit(MAX_EVENT_BYTES)) }
     }
 
     async fn next(&mut self) -> Result<Option<String>, String> {
+        let Some(decoder) = &mut self.decoder else { return self.whole_body().await };
         loop {
             // One chunk can hold thousands of events.
             coop::consume_budget().await;
-            match self.decoder.next(&mut self.unread) {
+            match decoder.next(&mut self.unread) {
                 Some(Ok(SseEvent::Message(event))) if !event.data.trim().is_empty() => return Ok(Some(event.data)),
                 Some(Ok(_)) => {}
                 Some(Err(_)) => return Err("an event is too long".to_owned()),
@@ -122,5 +161,16 @@ impl Events {
                 },
             }
         }
+    }
+
+    async fn whole_body(&mut self) -> Result<Option<String>, String> {
+        let mut body = Vec::new();
+        while let Some(chunk) = self.response.chunk().await.map_err(root_cause)? {
+            if body.len() + chunk.len() > MAX_EVENT_BYTES.get() {
+                return Err("it is too long".to_owned());
+            }
+            body.extend_from_slice(&chunk);
+        }
+        Ok((!body.is_empty()).then(|| String::from_utf8_lossy(&body).into_owned()))
     }
 }

@@ -1,30 +1,33 @@
 //! Conversations with a model's HTTP API, with no agent in between.
 
 mod anthropic;
+mod chat_completions;
+mod conversation;
 mod events;
 mod headers;
 mod openai;
 mod request;
+mod responses;
+mod setback;
 #[cfg(test)]
 mod tests;
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use async_trait::async_trait;
-use bytes::Bytes;
 use reqwest::Url;
 use serde::Serialize;
 use serde_json::{Value, json};
 use xmd_runtime::base::digest;
 
-use self::events::Progress;
-use super::{Options, State, Status, WRITER_SYSTEM_PROMPT, quote};
-use crate::ports::{Agent, AgentError, Conversation, Pulse, Reply, Role};
-use crate::sys::limiter::Limiter;
+use self::conversation::Chat;
+use self::events::{Phase, Progress};
+use super::{Options, State, Status, quote};
+use crate::ports::{Agent, AgentError, Conversation, Role};
 
 pub(super) static VENDORS: [Vendor; 2] = [anthropic::VENDOR, openai::VENDOR];
 
-/// All that differs between two APIs.
+/// Where a model is served, and with which key.
 pub(super) struct Vendor {
     pub name: &'static str,
     /// The variables that may hold a key, each with the header that carries it and the text before it there.
@@ -33,18 +36,43 @@ pub(super) struct Vendor {
     model_variable: &'static str,
     headers_variable: &'static str,
     default_base_url: &'static str,
-    path: &'static [&'static str],
     headers: &'static [(&'static str, &'static str)],
-    /// The request for the next reply, to which the model's name is yet to be added.
-    body: fn(model: Option<&str>, system: Option<&str>, &[Message]) -> Value,
+    /// The API to try first for a model, whose name is in lower case.
+    first_api: fn(model: &str) -> &'static Api,
+}
+
+/// One form of request and reply.
+struct Api {
+    path: &'static [&'static str],
+    is_streamed: bool,
+    /// The types of the events after which a busy server may still refuse the request.
+    opening_events: &'static [&'static str],
+    /// The one to try after a 404.
+    if_not_found: Option<&'static Api>,
+    /// The one to try for a model that does not stream.
+    unstreamed: Option<&'static Api>,
+    /// The request for the next reply, to which `model` and `stream` are yet to be added.
+    body: fn(&Turn) -> Value,
     /// Takes in one event of the stream.
     hear: fn(&Value, &mut Progress) -> Result<(), AgentError>,
+}
+
+/// What a request is made from.
+struct Turn<'a> {
+    /// In lower case, and empty if none is named.
+    model: &'a str,
+    system: Option<&'a str>,
+    messages: &'a [Message],
+    max_reply_tokens: Option<u32>,
 }
 
 #[derive(Serialize)]
 struct Message {
     role: &'static str,
     content: String,
+    /// A model that gives its messages one does worse unless it gets that back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    phase: Option<Phase>,
 }
 
 /// Asks Claude to cache a request up to its last message. Gateways refuse the mark anywhere but on a content block.
@@ -64,6 +92,7 @@ struct Settings {
     key: Option<Key>,
     base_url: Option<String>,
     model: Option<String>,
+    max_reply_tokens: Option<NonZeroU32>,
     /// The user's own, as a `Name: value` on each line.
     extra_headers: String,
 }
@@ -83,6 +112,7 @@ impl ModelApi {
             key: vendor.keys.iter().find_map(key),
             base_url: options.base_url.clone().or_else(|| lookup(vendor.base_url_variable)),
             model: options.model.clone().or_else(|| lookup(vendor.model_variable)),
+            max_reply_tokens: options.max_reply_tokens,
             extra_headers: lookup(vendor.headers_variable).unwrap_or_default(),
         }))
     }
@@ -107,8 +137,8 @@ impl Settings {
         format!("Set {}, or give a base URL for a server that needs no key", self.vendor.keys[0].0)
     }
 
-    fn endpoint(&self) -> Result<Url, AgentError> {
-        let Vendor { name, base_url_variable, model_variable, default_base_url, path, .. } = self.vendor;
+    fn endpoint(&self, path: &[&str]) -> Result<Url, AgentError> {
+        let Vendor { name, base_url_variable, model_variable, default_base_url, .. } = self.vendor;
         if !self.is_configured() {
             return Err(AgentError::NotLoggedIn(format!("{name} has no key. {}", self.how_to_configure())));
         }
@@ -118,7 +148,7 @@ impl Settings {
         }
         let mut url = parse_base_url(self.base_url.as_deref().unwrap_or(default_base_url), base_url_variable)?;
         if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().extend(*path);
+            segments.pop_if_empty().extend(path);
         }
         Ok(url)
     }
@@ -126,7 +156,7 @@ impl Settings {
     /// Tells apart what a provider limits apart: each model of each account.
     fn provider(&self) -> Result<String, AgentError> {
         let key = self.key.as_ref().map_or("", |key| &key.secret);
-        Ok(digest([self.endpoint()?.as_str(), self.model.as_deref().unwrap_or_default(), key, &self.extra_headers]))
+        Ok(digest([self.endpoint(&[])?.as_str(), self.model.as_deref().unwrap_or_default(), key, &self.extra_headers]))
     }
 
     /// Quotes the server, which may repeat the key, or one that travels in an extra header.
@@ -149,46 +179,6 @@ impl Agent for ModelApi {
     }
 
     fn converse(&self, role: Role) -> Box<dyn Conversation> {
-        let system = matches!(role, Role::PlanWriter { .. }).then_some(WRITER_SYSTEM_PROMPT);
-        Box::new(Chat { settings: Arc::clone(&self.0), system, messages: Vec::new(), limiter: None })
-    }
-}
-
-/// It owns no task, so dropping a turn closes its connection and leaves nothing to clean up.
-struct Chat {
-    settings: Arc<Settings>,
-    system: Option<&'static str>,
-    messages: Vec<Message>,
-    /// Held between turns, so that what it has learnt is kept.
-    limiter: Option<Arc<Limiter>>,
-}
-
-impl Chat {
-    fn body(&self) -> Bytes {
-        let Settings { vendor, model, .. } = &*self.settings;
-        let mut body = (vendor.body)(model.as_deref(), self.system, &self.messages);
-        if let Some(model) = model {
-            body["model"] = model.as_str().into();
-        }
-        body.to_string().into()
-    }
-}
-
-#[async_trait]
-impl Conversation for Chat {
-    async fn turn(&mut self, prompt: String, pulse: &Pulse) -> Result<Reply, AgentError> {
-        let settings = &*self.settings;
-        self.messages.push(Message { role: "user", content: prompt });
-        let limiter = match &self.limiter {
-            Some(limiter) => limiter.clone(),
-            None => self.limiter.insert(pulse.limiters.of(&settings.provider()?)).clone(),
-        };
-        let mut ticket = limiter.ticket();
-        let response = request::send(settings, || self.body(), &mut ticket, pulse).await?;
-        let reply = events::read(settings, response, pulse).await?;
-        // The APIs refuse a conversation with a blank message in it.
-        let content = if reply.text.trim().is_empty() { "(no reply)" } else { &reply.text };
-        self.messages.push(Message { role: "assistant", content: content.to_owned() });
-        Ok(reply)
+        Box::new(Chat::new(Arc::clone(&self.0), &role))
     }
 }

@@ -1,4 +1,7 @@
-//! Both APIs against a loopback server that gives prepared responses.
+//! The APIs against a loopback server that gives prepared responses.
+
+mod limits;
+mod responses;
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -10,7 +13,7 @@ use tokio::net::TcpListener;
 use tokio::time::Instant;
 
 use super::*;
-use crate::ports::Usage;
+use crate::ports::{Pulse, Reply, Usage};
 
 const KEY: &str = "made-up-key";
 /// Ends a response after which the server says nothing and keeps the connection open.
@@ -45,14 +48,24 @@ impl Server {
     }
 
     fn converse(&self, vendor: &'static Vendor) -> Box<dyn Conversation> {
-        let options = Options { model: Some("m".into()), base_url: Some(self.url.clone()) };
+        self.converse_with(vendor, "m", None)
+    }
+
+    fn converse_with(
+        &self,
+        vendor: &'static Vendor,
+        model: &str,
+        max_reply_tokens: Option<u32>,
+    ) -> Box<dyn Conversation> {
+        let max_reply_tokens = max_reply_tokens.and_then(NonZeroU32::new);
+        let options = Options { max_reply_tokens, model: Some(model.into()), base_url: Some(self.url.clone()) };
         ModelApi::new(vendor, &options, |name| name.ends_with("KEY").then(|| KEY.into()))
             .converse(Role::plan_writer("."))
     }
 
     /// One turn with no key, and with one variable set.
     async fn turn_with(&self, vendor: &'static Vendor, variable: &str, value: &str) -> Result<Reply, AgentError> {
-        let options = Options { model: None, base_url: Some(self.url.clone()) };
+        let options = Options { model: None, base_url: Some(self.url.clone()), ..Options::default() };
         let api = ModelApi::new(vendor, &options, |name| (name == variable).then(|| value.into()));
         api.converse(Role::plan_writer(".")).turn("hello".into(), &Pulse::default()).await
     }
@@ -219,7 +232,7 @@ async fn a_529_is_retried_a_bounded_number_of_times() {
 #[tokio::test]
 async fn waiting_for_a_place_is_not_silence() {
     let server = Server::giving(vec![complete(&VENDORS[0], "a")]).await;
-    let options = Options { model: None, base_url: Some(server.url.clone()) };
+    let options = Options { model: None, base_url: Some(server.url.clone()), ..Options::default() };
     let (api, pulse) = (ModelApi::new(&VENDORS[0], &options, |_| None), Pulse::default());
     let limiter = pulse.limiters.of(&api.0.provider().unwrap());
     let mut others: Vec<_> = (0..100).map(|_| limiter.ticket()).collect();
@@ -290,7 +303,7 @@ async fn a_stream_that_stalls_fails_the_turn() {
 async fn only_a_server_of_ones_own_goes_without_a_key() {
     for vendor in &VENDORS {
         let keyless = ModelApi::new(vendor, &Options::default(), |_| None);
-        assert!(matches!(keyless.0.endpoint(), Err(AgentError::NotLoggedIn(_))));
+        assert!(matches!(keyless.0.endpoint(&[]), Err(AgentError::NotLoggedIn(_))));
         let server = Server::giving(vec![complete(vendor, "a")]).await;
         let local =
             ModelApi::new(vendor, &Options::default(), |name| name.ends_with("URL").then(|| server.url.clone()));
