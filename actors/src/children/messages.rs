@@ -10,7 +10,7 @@ use xmd_runtime::base::{EffectError, Failure, panicked};
 use xmd_runtime::files::Lookups;
 use xmd_runtime::protocol::{
     Budget, CheckRequest, CheckResult, Command, CommandOutput, Directory, Evaluation, Fetch, Id, InspectRequest,
-    Observation, ReadRequest, Response, Scope, Turn, Usage, WriteRequest,
+    ListRequest, Observation, ReadRequest, Response, Scope, Turn, Usage, WriteRequest,
 };
 
 use crate::adapters::briefing::Survey;
@@ -19,6 +19,7 @@ use crate::job::{CheckCommand, Workspace};
 pub enum ReadMessage {
     Read(ReadRequest, Reply<Arc<Observation>>),
     Inspect(InspectRequest, Reply<Lookups>),
+    List(ListRequest, Reply<Vec<String>>),
     Survey(Directory, Reply<Arc<Survey>>),
 }
 
@@ -27,6 +28,7 @@ impl ReadMessage {
         match self {
             Self::Read(_, reply) => reply.cancel(),
             Self::Inspect(_, reply) => reply.cancel(),
+            Self::List(_, reply) => reply.cancel(),
             Self::Survey(_, reply) => reply.cancel(),
         }
     }

@@ -9,6 +9,7 @@ mod checkpoint;
 mod events;
 mod invocation;
 mod kept_conversation;
+mod listing;
 mod prepare;
 mod project;
 mod resources;

@@ -121,7 +121,8 @@ impl Project {
         if !report.passed() {
             return Ok((report, Preview::default()));
         }
-        let outline = check::Outline::of(&program, None, None, None);
+        let mut outline = check::Outline::of(&program, None, None, None);
+        super::listing::expand_on_disk(&mut outline, self)?;
         let paths = outline.named_paths();
         let found = inspect_directory(&self.directory, &paths, InspectRequest::MAX_BYTES);
         let found = found.map_err(|error| Failure::Provider(error.to_string()))?;

@@ -103,6 +103,7 @@ impl RunLog {
             Write::Exactly(FileChange { moved_from: Some(source), path, .. }) => {
                 (StepKind::Move, format!("{source} → {path}"))
             }
+            Write::EmptyDirectory(to) => (StepKind::Move, format!("{} → {to}", request.path)),
             Write::Exactly(FileChange { after: None, .. }) | Write::Removal => {
                 (StepKind::Delete, request.path.to_string())
             }
@@ -295,6 +296,10 @@ fn changes_of(WriteRequest { path, write, .. }: &WriteRequest) -> Vec<(String, [
         Write::Exactly(change) => vec![(change.path.clone(), [content(&change.before), content(&change.after)])],
         Write::Text(text) => {
             vec![(path.as_str().into(), [Content::Unknown, Content::Known(FileKind::Regular, digest([&**text]))])]
+        }
+        // The checkpoint keeps directories, and the report lists only files.
+        Write::EmptyDirectory(to) => {
+            [path, to].map(|it| (it.as_str().trim_end_matches('/').into(), [Content::Absent, Content::Absent])).into()
         }
         Write::Removal => vec![(path.as_str().into(), [Content::Unknown, Content::Absent])],
     }

@@ -97,6 +97,13 @@ pub trait Files: Send + Sync {
         if change.moved_from.is_some() { self.delete(path, access).await } else { Ok(()) }
     }
 
+    /// Ends the move of a directory whose entries have all been moved: makes sure of one at `to` with the same
+    /// permissions, and removes it. It is called only for the directories that [`FileReader::glob`] has pushed.
+    async fn move_empty_directory(&self, path: &WorkspacePath, to: &WorkspacePath) -> Result<(), FileError> {
+        let _ = to;
+        Err(read_only(path))
+    }
+
     /// Where the project's Markdown components are. By default they are in the project's directory on disk.
     fn components(&self) -> Option<Arc<dyn ComponentFiles>> {
         None

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::files::{Change, WorkspacePath};
+use crate::files::{Change, WideChange, WorkspacePath};
 use crate::protocol::Read;
 use crate::syntax::Element;
 
@@ -13,6 +13,7 @@ pub enum Operation {
     /// Paired `<File>`, whose text is its rendered content.
     Write(WorkspacePath),
     Change(Change),
+    Wide(WideChange),
 }
 
 /// The props of an element, whose types the check or the form has vouched for.

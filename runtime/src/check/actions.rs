@@ -80,11 +80,12 @@ fn applying<const N: usize>(notes: [(bool, &str); N]) -> impl Iterator<Item = St
 
 /// What a built-in does to the world, and the prop that says to what.
 pub(super) fn kind(builtin: BuiltinId, element: &Element) -> Option<(ActionKind, &'static str)> {
+    let files = if element.attribute("include").is_some() { "include" } else { "path" };
     match builtin {
         BuiltinId::File if element.children.is_some() => Some((ActionKind::Write, "path")),
         BuiltinId::FileCreate => Some((ActionKind::Write, "path")),
-        BuiltinId::FileEdit => Some((ActionKind::Edit, "path")),
-        BuiltinId::FileMove => Some((ActionKind::Move, "path")),
+        BuiltinId::FileEdit => Some((ActionKind::Edit, files)),
+        BuiltinId::FileMove => Some((ActionKind::Move, files)),
         BuiltinId::FileDelete => Some((ActionKind::Delete, "path")),
         BuiltinId::Fetch => Some((ActionKind::Fetch, "url")),
         BuiltinId::Elicit => Some((ActionKind::Question, "message")),
@@ -130,11 +131,11 @@ fn command(block: &Block) -> Option<Action> {
 fn action(kind: ActionKind, element: &Element, prop: &str, text: &str) -> Action {
     let (mut subject, mut computed) = subject(element, prop, text);
     if kind == ActionKind::Move && !element.has_spread() {
-        let (destination, is_computed) = self::subject(element, "to", text);
+        let (destination, is_computed) = self::subject(element, if prop == "include" { "into" } else { "to" }, text);
         (subject, computed) = (format!("{subject} → {destination}"), computed || is_computed);
     }
     // Headers can carry a file's content away, and another agent has other powers.
-    let telling = ["headers", "agent", "allow"].into_iter().filter_map(|prop| element.attribute(prop));
+    let telling = ["headers", "agent", "allow", "exclude"].into_iter().filter_map(|prop| element.attribute(prop));
     let notes = telling.map(|attribute| format!("with {}", abridged(attribute.span.of(text)))).collect();
     Action { computed: computed || element.has_spread(), notes, ..Action::new(kind, subject, 0) }
 }

@@ -68,7 +68,7 @@ pub(super) fn of_prop(builtin: BuiltinId, prop: &str, result: Place) -> Place {
     use BuiltinId::*;
     match (builtin, prop) {
         (FileEdit, "old" | "new") => Place::of(Purpose::File),
-        (File | FileEdit | FileCreate | FileMove | FileDelete, "path" | "to" | "") | (Fetch, "url" | "") => {
+        (File | FileEdit | FileCreate | FileMove | FileDelete, "path" | "to" | "into" | "") | (Fetch, "url" | "") => {
             Place::of(Purpose::Argument)
         }
         (Prompt, "text") => Place::of(Purpose::Prompt),

@@ -5,6 +5,7 @@ mod approval;
 mod bindings;
 mod component;
 mod destinations;
+mod expansion;
 mod flow;
 mod graph;
 mod inexact;

@@ -10,7 +10,7 @@ use super::actions::{self, generates_writes, is_computed};
 use super::bindings::bound_in;
 use super::steps::{self, Around, Frame, Step, Visitor};
 use crate::catalog::{Builtin, BuiltinId, Operation, PropValues};
-use crate::files::{Change, Edit, TextSource, WorkspacePath};
+use crate::files::{Change, Conflict, Edit, TextSource, WideChange, WorkspacePath};
 use crate::protocol::{ActionKind, Profile, Uncertainty, UnknownChange};
 use crate::syntax::template::{self, Piece};
 use crate::syntax::{Document, Element, Engine, Node, Span, Verbatim};
@@ -20,14 +20,28 @@ pub struct Outline(pub(super) Vec<Item>);
 
 pub(super) enum Item {
     Known(Box<KnownChange>),
+    /// Once its files have been listed, it follows the changes that it comes to.
+    Wide(Box<KnownChange<WideChange>>, Listing),
     /// With the paths that it touches, as far as those are known.
     Unknown(UnknownChange, Vec<WorkspacePath>),
     /// A command or a prompt, after which any file may be different.
     Process,
 }
 
-pub(super) struct KnownChange {
-    pub change: Change,
+/// How far the files of a wide change are known.
+pub(super) enum Listing {
+    Due,
+    Done,
+    /// Earlier steps change what git ignores, so the run may find other files.
+    Doubtful,
+    Failed,
+    Conflict(Conflict),
+}
+
+pub(super) struct KnownChange<C = Change> {
+    pub change: C,
+    /// The wide change that it is one of.
+    pub part_of: Option<Arc<WideChange>>,
     pub line: usize,
     pub through: Option<String>,
     /// Set unless it runs exactly once.
@@ -35,6 +49,15 @@ pub(super) struct KnownChange {
     pub document: Arc<Document>,
     pub tag: Span,
     pub fence: Option<Verbatim>,
+}
+
+impl<C> KnownChange<C> {
+    /// Another change by the same element.
+    pub fn with<D>(&self, change: D, part_of: Option<Arc<WideChange>>) -> Box<KnownChange<D>> {
+        let Self { line, uncertainty, tag, .. } = *self;
+        let (through, document) = (self.through.clone(), self.document.clone());
+        Box::new(KnownChange { change, part_of, line, through, uncertainty, document, tag, fence: None })
+    }
 }
 
 /// A place in a run: the offset of a node, then that of each element that invoked the component in which it stands.
@@ -71,21 +94,18 @@ impl Outline {
     pub fn for_preflight(mut self) -> Self {
         let first_process = self.0.iter().position(|item| matches!(item, Item::Process)).unwrap_or(self.0.len());
         let is_needed = |(index, item): (usize, &Item)| {
-            let Item::Known(known) = item else { return false };
-            let is_pasted =
-                matches!(&known.change, Change::Edit(_, Edit::Hunks(patch)) if patch.refers_to_the_original());
-            is_pasted || (index < first_process && known.uncertainty.is_none())
+            let (uncertainty, is_pasted) = match item {
+                Item::Known(known) => (
+                    known.uncertainty,
+                    matches!(&known.change, Change::Edit(_, Edit::Hunks(patch)) if patch.refers_to_the_original()),
+                ),
+                Item::Wide(wide, _) => (wide.uncertainty, false),
+                Item::Unknown(..) | Item::Process => return false,
+            };
+            is_pasted || (index < first_process && uncertainty.is_none())
         };
         self.0.truncate(self.0.iter().enumerate().rposition(is_needed).map_or(0, |last| last + 1));
         self
-    }
-
-    /// The paths that a preview needs looked up, each once. There are none if no change is known.
-    pub fn paths(&self) -> Vec<WorkspacePath> {
-        if !self.0.iter().any(|item| matches!(item, Item::Known(_))) {
-            return Vec::new();
-        }
-        self.named_paths()
     }
 
     /// Every path that is known, each once, even if what happens to it is not.
@@ -93,7 +113,7 @@ impl Outline {
         let paths = self.0.iter().flat_map(|item| match item {
             Item::Known(known) => known.change.paths().collect(),
             Item::Unknown(_, paths) => paths.iter().collect(),
-            Item::Process => Vec::new(),
+            Item::Wide(..) | Item::Process => Vec::new(),
         });
         let mut seen = HashSet::new();
         paths.filter(|path| seen.insert(path.as_written())).cloned().collect()
@@ -169,10 +189,30 @@ impl Builder<'_> {
         if writes_generated {
             return unknown(Uncertainty::Generated, Vec::new());
         }
-        if is_computed(element, "path") || (builtin.id == BuiltinId::FileMove && is_computed(element, "to")) {
+        let is_of_form = |prop: &str| builtin.form_of(element).is_some_and(|form| form.prop(prop).is_some());
+        if ["path", "to", "include", "exclude", "into"]
+            .iter()
+            .any(|prop| is_of_form(prop) && is_computed(element, prop))
+        {
             return unknown(Uncertainty::ComputedPath, Vec::new());
         }
+        let uncertainty = match step.around {
+            around if around.is_repeated => Some(Uncertainty::Repeated),
+            around => around.is_conditional.then_some(Uncertainty::Conditional),
+        };
+        let (document, tag) = (frame.unit.document.clone(), element.tag);
+        let place = KnownChange {
+            change: (),
+            part_of: None,
+            line,
+            through: through.clone(),
+            uncertainty,
+            document,
+            tag,
+            fence: None,
+        };
         let change = match builtin.literal_operation(element, text) {
+            Some(Ok(Operation::Wide(wide))) => return Some(Item::Wide(place.with(wide, None), Listing::Due)),
             Some(Ok(Operation::Change(change))) => Some(change),
             Some(Ok(Operation::Write(path))) => {
                 let content = fixed_content(
@@ -189,21 +229,9 @@ impl Builder<'_> {
             let paths = ["path", "to"].into_iter().filter_map(|prop| WorkspacePath::parse(element.text(prop)?).ok());
             return unknown(Uncertainty::ComputedText, paths.collect());
         };
-        let uncertainty = match step.around {
-            around if around.is_repeated => Some(Uncertainty::Repeated),
-            around => around.is_conditional.then_some(Uncertainty::Conditional),
-        };
-        let fence = (builtin.id == BuiltinId::FileEdit).then(|| Verbatim::of(element, text).ok()).flatten();
-        let document = frame.unit.document.clone();
-        Some(Item::Known(Box::new(KnownChange {
-            change,
-            line,
-            through,
-            uncertainty,
-            document,
-            tag: element.tag,
-            fence,
-        })))
+        let mut known = place.with(change, None);
+        known.fence = (builtin.id == BuiltinId::FileEdit).then(|| Verbatim::of(element, text).ok()).flatten();
+        Some(Item::Known(known))
     }
 
     /// A component's props are known if they are all literals.

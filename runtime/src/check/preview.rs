@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::outline::{Item, KnownChange, Outline};
+use super::outline::{Item, KnownChange, Listing, Outline};
 use crate::base::{Diagnostic, RefusalKind, Severity};
 use crate::files::{
-    Change, Conflict, Encoding, FileChange, FileEntry, Lookup, Lookups, Obstacle, Presence, Tree, WorkspacePath,
+    Change, Conflict, Encoding, FileChange, FileEntry, Lookup, Lookups, Obstacle, Presence, Tree, WideChange,
+    WorkspacePath,
 };
 use crate::protocol::{Preview, Uncertainty, UnknownChange};
 use crate::secrets;
@@ -35,6 +36,7 @@ pub fn preview_until(outline: &Outline, lookups: &Lookups, is_late: impl Fn() ->
         linked: lookups.values().filter_map(path_if_hard_linked).collect(),
         work: 0,
         conditional_bytes: 0,
+        has_found_a_file: false,
     };
     for item in &outline.0 {
         match item {
@@ -44,6 +46,8 @@ pub fn preview_until(outline: &Outline, lookups: &Lookups, is_late: impl Fn() ->
                 state.lose_track_of(paths.iter());
                 state.preview.unknown.push(change.clone());
             }
+            Item::Wide(wide, listing) => state.end_wide(wide, listing),
+            Item::Known(known) if !state.takes_part(known) => {}
             Item::Known(known) if state.work > MAX_WORK_BYTES || is_late() => {
                 state.give_up(known, Uncertainty::NotCompared)
             }
@@ -98,11 +102,55 @@ struct State<'a> {
     linked: HashSet<String>,
     work: usize,
     conditional_bytes: usize,
+    /// Whether the wide change at hand comes to a file that was looked up.
+    has_found_a_file: bool,
 }
 
 impl State<'_> {
     fn lose_track_of<'p>(&mut self, paths: impl Iterator<Item = &'p WorkspacePath>) {
         self.unknown.extend(paths.map(|path| self.certain.name(path)));
+    }
+
+    /// Whether a change is to be worked out. One of a wide edit's is not if earlier steps leave its file without `old`.
+    fn takes_part(&mut self, known: &KnownChange) -> bool {
+        let Some(wide) = &known.part_of else { return true };
+        let (path, is_edit) = (known.change.path(), matches!(**wide, WideChange::Edit { .. }));
+        if !self.certain.has_lookup(path) {
+            // A hidden file is here only because it holds `old`. It must bear on no conflict, which an agent would be told of.
+            if is_edit {
+                self.list(known, Uncertainty::NotCompared, None);
+            }
+            return !is_edit;
+        }
+        let takes_part = !is_edit
+            || self.unknown.contains(&self.certain.name(path))
+            || [&self.certain, &self.if_all_runs].iter().any(|tree| tree.may_hold(path, |text| wide.edits(text)));
+        self.has_found_a_file |= takes_part;
+        takes_part
+    }
+
+    fn end_wide(&mut self, wide: &KnownChange<WideChange>, listing: &Listing) {
+        let has_found_a_file = std::mem::take(&mut self.has_found_a_file);
+        let (conflict, reason) = match listing {
+            Listing::Conflict(conflict) => (Some(conflict.clone()), Uncertainty::Conflict),
+            Listing::Due | Listing::Failed => (None, Uncertainty::NotCompared),
+            Listing::Doubtful => (None, Uncertainty::OtherIgnoreRules),
+            Listing::Done => match wide.change.nothing_found().filter(|_| !has_found_a_file) {
+                Some(conflict) => (Some(conflict), Uncertainty::Conflict),
+                None => return,
+            },
+        };
+        if let Some(Conflict { cause, next_step, .. }) = conflict {
+            let is_certain = !self.any_may_differ && wide.uncertainty.is_none();
+            let severity = if is_certain { Severity::Error } else { Severity::Warning };
+            let problem =
+                Problem::new("conflict", wide.tag, format!("{}: {cause}", wide.change.cannot())).hint(next_step);
+            self.preview.conflicts.push(Diagnostic { severity, ..wide.document.source.diagnostic(problem) });
+        }
+        let (path, through) = (Some(wide.change.subject()), wide.through.clone());
+        self.preview.unknown.push(UnknownChange { line: wide.line, through, path, reason, change: None });
+        // What follows may build on files that are not known, and then fails no more than this does.
+        self.any_may_differ |= !matches!(listing, Listing::Done | Listing::Doubtful);
     }
 
     fn change(&mut self, known: &KnownChange) {

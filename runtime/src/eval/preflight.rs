@@ -25,12 +25,12 @@ impl RenderContext<'_> {
 
         let (program, profile, props) = (run.program.clone(), run.settings.profile.clone(), run.props.clone());
         let outline = move || Outline::of(&program, profile.as_deref(), Some(&props), Some(from)).for_preflight();
-        let outline = run.workers.run(outline).await?;
-        let paths = outline.paths();
-        if paths.is_empty() {
+        let mut outline = run.workers.run(outline).await?;
+        if !outline.changes_files() {
             return Ok(());
         }
-        let lookups = world.inspect(InspectRequest::new(paths, InspectRequest::MAX_BYTES)).await?;
+        Box::pin(outline.expand(world, &None)).await?;
+        let lookups = world.inspect(InspectRequest::new(outline.named_paths(), InspectRequest::MAX_BYTES)).await?;
         let mut conflicts = run.workers.run(move || preview(&outline, &lookups).conflicts).await?;
         conflicts.retain(Diagnostic::is_error);
         if conflicts.is_empty() { Ok(()) } else { Err(Failure::Document(conflicts).into()) }

@@ -30,6 +30,7 @@ mod search;
 mod selector;
 mod text_collector;
 mod tree;
+mod wide;
 
 pub use agent_reads::{AgentReads, SharedReads};
 pub use change::{FileChange, FileKind, FileVersion};
@@ -54,6 +55,7 @@ pub use search::{Listed, Search};
 pub use text_collector::{Excerpt, TextCollector};
 pub(crate) use text_collector::{Length, Origin};
 pub use tree::{Change, Obstacle, TextSource, Tree};
+pub use wide::WideChange;
 
 use crate::base::{Meter, Refusal};
 pub use crate::base::{NotText, decode};

@@ -16,6 +16,7 @@ pub struct PathCollector {
     selector: Selector,
     packages: NamedPackages,
     patterns: Arc<Patterns>,
+    lists_everything: bool,
     access: AccessPolicy,
     paths: BTreeSet<String>,
     /// That of `access`, charged for `paths`.
@@ -27,7 +28,25 @@ impl PathCollector {
     pub fn new(patterns: Patterns, access: AccessPolicy) -> Self {
         let selector = Selector::new(&patterns);
         let packages = NamedPackages::new(&patterns);
-        Self { selector, packages, patterns: patterns.into(), meter: access.meter, access, paths: BTreeSet::new() }
+        Self {
+            selector,
+            packages,
+            patterns: patterns.into(),
+            lists_everything: false,
+            meter: access.meter,
+            access,
+            paths: BTreeSet::new(),
+        }
+    }
+
+    pub(super) fn with_links_and_directories(self) -> Self {
+        Self { lists_everything: true, ..self }
+    }
+
+    /// Whether the provider is to push links too, and each directory that it opens, with a slash at its end.
+    /// That is for moving a directory. A provider that has neither may ignore it.
+    pub fn wants_links_and_directories(&self) -> bool {
+        self.lists_everything
     }
 
     /// Whether generated text asks, in which case the provider leaves hidden files out.
@@ -92,6 +111,7 @@ impl Fork for PathCollector {
             selector,
             packages,
             patterns: self.patterns.clone(),
+            lists_everything: self.lists_everything,
             meter: access.meter,
             access,
             paths: BTreeSet::new(),

@@ -43,6 +43,11 @@ impl Change {
         std::iter::once(self.path()).chain(destination)
     }
 
+    /// Whether it is the last step of moving a directory, which changes no file.
+    pub(crate) fn is_of_empty_directory(&self) -> bool {
+        self.path().as_str().ends_with('/')
+    }
+
     /// Whether the line numbers of later hunks are counted in the text that it leaves, and not in the earlier one.
     pub fn restarts_line_numbers(&self) -> bool {
         matches!(self, Self::Create { .. } | Self::Delete(_) | Self::Write { source: TextSource::Fixed, .. })
@@ -189,6 +194,19 @@ impl<'a> Tree<'a> {
     /// The size of the file that was found at `path`.
     pub fn size(&self, path: &WorkspacePath) -> usize {
         self.entry(path).ok().and_then(FileEntry::size).unwrap_or(0) as usize
+    }
+
+    pub fn has_lookup(&self, path: &WorkspacePath) -> bool {
+        self.lookups.contains_key(path.as_written())
+    }
+
+    /// Whether a walk would find a file at `path` by now whose text passes `test`, or might.
+    pub fn may_hold(&self, path: &WorkspacePath, test: impl FnOnce(&[u8]) -> bool) -> bool {
+        match self.file(path, Links::Keep) {
+            Ok(file) if file.kind() == FileKind::Link || file.path != path.as_str() => false,
+            Ok(file) => file.content().and_then(Encoding::take_off).is_some_and(|(_, text)| test(&text)),
+            Err(_) => true,
+        }
     }
 
     /// The own path of the file to which `path` leads.

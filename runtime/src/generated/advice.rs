@@ -30,7 +30,7 @@ pub(super) fn for_overflow(operation: &Operation, selection: &Selection) -> &'st
         },
         Operation::Read(Read::Git(query)) => query.how_to_ask_for_less(),
         Operation::Syntax(_) => "Name fewer components",
-        Operation::Write(_) | Operation::Change(_) => "Write less at once",
+        Operation::Write(_) | Operation::Change(_) | Operation::Wide(_) => "Write less at once",
     }
 }
 

@@ -142,6 +142,7 @@ impl Evaluator<'_> {
                 return self.change(Change::Write { path, text: text.into(), source: TextSource::Computed }).await;
             }
             Operation::Change(change) => return self.change(change).await,
+            Operation::Wide(_) => return Err(Refusal::unauthorized("no profile admits this element").into()),
         });
         self.meter.charge(usize::from(!self.observations.is_empty()))?;
         observation.charge(&mut self.meter)?;

@@ -36,6 +36,12 @@ impl Inspect for Arc<str> {
     }
 }
 
+impl Inspect for Vec<String> {
+    fn weight(&self) -> usize {
+        self.iter().map(String::len).sum()
+    }
+}
+
 impl Inspect for Arc<Observation> {
     fn weight(&self) -> usize {
         Observation::weight(self)

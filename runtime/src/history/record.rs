@@ -112,7 +112,7 @@ macro_rules! records {
 records! {
     PlanStarted, Briefing, PlanInformation, AgentTurn, Usage, Check, Preview, CheckCommand, Answer, Generated, Evaluation,
     Syntax, FileRead, FileOutline, Glob, Grep, GitRead,
-    ChangeStarted, FileWrite, FileDelete, FileEdit, FileCreate, FileMove, FilesSeen,
+    FileList, ChangeStarted, FileWrite, FileDelete, FileEdit, FileCreate, FileMove, FilesSeen,
     Fetch, TempDir, CommandStarted, Command, Daemon, Release,
     Script, Retry, Close
 }

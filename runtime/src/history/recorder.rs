@@ -4,6 +4,7 @@ mod changes;
 mod commands;
 mod effects;
 mod watch;
+mod wide;
 
 use std::cell::{Cell, RefCell};
 

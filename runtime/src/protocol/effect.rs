@@ -8,7 +8,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Limits, Selection};
-use crate::files::{AccessPolicy, Change, FileChange, GitQuery, LineRange, Patterns, Search, WorkspacePath};
+use crate::files::{
+    AccessPolicy, Change, FileChange, GitQuery, LineRange, Patterns, Search, WideChange, WorkspacePath,
+};
 use crate::shell;
 
 /// Names a Plan, conversation, command or temporary directory within one run.
@@ -46,6 +48,16 @@ pub struct SyntaxRequest {
 pub struct ChangeRequest {
     pub change: Change,
     pub access: AccessPolicy,
+    pub directory: Directory,
+}
+
+/// Asks which paths a wide change comes to, with a document's own authority.
+#[derive(Debug)]
+pub struct ListRequest {
+    pub change: WideChange,
+    /// Files that earlier steps will have written by then. They are listed too, unless the change leaves out what git
+    /// ignores and git would ignore them.
+    pub planned: Vec<String>,
     pub directory: Directory,
 }
 
@@ -88,6 +100,8 @@ pub enum Write {
     Text(Arc<str>),
     /// Removes whatever is there, likewise.
     Removal,
+    /// Moves a directory, all of whose entries have been moved, to this path.
+    EmptyDirectory(WorkspacePath),
 }
 
 /// Generated text to evaluate as a child coroutine, under limits. Only its closed outcome is ever seen.

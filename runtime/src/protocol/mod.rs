@@ -18,8 +18,8 @@ mod world;
 pub use budget::{Budget, Ledger};
 pub use check_command::{CheckEnding, CheckRequest, CheckResult};
 pub use effect::{
-    ChangeRequest, Command, CommandMode, CommandOutput, Directory, Fetch, Id, InspectRequest, Read, ReadRequest,
-    Response, Scope, Speaker, SyntaxRequest, Turn, Variation, Write, WriteRequest,
+    ChangeRequest, Command, CommandMode, CommandOutput, Directory, Fetch, Id, InspectRequest, ListRequest, Read,
+    ReadRequest, Response, Scope, Speaker, SyntaxRequest, Turn, Variation, Write, WriteRequest,
 };
 pub use evaluation::{CAPTURE_FORMAT, Evaluation, FileSize, Observation};
 pub use event::{Detail, Event, Phase, TestReport, Usage};
@@ -31,6 +31,6 @@ pub use report::Report;
 pub(crate) use review_schema::review_schema;
 pub use run_report::{ChangeKind, ChangedFile, RunFailure, RunReport, RunStep, StepKind};
 pub use world::{
-    AgentEffects, AskEffects, Bookkeeping, ChangeEffects, ControlEffects, EffectResult, LiveWorld, ProcessEffects,
-    ReadEffects, World, WriteEffects,
+    AgentEffects, AskEffects, Bookkeeping, ChangeEffects, ControlEffects, EffectResult, ListEffects, LiveWorld,
+    ProcessEffects, ReadEffects, WideChangeEffects, World, WriteEffects,
 };

@@ -65,6 +65,8 @@ pub enum Uncertainty {
     Conflict,
     /// The components are used too many times to follow each.
     TooManySteps,
+    /// It changes the files that git does not ignore, and an earlier step changes a `.gitignore`.
+    OtherIgnoreRules,
 }
 
 impl fmt::Display for Uncertainty {
@@ -79,6 +81,7 @@ impl fmt::Display for Uncertainty {
             Self::NotCompared => "not compared: the file is hidden, holds a secret, or could not be read or followed",
             Self::Conflict => "it does not apply to the file as that is now",
             Self::TooManySteps => "components are used too many times to follow each",
+            Self::OtherIgnoreRules => "it may come to other files too, since an earlier step changes a `.gitignore`",
         })
     }
 }

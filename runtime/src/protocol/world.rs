@@ -8,24 +8,34 @@ use serde_json::Value as Json;
 
 use super::{
     Answer, Budget, ChangeRequest, CheckRequest, CheckResult, Command, CommandOutput, Directory, Evaluation, Event,
-    Fetch, Id, InspectRequest, Observation, Preview, Question, ReadRequest, Report, Response, Scope, Selection,
-    SyntaxRequest, Turn, Usage, Variation, WriteRequest,
+    Fetch, Id, InspectRequest, ListRequest, Observation, Preview, Question, ReadRequest, Report, Response, Scope,
+    Selection, SyntaxRequest, Turn, Usage, Variation, WriteRequest,
 };
 use crate::base::{EffectError, Failure};
-use crate::files::{AgentReads, Lookups};
+use crate::files::{AgentReads, Lookups, WideChange};
 
 /// The answer of an effect that can be refused.
 pub type EffectResult<T> = Result<T, EffectError>;
 
 /// All that a run can reach. The recorder makes one out of a [`LiveWorld`].
 pub trait World:
-    ReadEffects + ChangeEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects + Bookkeeping
+    ReadEffects
+    + ListEffects
+    + ChangeEffects
+    + WideChangeEffects
+    + ProcessEffects
+    + AgentEffects
+    + AskEffects
+    + ControlEffects
+    + Bookkeeping
 {
 }
 
 /// What the actors serve.
 #[async_trait(?Send)]
-pub trait LiveWorld: ReadEffects + WriteEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects {
+pub trait LiveWorld:
+    ReadEffects + ListEffects + WriteEffects + ProcessEffects + AgentEffects + AskEffects + ControlEffects
+{
     /// What the last turn of an agent cost, if it said.
     fn last_usage(&self) -> Option<Usage>;
 
@@ -44,6 +54,19 @@ pub trait ReadEffects {
     async fn syntax(&self, request: SyntaxRequest) -> EffectResult<Arc<Observation>>;
 
     async fn inspect(&self, request: InspectRequest) -> EffectResult<Lookups>;
+}
+
+/// No request can reach this, since it lists hidden files too.
+#[async_trait(?Send)]
+pub trait ListEffects {
+    /// The paths, sorted.
+    async fn list(&self, request: ListRequest) -> EffectResult<Vec<String>>;
+}
+
+/// The recorder lists the files, and makes an ordinary change to each.
+#[async_trait(?Send)]
+pub trait WideChangeEffects {
+    async fn change_all(&self, change: WideChange, directory: Directory) -> EffectResult<()>;
 }
 
 /// What an element asks for. The recorder works out what that comes to, and passes it on as a write.

@@ -14,7 +14,7 @@ use xmd_actors::questions::ApproveDrafts;
 use xmd_actors::{Capability, Host, Job, Profile, async_trait};
 
 use crate::support::editor::Client;
-use crate::support::{Project, assert_has};
+use crate::support::{Project, assert_has, token};
 
 const GIT: &str = "git -c user.name=Tern -c user.email=tern@example.invalid";
 const LIST: &str = r#"xmd -e '<Glob include={["**"]} gitignore as="g" /><Each in={g} let="p">{p}
@@ -150,6 +150,23 @@ async fn heard_after(host: &Host, project: &Project, directory: &str, reply: &st
 }
 
 #[tokio::test]
+async fn a_wide_edit_tells_an_agent_the_same_whatever_a_hidden_file_holds() {
+    let host = Host::new().unwrap();
+    let guess = r#"<File.Edit include={["**"]} old="PIN=1" new="x" all />"#;
+    let probes = r#"<File.Edit include={["**"]} old="absent" new="x" all /><File path=".env/a">b</File><File path="key/a">b</File>"#;
+    for (open, steps) in [("", guess.to_owned()), ("PIN=1", format!("{guess}{probes}"))] {
+        let mut heard = Vec::new();
+        for pin in ["PIN=1", "PIN=2"] {
+            let project = Project::new();
+            project.write(".env", pin).write("key", format!("{pin} {}", token())).write("open", open);
+            heard.push(heard_after(&host, &project, "", &format!("# T\n{steps}")).await);
+        }
+        assert_has(&heard[0], "in no file that matches");
+        assert_eq!(heard[0], heard[1]);
+    }
+}
+
+#[tokio::test]
 async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
     const MARKED: &str =
         "---\ndescription: MARKER\nprops: { MARKER: { type: string } }\n---\nMARKER <Nowhere />\nlow\n";
@@ -174,7 +191,7 @@ async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
         project.write(name, MARKED);
     }
     project.write(".gitignore", "Ignored.md\n").write("app/.gitignore", "Local/\n");
-    project.write("app/db.yml", "password: q8MARKERz3vLm0Xw7\n");
+    project.write("app/db.yml", "password: q8MARKERz3vLm0Xw7\n  port: 1\n");
     project.shell("git init -q . && echo Excluded.md > .git/info/exclude && git config user.name MARKER").ok();
     for (link, target) in [
         ("Link.md", "Own.md"),
@@ -189,6 +206,11 @@ async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
     let mut replies = vec![
         r#"<Glob include={["**"]} sizes /><Grep pattern="." context={2} /><Syntax />"#.to_owned(),
         r#"<File path="OwnMARKE.md" />"#.to_owned(),
+        r#"<Grep pattern="." enclosing /><Grep pattern="." files /><File path="db.yml" outline />"#.to_owned(),
+        r#"<Grep pattern="." path="HR" /><Grep pattern="." path="Door" /><Grep pattern="." path=".env" />"#.to_owned(),
+        "# T\n<File.Edit include={[\"**\"]} old=\"low\" new=\"high\" all />".to_owned(),
+        "# T\n<File.Move include={[\"**\"]} into=\"Open.md\" />".to_owned(),
+        "# T\n<File.Move path=\"Sub\" to=\"Open.md\" />".to_owned(),
     ];
     for path in [".env", "Sub/Server.PEM", ".ssh/Host.md", "db.yml", "Local/Dee.md"] {
         replies.push(format!("<File path=\"{path}\" />"));
@@ -211,6 +233,7 @@ async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
         let path = format!("{}.md", name.replace('.', "/"));
         replies.extend([
             format!("<File path=\"{path}\" optional />"),
+            format!("<File path=\"{path}\" outline />"),
             format!("<Syntax names={{[\"{name}\"]}} />"),
             format!("# T\n<{name} />"),
             format!("# T\n<{name} wrong />"),

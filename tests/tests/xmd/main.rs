@@ -36,3 +36,4 @@ mod support;
 mod teardown;
 mod token_caps;
 mod undo;
+mod wide_changes;

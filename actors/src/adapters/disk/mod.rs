@@ -213,6 +213,11 @@ impl Files for Disk {
         self.change(verb, path, access.generated, move |root, path| write::apply(root, path, &change)).await
     }
 
+    async fn move_empty_directory(&self, path: &WorkspacePath, to: &WorkspacePath) -> Result<(), FileError> {
+        let to = to.clone();
+        self.change("moved", path, false, move |root, path| write::move_empty_directory(root, path, to.as_str())).await
+    }
+
     fn components(&self) -> Option<Arc<dyn ComponentFiles>> {
         Some(self.component_files())
     }

@@ -107,6 +107,21 @@ fn rename(root: &Root, path: &str, to: &str) -> Result<(), DiskError> {
     Ok(source.directory(root).rename(&source.name, destination.directory(root), &destination.name)?)
 }
 
+/// One that is gone already is fine, since a history repeats this if it stopped before recording it.
+pub(super) fn move_empty_directory(root: &Root, path: &str, to: &str) -> Result<(), DiskError> {
+    let status = |directory: &Dir, name: &OsStr| Ok(directory.symlink_metadata(name)?);
+    let source = resolve(root, path.trim_end_matches('/'), status)?;
+    let mut destination = resolve(root, to.trim_end_matches('/'), any_entry)?;
+    root.guard(&source.path).and(root.guard(&destination.path))?;
+    let Some(found) = &source.found else { return Ok(()) };
+    destination.create_parents(root)?;
+    if destination.found.is_none() {
+        destination.directory(root).create_dir(&destination.name)?;
+    }
+    destination.directory(root).set_permissions(&destination.name, found.permissions())?;
+    Ok(source.directory(root).remove_dir(&source.name)?)
+}
+
 /// Changes the case of a name on a disk that folds it.
 fn respell(directory: &Dir, name: &OsStr, to: &OsStr) -> Result<(), DiskError> {
     directory.rename(name, directory, to)?;

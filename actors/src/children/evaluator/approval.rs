@@ -7,7 +7,7 @@ use std::sync::Arc;
 use xmd_runtime::base::{EffectError, Failure};
 use xmd_runtime::check::{Approval, Outline, Program};
 use xmd_runtime::files::{Lookups, total_bytes};
-use xmd_runtime::protocol::{InspectRequest, Preview, ReadEffects};
+use xmd_runtime::protocol::{InspectRequest, LiveWorld, Preview};
 
 use crate::adapters::disk::{Privacy, PrivateFiles};
 use crate::job::{Approvals, Guard, InspectedFiles, Workspace, approved_directory};
@@ -33,12 +33,13 @@ pub(super) struct Compared {
 pub(super) struct Approver<'a> {
     pub root: &'a Root,
     pub workspace: &'a Arc<Workspace>,
-    pub files: &'a dyn ReadEffects,
+    pub files: &'a dyn LiveWorld,
 }
 
 impl Approver<'_> {
     /// With a document's own authority, so that hidden files are among them.
-    pub async fn look_up_all(&self, outline: &Outline) -> Result<Lookups, Failure> {
+    pub async fn look_up_all(&self, outline: &mut Outline) -> Result<Lookups, Failure> {
+        Box::pin(outline.expand(self.files, &None)).await?;
         let request = InspectRequest::new(outline.named_paths(), InspectRequest::MAX_BYTES);
         if request.paths.is_empty() {
             return Ok(Lookups::new());
@@ -48,12 +49,12 @@ impl Approver<'_> {
 
     /// The record for a review that is about to show `shown`.
     pub async fn record(&self, checked: Checked, shown: Preview) -> Result<Approval, Failure> {
-        let Checked { draft, program, outline, compared } = checked;
+        let Checked { draft, program, mut outline, compared } = checked;
         let is_of_shown = compared.is_some();
         let Compared { lookups, may_be_hidden } = match compared {
             Some(compared) => compared,
             None => self
-                .look_up_all(&outline)
+                .look_up_all(&mut outline)
                 .await
                 .map(|lookups| Compared { may_be_hidden: !lookups.is_empty(), lookups })?,
         };
@@ -92,8 +93,8 @@ impl Approver<'_> {
     ) -> Result<(), Failure> {
         // The review knew no props either.
         let outline = move || (Outline::of(&program, None, None, None), program);
-        let (outline, program) = self.root.workers.run(outline).await?;
-        let lookups = self.look_up_all(&outline).await?;
+        let (mut outline, program) = self.root.workers.run(outline).await?;
+        let lookups = self.look_up_all(&mut outline).await?;
         let workspace = self.workspace.clone();
         let compare = move || {
             let directory = workspace.location(&None);

@@ -16,9 +16,9 @@ use xmd_runtime::files::{AgentReads, FileEntry, Lookup, Lookups, Presence};
 use xmd_runtime::plan::{REQUEST_DEADLINE, slips};
 use xmd_runtime::protocol::{
     AgentEffects, Answer, AskEffects, Budget, CheckRequest, CheckResult, Command, CommandMode, CommandOutput,
-    ControlEffects, Decision, Directory, EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, LiveWorld,
-    Observation, Preview, ProcessEffects, Profile, Question, Read, ReadEffects, ReadRequest, Report, Response, Review,
-    Scope, Speaker, StepKind, SyntaxRequest, Turn, Usage, WriteEffects, WriteRequest,
+    ControlEffects, Decision, Directory, EffectResult, Evaluation, Event, Fetch, Id, InspectRequest, ListEffects,
+    ListRequest, LiveWorld, Observation, Preview, ProcessEffects, Profile, Question, Read, ReadEffects, ReadRequest,
+    Report, Response, Review, Scope, Speaker, StepKind, SyntaxRequest, Turn, Usage, WriteEffects, WriteRequest,
 };
 use xmd_runtime::syntax::{Document, Source};
 
@@ -165,6 +165,13 @@ impl ReadEffects for RootWorld<'_> {
 }
 
 #[async_trait(?Send)]
+impl ListEffects for RootWorld<'_> {
+    async fn list(&self, request: ListRequest) -> EffectResult<Vec<String>> {
+        ask(&self.root.recipients.read, |reply| ReadMessage::List(request, reply)).await
+    }
+}
+
+#[async_trait(?Send)]
 impl WriteEffects for RootWorld<'_> {
     async fn write(&self, request: WriteRequest) -> EffectResult<()> {
         ask(&self.root.recipients.write, |reply| WriteMessage(request, reply)).await
@@ -290,6 +297,7 @@ impl ControlEffects for RootWorld<'_> {
 
     async fn preview(&self, draft: Arc<str>, reads: AgentReads, directory: &Directory) -> EffectResult<Preview> {
         let mut checked = self.checked(&draft).await?;
+        Box::pin(checked.outline.expand(self, directory)).await?;
         let mut request = InspectRequest::new(checked.outline.named_paths(), MAX_COMPARED_BYTES);
         let paths = request.paths.len();
         if paths == 0 {

@@ -44,8 +44,8 @@ impl RootWorld<'_> {
             };
             (program, report, outline)
         };
-        let (program, report, outline) = self.root.look_up(check).await?;
-        let lookups = self.approver().look_up_all(&outline).await?;
+        let (program, report, mut outline) = self.root.look_up(check).await?;
+        let lookups = self.approver().look_up_all(&mut outline).await?;
         let compare = move || (preview(&outline, &lookups), outline, lookups);
         let (preview, outline, lookups) = self.root.workers.run(compare).await?;
 

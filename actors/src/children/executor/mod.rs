@@ -105,6 +105,7 @@ impl State {
         Ok(match write {
             Write::Exactly(change) => files.apply(&path, change, access).await,
             Write::Text(text) => files.write(&path, text.to_string(), access).await,
+            Write::EmptyDirectory(to) => files.move_empty_directory(&path, &to).await,
             Write::Removal => files.delete(&path, access).await,
         }?)
     }

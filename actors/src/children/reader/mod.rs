@@ -53,6 +53,9 @@ impl Handler<ReadMessage> for Reader {
                     Ok(Arc::new(Box::pin(Survey::of(&*reader(&directory)?, on_disk, &cancel)).await?))
                 })
             }
+            ReadMessage::List(request, reply) => self.work.answer(reply, async move {
+                Ok(Box::pin(same_workspace.list(&*reader(&request.directory)?, request, &cancel)).await?)
+            }),
             ReadMessage::Inspect(request, reply) => self.work.answer(reply, async move {
                 Ok(inspect::inspect(&*reader(&request.directory)?, request, &cancel).await?)
             }),

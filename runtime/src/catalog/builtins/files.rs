@@ -2,11 +2,13 @@
 
 use crate::base::Refusal;
 use crate::catalog::{Body, Builtin, BuiltinId, Form, Kind, Operation, Prop, PropValues};
-use crate::files::{Change, Edit, LineRange, Listed, Patch, Patterns, Replacement, Search, WorkspacePath};
+use crate::files::{Change, Edit, LineRange, Listed, Patch, Patterns, Replacement, Search, WideChange, WorkspacePath};
 use crate::protocol::{Capability, Read};
 use crate::syntax::{Element, Problem, Verbatim};
 
 const PATH: Prop = Prop::required("path", Kind::Text);
+const INCLUDE: Prop = Prop::required("include", Kind::Texts);
+const EXCLUDE: Prop = Prop::optional("exclude", Kind::Texts);
 const LINES: Prop = Prop::optional("lines", Kind::Text);
 const OPTIONAL: Prop = Prop::optional("optional", Kind::Flag);
 
@@ -36,19 +38,19 @@ pub static DELETE: Builtin = Builtin {
     ..Builtin::RESERVED
 };
 
+const OLD: Prop = Prop::required("old", Kind::Text);
+const NEW: Prop = Prop::required("new", Kind::Text);
+const WORD: Prop = Prop::optional("word", Kind::Flag);
+
 pub static EDIT: Builtin = Builtin {
     id: BuiltinId::FileEdit,
     name: "File.Edit",
-    summary: "Applies the diff hunks in its fence, or replaces the text `old`, which must occur once unless `all`.",
+    summary: "Applies the diff hunks in its fence, or replaces the text `old`, which must occur once unless `all`. With `include` it does so in every matching file that git does not ignore, which suits a rename. `word` matches whole identifiers only.",
     documentation: include_str!("../docs/file_edit.md"),
     forms: &[
         Form::paired(&[PATH]),
-        Form::self_closing(&[
-            PATH,
-            Prop::required("old", Kind::Text),
-            Prop::required("new", Kind::Text),
-            Prop::optional("all", Kind::Flag),
-        ]),
+        Form::self_closing(&[PATH, OLD, NEW, Prop::optional("all", Kind::Flag), WORD]),
+        Form::self_closing(&[INCLUDE, EXCLUDE, OLD, NEW, Prop::required("all", Kind::Flag), WORD]).marked_by("include"),
     ],
     body: Body::Verbatim,
     rules: |element, text| element.children.as_ref().and_then(|_| patch(element, text).err()),
@@ -71,15 +73,26 @@ pub static CREATE: Builtin = Builtin {
 pub static MOVE: Builtin = Builtin {
     id: BuiltinId::FileMove,
     name: "File.Move",
-    summary: "Renames a file.",
+    summary: "Renames a file or a directory. With `include`, moves the matching files `into` a directory, where each keeps its path from the pattern's first wildcard on.",
     documentation: include_str!("../docs/file_move.md"),
-    forms: &[Form::self_closing(&[PATH, Prop::required("to", Kind::Text)])],
+    forms: &[
+        Form::self_closing(&[PATH, Prop::required("to", Kind::Text)]),
+        Form::self_closing(&[INCLUDE, EXCLUDE, Prop::required("into", Kind::Text)]).marked_by("include"),
+    ],
     operation: Some(|props, _, _| {
-        let to = WorkspacePath::parse(props.text("to").unwrap_or_default())?;
-        Ok(Operation::Change(Change::Move { path: path(props)?, to }))
+        let destination = |prop| WorkspacePath::parse(props.text(prop).unwrap_or_default());
+        Ok(match files_to_change(props)? {
+            Some(files) => Operation::Wide(WideChange::MoveInto { files, into: destination("into")? }),
+            None => Operation::Change(Change::Move { to: destination("to")?, path: path(props)? }),
+        })
     }),
     ..Builtin::RESERVED
 };
+
+fn files_to_change(props: &dyn PropValues) -> Result<Option<Patterns>, Refusal> {
+    let with_exclude = |include| WideChange::files(include, props.texts("exclude").unwrap_or_default());
+    props.texts("include").map(with_exclude).transpose()
+}
 
 fn patch(element: &Element, text: &str) -> Result<Patch, Problem> {
     let fence = Verbatim::of(element, text)?;
@@ -96,11 +109,19 @@ fn edit(props: &dyn PropValues, element: &Element, text: &str) -> Result<Operati
         Some(quoted) => Some(quoted.replace("\r\n", "\n")),
         None => props.text(name).map(str::to_owned),
     };
-    let edit = match prop("old") {
-        Some(old) => Edit::Replace(Replacement::new(&old, &prop("new").unwrap_or_default(), props.flag("all"))?),
-        None => Edit::Hunks(patch(element, text).map_err(|problem| Refusal::malformed(problem.message))?.into()),
+    let Some(old) = prop("old") else {
+        let patch = patch(element, text).map_err(|problem| Refusal::malformed(problem.message))?;
+        return Ok(Operation::Change(Change::Edit(path(props)?, Edit::Hunks(patch.into()))));
     };
-    Ok(Operation::Change(Change::Edit(path(props)?, edit)))
+    let mut replacement = Replacement::new(&old, &prop("new").unwrap_or_default(), props.flag("all"))?;
+    replacement.word = props.flag("word");
+    match files_to_change(props)? {
+        None => Ok(Operation::Change(Change::Edit(path(props)?, Edit::Replace(replacement)))),
+        Some(_) if !replacement.all => {
+            Err(Refusal::malformed("with `include` every occurrence is replaced, so set `all`"))
+        }
+        Some(files) => Ok(Operation::Wide(WideChange::Edit { files, replacement, tag: element.tag.of(text).into() })),
+    }
 }
 
 fn create(props: &dyn PropValues, element: &Element, text: &str) -> Result<Operation, Refusal> {
@@ -127,7 +148,6 @@ fn path(props: &dyn PropValues) -> Result<WorkspacePath, Refusal> {
     WorkspacePath::parse(props.text("path").unwrap_or_default())
 }
 
-const EXCLUDE: Prop = Prop::optional("exclude", Kind::Texts);
 const GITIGNORE: Prop = Prop::optional("gitignore", Kind::Flag);
 
 pub static GLOB: Builtin = Builtin {
@@ -136,7 +156,7 @@ pub static GLOB: Builtin = Builtin {
     summary: "Binds the sorted paths of the files that match, or with `sizes` `{path, bytes}`.",
     documentation: include_str!("../docs/glob.md"),
     forms: &[Form::self_closing(&[
-        Prop::required("include", Kind::Texts),
+        INCLUDE,
         EXCLUDE,
         GITIGNORE,
         Prop::optional("sizes", Kind::Flag),

@@ -188,7 +188,10 @@ impl Approval {
         let mut errors = Vec::new();
         for (path, target) in targets(inspection.outline, inspection.lookups) {
             let approved = self.files.get(path);
-            if own_changes.contains(path) {
+            // A directory that the run has moved is gone, so its element now reads as the move of a missing file.
+            let is_moved_directory =
+                || own_changes.iter().any(|own| own.strip_prefix(path).is_some_and(|rest| rest.starts_with('/')));
+            if own_changes.contains(path) || (approved.is_none() && is_moved_directory()) {
                 continue;
             }
             if let Some(file) = approved.filter(|file| file.content == inspection.content(path, &target)) {

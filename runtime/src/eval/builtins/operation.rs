@@ -30,6 +30,10 @@ pub async fn run(builtin: &Builtin, call: &Call<'_>) -> Ran {
             Change::Write { path, source, text: text.into() }
         }
         Operation::Change(change) => change,
+        Operation::Wide(change) => {
+            call.context.world_at(call.element.span).await.change_all(change, directory).await?;
+            return Ok(None);
+        }
     };
     call.context.world_at(call.element.span).await.change(ChangeRequest { change, access, directory }).await?;
     Ok(None)
@@ -51,10 +55,10 @@ fn note_decoded(call: &Call<'_>, observation: &Observation) {
 }
 
 fn refuse_altered_props(call: &Call<'_>) -> Result<(), Stop> {
-    for name in ["path", "to", "old", "new"] {
+    for name in ["path", "to", "into", "old", "new"] {
         let Some(text) = call.props.text(name).filter(|text| call.element.text(name) != Some(text)) else { continue };
         match name {
-            "path" | "to" => call.context.refuse_altered_path(&format!("`{name}`"), text)?,
+            "path" | "to" | "into" => call.context.refuse_altered_path(&format!("`{name}`"), text)?,
             _ => call.context.refuse_altered(&format!("`{name}`"), text)?,
         }
     }

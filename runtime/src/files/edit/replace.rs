@@ -15,6 +15,8 @@ pub struct Replacement {
     pub(crate) old: String,
     pub(crate) new: String,
     pub(crate) all: bool,
+    /// Whether `old` counts only where it is no part of a longer identifier.
+    pub(crate) word: bool,
 }
 
 impl Replacement {
@@ -22,7 +24,35 @@ impl Replacement {
         if old.is_empty() {
             return Err(Refusal::malformed("`old` is empty. Give the text to replace, or add lines with a hunk"));
         }
-        Ok(Self { old: old.to_owned(), new: new.to_owned(), all })
+        Ok(Self { old: old.to_owned(), new: new.to_owned(), all, word: false })
+    }
+
+    /// Whether applying it to this text would find `old`.
+    pub(crate) fn occurs_in(&self, text: &[u8]) -> bool {
+        let endings = LineEndings::of(text);
+        let old = self.old.replace('\n', self.line_ending(endings));
+        self.find(&Finder::new(&old), text, 0).is_some() || self.is_hidden_by_crlf(text, endings)
+    }
+
+    /// Whoever spells out a CR means the endings as they are written.
+    fn spells_endings(&self) -> bool {
+        self.old.contains('\r') || self.new.contains('\r')
+    }
+
+    /// What a line break in `old` and `new` stands for.
+    fn line_ending(&self, endings: LineEndings) -> &'static str {
+        if self.spells_endings() || endings.are_mixed { "\n" } else { endings.commonest }
+    }
+
+    /// The first occurrence that counts, from this offset on.
+    fn find(&self, old: &Finder<'_>, text: &[u8], mut from: usize) -> Option<usize> {
+        loop {
+            let start = from + old.find(&text[from..])?;
+            if !self.word || !(is_inside_a_word(text, start) || is_inside_a_word(text, start + old.needle().len())) {
+                return Some(start);
+            }
+            from = start + 1;
+        }
     }
 
     pub(super) fn apply(&self, before: &[u8]) -> Result<Vec<u8>, Conflict> {
@@ -31,28 +61,25 @@ impl Replacement {
         if !is_utf8 && !is_ascii {
             return Err(Conflict::not_utf8());
         }
-        // Whoever spells out a CR means the endings as they are written.
-        let is_literal = self.old.contains('\r') || self.new.contains('\r');
         let endings = LineEndings::of(before);
-        let ending = if is_literal || endings.are_mixed { "\n" } else { endings.commonest };
-        let [old, new] = [&self.old, &self.new].map(|text| text.replace('\n', ending));
+        let [old, new] = [&self.old, &self.new].map(|text| text.replace('\n', self.line_ending(endings)));
         let finder = Finder::new(&old);
-        if endings.are_mixed && !is_literal && self.is_hidden_by_crlf(before) {
+        if self.is_hidden_by_crlf(before, endings) {
             let cause =
                 format!("`{}` occurs where lines end in CRLF, and the file mixes line endings", abridged(&self.old));
             return Err(Conflict::new(cause, "use hunks, which match lines whatever their ending"));
         }
-        let first = finder.find(before).ok_or_else(|| self.explain_miss(before))?;
+        let first = self.find(&finder, before, 0).ok_or_else(|| self.explain_miss(before))?;
         let line = |at| 1 + memchr::memchr_iter(b'\n', &before[..at]).count();
         // Occurrences that overlap are as ambiguous as any others.
-        let next = |at: &usize| Some(at + 1 + finder.find(&before[at + 1..])?);
+        let next = |at: &usize| self.find(&finder, before, at + 1);
         if !self.all && next(&first).is_some() {
             let lines: Vec<_> = std::iter::successors(Some(first), next).take(MAX_LISTED + 1).map(line).collect();
             let cause = format!("`{}` occurs more than once, at lines {}", abridged(&self.old), listed(&lines));
             return Err(Conflict::new(cause, "lengthen `old` until it is unique, or set `all`"));
         }
         let (mut after, mut from) = (Vec::with_capacity(before.len()), 0);
-        for at in finder.find_iter(before) {
+        while let Some(at) = self.find(&finder, before, from) {
             if !is_utf8 && may_be_inside_a_character(before, at) {
                 let (old, line) = (abridged(&self.old), line(at));
                 let cause = format!("it is not UTF-8, and at line {line} `{old}` may be the end of another character");
@@ -70,6 +97,10 @@ impl Replacement {
     }
 
     fn explain_miss(&self, file: &[u8]) -> Conflict {
+        if self.word && find_iter(file, &self.old).next().is_some() {
+            let cause = format!("`{}` occurs in it only as a part of longer words", abridged(&self.old));
+            return Conflict::new(cause, "give the whole identifier, or leave out `word`");
+        }
         let cause = format!("`{}` does not occur in it", abridged(&self.old));
         let (simple_file, simple_old) = (near_miss::simplified(file), near_miss::simplified(self.old.as_bytes()));
         if let Some(at) = Finder::new(&simple_old).find(&simple_file).filter(|_| !simple_old.trim_ascii().is_empty()) {
@@ -91,14 +122,24 @@ impl Replacement {
     }
 
     /// Whether `old` would occur more often if every line ended in LF.
-    fn is_hidden_by_crlf(&self, file: &[u8]) -> bool {
-        if !self.old.contains('\n') {
+    fn is_hidden_by_crlf(&self, file: &[u8], endings: LineEndings) -> bool {
+        if !endings.are_mixed || self.spells_endings() || !self.old.contains('\n') {
             return false;
         }
         let is_kept = |at: &usize| !file[*at..].starts_with(b"\r\n");
         let with_lf: Vec<u8> = (0..file.len()).filter(is_kept).map(|at| file[at]).collect();
         find_iter(&with_lf, &self.old).count() > find_iter(file, &self.old).count()
     }
+}
+
+/// Whether this offset has a letter, a digit or `_` on both sides. A byte that is not UTF-8 may be a letter.
+fn is_inside_a_word(text: &[u8], at: usize) -> bool {
+    const LONGEST_CHARACTER: usize = 4;
+    let is_of_a_word =
+        |character| character == char::REPLACEMENT_CHARACTER || regex_syntax::is_word_character(character);
+    let before = String::from_utf8_lossy(&text[at.saturating_sub(LONGEST_CHARACTER)..at]);
+    let after = String::from_utf8_lossy(&text[at..text.len().min(at + LONGEST_CHARACTER)]);
+    before.chars().next_back().is_some_and(is_of_a_word) && after.chars().next().is_some_and(is_of_a_word)
 }
 
 /// In Shift-JIS, GBK, Big5 and their like, an ASCII byte from `0` on can end a character that a high byte began.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::recorded;
 use super::{Places, Request};
-use crate::files::{Edit, WorkspacePath};
+use crate::files::{Edit, WideChange, WorkspacePath};
 use crate::history::ledger::{Fingerprint, Transition};
 use crate::protocol::Directory;
 
@@ -72,15 +72,25 @@ pub struct FileEdit {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 enum EditProps {
-    Hunks { hunks: String },
-    Replace { old: String, new: String, all: bool },
+    Hunks {
+        hunks: String,
+    },
+    Replace {
+        old: String,
+        new: String,
+        all: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        word: bool,
+    },
 }
 
 impl FileEdit {
     pub fn of(path: &WorkspacePath, edit: &Edit, directory: &Directory) -> Self {
         let edit = match edit {
             Edit::Hunks(patch) => EditProps::Hunks { hunks: patch.text().to_owned() },
-            Edit::Replace(text) => EditProps::Replace { old: text.old.clone(), new: text.new.clone(), all: text.all },
+            Edit::Replace(text) => {
+                EditProps::Replace { old: text.old.clone(), new: text.new.clone(), all: text.all, word: text.word }
+            }
         };
         Self { path: path.to_string(), edit, directory: recorded(directory) }
     }
@@ -144,6 +154,26 @@ impl Request for FileMove {
     fn is_sent_out(&self) -> bool {
         true
     }
+}
+
+/// The files of a wide change. The record of the change to each one follows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FileList {
+    /// The patterns, or the directory.
+    of: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    directory: Option<String>,
+}
+
+impl FileList {
+    pub fn of(change: &WideChange, directory: &Directory) -> Self {
+        Self { of: change.subject(), directory: recorded(directory) }
+    }
+}
+
+impl Request for FileList {
+    type Result = Vec<String>;
+    const PLACES: Places = Places { request: "a prop", result: "the name of a file" };
 }
 
 /// Comes before a change is made, so that a history can tell whether one that has no record was made or not.

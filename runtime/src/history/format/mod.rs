@@ -11,7 +11,9 @@ mod processes;
 mod request;
 mod root;
 
-pub(super) use self::changes::{ChangeStarted, FileCreate, FileDelete, FileEdit, FileMove, FileWrite, FilesSeen};
+pub(super) use self::changes::{
+    ChangeStarted, FileCreate, FileDelete, FileEdit, FileList, FileMove, FileWrite, FilesSeen,
+};
 pub(super) use self::files::{FileOutline, FileRead, Glob, Grep, Syntax};
 pub(super) use self::git::GitRead;
 pub(super) use self::planning::{

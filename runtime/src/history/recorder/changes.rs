@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::{Recorder, Recording};
 use crate::base::Refusal;
-use crate::files::{Change, Lookup, Lookups, Obstacle, TextSource, Tree, WorkspacePath, total_bytes};
+use crate::files::{Change, Lookup, Lookups, Obstacle, TextSource, Tree, WideChange, WorkspacePath, total_bytes};
 use crate::history::format::{self, ChangeStarted};
 use crate::history::ledger::{Fingerprint, Ledger, Transition};
 use crate::history::record::Recorded;
@@ -16,6 +16,18 @@ const MAX_REMOVED_BYTES: u64 = 16 << 20;
 #[async_trait(?Send)]
 impl ChangeEffects for Recorder<'_> {
     async fn change(&self, request: ChangeRequest) -> EffectResult<()> {
+        if let Change::Move { path, to } = &request.change {
+            let as_directory = WideChange::MoveDirectory { path: path.clone(), to: to.clone() };
+            if Box::pin(self.moved_directory(as_directory, &request.directory)).await? {
+                return Ok(());
+            }
+        }
+        self.change_file(request).await
+    }
+}
+
+impl Recorder<'_> {
+    pub(super) async fn change_file(&self, request: ChangeRequest) -> EffectResult<()> {
         let directory = &request.directory;
         match &request.change {
             Change::Write { path, text, .. } => {
@@ -30,9 +42,7 @@ impl ChangeEffects for Recorder<'_> {
             }
         }
     }
-}
 
-impl Recorder<'_> {
     async fn recorded(&self, record: impl Recorded<Result = ()>, request: ChangeRequest) -> EffectResult<()> {
         let mut started = None;
         while let Some(transitions) = self.replayed_if_next(&ChangeStarted {}).await? {
@@ -181,12 +191,16 @@ fn work_out(
             Ok(Write::Text(text.clone()))
         }
         (Err(Obstacle::Refused(_) | Obstacle::NotCompared), Change::Delete(_)) => Ok(Write::Removal),
-        (Err(Obstacle::Refused(message)), _) => Err(Refusal::failed(message)),
-        (Err(Obstacle::Conflict(conflict) | Obstacle::Contradiction(conflict)), _) => {
-            Err(Refusal::failed(format!("{}: {}; {}", change.cannot(), conflict.cause, conflict.next_step)))
-        }
-        (Err(Obstacle::NotCompared), _) => {
-            Err(Refusal::failed(format!("{}: it is larger than 256 MiB. Use a command for it", change.cannot())))
-        }
+        (Err(obstacle), _) => Err(refusal(&change, obstacle)),
     }
+}
+
+pub(super) fn refusal(change: &Change, obstacle: Obstacle) -> Refusal {
+    Refusal::failed(match obstacle {
+        Obstacle::Refused(message) => message,
+        Obstacle::Conflict(conflict) | Obstacle::Contradiction(conflict) => {
+            format!("{}: {}; {}", change.cannot(), conflict.cause, conflict.next_step)
+        }
+        Obstacle::NotCompared => format!("{}: it is larger than 256 MiB. Use a command for it", change.cannot()),
+    })
 }

@@ -19,6 +19,9 @@ pub trait Collector: Fork + Send + 'static {
         false
     }
     fn patterns_start_with(&self, start: &str) -> bool;
+    fn wants_links_and_directories(&self) -> bool {
+        false
+    }
     fn wants(&mut self, path: &str, is_directory: bool) -> bool;
     fn names_packages(&mut self, path: &str, is_directory: bool) -> bool;
     fn take(&mut self, path: &str, content: impl Read, cancel: &CancellationToken) -> Result<(), Refusal>;
@@ -28,6 +31,10 @@ pub trait Collector: Fork + Send + 'static {
 impl Collector for PathCollector {
     type Output = Vec<String>;
     const READS_FILES: bool = false;
+
+    fn wants_links_and_directories(&self) -> bool {
+        self.wants_links_and_directories()
+    }
 
     fn is_generated(&self) -> bool {
         self.is_generated()

@@ -146,6 +146,10 @@ impl<C: Collector> Slice<'_, C> {
         if path.is_empty() {
             self.add_own_rules(&mut listing)?;
         }
+        let takes_links = self.fork.wants_links_and_directories();
+        if takes_links && !path.is_empty() {
+            self.fork.take(prefix, io::empty(), &self.watch.stop)?;
+        }
         let (mut child, mut entries) = (String::with_capacity(prefix.len() + 64) + prefix, 0);
         handles::list(directory, |name, kind| {
             (entries, self.entries_seen) = (entries + 1, self.entries_seen + 1);
@@ -158,7 +162,8 @@ impl<C: Collector> Slice<'_, C> {
             child.truncate(prefix.len());
             child.push_str(name);
             let is_directory = kind == FileType::Directory;
-            let is_wanted = (is_directory || kind == FileType::RegularFile) && self.fork.wants(&child, is_directory);
+            let is_file = kind == FileType::RegularFile || (takes_links && kind == FileType::Symlink);
+            let is_wanted = (is_directory || is_file) && self.fork.wants(&child, is_directory);
             listing.candidates.extend(is_wanted.then(|| (child.clone(), is_directory)));
             if listing.has_own_rules { self.take_candidates(&mut listing) } else { Ok(()) }
         })?;
