@@ -55,6 +55,9 @@ struct Options {
     /// How long the soak lasts
     #[arg(long, default_value_t = 30)]
     minutes: u64,
+    /// The directory that `scripts/bench-packages` has filled [default: target/bench-packages]
+    #[arg(long)]
+    packages: Option<PathBuf>,
     /// The binary to measure [default: a fresh release build]
     #[arg(long)]
     xmd: Option<PathBuf>,
@@ -104,6 +107,8 @@ enum Row {
     Serve,
     /// What the sandbox adds to a command
     Sandbox,
+    /// What the sandbox adds to the tests of a Python, a Node, a Rust and a Go package
+    Suites,
     /// Preparing a rehearsal of 50,000 files
     Rehearsal,
     /// The speed of the secret gate
@@ -129,7 +134,7 @@ fn main() -> ExitCode {
     }
 }
 
-async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .. }: Options) -> Result {
+async fn run(Options { mut rows, load, batch_plans, plot, minutes, packages, xmd, probe, .. }: Options) -> Result {
     if let Some(probe) = probe {
         return probe::serve(&probe).await;
     }
@@ -149,6 +154,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .
                 | Row::Checkpoint
                 | Row::Serve
                 | Row::Sandbox
+                | Row::Suites
         )
     });
     let xmd = if needs_binary && xmd.is_none() { commands::build_xmd()? } else { xmd.unwrap_or_default() };
@@ -174,6 +180,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, xmd, probe, .
             Row::Checkpoint => checkpoints::checkpoint(&xmd),
             Row::Serve => serve::serve(&xmd),
             Row::Sandbox => sandbox::sandbox(&xmd),
+            Row::Suites => sandbox::suites(&xmd, packages.as_deref()),
             Row::Rehearsal => sandbox::rehearsal().await,
             Row::Gate => gate::gate(),
             Row::Sweep => load::sweep(load, &plot),

@@ -39,6 +39,27 @@ pub fn sandbox(xmd: &Path) -> Result {
     Ok(())
 }
 
+pub fn suites(xmd: &Path, packages: Option<&Path>) -> Result {
+    report::heading("suites: the tests of real packages under `--sandbox`, against the same run without it");
+    let packages = packages.unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../target/bench-packages").as_ref());
+    if !packages.is_dir() {
+        println!("  skipped. First run: scripts/bench-packages {}", packages.display());
+        return Ok(());
+    }
+    for language in ["python", "node", "rust", "go"] {
+        let run = |options: &[&str]| {
+            let mut command = Command::new(xmd);
+            command.args(["run", "test.md"]).args(options).current_dir(packages.join(language));
+            command
+        };
+        // This brings the real caches up to date, which a confined run cannot.
+        printed_by(&mut run(&[]))?;
+        let [confined, plain] = take_turns(ROUNDS, [&mut run(&["--sandbox"]), &mut run(&[])])?;
+        report::ratio(language, confined.wall, plain.wall, seconds, 1.1);
+    }
+    Ok(())
+}
+
 pub async fn rehearsal() -> Result {
     report::heading("rehearsal: preparing the view of a repository of 50,000 files, against `cp -a`");
     let (project, host) = (checkpoints::repository()?, Host::new()?);

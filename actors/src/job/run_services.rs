@@ -66,6 +66,9 @@ impl RunServices {
             }
             None => None,
         };
+        if let Some(notice) = self.sandboxing.as_ref().and_then(|sandboxing| sandboxing.notice()) {
+            self.events.send(Event::Notice(notice)).await;
+        }
         if let Some(log) = &self.log {
             let failure = outcome.as_ref().err();
             let mut report = log.end(failure.cloned(), outcome.as_ref().is_ok_and(|finished| finished.replans)).await?;

@@ -126,6 +126,11 @@ impl Sandboxing {
         differences
     }
 
+    /// What a person should know of the sandbox's end.
+    pub fn notice(&self) -> Option<String> {
+        self.open.get()?.notice.get().cloned()
+    }
+
     /// Completes `report` with what commands changed.
     pub fn rehearsal(
         &self,

@@ -12,7 +12,7 @@ mod queue;
 mod system_tool;
 pub mod watchdog;
 
-pub use confinement::{Confined, Confinement, Entry, Hiding, Policy, View};
+pub use confinement::{Confined, Confinement, Entry, Hiding, Layer, Overlay, Policy, View};
 pub use launcher::{Environment, Launch, Wrapper, launch};
 pub use pacer::Pacer;
 pub use process::ProcessGroup;

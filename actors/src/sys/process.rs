@@ -59,9 +59,10 @@ impl ProcessGroup {
         matches!(self.leader.try_wait(), Ok(None))
     }
 
-    pub(super) async fn child_of_leader(&mut self) -> Option<i32> {
+    /// The id of the program inside its wrappers.
+    pub(super) async fn wrapped_program(&mut self) -> Option<i32> {
         self.find_members(Reach::All).await;
-        self.family.child_of(self.id.as_raw_pid())
+        (0..self.wrappers).try_fold(self.id.as_raw_pid(), |parent, _| self.family.child_of(parent))
     }
 
     /// After the leader's exit, lets filters such as `tee` finish, and spares what has detached itself.

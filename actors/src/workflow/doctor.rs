@@ -128,7 +128,7 @@ async fn rehearsal(host: &Host) -> Result<String, String> {
     let used_overlay = invocation.rehearsal().is_some_and(|rehearsal| rehearsal.used_overlay);
     match invocation.outcome().await {
         Ok(_) if used_overlay => Ok("on an overlay".into()),
-        Ok(_) => Ok("on a copy. An overlay is quicker, and needs Linux with bubblewrap 0.11 or later".into()),
+        Ok(_) => Ok("on a copy. An overlay is quicker, and needs Linux 5.11 and a temporary directory that is not on an overlay itself".into()),
         Err(Failure::Sandbox(_)) => Err("it needs the sandbox".into()),
         Err(failure) => Err(failure.to_string()),
     }

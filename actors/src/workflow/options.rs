@@ -86,7 +86,10 @@ options! {
     verbose: bool => UserFile,
 
     /// Confine commands, and hold drafts to what the sandbox allows. Settings that ask for it always get it.
+    /// False leaves a Plan that nobody has read unconfined.
     sandbox: bool => AnyFile,
+    /// Nobody reads the Plan before it runs, so confine it wherever the sandbox works.
+    unread: bool => Nowhere,
     /// Let confined commands write in these directories too.
     allow_write: Vec<PathBuf> => UserFile,
     /// Give confined commands the network, and allow `<Fetch>` and `<Prompt>`.

@@ -149,7 +149,7 @@ impl Task {
     async fn write_plan(&mut self, opened: Opened) -> Result<Step<'_, Planned>, TaskError> {
         let Opened { rounds, at, prompt, follow_up, session, changed, notices } = opened;
         let restrictions = rounds.record.restrictions.clone();
-        let policy = self.begin_job(&restrictions);
+        let (policy, _said_by_the_run) = self.begin_job(&restrictions).with_sandbox_settled().await?;
         let terms = Terms { session, goal: prompt.goal, ..Terms::under(&policy, restrictions, self.keeps_approvals) };
         let job = policy.planning(&prompt, terms.session.as_ref(), terms.approvals.clone())?;
         let (round, conversation) = Box::pin(self.writer.begin_round(&policy, prompt.goal, follow_up)).await?;

@@ -15,7 +15,7 @@ use super::options::Options;
 use super::profiles;
 use super::settings::{Settings, sandbox_of};
 use crate::adapters::agents::Script;
-use crate::adapters::sandbox::Sandbox;
+use crate::adapters::sandbox::{self, Sandbox};
 use crate::adapters::state::{Restrictions, Session, SessionPrompt, State};
 use crate::adapters::stores::FileStore;
 use crate::job::{Approvals, CheckCommand, CheckOrigin, Checkpoint, Job, Project};
@@ -35,6 +35,8 @@ pub struct Policy {
     agents: Result<Arc<Agents>, AgentError>,
     terminal: Option<Arc<dyn Terminal>>,
     shared_cap: Option<TokenCap>,
+    /// Whether the sandbox is on because nobody reads the Plan, and has been found to work.
+    confines_unread: bool,
 }
 
 impl Policy {
@@ -64,6 +66,7 @@ impl Policy {
             options: options.into(),
             terminal: None,
             shared_cap: None,
+            confines_unread: false,
         })
     }
 
@@ -101,6 +104,15 @@ impl Policy {
     /// another program it would run a Plan that nobody has seen.
     pub fn obey_yes_setting(mut self) -> Self {
         Arc::make_mut(&mut self.options).yes = self.given.yes.or(self.settings.yes);
+        self
+    }
+
+    /// Says that each Plan is run once it is approved. Under `yes` that makes it `unread`, so drafts are held to the
+    /// sandbox in which they will run.
+    pub fn running_plans(mut self) -> Self {
+        if self.options.yes == Some(true) {
+            Arc::make_mut(&mut self.options).unread = Some(true);
+        }
         self
     }
 
@@ -190,11 +202,33 @@ impl Policy {
 
     /// What is rehearsed runs in the same sandbox afterwards.
     pub(super) fn sandbox(&self) -> Result<Option<Sandbox>, TaskError> {
-        if self.options.sandbox == Some(true) || self.rehearses() {
+        if self.requires_sandbox() || self.confines_unread {
             return Ok(Some(sandbox_of(&self.options)));
         }
         let widens = self.given.allow_net == Some(true) || self.given.allow_write.iter().flatten().next().is_some();
-        if widens { Err(OptionError::NothingToWiden.into()) } else { Ok(None) }
+        if widens && !self.prefers_sandbox() { Err(OptionError::NothingToWiden.into()) } else { Ok(None) }
+    }
+
+    fn requires_sandbox(&self) -> bool {
+        self.options.sandbox == Some(true) || self.rehearses()
+    }
+
+    fn prefers_sandbox(&self) -> bool {
+        self.options.unread == Some(true) && self.options.sandbox.is_none()
+    }
+
+    /// Turns the sandbox on for a Plan that nobody reads, if it works here. Also gives what a run must say first.
+    pub(super) async fn with_sandbox_settled(mut self) -> Result<(Self, Option<String>), TaskError> {
+        let mut notice = None;
+        if self.requires_sandbox() && self.given.sandbox == Some(false) {
+            notice =
+                Some("the sandbox stays on, because the settings, a rehearsal or the Plan's session ask for it".into());
+        } else if !self.requires_sandbox() && self.prefers_sandbox() {
+            let why = Box::pin(sandbox::why_unavailable()).await?;
+            self.confines_unread = why.is_none();
+            notice = why.map(|why| format!("this Plan runs unconfined, because the sandbox is not available: {why}"));
+        }
+        Ok((self, notice))
     }
 
     /// The job that has an agent write a Plan, and records its approval as `approvals` says.

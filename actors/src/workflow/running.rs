@@ -43,13 +43,16 @@ impl Task {
 
     async fn execute(&mut self, plan: Arc<Plan>, rehearses: bool) -> Result<Step<'_, Ran>, TaskError> {
         let policy = self.begin_job(&plan.restrictions);
+        // A document with no task was written by a person, and `yes` is for the Plans that it writes.
+        let policy = if plan.document.task.is_some() { policy.running_plans() } else { policy };
+        let (policy, notice) = policy.with_sandbox_settled().await?;
         // A later Plan fixes the one that the answers were given for, and need not ask them all.
         if !mem::replace(&mut self.has_executed, true) {
             answers::require_questions(&policy, &plan.document).await?;
         }
         let sandbox = policy.sandbox()?;
         let job = policy.execution(plan.document.clone(), plan.approval.clone(), rehearses)?;
-        let started = self.start(job.report(self.reports || sandbox.is_some()), &policy, Vec::new());
+        let started = self.start(job.report(self.reports || sandbox.is_some()), &policy, Vec::from_iter(notice));
 
         Ok(Step::new(started, async move |Ended { outcome, report, rehearsal, relay, .. }: Ended| {
             let ran = Ran {

@@ -64,7 +64,8 @@ export type Severity = "error" | "warning";
 /**
  * A stage of planning.
  */
-export type PhaseName = "drafting" | "request" | "checking" | "repairing" | "reviewing" | "explaining";
+export type PhaseName =
+  "drafting" | "request" | "checking" | "repairing" | "reviewing" | "explaining" | "testing_project" | "testing_draft";
 /**
  * The kinds of `Refusal`.
  */
@@ -100,6 +101,10 @@ export type Uncertainty =
   | "conflict"
   | "too_many_steps";
 /**
+ * How the check command ended.
+ */
+export type CheckEnding = "passed" | "failed" | "timed_out" | "too_much_output";
+/**
  * What happened to a path.
  */
 export type ChangeKind = "created" | "modified" | "deleted";
@@ -112,6 +117,7 @@ export type ErrorCode =
   | "settings"
   | "stopped"
   | "draft_problems"
+  | "check_failed"
   | "too_many_requests"
   | "token_cap"
   | "refused_malformed"
@@ -137,6 +143,7 @@ export type ErrorCode =
   | "store"
   | "checkpoint"
   | "sandbox"
+  | "check_command"
   | "secret"
   | "cancelled"
   | "queue_full"
@@ -454,6 +461,10 @@ export interface Review {
    * False for the last draft that the budget allows.
    */
   can_revise: boolean;
+  /**
+   * How the check command went on the draft's known changes, if there is one.
+   */
+  check?: CheckResult | null;
 }
 /**
  * One thing that a document does to the world outside it.
@@ -565,6 +576,31 @@ export interface UnknownChange {
    * What it would do if it ran once, where that can be said.
    */
   change: FileChange | null;
+}
+/**
+ * How the check command went. It displays as the end of a sentence about the command, such as "failed with status 1".
+ */
+export interface CheckResult {
+  /**
+   * The command, as the person wrote it.
+   */
+  command: string;
+  /**
+   * How it ended.
+   */
+  ending: CheckEnding;
+  /**
+   * Its exit status, if it exited by itself.
+   */
+  status: number | null;
+  /**
+   * The start and the end of what it printed, with secrets masked. Pass it through `visible` before showing it.
+   */
+  output: string;
+  /**
+   * How many of the draft's steps the view did not include: its commands, and its changes that are not known.
+   */
+  steps_left_out: number;
 }
 /**
  * A run has ended, and changed these files. If it is `undone`, they have been put back.
@@ -824,6 +860,19 @@ export interface PlanOptions {
    */
   read?: string[] | null;
   /**
+   * False leaves the description of the project out of the first prompt.
+   */
+  briefing?: boolean | null;
+  /**
+   * The test command. It runs in a sandbox before the first turn, and then on the changes of each draft. An empty
+   * one is none.
+   */
+  check?: string | null;
+  /**
+   * The limit for each run of the check command, in seconds. By default it is ten minutes.
+   */
+  check_timeout?: number | null;
+  /**
    * Where to look for components, instead of in `components` and `.`.
    */
   include?: string[] | null;
@@ -855,8 +904,13 @@ export interface PlanOptions {
   verbose?: boolean | null;
   /**
    * Confine commands, and hold drafts to what the sandbox allows. Settings that ask for it always get it.
+   * False leaves a Plan that nobody has read unconfined.
    */
   sandbox?: boolean | null;
+  /**
+   * Nobody reads the Plan before it runs, so confine it wherever the sandbox works.
+   */
+  unread?: boolean | null;
   /**
    * Let confined commands write in these directories too.
    */
@@ -997,6 +1051,19 @@ export interface RunOptions {
    */
   read?: string[] | null;
   /**
+   * False leaves the description of the project out of the first prompt.
+   */
+  briefing?: boolean | null;
+  /**
+   * The test command. It runs in a sandbox before the first turn, and then on the changes of each draft. An empty
+   * one is none.
+   */
+  check?: string | null;
+  /**
+   * The limit for each run of the check command, in seconds. By default it is ten minutes.
+   */
+  check_timeout?: number | null;
+  /**
    * Where to look for components, instead of in `components` and `.`.
    */
   include?: string[] | null;
@@ -1028,8 +1095,13 @@ export interface RunOptions {
   verbose?: boolean | null;
   /**
    * Confine commands, and hold drafts to what the sandbox allows. Settings that ask for it always get it.
+   * False leaves a Plan that nobody has read unconfined.
    */
   sandbox?: boolean | null;
+  /**
+   * Nobody reads the Plan before it runs, so confine it wherever the sandbox works.
+   */
+  unread?: boolean | null;
   /**
    * Let confined commands write in these directories too.
    */

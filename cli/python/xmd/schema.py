@@ -47,6 +47,25 @@ class ChangedFile(TypedDict):
     """What happened to it."""
 
 
+CheckEnding: TypeAlias = Literal["passed", "failed", "timed_out", "too_much_output"]
+"""How the check command ended."""
+
+
+class CheckResult(TypedDict):
+    """How the check command went. It displays as the end of a sentence about the command, such as "failed with status 1"."""
+
+    command: str
+    """The command, as the person wrote it."""
+    ending: CheckEnding
+    """How it ended."""
+    status: int | None
+    """Its exit status, if it exited by itself."""
+    output: str
+    """The start and the end of what it printed, with secrets masked. Pass it through `visible` before showing it."""
+    steps_left_out: int
+    """How many of the draft's steps the view did not include: its commands, and its changes that are not known."""
+
+
 class ApproveDecision(TypedDict):
     """Allowed only for a draft with no error."""
 
@@ -97,6 +116,7 @@ ErrorCode: TypeAlias = Literal[
     "settings",
     "stopped",
     "draft_problems",
+    "check_failed",
     "too_many_requests",
     "token_cap",
     "refused_malformed",
@@ -122,6 +142,7 @@ ErrorCode: TypeAlias = Literal[
     "store",
     "checkpoint",
     "sandbox",
+    "check_command",
     "secret",
     "cancelled",
     "queue_full",
@@ -267,7 +288,14 @@ class PermissionParams(TypedDict):
 
 
 PhaseName: TypeAlias = Literal[
-    "drafting", "request", "checking", "repairing", "reviewing", "explaining"
+    "drafting",
+    "request",
+    "checking",
+    "repairing",
+    "reviewing",
+    "explaining",
+    "testing_project",
+    "testing_draft",
 ]
 """A stage of planning."""
 
@@ -287,6 +315,15 @@ class PlanOptions(TypedDict):
     """Let information requests use `<Grep>`."""
     read: NotRequired[list[str] | None]
     """Let the agent see these files or directories, although they are hidden by default."""
+    briefing: NotRequired[bool | None]
+    """False leaves the description of the project out of the first prompt."""
+    check: NotRequired[str | None]
+    """
+    The test command. It runs in a sandbox before the first turn, and then on the changes of each draft. An empty
+    one is none.
+    """
+    check_timeout: NotRequired[float | None]
+    """The limit for each run of the check command, in seconds. By default it is ten minutes."""
     include: NotRequired[list[str] | None]
     """Where to look for components, instead of in `components` and `.`."""
     max_tokens: NotRequired[int | None]
@@ -302,7 +339,12 @@ class PlanOptions(TypedDict):
     verbose: NotRequired[bool | None]
     """Report each request, draft and check as an event."""
     sandbox: NotRequired[bool | None]
-    """Confine commands, and hold drafts to what the sandbox allows. Settings that ask for it always get it."""
+    """
+    Confine commands, and hold drafts to what the sandbox allows. Settings that ask for it always get it.
+    False leaves a Plan that nobody has read unconfined.
+    """
+    unread: NotRequired[bool | None]
+    """Nobody reads the Plan before it runs, so confine it wherever the sandbox works."""
     allow_write: NotRequired[list[str] | None]
     """Let confined commands write in these directories too."""
     allow_net: NotRequired[bool | None]
@@ -436,6 +478,15 @@ class RunOptions(TypedDict):
     """Let information requests use `<Grep>`."""
     read: NotRequired[list[str] | None]
     """Let the agent see these files or directories, although they are hidden by default."""
+    briefing: NotRequired[bool | None]
+    """False leaves the description of the project out of the first prompt."""
+    check: NotRequired[str | None]
+    """
+    The test command. It runs in a sandbox before the first turn, and then on the changes of each draft. An empty
+    one is none.
+    """
+    check_timeout: NotRequired[float | None]
+    """The limit for each run of the check command, in seconds. By default it is ten minutes."""
     include: NotRequired[list[str] | None]
     """Where to look for components, instead of in `components` and `.`."""
     max_tokens: NotRequired[int | None]
@@ -451,7 +502,12 @@ class RunOptions(TypedDict):
     verbose: NotRequired[bool | None]
     """Report each request, draft and check as an event."""
     sandbox: NotRequired[bool | None]
-    """Confine commands, and hold drafts to what the sandbox allows. Settings that ask for it always get it."""
+    """
+    Confine commands, and hold drafts to what the sandbox allows. Settings that ask for it always get it.
+    False leaves a Plan that nobody has read unconfined.
+    """
+    unread: NotRequired[bool | None]
+    """Nobody reads the Plan before it runs, so confine it wherever the sandbox works."""
     allow_write: NotRequired[list[str] | None]
     """Let confined commands write in these directories too."""
     allow_net: NotRequired[bool | None]
@@ -985,6 +1041,8 @@ class Review(TypedDict):
     """What it will do to each file. Its conflicts are among the diagnostics too."""
     can_revise: bool
     """False for the last draft that the budget allows."""
+    check: NotRequired[CheckResult | None]
+    """How the check command went on the draft's known changes, if there is one."""
 
 
 class ReviewParams(TypedDict):

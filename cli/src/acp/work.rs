@@ -35,11 +35,11 @@ impl Work {
 
     /// The task, with a prompt's own `options`. The settings are read afresh, so that a change needs no restart.
     pub async fn task(&mut self, options: Options, editor: &mut Editor) -> Result<&mut Task, Ending> {
-        let for_unseen = Options { sandbox: editor.may_approve_unseen().then_some(true), ..Options::default() };
+        let for_unseen = Options { unread: editor.may_approve_unseen().then_some(true), ..Options::default() };
         let options = options.or(self.shared.options.clone()).or(for_unseen);
         let directory = self.directory.clone();
         let script = self.shared.script.clone();
-        let mut policy = blocking(move || input::policy(directory, options, script.as_deref())).await?;
+        let mut policy = blocking(move || input::policy(directory, options, script.as_deref())).await?.running_plans();
         // A job outlives a turn while it waits for feedback, and that time does not count.
         editor.limit_turns(policy.take_timeout());
         editor.require_not_cancelled()?;

@@ -12,7 +12,7 @@ use xmd_actors::workflow::Options;
 #[derive(Args)]
 #[command(group = ArgGroup::new("of_a_run").multiple(true).requires("run").args([
     "report", "checkpoint", "no_checkpoint", "undo_on_failure", "raw", "timeout_exec", "timeout_fetch",
-    "approve_all", "approve_reads", "deny_all", "sandbox", "allow_write", "allow_net", "rehearse", "answer",
+    "approve_all", "approve_reads", "deny_all", "sandbox", "no_sandbox", "allow_write", "allow_net", "rehearse", "answer",
 ]))]
 pub struct Planning {
     /// Run the Plan once it is approved, instead of printing it. With no Prompt, ask for one after another
@@ -236,9 +236,13 @@ pub struct Execution {
     /// Deny whatever it asks to do
     #[arg(long, group = "permissions", help_heading = "Agent")]
     pub deny_all: bool,
-    /// Confine commands: no writes outside the working directory, no network and no credentials
+    /// Confine commands: no writes outside the working directory, no network and no credentials. The default for a
+    /// Plan that --yes approves
     #[arg(long, help_heading = "Sandbox")]
     pub sandbox: bool,
+    /// Do not confine a Plan that --yes approves
+    #[arg(long, conflicts_with_all = ["sandbox", "allow_write", "allow_net"], help_heading = "Sandbox")]
+    pub no_sandbox: bool,
     /// Let confined commands write in this directory too; repeatable
     #[arg(long, value_name = "DIR", help_heading = "Sandbox")]
     pub allow_write: Vec<PathBuf>,
@@ -257,7 +261,7 @@ impl Execution {
             timeout_fetch: self.timeout_fetch,
             approve_all: switch(self.approve_all, self.approve_reads || self.deny_all),
             deny_all: switch(self.deny_all, self.approve_reads || self.approve_all),
-            sandbox: on(self.sandbox),
+            sandbox: switch(self.sandbox, self.no_sandbox),
             allow_write: list(&self.allow_write),
             allow_net: on(self.allow_net),
             ..Options::default()
@@ -299,7 +303,7 @@ pub struct Rehearsing {
     /// Run in the sandbox on a throwaway view of the project, and show the real diff. Under --run the real run follows
     #[arg(long)]
     pub rehearse: bool,
-    /// Rehearse on a copy. It takes longer to make, but a program can rename the project's directories in it
+    /// Rehearse on a copy. It takes longer to make, but a program can rename any directory in it
     #[arg(long, requires = "rehearse")]
     pub no_overlay: bool,
 }

@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod delivery;
+mod destination;
 mod ending;
 pub mod form;
 pub mod input;
@@ -14,6 +15,7 @@ mod threads;
 pub mod unix;
 pub mod words;
 
+pub use self::destination::Destination;
 pub use self::ending::Ending;
 pub use self::interrupt::Interrupts;
 pub use self::output::{print, write};

@@ -9,7 +9,7 @@ use xmd_actors::report::RunReport;
 use xmd_actors::workflow::{PlanFile, Ran, Step};
 
 use crate::args::{Records, Recovery};
-use crate::base::{Ending, advice, complain, delivery, say};
+use crate::base::{Destination, Ending, advice, complain, delivery, say};
 use crate::terminal::{Console, Printing, Reporter, rehearsal, steps};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,7 +24,7 @@ pub enum Kind {
 #[derive(Clone, Copy)]
 pub struct Showing<'a> {
     pub raw: bool,
-    pub report_file: Option<&'a Path>,
+    pub report_file: Option<&'a Destination>,
 }
 
 pub struct Executed {
@@ -37,8 +37,12 @@ pub struct Executed {
 }
 
 /// Refuses, before any work, a `--report` that would fail only at the end.
-pub fn require_report_file(recovery: &Recovery, records: &Records, document: Option<&Path>) -> Result<(), Ending> {
-    let Some(report) = &recovery.report else { return Ok(()) };
+pub fn report_file(
+    recovery: &Recovery,
+    records: &Records,
+    document: Option<&Path>,
+) -> Result<Option<Destination>, Ending> {
+    let Some(report) = &recovery.report else { return Ok(None) };
     let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
     let lock = document.map(|document| PlanFile::new(document).lock_path());
     let mut others =
@@ -46,7 +50,8 @@ pub fn require_report_file(recovery: &Recovery, records: &Records, document: Opt
     if report.is_dir() || report == Path::new("-") || others.any(|other| place(other) == place(report)) {
         return Err(Ending::Usage(format!("--report {}: give the report a file of its own", report.display())));
     }
-    delivery::require_directory(report).map_err(Ending::Failed)
+    delivery::require_directory(report).map_err(Ending::Failed)?;
+    Ok(Some(Destination::before_run(report)))
 }
 
 pub async fn execute(step: Step<'_, Ran>, kind: Kind, showing: Showing<'_>, console: &mut Console<'_>) -> Executed {
@@ -86,10 +91,10 @@ pub async fn execute(step: Step<'_, Ran>, kind: Kind, showing: Showing<'_>, cons
         let showing = rehearsal::show(changed, &report, kind == Kind::RehearsalBeforeRun);
         ending = ending.or(console.interrupts.during(showing).await.err());
     }
-    if let Some(path) = showing.report_file
-        && let Err(error) = write_report(path, &report, ending.as_ref().map_or(0, Ending::status))
+    if let Some(file) = showing.report_file
+        && let Err(error) = write_report(file, &report, ending.as_ref().map_or(0, Ending::status))
     {
-        let unwritten = Ending::Failed(format!("the report cannot be written to {}: {error}", path.display()));
+        let unwritten = Ending::Failed(format!("the report cannot be written to {}: {error}", file.path.display()));
         ending = ending.or(Some(unwritten.reported()));
     }
     Executed {
@@ -123,8 +128,8 @@ fn summary(report: &RunReport) -> Option<String> {
     }
 }
 
-fn write_report(path: &Path, report: &RunReport, status: i32) -> io::Result<()> {
+fn write_report(file: &Destination, report: &RunReport, status: i32) -> io::Result<()> {
     let mut written = json!(report);
     written["status"] = status.into();
-    std::fs::write(path, format!("{written:#}\n"))
+    file.write(&format!("{written:#}\n"))
 }

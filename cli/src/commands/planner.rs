@@ -2,24 +2,25 @@
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use xmd_actors::workflow::{KeepApproval, PlanFile, Task, TaskError};
 
 use super::choices::{self, Next};
-use super::execute::{Executed, Kind, Showing, execute, require_report_file};
+use super::execute::{Executed, Kind, Showing, execute, report_file};
 use super::round::{Approved, Keeping, Rounds, Subject};
 use super::setup::Setup;
 use super::undo;
 use crate::args::{CommandLine, Planning};
-use crate::base::{Ending, complain, delivery, say};
+use crate::base::{Destination, Ending, complain, delivery, say};
 use crate::terminal::{Console, JsonReporter, Tty};
 
 pub struct Planner<'a> {
     flags: &'a Planning,
     pub rounds: Rounds<'a>,
     /// The file of `--output`, until the first Plan has been saved in it.
-    output: Option<&'a Path>,
+    output: Option<Destination>,
+    report_file: Option<Destination>,
 }
 
 impl<'a> Planner<'a> {
@@ -28,12 +29,15 @@ impl<'a> Planner<'a> {
         line: &'a CommandLine,
         json: Option<&'a mut JsonReporter>,
     ) -> Result<Self, Ending> {
-        let setup = Setup::new(&flags.common, flags.options(), Tty::open(), json).await?;
+        let mut setup = Setup::new(&flags.common, flags.options(), Tty::open(), json).await?;
+        if flags.run {
+            setup.policy = setup.policy.running_plans();
+        }
         setup.require_reviewer()?;
         if let Some(path) = flags.output() {
             require_own_file(path, flags)?;
         }
-        require_report_file(&flags.recovery, &flags.records, None)?;
+        let report_file = report_file(&flags.recovery, &flags.records, None)?;
         let is_printed = !flags.run && flags.output().is_none();
         let approvals = if is_printed { KeepApproval::Always } else { KeepApproval::IfPossible };
         // A history is continued by giving its command again, which must then find the same Prompt.
@@ -43,7 +47,7 @@ impl<'a> Planner<'a> {
             if flags.run { task.keep_conversation(true) } else { task }
         };
         let rounds = Rounds::new(setup, line, Keeping { session: flags.session.as_deref(), is_wanted }, configure)?;
-        Ok(Self { flags, rounds, output: flags.output() })
+        Ok(Self { flags, rounds, output: flags.output().map(Destination::before_run), report_file })
     }
 
     /// Carries out one request, with the rounds that its Plans and their failures lead to.
@@ -92,7 +96,7 @@ impl<'a> Planner<'a> {
     }
 
     async fn write_plan(&mut self, subject: Subject) -> Result<Option<Approved>, Ending> {
-        let is_output_free = self.output.is_some_and(|path| !path.exists());
+        let is_output_free = self.output.as_ref().is_some_and(|output| !output.path.exists());
         match self.rounds.plan(subject, is_output_free).await {
             Err(ending @ Ending::Task(TaskError::TooManyRounds(_))) => {
                 Err(ending.and_then_say(match self.rounds.task.is_kept() {
@@ -118,10 +122,14 @@ impl<'a> Planner<'a> {
     }
 
     /// Gives the file that it has saved the Plan in, if one is still wanted.
-    async fn save(&mut self, approved: &Approved) -> Result<Option<&'a Path>, Ending> {
-        let Some(path) = self.output.take() else { return Ok(None) };
-        self.rounds.task.save(path).await.map_err(|error| Ending::Failed(format!("{error}. {}", approved.rescue())))?;
-        Ok(Some(path))
+    async fn save(&mut self, approved: &Approved) -> Result<Option<PathBuf>, Ending> {
+        let Some(output) = self.output.take() else { return Ok(None) };
+        let unsaved = |why: String| Ending::Failed(format!("{why}. {}", approved.rescue()));
+        output
+            .require_unmoved()
+            .map_err(|why| unsaved(format!("{} cannot be written: {why}", output.path.display())))?;
+        self.rounds.task.save(&output.path).await.map_err(|error| unsaved(error.to_string()))?;
+        Ok(Some(output.path))
     }
 
     /// Gives the subject of the next round, if the run leads to one.
@@ -186,7 +194,7 @@ impl<'a> Planner<'a> {
     }
 
     async fn execute(&mut self, kind: Kind) -> Result<Executed, Ending> {
-        let showing = Showing { raw: self.flags.execution.raw, report_file: self.flags.recovery.report.as_deref() };
+        let showing = Showing { raw: self.flags.execution.raw, report_file: self.report_file.as_ref() };
         let Rounds { task, setup, .. } = &mut self.rounds;
         let step = if kind == Kind::Run { task.run().await? } else { task.rehearse().await? };
         Ok(execute(step, kind, showing, &mut setup.console).await)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use xmd_actors::front_end::Interface;
 use xmd_actors::workflow::Document;
 
-use super::execute::{Kind, Showing, execute, require_report_file};
+use super::execute::{Kind, Showing, execute, report_file};
 use super::setup::Setup;
 use crate::args::props::{self, PropOption};
 use crate::args::{self, Run};
@@ -38,11 +38,11 @@ pub async fn run(
         complain("warning: secret detection is off, so a journal or history may keep credentials");
     }
     let path = flags.document.clone().map(|written| split_target(written).0);
-    require_report_file(&flags.recovery, &flags.records, path.as_deref())?;
+    let report_file = report_file(&flags.recovery, &flags.records, path.as_deref())?;
 
     let mut task = setup.task_here(&small_host()?).report(is_reported).keep_rounds(true);
     task.open(document);
-    let showing = Showing { raw: flags.execution.raw, report_file: flags.recovery.report.as_deref() };
+    let showing = Showing { raw: flags.execution.raw, report_file: report_file.as_ref() };
     let executed = match flags.rehearsing.rehearse {
         true => execute(task.rehearse().await?, Kind::Rehearsal, showing, &mut setup.console).await,
         false => execute(task.run().await?, Kind::Run, showing, &mut setup.console).await,

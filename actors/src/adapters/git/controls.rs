@@ -13,7 +13,7 @@ use super::repository::Repository;
 /// Every `includeIf` counts whether or not its condition holds now, because switching the branch can make it hold.
 #[derive(Default)]
 pub struct Controls {
-    /// Every directory that a `core.hooksPath` names.
+    /// Every directory that a `core.hooksPath` names, and the one with the scripts that Husky's hooks run.
     pub hooks: Vec<PathBuf>,
     /// The files of settings and those that they include, whether or not they exist.
     pub settings: Vec<PathBuf>,
@@ -38,6 +38,10 @@ impl Controls {
                 controls.add(&file, &directory, top);
             }
         }
+        // Husky's hooks are in `.husky/_`, and each runs the script of its name in `.husky`.
+        let of_husky = controls.hooks.iter().filter(|hooks| hooks.ends_with("_")).filter_map(|hooks| hooks.parent());
+        let scripts: Vec<_> = of_husky.filter(|scripts| scripts != top).map(Path::to_owned).collect();
+        controls.hooks.extend(scripts);
         controls
     }
 

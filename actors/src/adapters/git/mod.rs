@@ -10,6 +10,7 @@ mod file;
 mod head;
 mod ignored;
 mod index;
+mod ownership;
 pub mod patterns;
 mod program;
 pub mod reads;

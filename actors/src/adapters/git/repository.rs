@@ -59,7 +59,7 @@ impl Repository {
 }
 
 /// The path that a file of one line gives after `label`.
-fn path_in_file(file: &Path, label: &str) -> Option<PathBuf> {
+pub(super) fn path_in_file(file: &Path, label: &str) -> Option<PathBuf> {
     let line = read_file(file).ok()?;
     Some(OsStr::from_bytes(line.strip_prefix(label.as_bytes())?.trim_ascii()).into())
 }

@@ -44,6 +44,11 @@ impl<'a> IgnoredPaths<'a> {
         Self { project, view, directories: HashMap::new(), top }
     }
 
+    /// Whether this directory at the top is ignored whole, as `.git` is.
+    pub fn ignores_directory(&self, name: &str) -> bool {
+        name == ".git" || self.top.in_subdirectory(name).ignores_all()
+    }
+
     /// The shortest start of a file's path that is ignored. A directory's ends in a slash, and `.git/` counts.
     pub fn ignored_part<'p>(&mut self, path: &'p str) -> Option<&'p str> {
         let mut git = self.top.clone();

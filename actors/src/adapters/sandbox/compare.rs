@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use xmd_runtime::files::{FileChange, FileKind, FileVersion};
+use xmd_runtime::files::{FileChange, FileKind, FileVersion, name_as_text};
 use xmd_runtime::protocol::{ChangeKind, ChangedFile};
 
 use super::entries;
@@ -27,11 +27,11 @@ impl Differences {
     /// What git ignores is only named, unless it is among the `written`.
     pub(super) fn among(touched: BTreeSet<PathBuf>, written: &[String], project: &Path, view: &Path) -> Self {
         let (mut differences, mut room) = (Self::default(), MAX_BYTES);
-        let (mut ignored, mut rules) = (BTreeSet::new(), IgnoredPaths::new(project, view));
+        let (mut ignored, mut rules) = (BTreeSet::new(), Rules::new(project, view));
         let written: BTreeSet<_> = written.iter().map(Path::new).collect();
         for path in touched {
-            let name = path.to_string_lossy().into_owned();
-            if let Some(top) = rules.ignored_part(&name).filter(|_| !written.contains(&*path)) {
+            let name = path.iter().map(|name| name_as_text(name.as_bytes())).collect::<Vec<_>>().join("/");
+            if let Some(top) = rules.ignored_part(&path, &name).filter(|_| !written.contains(Path::new(&name))) {
                 ignored.insert(top.to_owned());
                 continue;
             }
@@ -50,6 +50,30 @@ impl Differences {
             }
         }
         Self { ignored: ignored.into_iter().collect(), ..differences }
+    }
+}
+
+/// As in a run's checkpoint, what was there at the start keeps the rules of that time, whatever is done to them.
+struct Rules<'a> {
+    project: &'a Path,
+    at_start: IgnoredPaths<'a>,
+    at_end: IgnoredPaths<'a>,
+}
+
+impl<'a> Rules<'a> {
+    fn new(project: &'a Path, view: &'a Path) -> Self {
+        Self { project, at_start: IgnoredPaths::new(project, project), at_end: IgnoredPaths::new(project, view) }
+    }
+
+    /// `name` is the path as text.
+    fn ignored_part<'n>(&mut self, path: &Path, name: &'n str) -> Option<&'n str> {
+        let was_there =
+            |depth| self.project.join(PathBuf::from_iter(path.iter().take(depth))).symlink_metadata().is_ok();
+        match self.at_start.ignored_part(name) {
+            Some(part) if was_there(part.split_terminator('/').count()) => Some(part),
+            _ if was_there(usize::MAX) => None,
+            _ => self.at_end.ignored_part(name),
+        }
     }
 }
 
@@ -76,14 +100,15 @@ impl Side {
 }
 
 /// An overlay keeps all that was changed in `upper`, so only the directories that are there need to be looked at.
-pub(super) fn touched_in_overlay(project: &Path, view: &Path, upper: &Path) -> BTreeSet<PathBuf> {
+/// It does not look into those that were `copied` there.
+pub(super) fn touched_in_overlay(project: &Path, view: &Path, upper: &Path, copied: &[&Path]) -> BTreeSet<PathBuf> {
     let (mut touched, mut open) = (BTreeSet::new(), vec![(PathBuf::new(), true)]);
     while let Some((directory, was_directory)) = open.pop() {
         for entry in entries(&upper.join(&directory)) {
             let path = directory.join(entry.file_name());
             let was_directory = was_directory && is_directory(&project.join(&path));
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                open.push((path.clone(), was_directory));
+                open.extend((!copied.contains(&&*path)).then(|| (path.clone(), was_directory)));
                 touched.extend(Side::of(project, &path).map(|_| path));
             } else {
                 touched.extend(was_directory.then(|| files_under(project, &path)).into_iter().flatten());

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, panicked};
 
 use super::compare::files_under;
+use super::entries;
 
 const MAX_THREADS: usize = 4;
 /// A thread takes so many files in a row, which keeps two from waiting for one directory.
@@ -37,10 +38,39 @@ impl Stamp {
     }
 }
 
+/// A limit on what is worth copying.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub entries: usize,
+    pub bytes: u64,
+}
+
+impl Size {
+    /// Whether these directories together are no larger. It looks no further than it must.
+    pub fn holds(self, directories: impl IntoIterator<Item = PathBuf>) -> bool {
+        let (mut open, mut seen, mut bytes) = (Vec::from_iter(directories), 0, 0);
+        while let Some(directory) = open.pop() {
+            for entry in entries(&directory) {
+                match entry.metadata() {
+                    Ok(found) if found.is_dir() => open.push(entry.path()),
+                    found => bytes += found.map_or(0, |found| found.len()),
+                }
+                seen += 1;
+                if seen > self.entries || bytes > self.bytes {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+}
+
 impl Manifest {
     pub fn touched_in(&self, copy: &Path) -> BTreeSet<PathBuf> {
         let mut touched = BTreeSet::from_iter(self.0.keys().cloned());
-        for path in files_under(copy, Path::new("")) {
+        // A command may have put a link to any directory in its place.
+        let is_there = copy.symlink_metadata().is_ok_and(|found| found.is_dir());
+        for path in is_there.then(|| files_under(copy, Path::new(""))).into_iter().flatten() {
             let now = copy.join(&path).symlink_metadata().ok().map(|file| Stamp::of(&file));
             match now.as_ref() == self.0.get(&path) {
                 true => touched.remove(&path),

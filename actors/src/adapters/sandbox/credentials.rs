@@ -1,9 +1,10 @@
 //! The usual credential files and variables, which commands do not see. docs/sandbox.md lists the same.
 
 use std::env;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
+use super::npmrc;
 use crate::sys::Environment;
 
 /// From the home directory.
@@ -20,6 +21,7 @@ const FILES: &[&str] = &[
     ".config/git/credentials",
     ".config/glab-cli",
     ".config/op",
+    ".config/pnpm/auth.ini",
     ".config/rclone",
     ".config/sops",
     ".docker",
@@ -39,7 +41,6 @@ const FILES: &[&str] = &[
     ".vault-token",
     ".Xauthority",
     ".zsh_history",
-    "Library/Keychains",
 ];
 
 /// The logins of agents, which the agent of a `<Prompt>` needs.
@@ -52,6 +53,7 @@ const LOGINS: &[&str] = &[
     ".gemini/.env",
     ".gemini/oauth_creds.json",
     ".local/share/opencode/auth.json",
+    "Library/Keychains",
 ];
 
 /// Each variable moves a directory away from that place in the home directory.
@@ -86,7 +88,7 @@ const WORDS: &[&str] = &["AUTH", "DSN", "KEY", "PASS", "PAT"];
 
 pub(super) fn files() -> Vec<PathBuf> {
     let named = NAMED_BY.iter().filter_map(env::var_os).flat_map(|value| env::split_paths(&value).collect::<Vec<_>>());
-    existing(places_of(FILES).chain(named))
+    existing(places_of(FILES).chain(named).chain(npmrc::of_user()))
 }
 
 pub(super) fn logins() -> Vec<PathBuf> {
@@ -109,7 +111,27 @@ fn existing(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
 
 /// This process's variables, less those that commands do not get.
 pub(super) fn environment(allows_net: bool) -> Environment {
-    env::vars_os().filter(|(name, value)| is_kept(name, value, allows_net)).collect()
+    let mut kept = env::vars_os().filter(|(name, value)| is_kept(name, value, allows_net)).collect();
+    renumber_git_settings(&mut kept);
+    kept
+}
+
+/// Git refuses to run if a key or a value that it is told to count is missing. So where one half of a setting has been
+/// removed, the other goes too, and so does a header, which is how CI systems pass their token.
+fn renumber_git_settings(environment: &mut Environment) {
+    let count = environment.get(OsStr::new("GIT_CONFIG_COUNT")).and_then(|count| count.to_str()?.parse::<usize>().ok());
+    let Some(count) = count.map(|count| count.min(env::vars_os().count())) else { return };
+    let names = |number| ["KEY", "VALUE"].map(|half| OsString::from(format!("GIT_CONFIG_{half}_{number}")));
+    let mut kept = 0;
+    for number in 0..count {
+        if let [Some(key), Some(value)] = names(number).map(|name| environment.remove(&name))
+            && !key.to_string_lossy().to_lowercase().ends_with(".extraheader")
+        {
+            environment.extend(names(kept).into_iter().zip([key, value]));
+            kept += 1;
+        }
+    }
+    environment.insert("GIT_CONFIG_COUNT".into(), kept.to_string().into());
 }
 
 /// The values of this process's variables that hold credentials.
@@ -129,12 +151,13 @@ fn is_kept(name: &OsStr, value: &OsStr, allows_net: bool) -> bool {
 
 /// The name is in capitals.
 fn is_secret(name: &str, value: &OsStr) -> bool {
-    // Git refuses to run if one of the settings that it is told to count is missing.
-    if name.starts_with("GIT_CONFIG_KEY_") {
-        return false;
-    }
+    is_secret_name(name) && !name.starts_with("GIT_CONFIG_KEY_") || has_url_with_password(&value.to_string_lossy())
+}
+
+/// The name is in capitals, with `_` between its words.
+pub(super) fn is_secret_name(name: &str) -> bool {
     let is_telling = |word: &str| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending));
-    name.split('_').any(is_telling) || name == "MYSQL_PWD" || has_url_with_password(&value.to_string_lossy())
+    name.split('_').any(is_telling) || name == "MYSQL_PWD"
 }
 
 fn has_url_with_password(value: &str) -> bool {

@@ -1,27 +1,30 @@
 //! The sandbox of a run: what it allows, and its course from setting up to cleaning up.
 
+mod caches;
 mod compare;
 mod copy;
 mod credentials;
+mod npmrc;
+mod opening;
 mod protected;
 mod scratch;
+mod surroundings;
 mod survey;
+mod view;
 
-use std::fs::{self, File};
-use std::io;
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::{fs, io};
 
 use tokio::task::spawn_blocking;
-use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, failed_teardown, panicked};
 
-use self::copy::Manifest;
 pub(crate) use self::credentials::secret_values;
+pub(crate) use self::opening::why_unavailable;
 use self::protected::Protected;
 use self::scratch::Scratch;
-use crate::sys::{Confined, Confinement, Entry, Environment, Policy, View};
+use self::view::OpenView;
+use crate::sys::{Confined, Confinement, Entry, Environment, Policy};
 
 pub(crate) use self::compare::Differences;
 
@@ -59,8 +62,8 @@ impl Sandbox {
         Self { allows_net, ..self }
     }
 
-    /// Whether a rehearsal uses an overlay where it can, as it does by default. A copy takes longer to make, but in an
-    /// overlay the system call that renames a directory of the project fails.
+    /// Whether a rehearsal uses an overlay where it can, as it does by default. A copy takes longer to make, but in the
+    /// overlay of a large project the system call that renames a directory fails.
     pub fn overlay(self, uses_overlay: bool) -> Self {
         Self { avoids_overlay: !uses_overlay, ..self }
     }
@@ -87,50 +90,16 @@ pub(crate) struct OpenSandbox {
     /// Where this process reaches the files that commands have for the project.
     pub location: PathBuf,
     protected: Protected,
-    /// What a copy held when it was made.
-    manifest: Manifest,
-    /// An overlay has no path out here, and lasts only while it is held open.
-    _overlay: Option<File>,
+    /// The project's, in a rehearsal.
+    view: Option<OpenView>,
+    /// That of the repository's top, for a project below it.
+    surroundings: Option<OpenView>,
+    /// What a person should know of its end.
+    pub notice: OnceLock<String>,
     scratch: Scratch,
 }
 
 impl OpenSandbox {
-    /// `project` is canonical. Whatever was made is removed if this fails, so it must be awaited to its end.
-    pub async fn open(
-        sandbox: Sandbox,
-        project: PathBuf,
-        rehearses: bool,
-        cancel: CancellationToken,
-    ) -> Result<Self, Failure> {
-        let (tries_overlay, allows_net) = (Confinement::MAY_OVERLAY && !sandbox.avoids_overlay, sandbox.allows_net);
-        let surveying = cancel.clone();
-        let (scratch, protected, policy) = blocking(move || {
-            let writable = survey::writable(&project, &sandbox.writable)?;
-            let protected = Protected::find(&project, &writable, &surveying)?;
-            let scratch = Scratch::create(&project, &writable, rehearses).map_err(|error| unavailable(&error))?;
-            let policy = survey::policy(project, writable, &protected, &scratch);
-            Ok((scratch, protected, Policy { allows_net, ..policy }))
-        })
-        .await?;
-        let started = match rehearses {
-            true => start_rehearsal(policy, &scratch, tries_overlay, cancel).await,
-            false => start(policy).await.map(|confinement| (confinement, None, Manifest::default())),
-        };
-        let (confinement, overlay, manifest) = match started {
-            Ok(started) => started,
-            Err(failure) => {
-                let _the_first_failure_says_more = spawn_blocking(move || scratch.remove()).await;
-                return Err(failure);
-            }
-        };
-        let location = match &overlay {
-            Some(overlay) => format!("/proc/{}/fd/{}", std::process::id(), overlay.as_raw_fd()).into(),
-            None => confinement.view_from_outside(),
-        };
-        let (confinement, environment) = (Arc::new(confinement), credentials::environment(allows_net));
-        Ok(Self { confinement, environment, location, protected, manifest, _overlay: overlay, scratch })
-    }
-
     /// The paths in the project, from there, that a component may not change beyond those that it knows by name.
     pub fn protected_paths(&self) -> Vec<PathBuf> {
         self.protected.paths_in(&self.confinement.policy.project)
@@ -151,14 +120,15 @@ impl OpenSandbox {
         let ended = self.confinement.end().await;
         let this = self.clone();
         blocking(move || {
-            let Policy { project, view, .. } = &this.confinement.policy;
-            let kept = this.protected.restore(project, &this.location);
-            let touched = match view {
-                View::Project => None,
-                View::Copy(copy) => Some(this.manifest.touched_in(copy)),
-                View::Overlay { upper, .. } => Some(compare::touched_in_overlay(project, &this.location, upper)),
-            };
-            let differences = touched.map(|touched| Differences::among(touched, &written, project, &this.location));
+            let project = &this.confinement.policy.project;
+            let restored = this.protected.restore(project, &this.location);
+            let around = this.surroundings.as_ref().map_or(Ok(None), |view| surroundings::judge(view, project));
+            if let (Ok(Some(notice)), None) = (&around, &this.view) {
+                this.notice.get_or_init(|| notice.clone());
+            }
+            let kept = restored.and(around.map(drop));
+            let differences =
+                this.view.as_ref().map(|view| Differences::among(view.touched(), &written, project, &view.location));
             let cleaned = ended.and(this.scratch.remove());
             cleaned.map_err(|error| failed_teardown(format!("the sandbox could not be removed: {error}"), None))?;
             Ok((differences, kept))
@@ -185,43 +155,12 @@ impl OpenSandbox {
     }
 
     pub fn is_overlay(&self) -> bool {
-        matches!(self.confinement.policy.view, View::Overlay { .. })
+        self.view.as_ref().is_some_and(OpenView::is_overlay)
     }
 }
 
 async fn start(policy: Policy) -> Result<Confinement, Failure> {
     Confinement::start(policy).await.map_err(|why| unavailable(&why))
-}
-
-async fn start_rehearsal(
-    policy: Policy,
-    scratch: &Scratch,
-    tries_overlay: bool,
-    cancel: CancellationToken,
-) -> Result<(Confinement, Option<File>, Manifest), Failure> {
-    if tries_overlay && let Some((confinement, overlay)) = start_on_overlay(policy.clone(), scratch).await {
-        return Ok((confinement, Some(overlay), Manifest::default()));
-    }
-    // Whether there can be a sandbox at all is known before the time is spent on a copy.
-    let _nothing_ran_in_it = start(policy.clone()).await?.end().await;
-    let (project, copy) = (policy.project.clone(), scratch.copy());
-    let manifest = blocking(move || copy::copy_tree(&project, &copy, &cancel)).await?;
-    Ok((start(Policy { view: View::Copy(scratch.copy()), ..policy }).await?, None, manifest))
-}
-
-/// An older bubblewrap or kernel has no overlays, and not every file system can be a part of one.
-async fn start_on_overlay(policy: Policy, scratch: &Scratch) -> Option<(Confinement, File)> {
-    let (project, upper, work) = (policy.project.clone(), scratch.upper(), scratch.work());
-    let prepare = move || -> io::Result<View> {
-        fs::create_dir(&upper).and(fs::create_dir(&work))?;
-        // The top of the overlay has this one's mode.
-        fs::set_permissions(&upper, fs::metadata(project)?.permissions())?;
-        Ok(View::Overlay { upper, work })
-    };
-    let view = spawn_blocking(prepare).await.ok()?.ok()?;
-    let confinement = Confinement::start(Policy { view, ..policy }).await.ok()?;
-    let overlay = File::open(confinement.view_from_outside()).ok()?;
-    Some((confinement, overlay))
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Failure> + Send + 'static) -> Result<T, Failure> {

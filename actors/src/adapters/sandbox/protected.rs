@@ -18,8 +18,6 @@ const IN_GIT_DIRECTORY: &[&str] = &["hooks", "config", "config.worktree", "commo
 pub(super) struct Protected {
     /// By their real paths.
     pub existing: Vec<PathBuf>,
-    /// The protected paths whose directories must stay where they are too.
-    pub anchors: Vec<PathBuf>,
     /// The project's sockets, which were seen on the way.
     pub sockets: Vec<PathBuf>,
     /// Nothing can be mounted on a link, or where there is nothing. Each has what it led to, if it was a link.
@@ -58,16 +56,12 @@ impl Protected {
         }
         directories.iter().filter_map(|it| it.canonicalize().ok()).for_each(|it| self.add_git_directory(&it));
         hooks.iter().for_each(|directory| self.add_hooks(directory));
-        for path in hooks.into_iter().chain(included) {
-            self.anchors.extend(path.canonicalize().ok());
-            self.add(path);
-        }
+        hooks.into_iter().chain(included).for_each(|path| self.add(path));
     }
 
     /// Submodules and linked worktrees have git directories inside it.
     fn add_git_directory(&mut self, directory: &Path) {
         if directory.join("HEAD").exists() {
-            self.anchors.push(directory.join("config"));
             IN_GIT_DIRECTORY.iter().for_each(|name| self.add(directory.join(name)));
             self.add_hooks(&directory.join("hooks"));
         }
@@ -114,7 +108,11 @@ impl Protected {
 
     /// Once no command runs, takes back what was done where nothing could be mounted. The project's files are at `location`.
     pub fn restore(&self, project: &Path, location: &Path) -> Result<(), Failure> {
-        let mut problems = Vec::new();
+        // In a view no directory is held in its place, as it would be in the run.
+        let in_view =
+            self.existing.iter().filter(|_| project != location).filter_map(|it| it.strip_prefix(project).ok());
+        let moved = in_view.filter(|path| location.join(path).symlink_metadata().is_err());
+        let mut problems: Vec<_> = moved.take(1).map(|path| format!("`{}` was moved", path.display())).collect();
         for (path, link) in &self.unmountable {
             let shown = path.strip_prefix(project).unwrap_or(path);
             let place = location.join(shown);

@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use xmd_runtime::base::Failure;
 
+use super::caches::Cache;
 use super::credentials;
 use super::protected::Protected;
 use super::scratch::Scratch;
@@ -30,11 +31,25 @@ pub(super) fn writable(project: &Path, asked: &[PathBuf]) -> Result<Vec<PathBuf>
     Ok(outermost(found.into_iter().filter(|directory| !directory.starts_with(project))))
 }
 
-pub(super) fn policy(project: PathBuf, writable: Vec<PathBuf>, protected: &Protected, scratch: &Scratch) -> Policy {
+/// The caches that an overlay can be put on. None holds another, and none is where commands write in any case.
+pub(super) fn cache_places(caches: &[Cache], open: &[PathBuf]) -> Vec<PathBuf> {
+    let system = real_paths(&[TEMPORARY, SERVICES].concat());
+    let places = caches.iter().map(|cache| cache.place.clone());
+    outermost(places.filter(|place| place.is_dir() && !is_in(place, open) && !system.contains(place)))
+}
+
+/// The `layered` directories will have views, which are not in the policy yet.
+pub(super) fn policy(
+    project: PathBuf,
+    writable: Vec<PathBuf>,
+    layered: &[PathBuf],
+    protected: &Protected,
+    scratch: &Scratch,
+) -> Policy {
     let (replaced, emptied) = (real_paths(TEMPORARY), real_paths(SERVICES));
     let covered = [&replaced[..], &emptied].concat();
     let is_covered = |path: &Path| covered.iter().any(|directory| path.starts_with(directory) && path != directory);
-    let visible = outermost(needed(&project).into_iter().filter(|path| is_covered(path)));
+    let visible = outermost(needed(&project).into_iter().chain(layered.to_vec()).filter(|path| is_covered(path)));
     let open = [&writable[..], std::slice::from_ref(&project)].concat();
     let is_in_view = |path: &PathBuf| !is_covered(path) || is_in(path, &visible) || is_in(path, &open);
 
@@ -45,10 +60,10 @@ pub(super) fn policy(project: PathBuf, writable: Vec<PathBuf>, protected: &Prote
     let (hidden_directories, hidden_files) = outermost(hidden).into_iter().partition::<Vec<_>, _>(|path| path.is_dir());
     let logins = credentials::logins().into_iter().filter(is_in_view).filter(|file| !is_in(file, &hidden_directories));
 
-    let read_only = outermost(protected.existing.iter().filter(|path| is_in(path, &open)).cloned());
+    let read_only =
+        outermost(protected.existing.iter().filter(|path| is_in(path, &open) || is_in(path, layered)).cloned());
     // A protected path would be of no use if the directory that holds it could be exchanged for another.
-    let above =
-        protected.anchors.iter().chain([&project]).flat_map(|path| path.ancestors().skip(1)).map(Path::to_owned);
+    let above = read_only.iter().chain([&project]).flat_map(|path| path.ancestors().skip(1)).map(Path::to_owned);
     let mut pinned: Vec<_> = above.filter(|path| is_in(path, &open) && !open.contains(path)).collect();
     pinned.sort();
     pinned.dedup();
@@ -99,13 +114,13 @@ fn real_paths(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
 }
 
 /// In order, and without those that another holds.
-fn outermost(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+pub(super) fn outermost(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut paths: Vec<_> = paths.collect();
     paths.sort();
     paths.dedup_by(|later, earlier| later.starts_with(earlier));
     paths
 }
 
-fn is_in(path: &Path, directories: &[PathBuf]) -> bool {
+pub(super) fn is_in(path: &Path, directories: &[PathBuf]) -> bool {
     directories.iter().any(|directory| path.starts_with(directory))
 }

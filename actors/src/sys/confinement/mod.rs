@@ -2,6 +2,7 @@
 
 mod bubblewrap;
 mod hiding;
+mod overlay;
 mod policy;
 mod seatbelt;
 
@@ -18,7 +19,8 @@ use tokio::time::timeout;
 use self::bubblewrap::Namespaces;
 use super::{Environment, Launch, ProcessGroup, Wrapper, launch};
 
-pub use self::policy::{Entry, Hiding, Policy, View};
+pub use self::overlay::Overlay;
+pub use self::policy::{Entry, Hiding, Layer, Policy, View};
 
 /// Setting up takes milliseconds, unless a mount of the machine does not answer.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -53,14 +55,14 @@ pub enum Unavailable {
 }
 
 impl Confinement {
-    /// Whether a [`View::Overlay`] is worth trying.
-    pub const MAY_OVERLAY: bool = !IS_MACOS;
+    /// Whether the system can put one file or directory in the place of another.
+    pub const CAN_MOUNT: bool = !IS_MACOS;
 
     /// Succeeds only once a process has run under the policy, so that no failure to confine is taken for a command's own.
-    pub async fn start(policy: Policy) -> Result<Self, Unavailable> {
+    pub async fn start(mut policy: Policy) -> Result<Self, Unavailable> {
         let system = match IS_MACOS {
             true => System::Seatbelt,
-            false => System::Bubblewrap(Box::new(Namespaces::create(&policy).await?)),
+            false => System::Bubblewrap(Box::new(Namespaces::create(&mut policy).await?)),
         };
         let entry = Entry { directory: policy.project.clone(), workplaces: Vec::new(), is_agent: false };
         let confinement = Self { policy, system };
@@ -89,11 +91,19 @@ impl Confinement {
         }
     }
 
-    /// The path by which this process reaches what confined ones have for the project, until [`end`](Self::end).
-    pub fn view_from_outside(&self) -> PathBuf {
-        match (&self.system, &self.policy.view) {
-            (System::Bubblewrap(namespaces), View::Overlay { .. }) => namespaces.reach(&self.policy.project),
-            _ => self.policy.in_copy(&self.policy.project),
+    /// The path by which a confined process knows the policy's temporary directory.
+    pub fn temporary_inside(&self) -> &Path {
+        match self.system {
+            System::Bubblewrap(_) => bubblewrap::temporary_inside(&self.policy),
+            System::Seatbelt => &self.policy.temporary,
+        }
+    }
+
+    /// The path by which this process reaches what confined ones have at `place`, until [`end`](Self::end).
+    pub fn reach(&self, place: &Path) -> PathBuf {
+        match &self.system {
+            System::Bubblewrap(namespaces) => namespaces.reach(place),
+            System::Seatbelt => self.policy.in_copy(place),
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Overlay;
+
 /// Every path is absolute, and has no link in it unless it is among the `visible`.
 #[derive(Debug, Clone, Default)]
 pub struct Policy {
@@ -9,6 +11,8 @@ pub struct Policy {
     pub view: View,
     /// The other directories that may be written. None is inside another, or inside the project.
     pub writable: Vec<PathBuf>,
+    /// Other directories whose changes are thrown away. An overlay that cannot be mounted leaves its place read-only.
+    pub layers: Vec<Layer>,
     /// Directories that may be written, but not moved.
     pub pinned: Vec<PathBuf>,
     /// What may be neither written nor moved, although the directory around it may.
@@ -17,7 +21,9 @@ pub struct Policy {
     pub reserved: Vec<PathBuf>,
     pub hidden_directories: Vec<PathBuf>,
     pub hidden_files: Vec<PathBuf>,
-    /// Files that are hidden from commands, but not from an agent.
+    /// Hidden files, each with the file that is seen in its place. Seatbelt only hides them.
+    pub stand_ins: Vec<(PathBuf, PathBuf)>,
+    /// What is hidden from commands, but not from an agent.
     pub logins: Vec<PathBuf>,
     /// The system's directories for temporary files, for which `temporary` stands in.
     pub replaced: Vec<PathBuf>,
@@ -33,17 +39,26 @@ pub struct Policy {
     pub allows_net: bool,
 }
 
-/// What stands in the project's place.
+/// What stands in a directory's place.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum View {
     #[default]
-    Project,
+    Real,
     Copy(PathBuf),
-    /// Changes go to `upper`. The kernel needs `work` for itself.
-    Overlay {
-        upper: PathBuf,
-        work: PathBuf,
-    },
+    Overlay(Overlay),
+}
+
+/// A directory, and what stands in its place.
+#[derive(Debug, Clone)]
+pub struct Layer {
+    pub place: PathBuf,
+    pub view: View,
+}
+
+impl View {
+    pub fn overlay(&self) -> Option<&Overlay> {
+        if let Self::Overlay(overlay) = self { Some(overlay) } else { None }
+    }
 }
 
 /// One process that is to be confined.
@@ -56,6 +71,11 @@ pub struct Entry {
 }
 
 impl Policy {
+    /// The project's first, if it has one.
+    pub fn overlays(&self) -> impl Iterator<Item = &Overlay> {
+        self.view.overlay().into_iter().chain(self.layers.iter().filter_map(|layer| layer.view.overlay()))
+    }
+
     /// Where `path` is kept, if it is in a project for which a copy stands in.
     pub fn in_copy(&self, path: &Path) -> PathBuf {
         match (&self.view, path.strip_prefix(&self.project)) {

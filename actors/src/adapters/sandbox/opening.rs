@@ -1,0 +1,130 @@
+//! Sets a sandbox up.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use tokio::task::spawn_blocking;
+use tokio_util::sync::CancellationToken;
+use xmd_runtime::base::Failure;
+
+use super::caches::{self, Cache};
+use super::protected::Protected;
+use super::scratch::Scratch;
+use super::survey::{self, is_in, outermost};
+use super::view::{self, OpenView};
+use super::{OpenSandbox, Sandbox, blocking, credentials, npmrc, start, surroundings, unavailable};
+use crate::adapters::places::empty_directory;
+use crate::sys::{Confinement, Environment, Policy};
+
+/// What a sandbox needs to know of this machine.
+struct Surveyed {
+    policy: Policy,
+    protected: Protected,
+    caches: Vec<Cache>,
+    top: Option<PathBuf>,
+    /// The caches and the top, which get an overlay where that works.
+    overlaid: Vec<PathBuf>,
+    /// Those that a rehearsal needs a view of.
+    git_directories: Vec<PathBuf>,
+}
+
+impl OpenSandbox {
+    /// `project` is canonical. Whatever was made is removed if this fails, so it must be awaited to its end.
+    pub async fn open(
+        sandbox: Sandbox,
+        project: PathBuf,
+        rehearses: bool,
+        cancel: CancellationToken,
+    ) -> Result<Self, Failure> {
+        let tries_overlay = Confinement::CAN_MOUNT && !sandbox.avoids_overlay;
+        let surveying = cancel.clone();
+        let (surveyed, scratch) = blocking(move || Surveyed::of(&sandbox, project, rehearses, &surveying)).await?;
+        let Surveyed { policy, protected, caches, top, overlaid, git_directories } = surveyed;
+        let starting = async {
+            let (confinement, view) = match rehearses {
+                true => {
+                    let started = view::rehearse(policy, git_directories, overlaid, tries_overlay, &scratch, &cancel);
+                    started.await.map(|(confinement, view)| (confinement, Some(view)))?
+                }
+                false => (start(view::with_overlays(policy, overlaid, &scratch).await?).await?, None),
+            };
+            let cancel = cancel.clone();
+            blocking(move || Ok((environment(&confinement, &caches, &cancel), confinement, view))).await
+        };
+        let (environment, confinement, view) = match starting.await {
+            Ok(started) => started,
+            Err(failure) => {
+                let _the_first_failure_says_more = spawn_blocking(move || scratch.remove()).await;
+                return Err(failure);
+            }
+        };
+        Ok(Self {
+            environment,
+            location: view.as_ref().map_or(&confinement.policy.project, |view| &view.location).clone(),
+            protected,
+            view,
+            surroundings: top.and_then(|top| OpenView::of_layer(&confinement, &top)),
+            notice: OnceLock::new(),
+            confinement: Arc::new(confinement),
+            scratch,
+        })
+    }
+}
+
+impl Surveyed {
+    /// This blocks.
+    fn of(
+        sandbox: &Sandbox,
+        project: PathBuf,
+        rehearses: bool,
+        cancel: &CancellationToken,
+    ) -> Result<(Self, Scratch), Failure> {
+        let mut writable = survey::writable(&project, &sandbox.writable)?;
+        let protected = Protected::find(&project, &writable, cancel)?;
+        let mut git_directories =
+            Vec::from_iter(surroundings::git_directory(&project).filter(|it| !is_in(it, &writable)));
+        if !rehearses {
+            writable = outermost(writable.into_iter().chain(git_directories.drain(..)));
+        }
+        let open = [&writable[..], std::slice::from_ref(&project)].concat();
+        let caches = Cache::all(&project);
+        let top = surroundings::top(&project).filter(|top| !is_in(top, &writable));
+        let mut overlaid = survey::cache_places(&caches, &open);
+        overlaid.retain(|place| Some(place) != top.as_ref());
+        overlaid.extend(top.clone());
+        overlaid.retain(|_| Confinement::CAN_MOUNT);
+
+        let layered = [&overlaid[..], &git_directories].concat();
+        let scratch = Scratch::create(&[&open[..], &layered].concat()).map_err(|error| unavailable(&error))?;
+        let mut policy = survey::policy(project, writable, &layered, &protected, &scratch);
+        policy.allows_net = sandbox.allows_net;
+        if let Some(file) = npmrc::of_user().filter(|file| policy.hidden_files.contains(file))
+            && fs::write(scratch.npmrc(), npmrc::without_credentials(&file)).is_ok()
+        {
+            policy.stand_ins.push((file, scratch.npmrc()));
+        }
+        Ok((Self { policy, protected, caches, top, overlaid, git_directories }, scratch))
+    }
+}
+
+/// This blocks.
+fn environment(confinement: &Confinement, caches: &[Cache], cancel: &CancellationToken) -> Environment {
+    let mut environment = credentials::environment(confinement.policy.allows_net);
+    caches::add_variables(&mut environment, caches, confinement, cancel);
+    for (_, stand_in) in confinement.policy.stand_ins.iter().filter(|_| !Confinement::CAN_MOUNT) {
+        environment.extend(npmrc::VARIABLES.map(|name| (name.into(), stand_in.into())));
+    }
+    environment
+}
+
+/// Why this machine cannot confine a command, if it cannot. No project has a part in the trial, so none can make it fail.
+pub(crate) async fn why_unavailable() -> Result<Option<String>, Failure> {
+    let make = || empty_directory().and_then(|made| Ok((made.path().canonicalize()?, made)));
+    let (path, _removed_on_drop) = blocking(move || make().map_err(|error| unavailable(&error))).await?;
+    let policy = Policy { project: path.clone(), temporary: path.clone(), workplaces: path, ..Policy::default() };
+    Ok(match Confinement::start(policy).await {
+        Ok(confinement) => confinement.end().await.ok().and(None),
+        Err(why) => Some(why.to_string()),
+    })
+}
