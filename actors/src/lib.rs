@@ -47,8 +47,8 @@ pub use xmd_runtime::base::{
 };
 pub use xmd_runtime::plan::revision_prompt;
 pub use xmd_runtime::protocol::{
-    Capability, Detail, Evaluation, Event, FileSize, Limits, Observation, Phase, Preview, Profile, Report, Uncertainty,
-    UnknownChange,
+    Capability, Detail, Evaluation, Event, FileSize, FileStep, Limits, Observation, Phase, Preview, Profile, Report,
+    Uncertainty, UnknownChange,
 };
 
 /// The agents and models that write Plans and answer `<Prompt>`.
@@ -72,8 +72,9 @@ pub mod files {
 
 /// Where a run's questions go.
 pub mod questions {
+    pub use xmd_runtime::plan::CannotDrop;
     pub use xmd_runtime::protocol::{
-        Action, ActionKind, Answer, CheckEnding, CheckResult, Decision, Foreseen, Question, Review,
+        Action, ActionKind, Answer, CheckEnding, CheckResult, Decision, Foreseen, Part, Question, Review, Revision,
     };
 
     pub use crate::ports::{ApproveDrafts, Questions, Unanswered};
@@ -107,6 +108,7 @@ pub mod stores {
 pub mod front_end {
     pub use xmd_runtime::base::{Decoder, decode, without_bom};
     pub use xmd_runtime::files::{DiffHunk, DiffLine};
+    pub use xmd_runtime::plan::{Passage, passages};
     pub use xmd_runtime::protocol::TestReport;
     pub use xmd_runtime::syntax::parse_duration;
 

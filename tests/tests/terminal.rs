@@ -34,7 +34,7 @@ fn approval_sends_the_exact_bytes_down_the_pipe_and_runs_nothing() {
     let project = Project::replying(&[DRAFT]);
     let mut session = project.start(PLAN);
     let screen = session.decide("a\r");
-    assert!(screen.contains("  3 │ Write the greeting.\n"), "{screen}");
+    assert!(screen.contains("│ Write the greeting.\n"), "{screen}");
     assert!(screen.contains("── new hello.txt  +1 ─") && screen.contains("  1 + Héllo\n"), "{screen}");
     let ending = session.end();
     assert_eq!((ending.status, ending.stdout.as_str()), (0, DRAFT));
@@ -62,7 +62,7 @@ fn an_approved_plan_runs_at_the_other_end_of_a_pipeline() {
 
 #[test]
 fn a_revision_is_shown_with_its_diff() {
-    let revised = DRAFT.replace("the greeting", "a warmer greeting");
+    let revised = DRAFT.replace("Héllo", "Héllo, friend");
     let project = Project::replying(&[DRAFT, &revised]);
     let mut session = project.start(&format!("{PLAN} --journal journal.jsonl"));
     session.decide("r\r");
@@ -71,7 +71,7 @@ fn a_revision_is_shown_with_its_diff() {
     session.answer("What should change?", "Be warmer\r");
     session.see("Draft 2");
     let screen = session.decide("a\r");
-    assert!(screen.contains("    - Write the greeting.\n  3 + Write a warmer greeting.\n"), "{screen}");
+    assert!(screen.contains("── differs hello.txt  +1 -1") && screen.contains("  1 - Héllo\n"), "{screen}");
     assert_eq!(session.end().stdout, revised);
     assert!(project.read("journal.jsonl").contains("Be warmer"));
 }
@@ -152,7 +152,7 @@ fn an_edit_is_reviewed_and_costs_no_turn() {
     let mut session = project.start(&with_editor());
     session.decide("e\r");
     session.answer("Add what? ", "My own words.\r");
-    assert!(session.decide("a\r").contains("  6 + My own words.\n"));
+    assert!(session.decide("a\r").contains("│ My own words.\n"));
     assert_eq!(session.end().stdout, format!("{DRAFT}\nMy own words.\n"));
     assert!(is_empty(&project, "tmp"));
 }

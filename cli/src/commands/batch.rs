@@ -18,7 +18,7 @@ use super::batch_file::{self, Line};
 use super::setup::Setup;
 use crate::args::Planning;
 use crate::base::{Ending, complain, delivery, input, start_host, words, write};
-use crate::terminal::{BatchBar, Console, Tty};
+use crate::terminal::{AfterApproval, BatchBar, Console, Occasion, Tty};
 
 /// Each plan may start an agent process of several hundred megabytes, and model APIs limit their rates.
 const DEFAULT_JOBS: usize = 4;
@@ -49,6 +49,7 @@ struct Row {
 /// A review that waits for its turn, with the words that say whose it is.
 struct Waiting {
     label: String,
+    occasion: Occasion,
     question: Box<Question>,
     responder: Responder<Answer>,
 }
@@ -138,7 +139,11 @@ impl Batch {
                 Update::Question(question, responder) => {
                     let place = line.cwd.as_ref().map(|cwd| format!(" in {}", cwd.display())).unwrap_or_default();
                     let label = format!("Plan {}{place}: {}", line.id, line.prompt.lines().next().unwrap_or_default());
-                    let _ = self.reviews.send(Waiting { label, question, responder });
+                    let occasion = Occasion {
+                        after_approval: if line.output.is_some() { AfterApproval::Save } else { AfterApproval::Print },
+                        directory: line.cwd.as_ref().map(|cwd| cwd.display().to_string()),
+                    };
+                    let _ = self.reviews.send(Waiting { label, occasion, question, responder });
                 }
                 _ => {}
             }
@@ -183,11 +188,12 @@ impl Batch {
                 biased;
                 ending = interrupts.first(), if cut_short.is_none() => cut_short = Some(ending),
                 () = asker.answered() => bar.show(),
-                Some(Waiting { label, question, responder }) = waiting.recv(), if is_free => {
+                Some(Waiting { label, occasion, question, responder }) = waiting.recv(), if is_free => {
                     if asker.is_a_person() {
                         bar.clear();
                         bar.print(&visible(&label));
                     }
+                    asker.occasion = occasion;
                     asker.open_question(*question, responder).await;
                 }
                 Some(rows) = plans.next() => for row in rows {

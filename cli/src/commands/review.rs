@@ -4,7 +4,7 @@ use xmd_actors::workflow::{Document, PlanFile, Policy, Task};
 
 use crate::args::Review;
 use crate::base::{Ending, Interrupts, advice, complain, delivery, input, small_host};
-use crate::terminal::{Asker, Console, Printing, Reporter, Tty};
+use crate::terminal::{AfterApproval, Asker, Console, Printing, Reporter, Tty};
 
 pub async fn review(flags: Review) -> Result<(), Ending> {
     if input::is_stdin(&flags.plan) {
@@ -13,7 +13,8 @@ pub async fn review(flags: Review) -> Result<(), Ending> {
     // The `yes` of the settings does not count: whoever asks for a review wants to see one.
     let mut policy = Policy::resolve(".", flags.options())?;
     let interrupts = Interrupts::listen(policy.take_timeout())?;
-    let asker = interrupts.during(Asker::new(Tty::open(), flags.answers.as_deref())).await?;
+    let mut asker = interrupts.during(Asker::new(Tty::open(), flags.answers.as_deref())).await?;
+    asker.occasion.after_approval = AfterApproval::Lock;
     if !flags.yes && !asker.can_ask().reviews {
         return Err(Ending::usage(advice::NO_REVIEWER));
     }

@@ -102,7 +102,7 @@ pub fn permission(job: Id, title: String, responder: Responder<bool>) -> Asking 
 
 /// serde passes over a `draft` beside an approval, which would approve another text than the reviewer meant.
 fn decision(answer: Json) -> Result<Decision, String> {
-    let forms = r#"{"decision": …} with "Approve", "Stop", "Request changes" and `feedback`, or "Edit" and a `draft`"#;
+    let forms = r#"{"decision": …} with "Approve", "Stop", "Request changes" and `feedback`, "Edit" and a `draft`, or "Drop" and a `part`"#;
     let unfit = |cause: &dyn Display| format!("the client's answer does not fit: {cause}. Give {forms}");
     let members = answer.as_object().ok_or_else(|| unfit(&"it is no object"))?;
     let decision = Decision::deserialize(&answer).map_err(|error| unfit(&error))?;

@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 use std::pin::Pin;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 use tokio::sync::Mutex;
@@ -14,7 +15,7 @@ use xmd_actors::questions::{Answer, Question};
 use xmd_actors::workflow::{CanAsk, Responder};
 
 use super::prompts::Prompts;
-use super::review;
+use super::review::{Occasion, Reviewer};
 use super::supplied::Supplied;
 use super::tty::Tty;
 use crate::base::form::Dialogue;
@@ -22,7 +23,10 @@ use crate::base::{Ending, Interrupts, blocking, form};
 
 /// Has one question open at a time. The main loop drives it, so that output goes on meanwhile.
 pub struct Asker {
+    /// What the reviews from now on say of their purpose.
+    pub occasion: Occasion,
     tty: Option<Tty>,
+    reviewer: Arc<Reviewer>,
     supplied: Option<Rc<Mutex<Supplied>>>,
     open: Option<Pin<Box<dyn Future<Output = ()>>>>,
 }
@@ -33,7 +37,7 @@ impl Asker {
             Some(path) => Some(Rc::new(Supplied::load(path).await?.into())),
             None => None,
         };
-        Ok(Self { tty, supplied, open: None })
+        Ok(Self { occasion: Occasion::default(), tty, reviewer: Arc::default(), supplied, open: None })
     }
 
     /// An answers file cannot foresee what an agent will ask leave for.
@@ -52,7 +56,7 @@ impl Asker {
     }
 
     pub async fn open_question(&mut self, question: Question, mut responder: Responder<Answer>) {
-        let tty = self.tty.clone();
+        let person = self.person();
         let supplied = self.supplied.clone();
         let asking = async move {
             let answer = match supplied {
@@ -60,7 +64,7 @@ impl Asker {
                     answer = async { supplied.lock().await.next().await } => answer.map(Answer::Value),
                     () = responder.withdrawn() => return,
                 },
-                None => ask_person(tty, question, responder.withdrawn()).await,
+                None => ask_person(person, question, responder.withdrawn()).await,
             };
             match answer {
                 Ok(answer) => responder.answer(answer),
@@ -71,14 +75,18 @@ impl Asker {
     }
 
     pub async fn open_permission(&mut self, request: Permission, mut responder: Responder<bool>) {
-        let tty = self.tty.clone();
+        let person = self.person();
         let schema = json!({"type": "boolean", "title": "Allow it?", "default": false});
         let question = Question::new(format!("The agent asks for permission: {}", request.title), schema);
         let asking = async move {
-            let answer = ask_person(tty, question, responder.withdrawn()).await;
+            let answer = ask_person(person, question, responder.withdrawn()).await;
             responder.answer(answer == Ok(Answer::Value(true.into())));
         };
         self.open(asking).await;
+    }
+
+    fn person(&self) -> Option<Person> {
+        Some(Person { tty: self.tty.clone()?, reviewer: self.reviewer.clone(), occasion: self.occasion.clone() })
     }
 
     /// A question that has been withdrawn may still hold the terminal, and must let go of it first.
@@ -104,7 +112,7 @@ impl Asker {
             if let Some(supplied) = &self.supplied {
                 return supplied.lock().await.next().await.map_err(Ending::Failed);
             }
-            match ask_person(self.tty.clone(), question, pending()).await {
+            match ask_person(self.person(), question, pending()).await {
                 Ok(Answer::Value(value)) => Ok(value),
                 _ => Err(Ending::failed("the question was not answered")),
             }
@@ -148,17 +156,24 @@ impl Asker {
     }
 }
 
+/// What the thread that asks takes along.
+struct Person {
+    tty: Tty,
+    reviewer: Arc<Reviewer>,
+    occasion: Occasion,
+}
+
 async fn ask_person(
-    tty: Option<Tty>,
+    person: Option<Person>,
     question: Question,
     withdrawn: impl Future<Output = ()>,
 ) -> Result<Answer, String> {
-    let tty = tty.ok_or("there is no terminal to ask at")?;
+    let Person { tty, reviewer, occasion } = person.ok_or("there is no terminal to ask at")?;
     tty.reopen();
     let held = tty.clone();
     let mut asking = tokio::task::spawn_blocking(move || {
         held.while_held(|| match &question.review {
-            Some(draft) => review::ask(&held, draft).map(Answer::from),
+            Some(draft) => reviewer.ask(&held, draft, &occasion).map(Answer::from),
             None => form::ask(&mut Prompts::new(&held), &question).map(Answer::Value),
         })
     });

@@ -1,6 +1,6 @@
 //! Comments on lines of a review, and the feedback that quotes them.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::base::words::one_line;
 
@@ -8,7 +8,7 @@ use crate::base::words::one_line;
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Line {
     /// The file whose diff it is in, or `None` for the Plan.
-    pub file: Option<Rc<str>>,
+    pub file: Option<Arc<str>>,
     pub number: usize,
     /// In a diff, with its sign.
     pub text: String,
@@ -65,6 +65,18 @@ impl Comments {
         if !text.trim().is_empty() {
             self.0.push(Comment { lines, text: text.trim().into() });
             self.0.sort_by(|one, other| one.lines.cmp(&other.lines));
+        }
+    }
+
+    /// Moves each comment to the nearest of `lines` that reads as its last did. If there is none, it keeps its quotation.
+    pub fn follow<'a>(&mut self, lines: impl Iterator<Item = &'a Line> + Clone) {
+        for comment in &mut self.0 {
+            let Some(last) = comment.lines.last().cloned() else { continue };
+            let alike = lines.clone().filter(|line| line.file == last.file && line.text == last.text);
+            let Some(nearest) = alike.min_by_key(|line| line.number.abs_diff(last.number)) else { continue };
+            for line in &mut comment.lines {
+                line.number = (line.number + nearest.number).saturating_sub(last.number);
+            }
         }
     }
 

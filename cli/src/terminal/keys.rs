@@ -46,6 +46,10 @@ pub enum Key {
     Paste(String),
     /// The window was resized, or the job is back in the foreground.
     Redraw,
+    /// The terminal's answer to a question about its colours.
+    Report(String),
+    /// Its answer to the question of what it is.
+    Attributes,
     Unknown,
 }
 
@@ -63,16 +67,20 @@ impl<'a> Keyboard<'a> {
     /// Waits for a key. Unlike a read, this ends if the question is abandoned.
     pub fn next(&mut self) -> io::Result<Key> {
         loop {
-            // A resize comes first, so that no key answers a screen that was never drawn.
-            if std::mem::replace(&mut self.size, self.tty.size()) != self.size {
-                return Ok(Key::Redraw);
-            }
-            let Some(first) = self.byte(POLL)? else { continue };
-            let ends_crlf = std::mem::replace(&mut self.after_return, first == b'\r') && first == b'\n';
-            if !ends_crlf {
-                return decode(first, &mut |wait| self.byte(wait));
+            if let Some(key) = self.next_within(POLL)? {
+                return Ok(key);
             }
         }
+    }
+
+    pub fn next_within(&mut self, wait: Duration) -> io::Result<Option<Key>> {
+        // A resize comes first, so that no key answers a screen that was never drawn.
+        if std::mem::replace(&mut self.size, self.tty.size()) != self.size {
+            return Ok(Some(Key::Redraw));
+        }
+        let Some(first) = self.byte(wait)? else { return Ok(None) };
+        let ends_crlf = std::mem::replace(&mut self.after_return, first == b'\r') && first == b'\n';
+        (!ends_crlf).then(|| decode(first, &mut |wait| self.byte(wait))).transpose()
     }
 
     /// Whether the last key came in a paste that the terminal did not mark.
@@ -106,6 +114,7 @@ fn decode(first: u8, more: &mut More) -> io::Result<Key> {
         0x1b => match more(SEQUENCE_GAP)? {
             None | Some(0x1b) => Key::Escape,
             Some(b'[' | b'O') => sequence(more)?,
+            Some(b']') => Key::Report(report(more)?),
             Some(b'\r' | b'\n') => Key::AltEnter,
             Some(0x08 | 0x7f) => Key::AltBackspace,
             Some(letter) => Key::Alt(letter.into()),
@@ -142,6 +151,7 @@ fn sequence(more: &mut More) -> io::Result<Key> {
         (_, b'D') => Key::Left,
         (_, b'H') | ("1" | "7", b'~') => Key::Home,
         (_, b'F') | ("4" | "8", b'~') => Key::End,
+        (_, b'c') => Key::Attributes,
         (_, b'Z') => Key::BackTab,
         ("3", b'~') => Key::Delete,
         ("5", b'~') => Key::PageUp,
@@ -149,6 +159,18 @@ fn sequence(more: &mut More) -> io::Result<Key> {
         ("200", b'~') => Key::Paste(pasted(more)?),
         _ => Key::Unknown,
     })
+}
+
+/// It may come late, and its letters must not pass for keys then.
+fn report(more: &mut More) -> io::Result<String> {
+    let mut report = String::new();
+    loop {
+        match more(SEQUENCE_GAP)? {
+            None | Some(0x07) => return Ok(report),
+            Some(0x1b) => return more(SEQUENCE_GAP).map(|_backslash| report),
+            Some(byte) => report.push(byte.into()),
+        }
+    }
 }
 
 fn pasted(more: &mut More) -> io::Result<String> {
@@ -184,6 +206,7 @@ mod tests {
     fn no_part_of_an_unknown_sequence_or_a_paste_becomes_a_key() {
         assert_eq!(typed(b"\x1b[?1;2a\xc2\x9b\x80\xe6"), vec![Key::Unknown; 4]);
         assert_eq!(typed("\x1b[200~a\r\nb\r\x1b[201~\r"), [Key::Paste("a\nb\n".into()), Key::Enter]);
+        assert_eq!(typed("\x1b]11;rgb:a\x1b\\\x1b[?62c"), [Key::Report("11;rgb:a".into()), Key::Attributes]);
         assert_eq!(typed("\x1b[200~a\r"), [Key::Paste("a\n".into())]);
     }
 }

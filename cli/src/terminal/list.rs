@@ -32,7 +32,12 @@ impl<'a> List<'a> {
         loop {
             let row = self.current.map_or(0, |index| index + 1);
             frame.draw(&self.render(tty.look()), Focus { row, column: None })?;
-            match (frame.key()?, self.current, &mut self.marked) {
+            let key = frame.key()?;
+            if let Some(index) = self.starting_with(&key) {
+                self.current = Some(index);
+                continue;
+            }
+            match (key, self.current, &mut self.marked) {
                 (Key::Char(' '), Some(index), Some(marked)) if index < marked.len() => marked[index] ^= true,
                 (Key::Enter | Key::Char(' '), Some(index), _) => return frame.erase().map(|()| index),
                 (Key::Down | Key::Tab | Key::Char('j'), current, _) => {
@@ -47,10 +52,21 @@ impl<'a> List<'a> {
         }
     }
 
+    /// The next item that starts with the key's letter.
+    fn starting_with(&self, key: &Key) -> Option<usize> {
+        let Key::Char(letter) = key else { return None };
+        let starts = |index: &usize| {
+            let first = self.items[*index].chars().find(|character| character.is_alphanumeric());
+            first.is_some_and(|first| first.to_lowercase().eq(letter.to_lowercase()))
+        };
+        let next = self.current.map_or(0, |index| index + 1);
+        (next..self.items.len()).chain(0..next).find(starts)
+    }
+
     fn render(&self, look: Look) -> Vec<String> {
         let keys = match self.marked {
-            Some(_) => "  ↑↓ to move, Space to mark, Enter when done",
-            None => "  ↑↓ to move, Enter to choose",
+            Some(_) => "  a letter or ↑↓ to move, Space to mark, Enter when done",
+            None => "  a letter or ↑↓ to move, Enter to choose",
         };
         let rows = self.items.iter().enumerate().map(|(index, item)| {
             let mark = self.marked.as_ref().map_or("", |marked| if marked[index] { "[x] " } else { "[ ] " });

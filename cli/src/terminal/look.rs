@@ -51,10 +51,15 @@ impl Look {
 
     /// The same for text in several styles.
     pub fn hang_spans(self, first: &str, rest: &str, spans: &[(&Style, &str)]) -> String {
+        self.hang_filled(first, rest, spans, None)
+    }
+
+    /// The same, with the rest of each row in the style `fill`.
+    pub fn hang_filled(self, first: &str, rest: &str, spans: &[(&Style, &str)], fill: Option<&Style>) -> String {
         let margin = console::measure_text_width(first);
         if self.is_too_narrow_for(margin) {
             let own_row = if first.trim().is_empty() { String::new() } else { self.cut(first) + "\n" };
-            return own_row + &self.hang_spans(NARROW_MARGIN, NARROW_MARGIN, spans);
+            return own_row + &self.hang_filled(NARROW_MARGIN, NARROW_MARGIN, spans, fill);
         }
         let spans: Vec<_> = spans.iter().map(|(style, text)| (*style, spelled_out(text))).collect();
         let text: String = spans.iter().map(|(_, text)| text.as_str()).collect();
@@ -73,11 +78,22 @@ impl Look {
                     painted += &self.paint(style, &text[at..end]);
                     at = end;
                 }
+                if let Some(fill) = fill {
+                    let free = self.room(margin).saturating_sub(row.chars().map(columns).sum());
+                    painted += &self.paint(fill, &" ".repeat(free));
+                }
                 shown.extend([painted.trim_end_matches(' '), "\n"]);
             }
             at += 1;
         }
         shown
+    }
+
+    /// The rows that [`Self::hang`] gives, behind a margin of that width which is not blank.
+    pub fn height(self, margin: usize, text: &str) -> usize {
+        let is_one_row = text.len() <= self.room(margin) && text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+        let rows = if is_one_row { 1 } else { rows(text, self.room(margin)).len() };
+        rows + usize::from(self.is_too_narrow_for(margin))
     }
 
     /// The columns that text has behind a margin of that width.

@@ -18,9 +18,38 @@ pub enum Choice {
     Approve,
     Revise,
     Comment,
+    Drop,
     View,
+    Source,
     Edit,
     Stop,
+}
+
+/// What becomes of a Plan that is approved.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum AfterApproval {
+    Print,
+    Save,
+    Run,
+    Rehearse,
+    /// A saved Plan gets its lock.
+    Lock,
+    /// The document whose `<Plan>` wrote it goes on.
+    #[default]
+    Return,
+}
+
+impl AfterApproval {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Print => "print this Plan, and run nothing",
+            Self::Save => "save this Plan, and run nothing",
+            Self::Run => "run this Plan now",
+            Self::Rehearse => "rehearse this Plan on a throwaway copy",
+            Self::Lock => "write this Plan's lock, and run nothing",
+            Self::Return => "give this Plan to the running document",
+        }
+    }
 }
 
 impl Choice {
@@ -29,7 +58,9 @@ impl Choice {
             Self::Approve => "Approve",
             Self::Revise => "Request changes",
             Self::Comment => "Comment",
+            Self::Drop => "Drop",
             Self::View => "View",
+            Self::Source => "Plan's source",
             Self::Edit => "Edit",
             Self::Stop => "Stop",
         }
@@ -43,6 +74,7 @@ impl Choice {
 /// The summary is drawn with the choices, so that it is on the screen whenever one is made.
 pub struct Menu<'a> {
     screen: &'a Screen<'a>,
+    after_approval: AfterApproval,
     comments: usize,
     reads_keys: bool,
     choices: Vec<Choice>,
@@ -52,18 +84,20 @@ pub struct Menu<'a> {
 }
 
 impl<'a> Menu<'a> {
-    pub fn new(screen: &'a Screen<'a>, comments: usize, reads_keys: bool) -> Self {
+    pub fn new(screen: &'a Screen<'a>, after_approval: AfterApproval, comments: usize, reads_keys: bool) -> Self {
         let offers = [
             (Choice::Approve, screen.review.can_approve()),
             (Choice::Revise, screen.review.can_revise),
-            // Where keys are read, comments are made in the pager.
+            // Where keys are read, the pager does these three.
             (Choice::Comment, screen.review.can_revise && !reads_keys),
+            (Choice::Drop, !screen.review.preview.changes.is_empty() && !reads_keys),
+            (Choice::Source, !reads_keys),
             (Choice::View, true),
             (Choice::Edit, true),
             (Choice::Stop, true),
         ];
         let choices = offers.into_iter().filter_map(|(choice, is_offered)| is_offered.then_some(choice)).collect();
-        Self { screen, comments, reads_keys, choices, selected: None, typed: String::new() }
+        Self { screen, after_approval, comments, reads_keys, choices, selected: None, typed: String::new() }
     }
 
     /// The rows that it takes where there is room.
@@ -182,17 +216,19 @@ impl<'a> Menu<'a> {
 
     fn effect(&self, choice: Choice) -> String {
         let comments = counted(self.comments, "comment");
+        let (review, approval) = (self.screen.review, self.after_approval.words());
         match choice {
-            Choice::Approve if self.comments > 0 => format!("accept this Plan as it stands, and drop your {comments}"),
+            Choice::Approve if self.comments > 0 => format!("{approval}; your {comments} will not be sent"),
+            Choice::Approve if review.failed_check_command() => format!("{approval}; its check failed"),
+            Choice::Approve => approval.into(),
             Choice::Revise if self.comments > 0 => format!("send your {comments} to the agent"),
-            Choice::Edit if self.comments > 0 => format!("change it yourself, and drop your {comments}"),
-            Choice::Approve => "accept this Plan as it stands".into(),
             Choice::Revise => "tell the agent what to change".into(),
-            Choice::Comment => "on lines of the Plan".into(),
-            Choice::View if self.reads_keys && self.screen.review.can_revise => {
-                "page through it, and comment on lines".into()
-            }
-            Choice::View => "page through it".into(),
+            Choice::Comment => "on lines of the Plan's source".into(),
+            Choice::Drop => "leave out a file or a hunk".into(),
+            Choice::Source => "page through its exact text".into(),
+            Choice::View if !self.reads_keys => "page through it".into(),
+            Choice::View if review.can_revise => "comment on lines, drop a hunk, or see the source".into(),
+            Choice::View => "drop a hunk, or see the source".into(),
             Choice::Edit => "change it yourself, in your editor".into(),
             Choice::Stop => "end with no Plan".into(),
         }
@@ -210,7 +246,7 @@ mod tests {
         let mut review = Review::default();
         review.can_revise = true;
         let screen = Screen::of(&review);
-        let mut menu = Menu::new(&screen, 0, true);
+        let mut menu = Menu::new(&screen, AfterApproval::Print, 0, true);
         keys::typed(text.replace('↓', "\x1b[B").replace('↑', "\x1b[A")).iter().find_map(|key| menu.press(key))
     }
 
@@ -235,15 +271,15 @@ mod tests {
     #[test]
     fn the_last_draft_cannot_be_revised() {
         let review = Review::default();
-        let choices = Menu::new(&Screen::of(&review), 0, false).choices;
-        assert_eq!(choices, [Choice::Approve, Choice::View, Choice::Edit, Choice::Stop]);
+        let choices = Menu::new(&Screen::of(&review), AfterApproval::Print, 0, false).choices;
+        assert_eq!(choices, [Choice::Approve, Choice::Source, Choice::View, Choice::Edit, Choice::Stop]);
     }
 
     #[test]
     fn in_every_window_the_whole_summary_shows_or_approval_is_refused() {
         let review = Review::default();
         let screen = Screen::of(&review);
-        let menu = Menu::new(&screen, 0, true);
+        let menu = Menu::new(&screen, AfterApproval::Print, 0, true);
         for (width, height) in (2..50).flat_map(|width| (0..12).map(move |height| (width, height))) {
             let look = Look { colour: false, width };
             let rows = menu.render(look, height);

@@ -1,6 +1,7 @@
 //! All that xmd does at a terminal or on its own streams: questions, review, progress, and JSON Lines.
 
 mod asker;
+mod background;
 mod comments;
 mod console;
 mod editor;
@@ -28,8 +29,10 @@ pub use self::asker::Asker;
 pub use self::console::Console;
 pub use self::json::JsonReporter;
 pub use self::look::Look;
+pub use self::menu::AfterApproval;
 pub use self::progress::BatchBar;
 pub use self::reporter::{Printing, Reporter};
+pub use self::review::Occasion;
 pub use self::screen::actions;
 pub use self::steps::is_attended;
 pub use self::tty::Tty;

@@ -8,7 +8,7 @@ use crate::files::{
     Change, Conflict, Encoding, FileChange, FileEntry, Lookup, Lookups, Obstacle, Presence, Tree, WideChange,
     WorkspacePath,
 };
-use crate::protocol::{Preview, Uncertainty, UnknownChange};
+use crate::protocol::{FileStep, Preview, Uncertainty, UnknownChange};
 use crate::secrets;
 use crate::syntax::Problem;
 
@@ -78,6 +78,16 @@ fn path_if_hard_linked(lookup: &Lookup) -> Option<String> {
 }
 
 impl KnownChange {
+    fn step(&self, change: &FileChange) -> FileStep {
+        FileStep {
+            line: self.line,
+            column: self.document.source.position(self.tag.start).1,
+            through: self.through.clone(),
+            path: change.path.clone(),
+            moved_from: change.moved_from.clone(),
+        }
+    }
+
     fn problem(&self, conflict: Conflict) -> Problem {
         let in_fence = self.fence.as_ref().zip(conflict.fence_line);
         let span = in_fence.map_or(self.tag, |(fence, line)| fence.line(line, &self.document.source.text));
@@ -210,6 +220,7 @@ impl State<'_> {
         let change = self.certain.apply(&known.change)?;
         self.if_all_runs.follow(&self.certain, &known.change);
         self.work += change.weight();
+        self.preview.steps.push(known.step(&change));
         self.net.add(change);
         Ok(())
     }

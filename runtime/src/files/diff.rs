@@ -65,6 +65,25 @@ impl FileChange {
     }
 }
 
+impl FileVersion {
+    /// This version of `original`, less its changes to these lines of that. `None` for binary data.
+    pub(crate) fn with_lines_of(&self, original: &Self, lines: &Range<usize>) -> Option<Self> {
+        let ((_, before), (encoding, after)) =
+            (Encoding::take_off(&original.content)?, Encoding::take_off(&self.content)?);
+        let comparison = Comparison::of(&before, &after);
+        let (mut kept, mut copied) = (Vec::new(), 0);
+        for (removed, added) in &comparison.changes {
+            if removed.start <= lines.end && lines.start <= removed.end {
+                kept.extend_from_slice(&comparison.after[copied..added.start]);
+                kept.extend_from_slice(&comparison.before[removed.clone()]);
+                copied = added.end;
+            }
+        }
+        kept.extend_from_slice(&comparison.after[copied..]);
+        Some(Self::new(self.kind, encoding.put_on(kept.concat())))
+    }
+}
+
 fn text(version: &Option<FileVersion>) -> Option<Cow<'_, [u8]>> {
     Some(Encoding::take_off(version.as_ref().map_or(&[], |version| &version.content))?.1)
 }

@@ -83,6 +83,7 @@ impl Inspect for Answer {
         match self {
             Self::Value(value) => json::weight(value),
             Self::Edited(text) => text.len(),
+            Self::Dropped(part) => part.path.len(),
         }
     }
 }

@@ -81,7 +81,7 @@ pub struct Authorship {
     warned: HashSet<String>,
     /// Whether `draft` is the reviewer's own text, which the agent has not seen and is not asked to repair.
     edited: bool,
-    last_reviewed: Option<Arc<str>>,
+    last_reviewed: Option<Box<Review>>,
 }
 
 impl Authorship {
@@ -216,16 +216,18 @@ impl Authorship {
         if let Some(check) = &mut check {
             check.steps_left_out += self.untested_steps();
         }
-        let review = Review {
+        let mut review = Review {
             draft: self.draft.to_string(),
             number: self.drafts,
-            previous: self.last_reviewed.replace(self.draft.clone()).map(|previous| previous.to_string()),
             diagnostics: self.report.diagnostics.clone(),
             actions: self.report.actions.clone(),
             preview: std::mem::take(&mut self.preview),
             can_revise: self.can_revise(),
             check,
+            ..Review::default()
         };
+        review.follow(self.last_reviewed.take().as_deref());
+        self.last_reviewed = Some(Box::new(review.clone()));
         announce(Phase::Reviewing(self.drafts), Work::Review(Box::new(review::question(review))))
     }
 
@@ -233,6 +235,8 @@ impl Authorship {
         match decision {
             Decision::Approve if self.report.passed() => quietly(Work::End(Ok(self.draft.clone()))),
             Decision::Edit { draft } => self.check(draft.into(), true),
+            // Whoever asks has turned a drop into an edit. One that was left as it is changes nothing.
+            Decision::Drop { .. } => self.check(self.draft.clone(), self.edited),
             Decision::RequestChanges { feedback } => {
                 let edit = self.edited.then_some(&*self.draft);
                 self.next_prompt = prompts::revision(&feedback, edit, &self.report.diagnostics, self.requests_left());

@@ -12,6 +12,7 @@ mod profile;
 mod question;
 mod report;
 mod review_schema;
+mod revision;
 mod run_report;
 mod world;
 
@@ -24,11 +25,12 @@ pub use effect::{
 pub use evaluation::{CAPTURE_FORMAT, Evaluation, FileSize, Observation};
 pub use event::{Detail, Event, Phase, TestReport, Usage};
 pub use limits::{Limits, expiry};
-pub use preview::{Preview, Uncertainty, UnknownChange};
+pub use preview::{FileStep, Preview, Uncertainty, UnknownChange};
 pub use profile::{Capability, Profile, Selection};
-pub use question::{Action, ActionKind, Answer, Decision, Foreseen, Question, Review};
+pub use question::{Action, ActionKind, Answer, Decision, Foreseen, Part, Question, Review};
 pub use report::Report;
 pub(crate) use review_schema::review_schema;
+pub use revision::Revision;
 pub use run_report::{ChangeKind, ChangedFile, RunFailure, RunReport, RunStep, StepKind};
 pub use world::{
     AgentEffects, AskEffects, Bookkeeping, ChangeEffects, ControlEffects, EffectResult, ListEffects, LiveWorld,

@@ -20,6 +20,27 @@ pub struct Preview {
     ///
     /// A write that parts a file from its other hard links is here too, as a warning with the code `hard-link`.
     pub conflicts: Vec<Diagnostic>,
+    /// The steps that add up to `changes`, in the order of the run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<FileStep>,
+}
+
+/// One element's known change to one file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FileStep {
+    /// The line of the document that leads to it.
+    pub line: usize,
+    /// The column at which its element starts.
+    pub column: usize,
+    /// The project's component in which it stands, if not in the document itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub through: Option<String>,
+    /// The file's own path after the step.
+    pub path: String,
+    /// Its path before the step, if that moves it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
 }
 
 impl Preview {

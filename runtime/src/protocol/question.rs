@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CheckResult, Preview, review_schema};
+use super::{CheckResult, Preview, Revision, review_schema};
 use crate::base::{Diagnostic, Schema};
 
 /// A question. Its text comes from documents and models, so pass it through `visible` before showing it.
@@ -55,6 +55,12 @@ pub struct Review {
     pub number: u32,
     /// The text that the last review of this Plan showed.
     pub previous: Option<String>,
+    /// How its effect differs from that of `previous`, unless one of them has errors.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<Revision>,
+    /// Why the part that the last answer named was not dropped. The draft is then the same as before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_dropped: Option<String>,
     /// What the check found. Any error rules out approval.
     pub diagnostics: Vec<Diagnostic>,
     /// What the draft will do when it runs, in document order.
@@ -69,6 +75,13 @@ pub struct Review {
 }
 
 impl Review {
+    /// Makes it the review that comes after `last`.
+    #[doc(hidden)]
+    pub fn follow(&mut self, last: Option<&Self>) {
+        self.previous = last.map(|last| last.draft.clone());
+        self.revision = last.and_then(|last| Revision::between(last, self));
+    }
+
     /// Whether the draft passed its check.
     pub fn can_approve(&self) -> bool {
         !self.diagnostics.iter().any(Diagnostic::is_error)
@@ -100,7 +113,7 @@ pub struct Action {
 }
 
 /// The sorts of [`Action`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ActionKind {
@@ -152,6 +165,8 @@ pub enum Answer {
     Value(serde_json::Value),
     /// For a review only: the person's own text, to be checked and reviewed in place of the draft.
     Edited(String),
+    /// For a review only: a part to leave out. It is recorded as the edit that it comes to.
+    Dropped(Part),
 }
 
 /// What a reviewer decides. It converts into an [`Answer`].
@@ -172,8 +187,41 @@ pub enum Decision {
         /// The whole new text.
         draft: String,
     },
+    /// Has the draft checked and reviewed without this part. If it cannot be left out, the same draft is reviewed
+    /// again, and `not_dropped` says why.
+    Drop {
+        /// The file or the hunk.
+        part: Part,
+    },
     /// Ends planning with no Plan.
     Stop,
+}
+
+/// What a draft does to one file, or one hunk of that.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Part {
+    /// The `path` of one of the preview's changes.
+    pub path: String,
+    /// For a hunk: any of its lines, with three of context, counted from 1 in the file as it is now.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+}
+
+impl Part {
+    /// The unchanged lines on each side of a hunk. Changes whose context would touch are one hunk.
+    pub const CONTEXT_LINES: usize = 3;
+
+    /// All that is done to the file.
+    pub fn file(path: impl Into<String>) -> Self {
+        Self { path: path.into(), line: None }
+    }
+
+    /// The hunk that covers this line.
+    pub fn hunk(path: impl Into<String>, line: usize) -> Self {
+        Self { path: path.into(), line: Some(line) }
+    }
 }
 
 impl Answer {
@@ -182,6 +230,7 @@ impl Answer {
         match self {
             Self::Value(value) => Decision::deserialize(value).ok(),
             Self::Edited(draft) => Some(Decision::Edit { draft: draft.clone() }),
+            Self::Dropped(part) => Some(Decision::Drop { part: part.clone() }),
         }
     }
 }
@@ -190,6 +239,7 @@ impl From<Decision> for Answer {
     fn from(decision: Decision) -> Self {
         match decision {
             Decision::Edit { draft } => Self::Edited(draft),
+            Decision::Drop { part } => Self::Dropped(part),
             other => Self::Value(serde_json::json!(other)),
         }
     }

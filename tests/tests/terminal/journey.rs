@@ -50,7 +50,6 @@ fn from_a_prompt_through_a_failure_and_its_fix_back_to_the_tree_as_it_began() {
     let project = working(&[FAILING, MENDED]);
     let before = everything(&project);
     let mut session = project.start(PLAN_AND_RUN);
-    session.page("q");
     session.decide("a\r");
     session.see("# Raise the tide\n\nRaise it.\n\n");
     session.see("▸ write tide.txt\n");
@@ -78,7 +77,6 @@ fn a_failure_can_be_undone_or_left_on_the_spot() {
     let before = everything(&project);
     for (downs, said, is_as_before) in [(2, "3 changes undone", true), (3, "`xmd fix`", false)] {
         let mut session = project.start(PLAN_AND_RUN);
-        session.page("q");
         session.decide("a\r");
         session.answer(MENU, &format!("{}\r", DOWN.repeat(downs)));
         session.see(said);
@@ -93,14 +91,12 @@ fn a_failure_can_be_undone_or_left_on_the_spot() {
 fn interrupted_planning_is_resumed_and_its_plan_outlives_the_pipeline() {
     let project = working(&[FAILING]);
     let mut session = project.start("xmd -C work plan 'Raise the tide' --agent-script ../agent.jsonl");
-    session.page("q");
     session.decide(CTRL_C);
     session.see("Continue it with: xmd -C work plan --resume --agent-script ../agent.jsonl\n");
     assert_eq!(session.end().status, 130);
 
     let project = project.with("agent.jsonl", "");
     let mut session = project.start("cd work; xmd plan --resume --agent-script ../agent.jsonl | xmd run -");
-    session.page("q");
     session.decide("a\r");
     session.see("`xmd undo` takes that back");
     assert_eq!(session.end().status, 1);

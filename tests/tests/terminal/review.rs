@@ -35,8 +35,8 @@ fn a_long_review_is_paged_and_is_decided_only_under_its_summary() {
     let mut session = project.start(&format!("{PLAN} </dev/null"));
     assert!(!session.page("a\r").contains("Step 99."));
     session.press("G");
-    session.see("  2     - is low.");
-    session.answer("      2 + is high.", "q");
+    session.see("  2 - is low.");
+    session.answer("  2 + is high.", "q");
     let outline = session.decide("v\r");
     assert!(outline.contains("  edited  a.txt  +1 -1\n") && outline.contains("run     make\n"), "{outline}");
     assert!(outline.contains("Summary: 1 file +1 -1 · 1 command\n\n? Your decision"), "{outline}");
@@ -52,15 +52,73 @@ fn a_long_review_is_paged_and_is_decided_only_under_its_summary() {
 fn a_comment_is_quoted_with_its_lines_in_the_feedback() {
     let project = long_project();
     let mut session = project.start(&format!("{PLAN} --journal journal.jsonl"));
-    session.page("jjjvjcMerge these\r");
+    session.page("jjjjvjcMerge these\r");
     session.answer("You, on lines 3-4 of the Plan: Merge these", "q");
     assert!(session.decide("r\r").contains("send your 1 comment"));
     session.answer("What should change?", "\r");
     session.see("Draft 2");
-    session.page(CTRL_C);
+    session.decide(CTRL_C);
     session.end();
     let feedback = in_json("On lines 3-4 of the Plan:\n> Step 3.\n> Step 4.\n\nMerge these");
     assert!(project.read("journal.jsonl").contains(&feedback));
+}
+
+fn with_three_hunks() -> Project {
+    let draft =
+        "# Edit\n\n<File.Edit path=\"a.txt\" old=\"0 low\" new=\"0 high\" all />\n\n<File path=\"b.txt\">b</File>\n";
+    Project::replying(&[draft, DRAFT]).with("a.txt", &levels(&[]))
+}
+
+fn levels(high: &[u32]) -> String {
+    (1..=35).map(|line| format!("{line} {}\n", if high.contains(&line) { "high" } else { "low" })).collect()
+}
+
+#[test]
+fn what_is_dropped_does_not_run_and_what_is_put_back_does() {
+    let project = with_three_hunks();
+    let mut session = project.start(&format!("{PLAN} --run"));
+    session.page("/20 high\rx");
+    session.see("Dropped the hunk at line 17 of a.txt");
+    session.page("x");
+    session.see("Dropped the hunk at line 27 of a.txt");
+    session.page("z");
+    session.see("Put back the hunk at line 27");
+    session.page("/new b.txt\rX");
+    session.see("Dropped the changes to b.txt");
+    session.page("q");
+    assert!(session.decide("a\r").contains("run this Plan now"));
+    assert_eq!(session.end().status, 0);
+    assert_eq!((project.read("a.txt"), project.path("b.txt").exists()), (levels(&[10, 30]), false));
+}
+
+#[test]
+fn a_comment_outlasts_a_drop() {
+    let project = with_three_hunks();
+    let mut session = project.start(&format!("{PLAN} --journal journal.jsonl"));
+    session.page("/30 high\rcToo high\r");
+    session.answer("You: Too high", "/10 high\rx");
+    session.see("Dropped the hunk");
+    session.page("q");
+    session.decide("r\r");
+    session.answer("What should change?", "\r");
+    session.answer("Draft 2", CTRL_C);
+    session.end();
+    assert!(
+        project.read("journal.jsonl").contains(&in_json("On the change to a.txt, at line 30:\n> +30 high\n\nToo high"))
+    );
+}
+
+#[test]
+fn a_saved_plan_is_dropped_from_by_whole_lines_too() {
+    let plan = "# Write\n\n<File path=\"a\">a</File>\n\n<File path=\"b\">b</File>\n";
+    let project = Project::new().with("plan.md", plan);
+    let mut session = project.start("export TERM=dumb; xmd review plan.md");
+    session.decide("d\r");
+    session.answer("Type one number", "1\r");
+    session.see("Since the last review");
+    assert!(session.decide("a\r").contains("write this Plan's lock"));
+    assert_eq!(session.end().status, 0);
+    assert_eq!(project.read("plan.md"), "# Write\n\n<File path=\"b\">b</File>\n");
 }
 
 #[test]
@@ -74,7 +132,7 @@ fn a_dumb_terminal_pages_and_comments_by_whole_lines() {
     session.answer("Comment on line 5", "Drop it\r");
     session.decide("r\r");
     session.answer("What should change?", "Shorter\r");
-    session.answer("rows left", CTRL_D);
+    session.decide(CTRL_D);
     let ending = session.end();
     assert_eq!((ending.status, ending.stdout.as_str(), ending.raw.contains('\x1b')), (1, "", false));
     let feedback = in_json("Shorter\n\nOn line 5 of the Plan:\n> Step 5.\n\nDrop it");
@@ -130,7 +188,7 @@ fn a_review_that_starts_in_a_tiny_window_can_be_approved() {
     let mut session = project.start(&format!("stty rows 5 columns 19; {PLAN}"));
     session.answer("Enter: more", "q\r");
     session.see("Summary:");
-    session.answer("? a/r/c/v/e/s", "a\r");
+    session.answer("? a/r/c/d/p/v/e/s", "a\r");
     assert_eq!(session.end().stdout, DRAFT);
 }
 
@@ -154,7 +212,7 @@ fn a_form_has_line_editing_and_a_list_to_mark() {
     let project = Project::new().with("form.md", form);
     let mut session = project.start("xmd run form.md");
     session.answer("? name", "gir\x01Æ\r");
-    session.answer("mizzen", " jj \r");
+    session.answer("mizzen", " mm \r");
     assert_eq!(session.end().stdout.trim(), "Ægir: jib,mizzen");
 }
 
@@ -166,13 +224,14 @@ fn the_demo_is_reviewed_as_its_picture_shows_and_then_runs() {
         project = project.with(name, &read(&format!("fixtures/demo/project/{name}")));
     }
     let project = project.with("agent.jsonl", &read("fixtures/demo/replies.jsonl"));
-    let mut session = project.start(&format!("stty rows 100 columns 80; {PLAN} | xmd run - 2>&1"));
+    let mut session = project.start(&format!("stty rows 100 columns 80; {PLAN} --run 2>&1"));
     session.see("── Draft");
     let screen = session.decide("a\r");
     let drawn =
         regex::Regex::new(r"<title>.*</title>|<[^>]*>").unwrap().replace_all(&read("docs/review.svg"), "").into_owned();
-    let drawn =
-        [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\"")].iter().fold(drawn, |text, (from, to)| text.replace(from, to));
+    let drawn = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&#x27;", "'")]
+        .iter()
+        .fold(drawn, |text, (from, to)| text.replace(from, to));
     let letters = |text: &str| text.split_whitespace().collect::<String>();
     assert_eq!(letters(&drawn), letters(&format!("── Draft{screen}")), "run scripts/review-picture");
     let ending = session.end();

@@ -102,7 +102,9 @@ impl Session {
     /// Waits for `text` to appear after what was last seen, and returns what came up to its end.
     #[track_caller]
     pub fn see(&mut self, text: &str) -> String {
-        let (deadline, escapes) = (Instant::now() + PATIENCE, Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]|\r").unwrap());
+        let deadline = Instant::now() + PATIENCE;
+        // The blanks that carry a changed line's tint to the edge of the window go too.
+        let escapes = Regex::new(r" +\x1b\[0m\r|\x1b\[[0-9;?]*[A-Za-z]|\x1b\].*?\x07|\r").unwrap();
         loop {
             let screen = escapes.replace_all(&String::from_utf8_lossy(&self.received), "").into_owned();
             if let Some(at) = screen[self.read_up_to..].find(text) {

@@ -76,6 +76,22 @@ fn decide(peer: &mut Peer, decision: Json) -> Json {
 }
 
 #[test]
+fn a_client_drops_a_file_and_is_told_of_a_drop_that_cannot_be_made() {
+    let project = Project::new();
+    project.write("notes", "old\n");
+    let mut peer = Peer::of(&project);
+    let review = decide(&mut peer, json!({"decision": "Drop", "part": {"path": "other", "line": 1}}));
+    assert_has(review["params"]["review"]["not_dropped"].as_str().unwrap(), "no diff of `other`");
+    peer.answer(&review, json!({"decision": "Drop", "part": {"path": "notes"}}));
+    let review = peer.next();
+    let draft = &review["params"]["review"];
+    assert_eq!((&draft["not_dropped"], &draft["preview"]["changes"]), (&Json::Null, &json!([])));
+    assert_eq!(draft["revision"]["changes"][0]["after"]["text"], "old\n");
+    peer.answer(&review, json!({"decision": "Approve"}));
+    assert_eq!(peer.next()["result"]["plan"], "# Tidy\n\n");
+}
+
+#[test]
 fn a_run_spares_a_file_that_has_changed_since_its_plan_was_reviewed() {
     let project = Project::new();
     project.write("notes", "old\n");

@@ -229,6 +229,24 @@ impl AgentEffects for RootWorld<'_> {
     }
 }
 
+impl RootWorld<'_> {
+    /// A dropped part becomes an edit here, so that a history holds the text and not a way to work it out.
+    async fn answer_from(&self, questions: &dyn Questions, question: &Question) -> EffectResult<Answer> {
+        let mut not_dropped = None;
+        loop {
+            let mut asked = question.clone();
+            asked.review.iter_mut().for_each(|review| review.not_dropped = not_dropped.take());
+            let answer = questions.ask(asked).await.map_err(|why| Refusal::failed(why.to_string()))?;
+            let (Answer::Dropped(part), Some(review)) = (&answer, &question.review) else { return Ok(answer) };
+            let (part, review) = (part.clone(), review.clone());
+            match self.root.workers.run(move || review.without(&part)).await? {
+                Ok(draft) => return Ok(Answer::Edited(draft)),
+                Err(why) => not_dropped = Some(why.to_string()),
+            }
+        }
+    }
+}
+
 #[async_trait(?Send)]
 impl AskEffects for RootWorld<'_> {
     async fn ask(&self, question: Box<Question>, given: Option<Json>) -> EffectResult<Answer> {
@@ -239,9 +257,7 @@ impl AskEffects for RootWorld<'_> {
         self.last_checked.take();
         let answer = match (given, &self.questions) {
             (Some(given), _) => Answer::Value(given),
-            (None, Some(questions)) => {
-                questions.ask((*question).clone()).await.map_err(|why| Refusal::failed(why.to_string()))?
-            }
+            (None, Some(questions)) => Box::pin(self.answer_from(&**questions, &question)).await?,
             (None, None) => {
                 return Err(Refusal::failed("there is nobody to ask: put the question inside `<Answers>`").into());
             }

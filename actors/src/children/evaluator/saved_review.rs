@@ -14,10 +14,11 @@ use super::root_world::RootWorld;
 impl RootWorld<'_> {
     /// Gives the approved text, which is `text` unless the reviewer has edited it.
     pub(super) async fn review_saved(&self, name: &str, mut text: String) -> Result<String, Failure> {
-        let mut previous = None;
+        let mut last = None;
         loop {
             let mut review = self.review_of(name, text.as_str().into()).await?;
-            review.previous = previous.take();
+            review.follow(last.as_ref());
+            last = Some(review.clone());
             let problems = (!review.can_approve()).then(|| review.diagnostics.clone());
             let answer = self.ask(Box::new(review_question(review)), None).await.map_err(|error| match error {
                 EffectError::Refused(refusal) => Failure::Unanswered(refusal.message),
@@ -25,7 +26,7 @@ impl RootWorld<'_> {
             })?;
             match answer.decision() {
                 Some(Decision::Approve) => return Ok(text),
-                Some(Decision::Edit { draft }) => previous = Some(std::mem::replace(&mut text, draft)),
+                Some(Decision::Edit { draft }) => text = draft,
                 _ => return Err(problems.map_or(NoPlan::Stopped, NoPlan::Problems).into()),
             }
         }

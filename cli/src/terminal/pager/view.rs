@@ -2,38 +2,32 @@
 
 use std::ops::RangeInclusive;
 
+use xmd_actors::questions::Part;
+
+use super::footer;
+use super::progress::{Progress, Reopening};
 use super::viewport::Viewport;
 use crate::base::words::counted;
 use crate::terminal::comments::{Comments, Line, place};
 use crate::terminal::entry::Entry;
 use crate::terminal::frame::Focus;
 use crate::terminal::keys::Key;
-use crate::terminal::look::{ACCENT, FAINT, Look, WARY};
-use crate::terminal::screen::{Page, Screen};
-
-const HELP: [(&str, &str); 9] = [
-    ("↑ ↓  j k", "a line"),
-    ("Space  b", "a page; d and u for half"),
-    ("g  G", "the start, the end"),
-    ("Tab  ⇧Tab", "the next file or section, the previous; also ] and ["),
-    ("/  n  N", "search, the next match, the previous"),
-    ("c", "comment on this line, or change its comment"),
-    ("v", "select lines from here, to comment on them together"),
-    ("Alt-Enter", "a new line in a comment"),
-    ("q", "go to the decision"),
-];
+use crate::terminal::look::{ACCENT, Look, WARY};
+use crate::terminal::screen::{Page, Position, SINCE_THE_LAST_REVIEW, Screen, Showing};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Step {
     Stay,
     Leave,
+    /// This text is to be reviewed in place of the draft.
+    Replace(String),
 }
 
 /// What stands under the page.
 enum Mode {
     Reading,
     /// Until the next key.
-    Notice(&'static str),
+    Notice(String),
     Help,
     Searching(Entry),
     Commenting(Vec<Line>, Entry),
@@ -43,7 +37,10 @@ pub struct View<'a> {
     screen: &'a Screen<'a>,
     look: Look,
     height: usize,
-    page: Page,
+    showing: Showing,
+    page: Page<'a>,
+    /// Where the cursor was on the page that is not shown: the source, or the diffs.
+    other_position: Option<Position>,
     viewport: Viewport,
     mode: Mode,
     /// The row at which a selection began.
@@ -54,11 +51,29 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn new(screen: &'a Screen<'a>, look: Look, height: usize) -> Self {
-        let (page, viewport, mode) = (screen.page(beside_the_cursor(look)), Viewport::default(), Mode::Reading);
-        let mut view =
-            Self { screen, look, height, page, viewport, mode, anchor: None, sought: String::new(), comment_count: 0 };
+    pub fn new(screen: &'a Screen<'a>, look: Look, height: usize, progress: &mut Progress) -> Self {
+        let reopening = progress.reopening.take();
+        let showing = Showing { source: false, sides: reopening.as_ref().map(|it| it.sides).unwrap_or_default() };
+        let mut view = Self {
+            screen,
+            look,
+            height,
+            showing,
+            page: screen.page(beside_the_cursor(look), showing).with(&progress.comments),
+            other_position: None,
+            viewport: Viewport::default(),
+            mode: Mode::Reading,
+            anchor: None,
+            sought: String::new(),
+            comment_count: progress.comments.count(),
+        };
+        let revision = view.page.sections.iter().find(|section| section.title == SINCE_THE_LAST_REVIEW);
+        let mut row = revision.map_or(0, |section| view.page.blocks[section.block].rows.start);
+        if let Some(Reopening { position, notice, .. }) = reopening {
+            (row, view.mode) = (view.page.row_at(position), Mode::Notice(notice));
+        }
         view.place_cursor(0);
+        view.viewport.jump_to(row, view.viewport.height() / 3);
         view
     }
 
@@ -73,20 +88,20 @@ impl<'a> View<'a> {
         if is_rewrapped { self.lay_out(comments) } else { self.place_cursor(self.viewport.cursor()) }
     }
 
-    pub fn press(&mut self, key: &Key, comments: &mut Comments) -> Step {
+    pub fn press(&mut self, key: &Key, progress: &mut Progress) -> Step {
         if *key == Key::Redraw {
             return Step::Stay;
         }
         match (std::mem::replace(&mut self.mode, Mode::Reading), key) {
-            (Mode::Reading | Mode::Notice(_), _) => return self.read(key, comments),
+            (Mode::Reading | Mode::Notice(_), _) => return self.read(key, progress),
             (Mode::Help, _) | (_, Key::Escape) => {}
             (Mode::Searching(entry), Key::Enter) => {
                 self.sought = entry.text().to_lowercase();
                 self.find(true);
             }
             (Mode::Commenting(lines, entry), Key::Enter) => {
-                comments.set(lines, entry.text());
-                self.lay_out(comments);
+                progress.comments.set(lines, entry.text());
+                self.lay_out(&progress.comments);
             }
             (mut mode, _) => {
                 if let Mode::Searching(entry) | Mode::Commenting(_, entry) = &mut mode {
@@ -101,13 +116,14 @@ impl<'a> View<'a> {
     /// Every row of the window.
     pub fn render(&self) -> (Vec<String>, Focus) {
         let (footer, focus) = self.footer();
-        let mut rows: Vec<_> = self.viewport.rows().map(|index| self.row(index)).collect();
+        let shown = self.viewport.rows().zip(self.page.rows(self.viewport.rows()));
+        let mut rows: Vec<_> = shown.map(|(index, row)| self.mark(index) + &row).collect();
         rows.resize(self.height.saturating_sub(footer.len()), String::new());
         let focus = Focus { row: rows.len() + focus.row, ..focus };
         (rows.iter().chain(&footer).take(self.height).map(|row| self.look.cut(row)).collect(), focus)
     }
 
-    fn read(&mut self, key: &Key, comments: &Comments) -> Step {
+    fn read(&mut self, key: &Key, progress: &mut Progress) -> Step {
         let (cursor, page) = (self.viewport.cursor(), self.viewport.height().cast_signed());
         match key {
             Key::Escape if self.anchor.is_some() => self.anchor = None,
@@ -126,18 +142,59 @@ impl<'a> View<'a> {
             Key::Char(letter @ ('n' | 'N')) => self.find(*letter == 'n'),
             Key::Char('/') => self.mode = Mode::Searching(Entry::default()),
             Key::Char('v' | 'V') => self.anchor = self.anchor.xor(Some(cursor)),
-            Key::Char('c') => self.mode = self.comment(comments),
+            Key::Char('c') => self.mode = self.comment(&progress.comments),
+            Key::Char(letter @ ('x' | 'X')) => {
+                let dropped = self.drop(*letter == 'X', progress);
+                return self.replace(dropped);
+            }
+            Key::Char('z') => return self.replace(progress.put_back(self.showing.sides)),
+            Key::Char('s') => self.switch_page(&progress.comments),
+            Key::Char('w') => {
+                self.showing.sides = self.showing.sides.other(self.page.look);
+                self.lay_out(&progress.comments);
+            }
             Key::Char('?' | 'h') => self.mode = Mode::Help,
-            Key::Char(_) => self.mode = Mode::Notice("Press q to go to the decision, or ? for the keys."),
+            Key::Char(_) => self.mode = Mode::Notice("Press q to go to the decision, or ? for the keys.".into()),
             _ => {}
         }
         Step::Stay
     }
 
+    fn drop(&self, whole_file: bool, progress: &mut Progress) -> Result<String, String> {
+        let (blocks, block) = (&self.page.blocks, self.cursor_block());
+        let shown = blocks.get(block).and_then(|block| block.part.as_deref());
+        let shown = shown.ok_or("To drop a hunk or a file, go to its diff in the Plan.")?;
+        let part = if whole_file { Part::file(&shown.path) } else { shown.clone() };
+        let goes = |other: &Part| other.path == part.path && (part.line.is_none() || other.line == part.line);
+        let first = blocks[..block].iter().rposition(|above| !above.part.as_deref().is_some_and(goes));
+        let position = self.page.position_of(first.map_or(0, |above| above + 1));
+        progress.drop(self.screen.review, part, position, self.showing.sides)
+    }
+
+    fn replace(&mut self, draft: Result<String, String>) -> Step {
+        match draft {
+            Ok(draft) => return Step::Replace(draft),
+            Err(why) => self.mode = Mode::Notice(why),
+        }
+        Step::Stay
+    }
+
+    fn switch_page(&mut self, comments: &Comments) {
+        let position = self.other_position.replace(self.page.position_of(self.cursor_block()));
+        self.showing.source ^= true;
+        self.lay_out(comments);
+        self.viewport.jump_to(position.map_or(0, |it| self.page.row_at(it)), self.viewport.height() / 3);
+    }
+
+    fn cursor_block(&self) -> usize {
+        self.page.block_at(self.viewport.cursor())
+    }
+
     fn next_section(&mut self, forward: bool) {
-        let (cursor, mut starts) = (self.viewport.cursor(), self.page.sections.iter().map(|section| section.row));
+        let mut starts = self.page.sections.iter().map(|section| self.page.blocks[section.block].rows.start);
+        let cursor = self.viewport.cursor();
         let start = if forward { starts.find(|row| *row > cursor) } else { starts.rfind(|row| *row < cursor) };
-        self.viewport.jump_to(start.unwrap_or(if forward { self.page.rows.len() } else { 0 }), 0);
+        self.viewport.jump_to(start.unwrap_or(if forward { self.page.height() } else { 0 }), 0);
     }
 
     /// Goes round the end. With nothing to look for it goes by sections, as delta does.
@@ -145,20 +202,20 @@ impl<'a> View<'a> {
         if self.sought.is_empty() {
             return self.next_section(forward);
         }
-        let (rows, cursor) = (&self.page.rows, self.viewport.cursor());
+        let (blocks, cursor) = (&self.page.blocks, self.cursor_block());
         let holds = |text: &str| text.to_lowercase().contains(&self.sought);
-        let matches = |index: &usize| match &rows[*index].line {
-            // The whole line is searched, since a match may be wrapped.
-            Some(line) => (*index == 0 || rows[index - 1].block != rows[*index].block) && holds(&line.text),
-            None => holds(&console::strip_ansi_codes(&rows[*index].text)),
+        // The whole line is searched, since a match may be wrapped.
+        let matches = |index: &usize| match &blocks[*index].lines[..] {
+            [] => holds(&console::strip_ansi_codes(&blocks[*index].text())),
+            lines => lines.iter().any(|line| holds(&line.text)),
         };
         let found = match forward {
-            true => (cursor + 1..rows.len()).chain(0..=cursor).find(matches),
-            false => (cursor..rows.len()).chain(0..cursor).rfind(matches),
+            true => (cursor + 1..blocks.len()).chain(0..=cursor).find(matches),
+            false => (cursor..blocks.len()).chain(0..cursor).rfind(matches),
         };
         match found {
-            Some(row) => self.viewport.jump_to(row, self.viewport.height() / 3),
-            None => self.mode = Mode::Notice("Not found."),
+            Some(block) => self.viewport.jump_to(blocks[block].rows.start, self.viewport.height() / 3),
+            None => self.mode = Mode::Notice("Not found.".into()),
         }
     }
 
@@ -170,15 +227,18 @@ impl<'a> View<'a> {
 
     fn comment(&self, comments: &Comments) -> Mode {
         if !self.screen.review.can_revise {
-            return Mode::Notice("This is the agent's last draft, so it takes no comments.");
+            return Mode::Notice("This is the agent's last draft, so it takes no comments.".into());
         }
-        let selected = self.page.rows.get(self.selection()).unwrap_or_default();
-        let mut lines: Vec<_> = selected.iter().filter_map(|row| row.line.as_deref().cloned()).collect();
-        lines.dedup();
+        let (first, last) = self.selection().into_inner();
+        let selected = self.page.blocks.get(self.page.block_at(first)..=self.page.block_at(last)).unwrap_or_default();
+        let lines: Vec<_> = selected.iter().flat_map(|block| block.lines.clone()).collect();
         let Some(last) = lines.last().filter(|last| lines.iter().all(|line| line.file == last.file)) else {
-            return Mode::Notice("A comment is about lines of the Plan, or of one file's diff.");
+            return Mode::Notice("A comment is about lines of the Plan, or of one file's diff.".into());
         };
-        match comments.ending_on(last) {
+        // Of two lines side by side, either may have been given a comment while they stood one above the other.
+        let old =
+            if self.anchor.is_none() { lines.iter().rev().find_map(|line| comments.ending_on(line)) } else { None };
+        match old.or_else(|| comments.ending_on(last)) {
             Some(old) if self.anchor.is_none() => Mode::Commenting(old.lines.clone(), Entry::holding(&old.text)),
             old => Mode::Commenting(lines, Entry::holding(old.map_or("", |old| &old.text))),
         }
@@ -186,86 +246,70 @@ impl<'a> View<'a> {
 
     /// Renders the page again, and keeps the cursor on the same text.
     fn lay_out(&mut self, comments: &Comments) {
-        let block = self.page.rows.get(self.viewport.cursor()).map_or(0, |row| row.block);
-        self.page = self.screen.page(beside_the_cursor(self.look)).with(comments);
+        let position = self.page.position_of(self.cursor_block());
+        self.page = self.screen.page(beside_the_cursor(self.look), self.showing).with(comments);
         (self.anchor, self.comment_count) = (None, comments.count());
-        self.place_cursor(self.page.rows.partition_point(|row| row.block < block));
+        self.place_cursor(self.page.row_at(position));
     }
 
     fn place_cursor(&mut self, row: usize) {
-        self.viewport.resize(self.height.saturating_sub(self.footer().0.len()), self.page.rows.len(), row);
+        self.viewport.resize(self.height.saturating_sub(self.footer().0.len()), self.page.height(), row);
     }
 
-    fn row(&self, index: usize) -> String {
-        let mark = match index == self.viewport.cursor() {
+    fn mark(&self, row: usize) -> String {
+        let mark = match row == self.viewport.cursor() {
             true => "❯",
-            false if self.selection().contains(&index) => "▌",
+            false if self.selection().contains(&row) => "▌",
             false => " ",
         };
-        self.look.paint(&ACCENT.bold(), mark) + &self.page.rows[index].text
+        self.look.paint(&ACCENT.bold(), mark)
     }
 
     /// It leaves at least a row for the page.
     fn footer(&self) -> (Vec<String>, Focus) {
         let (look, room) = (self.look, self.height.saturating_sub(1).max(1));
-        let under = |title: &str, hint: &str, entry: &Entry| {
-            let (rows, focus) = entry.render(look);
-            let shown = (room / 2).max(1);
-            let top = (focus.row + 1).saturating_sub(shown);
-            let rows = [look.rule(title, hint, look.width)].into_iter().chain(rows.into_iter().skip(top).take(shown));
-            (rows.collect(), Focus { row: focus.row - top + 1, ..focus })
-        };
-        let (mut rows, focus): (Vec<_>, _) = match &self.mode {
-            Mode::Searching(entry) => under("Search", "", entry),
+        let typing = |title, hint: &str, entry| footer::typing(title, hint, entry, look, (room / 2).max(1));
+        let (mut rows, focus) = match &self.mode {
+            Mode::Searching(entry) => typing("Search", "", entry),
             Mode::Commenting(lines, entry) => {
-                under("Comment", &format!("Enter saves, Esc cancels · {}", place(lines)), entry)
+                typing("Comment", &format!("Enter saves, Esc cancels · {}", place(lines)), entry)
             }
-            Mode::Help => {
-                let keys = HELP.map(|(key, does)| format!(" {} {does}", look.paint(&ACCENT, &format!("{key:11}"))));
-                ([look.rule("Keys", "", look.width)].into_iter().chain(keys).collect(), Focus::default())
-            }
-            Mode::Notice(notice) => (self.status(look.paint(&WARY, notice)), Focus::default()),
-            Mode::Reading => (self.status(self.keys()), Focus::default()),
+            Mode::Help => (footer::help(look), Focus::default()),
+            Mode::Notice(_) | Mode::Reading => (self.status(), Focus::default()),
         };
         rows.truncate(room);
         (rows, focus)
     }
 
-    /// Where the cursor is, the summary, and `last`.
-    fn status(&self, last: String) -> Vec<String> {
-        let section = self.page.sections.iter().rfind(|section| section.row <= self.viewport.cursor());
+    /// Where the cursor is, the summary, any notice, and the main keys.
+    fn status(&self) -> Vec<String> {
+        let look = self.look;
+        let section = self.page.sections.iter().rfind(|section| section.block <= self.cursor_block());
         let mut position = match self.viewport.shows_the_end() {
             true => "end".to_owned(),
-            false => format!("{}%", self.viewport.rows().end * 100 / self.page.rows.len().max(1)),
+            false => format!("{}%", self.viewport.rows().end * 100 / self.page.height().max(1)),
         };
         if self.comment_count > 0 {
             position += &format!(" · {}", counted(self.comment_count, "comment"));
         }
-        let mut rows = vec![self.look.rule(&position, section.map_or("", |section| &section.title), self.look.width)];
-        let summary = self.screen.summary(self.look);
+        if let Some(directory) = &self.screen.directory {
+            position += &format!(" · in {directory}");
+        }
+        let mut rows = vec![look.rule(&position, section.map_or("", |section| &section.title), look.width)];
+        let summary = self.screen.summary(look);
         if summary.len() * 6 <= self.height {
             rows.extend(summary);
         }
-        rows.push(last);
-        rows
-    }
-
-    fn keys(&self) -> String {
-        let keys: &[_] = match self.anchor {
-            Some(_) => &[("↑↓", "select"), ("c", "comment on these lines"), ("Esc", "cancel")],
-            None => &[
-                ("q", "decide"),
-                ("?", "keys"),
-                ("Space", "page"),
-                ("Tab", "next file"),
-                ("c", "comment"),
-                ("/", "search"),
-            ],
+        if let Mode::Notice(notice) = &self.mode {
+            rows.extend(look.hang(&look.paint(&WARY, "! "), "  ", &WARY, notice).lines().map(String::from));
+        }
+        let keys = match self.anchor {
+            Some(_) => footer::WHILE_SELECTING,
+            None if self.showing.source => footer::IN_THE_SOURCE,
+            None => footer::WHILE_READING,
         };
-        let keys = keys
-            .iter()
-            .map(|(key, does)| format!("{} {}", self.look.paint(&ACCENT, key), self.look.paint(&FAINT, does)));
-        keys.collect::<Vec<_>>().join("   ")
+        rows.push(footer::keys(keys, look));
+        rows
     }
 }
 

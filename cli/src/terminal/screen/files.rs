@@ -1,19 +1,19 @@
 //! What happens to each file: a heading that says which kind of change it is, and its diff.
 
-use std::path::{Component, Path};
+use std::collections::HashSet;
 use std::rc::Rc;
-use std::time::Instant;
+use std::sync::Arc;
 
 use console::Style;
 use xmd_actors::files::{FileChange, FileKind, FileVersion};
-use xmd_actors::questions::{Action, ActionKind};
+use xmd_actors::questions::{ActionKind, Part, Review};
 
 use super::Page;
-use super::diff::{Diff, Numbers};
+use super::code::Painter;
+use super::diff::{Diff, Hunk};
+use super::hunks::{Layout, Sides};
 use crate::base::words::{counted, one_line};
-use crate::terminal::look::{ACCENT, BAD, FAINT, GOOD, PLAIN, STRONG, WARY};
-
-const CONTEXT_LINES: usize = 3;
+use crate::terminal::look::{ACCENT, BAD, FAINT, GOOD, Look, PLAIN, STRONG, WARY};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -22,6 +22,8 @@ pub enum Kind {
     Overwritten,
     Moved,
     Deleted,
+    /// It comes out otherwise than in the last review.
+    Revised,
 }
 
 impl Kind {
@@ -32,7 +34,22 @@ impl Kind {
             Self::Overwritten => ("overwritten", WARY),
             Self::Moved => ("moved", ACCENT),
             Self::Deleted => ("deleted", BAD),
+            Self::Revised => ("differs", ACCENT),
         }
+    }
+}
+
+/// The files that a draft writes whole.
+pub struct Writes<'a>(HashSet<&'a str>);
+
+impl<'a> Writes<'a> {
+    pub fn of(review: &'a Review) -> Self {
+        let writes = review.actions.iter().filter(|action| action.kind == ActionKind::Write);
+        let places: HashSet<_> = writes.map(|action| (action.line, &action.through)).collect();
+        let steps = review.preview.steps.iter().filter(|step| places.contains(&(step.line, &step.through)));
+        let unknown = review.preview.unknown.iter().filter(|change| places.contains(&(change.line, &change.through)));
+        let conditional = unknown.filter_map(|unknown| Some(unknown.change.as_ref()?.path.as_str()));
+        Self(steps.map(|step| step.path.as_str()).chain(conditional).collect())
     }
 }
 
@@ -44,15 +61,24 @@ pub struct File<'a> {
 }
 
 impl<'a> File<'a> {
-    pub fn of(change: &'a FileChange, actions: &[Action], deadline: Instant) -> Self {
+    pub fn of(change: &'a FileChange, writes: &Writes<'_>) -> Self {
         let kind = match (&change.before, &change.after) {
             (None, _) => Kind::New,
             (_, None) => Kind::Deleted,
             _ if change.moved_from.is_some() => Kind::Moved,
-            _ if is_only_edited(&change.path, actions) => Kind::Edited,
-            _ => Kind::Overwritten,
+            _ if writes.0.contains(change.path.as_str()) => Kind::Overwritten,
+            _ => Kind::Edited,
         };
-        Self { change, kind, diff: Diff::of(change, CONTEXT_LINES, deadline) }
+        Self { change, kind, diff: Diff::of(change) }
+    }
+
+    /// A file as the last draft left it, and as this one does.
+    pub fn revised(change: &'a FileChange) -> Self {
+        Self { change, kind: Kind::Revised, diff: Diff::of(change) }
+    }
+
+    pub fn path(&self) -> &'a str {
+        &self.change.path
     }
 
     /// The lines added and removed.
@@ -60,54 +86,81 @@ impl<'a> File<'a> {
         self.diff.as_ref().map_or((0, 0), |diff| (diff.added, diff.removed))
     }
 
-    /// Whether its diff shows what `action` does.
-    pub fn shows(&self, action: &Action) -> bool {
-        match (action.kind, &self.change.moved_from) {
-            (ActionKind::Move, Some(source)) => action.subject == format!("{source} → {}", self.change.path),
-            (ActionKind::Move, None) => false,
-            (ActionKind::Delete, _) => self.kind == Kind::Deleted && names(action, &self.change.path),
-            _ => self.kind != Kind::Deleted && names(action, &self.change.path),
+    /// The whole file, then each hunk if there are several.
+    pub fn parts(&self) -> Vec<Part> {
+        let hunks = self.diff.iter().filter(|diff| diff.hunks.len() > 1).flat_map(|diff| &diff.hunks);
+        [Part::file(self.path())].into_iter().chain(hunks.map(|hunk| self.part(hunk))).collect()
+    }
+
+    fn part(&self, hunk: &Hunk) -> Part {
+        match self.kind {
+            Kind::New | Kind::Deleted => Part::file(self.path()),
+            _ => Part::hunk(self.path(), hunk.lines.first().map_or(1, |line| line.old)),
         }
     }
 
-    /// Its heading, then `condition` if it may not happen, then its diff.
-    pub fn render(&self, page: &mut Page, condition: Option<&str>) {
+    /// `None` if it has no lines to show.
+    pub fn layout<'s>(&'s self, painter: &'s Painter, look: Look, sides: Sides) -> Option<Layout<'s>> {
+        self.diff.as_ref().filter(|_| !self.is_only_a_link()).map(|diff| Layout::new(diff, painter, look, sides))
+    }
+
+    /// Adds the hunks with these indexes, or else all. `are_parts` says whether each can be dropped by itself.
+    pub fn hunks<'s>(
+        &'s self,
+        page: &mut Page<'s>,
+        layout: Option<Layout<'s>>,
+        indexes: Option<&[usize]>,
+        follow_heading: bool,
+        are_parts: bool,
+    ) {
+        let (Some(diff), Some(layout)) = (&self.diff, layout) else { return };
+        let (all, path) = (Vec::from_iter(0..diff.hunks.len()), Arc::from(self.path()));
+        for (count, hunk) in indexes.unwrap_or(&all).iter().map(|index| &diff.hunks[*index]).enumerate() {
+            if are_parts {
+                page.part = Some(Rc::new(self.part(hunk)));
+            }
+            layout.push(page, hunk, &path, follow_heading && count == 0);
+        }
+    }
+
+    /// The heading for a later step that changes it.
+    pub fn later_heading(&self, page: &mut Page, remark: &str) {
+        let (look, name) = (page.look, quoted(self.path()));
+        let spans = [(&STRONG, &*name), (&FAINT, " · "), (&FAINT, remark)];
+        page.heading_from(&name, &look.hang_spans(&look.paint(&FAINT, "── "), "   ", &spans));
+    }
+
+    /// Its heading, then `condition` if it may not happen, then what its lines do not show.
+    pub fn heading(&self, page: &mut Page, condition: Option<&str>) {
         let (look, (word, style)) = (page.look, self.kind.words());
         let (word, style) = if condition.is_some() { (format!("maybe {word}"), WARY) } else { (word.into(), style) };
         let label = look.paint(&FAINT, "── ") + &look.paint(&style.bold(), &format!("{word} "));
-        page.heading_from(&format!("{word} {}", self.name()), &self.title(page, &label, "   ", 0));
+        page.heading_from(&format!("{word} {}", self.name()), &self.title(look, &label, "   ", 0));
         let notes = condition.map(String::from).into_iter().chain(self.notes());
         notes.for_each(|note| page.push(&look.hang(&look.paint(&WARY, "  ↳ "), "    ", &WARY, &note)));
-        let numbers = match self.kind {
-            Kind::New => Numbers::New,
-            Kind::Deleted => Numbers::Old,
-            Kind::Edited | Kind::Overwritten | Kind::Moved => Numbers::Both,
-        };
-        if let Some(diff) = self.diff.as_ref().filter(|_| !self.is_only_a_link()) {
-            diff.render(page, numbers, Some(&Rc::from(self.change.path.as_str())));
-        }
     }
 
     /// One row for each of `files`.
-    pub fn list(files: &[Self], page: &mut Page) {
+    pub fn list(files: &[Self], look: Look) -> Vec<String> {
         let words = files.iter().map(|file| file.kind.words().0.len()).max().unwrap_or(0);
         let widths = files.iter().map(|file| console::measure_text_width(&file.name()));
-        let names = widths.filter(|width| words + width + 16 <= page.look.width).max().unwrap_or(0);
-        for file in files {
+        let names = widths.filter(|width| words + width + 16 <= look.width).max().unwrap_or(0);
+        let row = |file: &Self| {
             let (word, style) = file.kind.words();
-            let label = page.look.paint(&style.bold(), &format!("  {word:words$}  "));
-            page.push(&file.title(page, &label, &" ".repeat(words + 4), names));
-        }
+            let label = look.paint(&style.bold(), &format!("  {word:words$}  "));
+            file.title(look, &label, &" ".repeat(words + 4), names)
+        };
+        files.iter().map(row).collect()
     }
 
-    fn title(&self, page: &Page, label: &str, indent: &str, name_width: usize) -> String {
+    fn title(&self, look: Look, label: &str, indent: &str, name_width: usize) -> String {
         let name = self.name();
         let gap = " ".repeat(name_width.saturating_sub(console::measure_text_width(&name)) + 1);
         let count = |sign, count| if count == 0 { String::new() } else { format!(" {sign}{count}") };
         let (added, removed) = (count('+', self.counts().0), count('-', self.counts().1));
         let tags = self.tags();
         let spans = [(&STRONG, &*name), (&PLAIN, &gap), (&GOOD, &added), (&BAD, &removed), (&WARY, &tags)];
-        page.look.hang_spans(label, indent, &spans)
+        look.hang_spans(label, indent, &spans)
     }
 
     /// Its target is then said in words, and not shown as a line of text.
@@ -138,6 +191,11 @@ impl<'a> File<'a> {
     fn notes(&self) -> Vec<String> {
         let (before, after) = (self.change.before.as_ref(), self.change.after.as_ref());
         let mut notes = Vec::new();
+        match (self.kind, before, after) {
+            (Kind::Revised, None, _) => notes.push("the last draft left no such file".into()),
+            (Kind::Revised, _, None) => notes.push("this draft leaves no such file".into()),
+            _ => {}
+        }
         match (before.map(nature), after.map(nature)) {
             (Some(old), Some(new)) if old != new => notes.push(format!("was {old}, becomes {new}")),
             (Some(only), None) | (None, Some(only)) if self.is_only_a_link() => notes.push(only),
@@ -150,7 +208,7 @@ impl<'a> File<'a> {
             (Some(_), Some(old), Some(new)) if old.encoding_name() != new.encoding_name() => {
                 notes.push(format!("was {}, becomes {}", old.encoding_name(), new.encoding_name()));
             }
-            (Some(diff), ..) if diff.is_empty() => notes.push("empty".into()),
+            (Some(diff), ..) if diff.hunks.is_empty() => notes.push("empty".into()),
             (Some(diff), None, _) if diff.is_crlf => notes.push("its lines end in CRLF".into()),
             _ => {}
         }
@@ -170,15 +228,4 @@ fn nature(version: &FileVersion) -> String {
 pub fn quoted(path: &str) -> String {
     let is_plain = |character: char| character.is_alphanumeric() || (character.is_ascii_graphic() && character != '"');
     if path.chars().all(is_plain) { one_line(path) } else { format!("\"{}\"", one_line(path).replace('"', "\\\"")) }
-}
-
-/// No action names a file that is reached through a link, so that one counts as edited only if nothing is written whole.
-fn is_only_edited(path: &str, actions: &[Action]) -> bool {
-    let is_named = actions.iter().any(|action| action.kind.changes_files() && names(action, path));
-    !actions.iter().any(|action| action.kind == ActionKind::Write && (!is_named || names(action, path)))
-}
-
-fn names(action: &Action, path: &str) -> bool {
-    let parts = |path| Path::new(path).components().filter(|part| *part != Component::CurDir);
-    !action.computed && parts(action.subject.as_str()).eq(parts(path))
 }

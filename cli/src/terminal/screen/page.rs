@@ -1,54 +1,116 @@
 //! A review as rows of the window, with what a pager needs to know about them.
 
+use std::ops::Range;
 use std::rc::Rc;
+
+use xmd_actors::questions::Part;
 
 use crate::terminal::comments::{Comments, Line, place};
 use crate::terminal::look::{FAINT, Look, REMARK};
 
-/// Rules stop here, so that they do not dominate a wide window.
-const RULE_WIDTH: usize = 100;
+/// Rules stop here, since output that is not a window has no width.
+const RULE_WIDTH: usize = 400;
 
-pub struct Page {
+pub struct Page<'a> {
     pub look: Look,
-    pub rows: Vec<Row>,
+    pub blocks: Vec<Block<'a>>,
     pub sections: Vec<Section>,
+    /// What the blocks that are added from now on show.
+    pub part: Option<Rc<Part>>,
+    /// The position at which the Plan itself starts.
+    plan_start: usize,
+    /// Whether the last block is prose, which the next section belongs to.
+    pub ends_in_prose: bool,
 }
 
-pub struct Row {
-    /// Styled, and safe to print.
-    pub text: String,
-    /// Counts the pieces of text that were added. Unlike a row's index, it is the same at every width.
-    pub block: usize,
-    pub line: Option<Rc<Line>>,
+/// A piece of text, and the rows that it takes at this width.
+pub struct Block<'a> {
+    pub rows: Range<usize>,
+    /// The lines that can be commented on. Two stand side by side.
+    pub lines: Vec<Line>,
+    pub part: Option<Rc<Part>>,
+    /// Counts the lines before it. Unlike a row's index, it is the same in every window.
+    position: usize,
+    /// Gives its rows, styled and safe to print. A large review would be slow to open if all were painted then.
+    paint: Box<dyn Fn() -> String + 'a>,
+    comments: String,
 }
 
 pub struct Section {
-    pub row: usize,
+    pub block: usize,
     pub title: String,
 }
 
-impl Page {
+/// A place in a review, counted from the start of the Plan so that it outlasts a change to what stands above that.
+#[derive(Debug, Clone, Copy)]
+pub struct Position(isize);
+
+impl<'a> Page<'a> {
     pub fn new(look: Look) -> Self {
-        Self { look, rows: Vec::new(), sections: Vec::new() }
+        Self { look, blocks: Vec::new(), sections: Vec::new(), part: None, plan_start: 0, ends_in_prose: false }
+    }
+
+    pub fn height(&self) -> usize {
+        self.blocks.last().map_or(0, |block| block.rows.end)
     }
 
     pub fn text(&self) -> String {
-        self.rows.iter().flat_map(|row| [&row.text, "\n"]).collect()
+        self.blocks.iter().map(Block::text).collect()
     }
 
-    /// Adds rendered rows, each with its line feed.
+    pub fn rows(&self, wanted: Range<usize>) -> Vec<String> {
+        let mut rows = Vec::new();
+        for block in self.blocks[self.block_at(wanted.start)..].iter().take_while(|it| it.rows.start < wanted.end) {
+            let (text, above) = (block.text(), wanted.start.saturating_sub(block.rows.start));
+            rows.extend(text.lines().skip(above).take(wanted.len() - rows.len()).map(String::from));
+        }
+        rows
+    }
+
+    /// The index of the block that has this row.
+    pub fn block_at(&self, row: usize) -> usize {
+        self.blocks.partition_point(|block| block.rows.end <= row)
+    }
+
+    pub fn position_of(&self, block: usize) -> Position {
+        Position(self.blocks.get(block).map_or(0, |block| block.position).cast_signed() - self.plan_start.cast_signed())
+    }
+
+    pub fn row_at(&self, Position(from_the_plan): Position) -> usize {
+        let position = self.plan_start.saturating_add_signed(from_the_plan);
+        self.blocks.iter().rfind(|block| block.position <= position).map_or(0, |block| block.rows.start)
+    }
+
+    pub fn start_the_plan(&mut self) {
+        self.plan_start = self.next_position();
+    }
+
+    /// Adds rendered rows.
     pub fn push(&mut self, rendered: &str) {
-        self.push_line(rendered, None);
+        let rows: String = rendered.lines().flat_map(|row| [row, "\n"]).collect();
+        self.push_lines(Vec::new(), rendered.lines().count(), move || rows.clone());
     }
 
-    /// The same, for rows that show `line`.
-    pub fn push_line(&mut self, rendered: &str, line: Option<Line>) {
-        let (block, line) = (self.rows.last().map_or(0, |row| row.block + 1), line.map(Rc::new));
-        self.rows.extend(rendered.lines().map(|text| Row { text: text.into(), block, line: line.clone() }));
+    /// Adds the `height` rows that show `lines`. `paint` gives each with its line feed.
+    pub fn push_lines(&mut self, lines: Vec<Line>, height: usize, paint: impl Fn() -> String + 'a) {
+        let (rows, position) = (self.height()..self.height() + height, self.next_position());
+        let part = self.part.clone();
+        self.blocks.push(Block { rows, lines, part, position, paint: Box::new(paint), comments: String::new() });
+        self.ends_in_prose = false;
+    }
+
+    /// A blank row, unless the page is empty.
+    pub fn separate(&mut self) {
+        if !self.blocks.is_empty() {
+            let part = self.part.take();
+            self.push("\n");
+            self.part = part;
+        }
     }
 
     /// Starts a section under a rule. The words are xmd's own.
     pub fn heading(&mut self, title: &str, detail: &str) {
+        self.ends_in_prose = false;
         self.section(title, &self.look.rule(title, detail, RULE_WIDTH));
     }
 
@@ -59,29 +121,35 @@ impl Page {
         self.section(title, format!("{} {}", rendered.trim_end(), self.look.paint(&FAINT, &rule)).trim_end());
     }
 
-    fn section(&mut self, title: &str, rendered: &str) {
-        if !self.rows.is_empty() {
-            self.push("\n");
+    /// With each comment under its last line.
+    pub fn with(mut self, comments: &Comments) -> Self {
+        let (margin, mut row) = (self.look.paint(&REMARK, "    ┃ "), 0);
+        for block in &mut self.blocks {
+            for comment in block.lines.iter().filter_map(|line| comments.ending_on(line)) {
+                let about = if comment.lines.len() > 1 { format!(", on {}", place(&comment.lines)) } else { "".into() };
+                block.comments += &self.look.hang(&margin, &margin, &REMARK, &format!("You{about}: {}", comment.text));
+            }
+            block.rows = row..row + block.rows.len() + block.comments.lines().count();
+            row = block.rows.end;
         }
-        self.sections.push(Section { row: self.rows.len(), title: title.into() });
+        self
+    }
+
+    fn section(&mut self, title: &str, rendered: &str) {
+        if !self.ends_in_prose {
+            self.separate();
+        }
+        self.sections.push(Section { block: self.blocks.len(), title: title.into() });
         self.push(rendered);
     }
 
-    /// With each comment under its last line.
-    pub fn with(mut self, comments: &Comments) -> Self {
-        let margin = self.look.paint(&REMARK, "    ┃ ");
-        for index in (0..self.rows.len()).rev() {
-            let Row { block, line: Some(line), .. } = &self.rows[index] else { continue };
-            let is_last_row = self.rows.get(index + 1).is_none_or(|next| next.block != *block);
-            let Some(comment) = comments.ending_on(line).filter(|_| is_last_row) else { continue };
-            let about = if comment.lines.len() > 1 { format!(", on {}", place(&comment.lines)) } else { String::new() };
-            let text = format!("You{about}: {}", comment.text);
-            let rendered = self.look.hang(&margin, &margin, &REMARK, &text);
-            let row = |text: &str| Row { text: text.into(), block: *block, line: Some(line.clone()) };
-            let rows: Vec<_> = rendered.lines().map(row).collect();
-            self.sections.iter_mut().filter(|section| section.row > index).for_each(|later| later.row += rows.len());
-            self.rows.splice(index + 1..index + 1, rows);
-        }
-        self
+    fn next_position(&self) -> usize {
+        self.blocks.last().map_or(0, |block| block.position + block.lines.len().max(1))
+    }
+}
+
+impl Block<'_> {
+    pub fn text(&self) -> String {
+        (self.paint)() + &self.comments
     }
 }

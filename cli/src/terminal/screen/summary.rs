@@ -34,6 +34,10 @@ impl Summary {
         ];
         let counts = counts.into_iter().filter(|(count, ..)| *count > 0);
         parts.extend(counts.map(|(count, noun, rest, style)| vec![(style, counted(count, noun) + rest)]));
+        if let Some(check) = &review.check {
+            let (style, words) = if check.passed() { (GOOD, "check passed") } else { (BAD.bold(), "check failed") };
+            parts.push(vec![(style, words.into())]);
+        }
         Self(parts)
     }
 

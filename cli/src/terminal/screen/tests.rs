@@ -1,5 +1,6 @@
 use serde_json::json;
 use xmd_actors::Diagnostic;
+use xmd_actors::files::{FileChange, FileKind, FileVersion};
 use xmd_actors::questions::{Action, ActionKind};
 
 use super::*;
@@ -8,19 +9,40 @@ const LOOK: Look = Look { colour: false, width: 60 };
 
 fn review(review: &Review, look: Look) -> String {
     let screen = Screen::of(review);
-    screen.page(look).text() + &screen.summary(look).join("\n")
+    screen.printed(&screen.page(look, Showing::default())) + &screen.summary(look).join("\n")
 }
 
 fn file(text: impl AsRef<[u8]>) -> Option<FileVersion> {
     Some(FileVersion::new(FileKind::Regular, text.as_ref()))
 }
 
-/// The screen from the end of an empty draft, less the rules.
-fn changing(changes: Vec<FileChange>, actions: Vec<Action>) -> String {
-    let mut draft = drafted("");
-    (draft.preview.changes, draft.actions) = (changes, actions);
-    review(&draft, LOOK).lines().skip(2).flat_map(|row| [row.trim_end_matches([' ', '─']), "\n"]).collect()
+/// A review in which the action on each line makes one of the changes.
+fn with_changes(text: &str, changes: Vec<(usize, ActionKind, FileChange)>) -> Review {
+    let mut draft = drafted(text);
+    for (line, kind, change) in changes {
+        let step = json!({"line": line, "column": 1, "path": change.path, "moved_from": change.moved_from});
+        draft.preview.steps.push(serde_json::from_value(step).unwrap());
+        draft.actions.push(Action::new(kind, &change.path, line));
+        draft.preview.changes.push(change);
+    }
+    draft
 }
+
+fn without_rules(screen: &str) -> String {
+    screen.lines().flat_map(|row| [row.trim_end_matches([' ', '─']), "\n"]).collect()
+}
+
+/// The screen from its first diff on.
+fn changing(changes: Vec<(ActionKind, FileChange)>) -> String {
+    let changes = changes.into_iter().zip(1..).map(|((kind, change), line)| (line, kind, change));
+    without_rules(review(&with_changes("", changes.collect()), LOOK).split_once("\n\n").unwrap().1)
+}
+
+fn tide(level: &str) -> FileChange {
+    FileChange::new("a.rs", file("let tide = low;\n"), file(format!("let tide = {level};\n")))
+}
+
+const EDIT: &str = "<File.Edit path=\"a.rs\" old=\"low\" new=\"high\" />";
 
 fn drafted(text: &str) -> Review {
     let mut draft = Review::default();
@@ -35,35 +57,89 @@ fn error(message: &str) -> Diagnostic {
 }
 
 #[test]
-fn a_revision_shows_the_draft_then_the_changes_then_the_actions() {
-    let mut draft = drafted("# Tidy\n\n<File.Delete path={old} />\n");
-    draft.previous = Some("# Tidy\n\nNothing yet.\n".into());
-    let mut delete = Action::new(ActionKind::Delete, "{old}", 3);
+fn diffs_and_commands_take_the_place_of_their_elements() {
+    let text =
+        format!("# Raise\n\nThe tide.\n\n{EDIT}\n\n<File.Delete path={{old}} />\n\n```sh exec silent\nmake\nls\n```\n");
+    let mut draft = with_changes(&text, vec![(5, ActionKind::Edit, tide("high"))]);
+    let mut delete = Action::new(ActionKind::Delete, "{old}", 7);
     delete.computed = true;
-    let mut command = Action::new(ActionKind::Command, "make\nmake test\n", 12);
+    let mut command = Action::new(ActionKind::Command, "make\nmake test\n", 13);
     command.through = Some("Build".into());
-    draft.actions = vec![delete, command];
+    draft.actions.extend([delete, Action::new(ActionKind::Command, "make\nls", 9), command]);
     let expected = "\
-── Draft 2 · 3 lines ───────────────────────────────────────
-  1 │ # Tidy
-  2 │
-  3 │ <File.Delete path={old} />
+── Draft 2
+│ # Raise
+  edited  a.rs  +1 -1
 
-── Changes since the last review · 1 added, 1 removed ──────
-  1 │ # Tidy
-  2 │
-    - Nothing yet.
-  3 + <File.Delete path={old} />
+│ The tide.
+── edited a.rs  +1 -1
+  1 - let tide = low;
+  1 + let tide = high;
 
-── Commands and other actions ──────────────────────────────
-  line 3   delete  {old}
+│ <File.Delete path={old} />
+── run
+    $ make
+    │ ls
+  ↳ in a block of `sh exec silent`
+
+── Commands and other actions
+  line 7   delete  {old}
                  ↳ computed when it runs
-  line 12  run     make
+  line 13  run     make
                    make test
                  ↳ through <Build>
 
-Summary: 1 command";
-    assert_eq!(review(&draft, LOOK), expected);
+Summary: 1 file +1 -1 · 2 commands
+";
+    assert_eq!(without_rules(&review(&draft, LOOK)), expected);
+    let source = Screen::of(&draft).page(LOOK, Showing { source: true, ..Showing::default() }).text();
+    assert!(source.contains(&format!("  4 │\n  5 │ {EDIT}\n")), "{source}");
+}
+
+#[test]
+fn a_revision_starts_with_how_its_files_and_commands_differ() {
+    let mut earlier = with_changes(EDIT, vec![(1, ActionKind::Edit, tide("high"))]);
+    earlier.actions.push(Action::new(ActionKind::Command, "make", 2));
+    let mut draft = with_changes(EDIT, vec![(1, ActionKind::Edit, tide("higher"))]);
+    draft.follow(Some(&earlier));
+    let expected = "\
+── Since the last review · 1 file, 1 other action
+  no longer run     make
+
+── differs a.rs  +1 -1
+  1 - let tide = high;
+  1 + let tide = higher;
+
+── The whole Plan
+";
+    let screen = without_rules(&review(&draft, LOOK));
+    assert!(screen.contains(expected), "{screen}");
+    draft.follow(Some(&draft.clone()));
+    assert!(review(&draft, LOOK).contains("last review · the same files and commands"));
+}
+
+#[test]
+fn a_wide_window_has_two_sides_unless_they_would_take_more_rows() {
+    let wide = Look { width: 161, ..LOOK };
+    let screen = review(&with_changes(EDIT, vec![(1, ActionKind::Edit, tide("high"))]), wide);
+    assert!(screen.contains(&format!("{:81}  1 + let tide = high;\n", "  1 - let tide = low;")), "{screen}");
+    let long = FileChange::new("a", file("x\n"), file(format!("{}\n", "y".repeat(150))));
+    assert!(review(&with_changes("", vec![(1, ActionKind::Edit, long)]), wide).contains("  1 - x\n"));
+}
+
+#[test]
+fn the_check_is_in_the_heading_and_its_output_below() {
+    let mut draft = drafted("# Raise\n");
+    let check =
+        json!({"command": "make test", "ending": "failed", "status": 2, "output": "1 failed\n", "steps_left_out": 1});
+    draft.check = Some(serde_json::from_value(check).unwrap());
+    let screen = without_rules(&review(&draft, LOOK));
+    assert!(screen.starts_with("── Draft 2 · the check failed with status 2\n"), "{screen}");
+    assert!(
+        screen.contains("    $ make test\n    │ 1 failed\n  ↳ it did not include 1 step of the Plan\n"),
+        "{screen}"
+    );
+    assert!(screen.ends_with("· check failed\n"), "{screen}");
 }
 
 #[test]
@@ -83,7 +159,8 @@ fn no_text_of_a_draft_reaches_column_one_or_the_terminal_itself() {
     let hostile =
         format!("x\nFAKE\rFAKE\x1b[1GFAKE\u{202e}\u{2028}FAKE\x0bFAKE{}FAKE\t\t\t{}", " ".repeat(54), "日".repeat(70));
     let mut draft = drafted(&hostile);
-    draft.previous = Some(hostile.replace("FAKE", "FAKE!"));
+    let check = json!({"command": hostile, "ending": "failed", "status": 1, "output": hostile, "steps_left_out": 0});
+    draft.check = Some(serde_json::from_value(check).unwrap());
     draft.diagnostics.push(error(&hostile));
     let mut action = Action::new(ActionKind::Command, &hostile, 1);
     action.through = Some(hostile.clone());
@@ -93,14 +170,24 @@ fn no_text_of_a_draft_reaches_column_one_or_the_terminal_itself() {
     let link = FileChange::new("link", None, Some(FileVersion::new(FileKind::Link, hostile.as_bytes())));
     let unknown = json!({"line": 1, "through": hostile, "path": hostile, "reason": "conditional", "change": moved});
     draft.preview.unknown.push(serde_json::from_value(unknown).unwrap());
+    let revision = json!({"changes": [moved], "added": draft.actions, "removed": draft.actions});
+    draft.revision = Some(serde_json::from_value(revision).unwrap());
     draft.preview.changes = vec![moved, link];
+    draft.actions.push(Action::new(ActionKind::Command, &hostile, 1));
+    draft.draft = format!("```sh exec\n{hostile}\n```\n{hostile}");
     for look in [12, 20, 60, 200].map(|width| Look { width, ..LOOK }) {
-        let screen = Screen::of(&draft);
-        let own_words = look.hang("", "", &PLAIN, "This draft has errors, so it cannot be approved.");
-        let shown = screen.page(look).text() + &screen.outline(look).text() + &message(&hostile, look);
+        let screen = Screen::of(&draft).in_directory(Some(&hostile));
+        let own_words =
+            look.hang("", "", &crate::terminal::look::PLAIN, "This draft has errors, so it cannot be approved.");
+        let mut shown = screen.outline(look).text() + &message(&hostile, look);
+        for (source, sides) in [(true, Sides::One), (false, Sides::One), (false, Sides::Two)] {
+            let page = screen.page(look, Showing { source, sides });
+            assert_eq!(page.text().lines().count(), page.height());
+            shown += &page.text();
+        }
         for row in shown.replace(&own_words, "").split('\n') {
             assert!(console::measure_text_width(row) <= look.width, "{row}");
-            assert!(row.is_empty() || row.starts_with([' ', '─', '│']), "{row}");
+            assert!(row.is_empty() || row.starts_with([' ', '─', '│', '┆']), "{row}");
             assert_eq!(xmd_actors::visible(row), row);
         }
     }
@@ -110,32 +197,32 @@ fn no_text_of_a_draft_reaches_column_one_or_the_terminal_itself() {
 fn an_edit_has_its_real_line_numbers_its_context_and_the_definition_that_it_is_in() {
     let before = format!("def depth():\n{}", (2..=20).map(|line| format!("  step {line}\n")).collect::<String>());
     let after = before.replace("  step 6\n", "").replace("step 20\n", "end");
-    let edit = Action::new(ActionKind::Edit, "./a.py", 1);
     let expected = "\
 ── edited a.py  +1 -2
-        @ def depth():
-  3   3 │   step 3
-  4   4 │   step 4
-  5   5 │   step 5
-  6     -   step 6
-  7   6 │   step 7
-  8   7 │   step 8
-  9   8 │   step 9
-        @ def depth():
- 17  16 │   step 17
- 18  17 │   step 18
- 19  18 │   step 19
- 20     -   step 20
-     19 +   end
-        \\ No newline at end of file
+    @ def depth():
+  3 │   step 3
+  4 │   step 4
+  5 │   step 5
+  6 -   step 6
+  6 │   step 7
+  7 │   step 8
+  8 │   step 9
+    @ def depth():
+ 16 │   step 17
+ 17 │   step 18
+ 18 │   step 19
+ 20 -   step 20
+ 19 +   end
+    \\ No newline at end of file
 
 Summary: 1 file +1 -2 · no commands
 ";
-    assert_eq!(changing(vec![FileChange::new("a.py", file(before), file(after))], vec![edit]), expected);
+    assert_eq!(changing(vec![(ActionKind::Edit, FileChange::new("a.py", file(before), file(after)))]), expected);
 }
 
 #[test]
 fn each_kind_of_change_is_told_apart() {
+    use ActionKind::{Delete, Edit, Move, Write};
     let version = |kind, text: &str| Some(FileVersion::new(kind, text.as_bytes()));
     let mut moved = FileChange::new("read me", file("x\n"), file("x\n"));
     moved.moved_from = Some("old".into());
@@ -147,7 +234,7 @@ fn each_kind_of_change_is_told_apart() {
         FileChange::new("logo", file("a\0b"), None),
         FileChange::new("bom", file("\u{feff}x\n"), file("x\n")),
     ];
-    let actions = vec![Action::new(ActionKind::Write, "run", 1), Action::new(ActionKind::Edit, "bom", 2)];
+    let kinds = [Write, Write, Move, Delete, Delete, Edit];
     let expected = r#"── new new.txt  +1
   ↳ its lines end in CRLF
   1 + one
@@ -155,8 +242,8 @@ fn each_kind_of_change_is_told_apart() {
 ── overwritten run  +1 -1 executable
   ↳ was a file that is not executable, becomes an
     executable file
-  1     - a\r
-      1 + a
+  1 - a\r
+  1 + a
 
 ── moved old → "read me"
   ↳ its contents stay the same
@@ -175,13 +262,15 @@ Summary: 6 files (1 new, 1 overwritten, 1 moved, 2 deleted)
 +2 -2
 no commands
 "#;
-    assert_eq!(changing(changes, actions), expected);
+    assert_eq!(changing(kinds.into_iter().zip(changes).collect()), expected);
 }
 
 #[test]
 fn a_file_that_is_written_and_then_removed_is_still_listed() {
-    let actions = vec![Action::new(ActionKind::Write, "tmp.sh", 1), Action::new(ActionKind::Delete, "tmp.sh", 3)];
-    assert!(changing(vec![], actions).contains("  line 1  write   tmp.sh\n  line 3  delete  tmp.sh\n"));
+    let change = || FileChange::new("tmp.sh", None, None);
+    let mut draft = with_changes("", vec![(1, ActionKind::Write, change()), (3, ActionKind::Delete, change())]);
+    draft.preview.changes.clear();
+    assert!(review(&draft, LOOK).contains("  line 1  write   tmp.sh\n  line 3  delete  tmp.sh\n"));
 }
 
 #[test]
@@ -198,13 +287,18 @@ fn a_conditional_change_has_its_diff_and_is_counted_as_not_known() {
 }
 
 #[test]
-fn colour_marks_the_changed_words_and_the_lines_of_a_diff_fence() {
-    let mut draft = drafted("- item\n```diff\n-old\n```\n");
-    draft.preview.changes.push(FileChange::new("a", file("let tide = low;\n"), file("let tide = high;\n")));
-    let screen = review(&draft, Look { colour: true, ..LOOK });
-    for expected in ["\x1b[0m- item\n", "\x1b[31m-old", "\x1b[48;5;88mlow\x1b[0m", "\x1b[48;5;22mhigh\x1b[0m"] {
-        assert!(screen.contains(expected), "{expected:?} in {screen:?}");
+fn colour_marks_tokens_and_changed_words_and_changes_no_text() {
+    let draft = with_changes(EDIT, vec![(1, ActionKind::Edit, tide("high"))]);
+    let screen = Screen::of(&draft);
+    let page = screen.page(Look { colour: true, ..LOOK }, Showing::default());
+    page.text();
+    assert!(screen.highlighter().receive(Duration::from_secs(3600)));
+    let coloured = page.text();
+    for expected in ["\x1b[38;5;211m\x1b[48;5;22mlet\x1b[0m", "\x1b[48;5;124mlow\x1b[0m", "\x1b[48;5;28mhigh\x1b[0m"] {
+        assert!(coloured.contains(expected), "{expected:?} in {coloured:?}");
     }
+    let plain = screen.page(LOOK, Showing::default()).text();
+    assert_eq!(without_rules(&console::strip_ansi_codes(&coloured)), without_rules(&plain));
 }
 
 #[test]
@@ -214,20 +308,4 @@ fn a_long_command_is_cut_only_where_the_draft_shows_it_whole() {
     assert!(review(&draft, LOOK).contains("↳ 14 more rows in the draft"));
     draft.actions[0].through = Some("Script".into());
     assert!(review(&draft, LOOK).contains(" last\n"));
-}
-
-#[test]
-fn a_revision_that_changed_nothing_says_so() {
-    let mut draft = drafted("# Same\n");
-    draft.previous = Some("# Same".into());
-    assert!(review(&draft, LOOK).contains("last review · none"));
-}
-
-#[test]
-fn colour_changes_no_text() {
-    let mut draft = drafted("# Title\n```sh exec\nls\n```\n");
-    draft.previous = Some("# Other\n".into());
-    let coloured = review(&draft, Look { colour: true, ..LOOK });
-    assert!(coloured.contains('\x1b'));
-    assert_eq!(console::strip_ansi_codes(&coloured), review(&draft, LOOK));
 }

@@ -17,7 +17,9 @@ pub async fn run(call: &Call<'_>) -> Ran {
                 .map_err(|why| Stop::raise("inexact", format!("invalid answer: {why}")))?;
             Ok(Some(json::as_javascript_reads_it(value).into()))
         }
-        Answer::Edited(_) => Err(Stop::raise("failed", "only a review can be answered with an edit")),
+        Answer::Edited(_) | Answer::Dropped(_) => {
+            Err(Stop::raise("failed", "only a review can be answered with an edit"))
+        }
     }
 }
 
