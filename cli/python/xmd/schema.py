@@ -94,12 +94,6 @@ class StopDecision(TypedDict):
     decision: Literal["Stop"]
 
 
-Decision: TypeAlias = (
-    ApproveDecision | RequestChangesDecision | EditDecision | StopDecision
-)
-"""What a reviewer decides. It converts into an `Answer`."""
-
-
 HighlightItem: TypeAlias = int
 
 
@@ -224,6 +218,21 @@ FileKind: TypeAlias = Literal["regular", "executable", "link"]
 """As much of a file's mode as git knows."""
 
 
+class FileStep(TypedDict):
+    """One element's known change to one file."""
+
+    line: int
+    """The line of the document that leads to it."""
+    column: int
+    """The column at which its element starts."""
+    through: NotRequired[str | None]
+    """The project's component in which it stands, if not in the document itself."""
+    path: str
+    """The file's own path after the step."""
+    moved_from: NotRequired[str | None]
+    """Its path before the step, if that moves it."""
+
+
 class FileVersion(TypedDict):
     """What a file holds at one time."""
 
@@ -277,6 +286,15 @@ class Observation(TypedDict):
     """`File`, `Glob`, `Grep` or `Syntax`."""
     value: Any
     """What `as` would bind."""
+
+
+class Part(TypedDict):
+    """What a draft does to one file, or one hunk of that."""
+
+    path: str
+    """The `path` of one of the preview's changes."""
+    line: NotRequired[int | None]
+    """For a hunk: any of its lines, with three of context, counted from 1 in the file as it is now."""
 
 
 class PermissionParams(TypedDict):
@@ -692,6 +710,27 @@ class CancelParams(TypedDict):
     job: Id
 
 
+class DropDecision(TypedDict):
+    """
+    Has the draft checked and reviewed without this part. If it cannot be left out, the same draft is reviewed
+    again, and `not_dropped` says why.
+    """
+
+    decision: Literal["Drop"]
+    part: Part
+    """The file or the hunk."""
+
+
+Decision: TypeAlias = (
+    ApproveDecision
+    | RequestChangesDecision
+    | EditDecision
+    | DropDecision
+    | StopDecision
+)
+"""What a reviewer decides. It converts into an `Answer`."""
+
+
 class Diagnostic(TypedDict):
     """One problem that the check or a run found."""
 
@@ -869,6 +908,17 @@ class Report(TypedDict):
     """What the document will do when it runs."""
 
 
+class Revision(TypedDict):
+    """What a reviewer who has seen the last draft has yet to see."""
+
+    changes: list[FileChange]
+    """Each file that comes out differently: `before` is what the last draft made of it, and `after` what this one does."""
+    added: list[Action]
+    """The actions that the last draft did not have, leaving out those that a diff settles."""
+    removed: list[Action]
+    """Likewise those that only the last draft had."""
+
+
 class RunStep(TypedDict):
     """One thing that a run did to the world."""
 
@@ -1001,6 +1051,8 @@ class Preview(TypedDict):
 
     A write that parts a file from its other hard links is here too, as a warning with the code `hard-link`.
     """
+    steps: NotRequired[list[FileStep]]
+    """The steps that add up to `changes`, in the order of the run."""
 
 
 class PreviewResult(TypedDict):
@@ -1020,6 +1072,8 @@ class PreviewResult(TypedDict):
 
     A write that parts a file from its other hard links is here too, as a warning with the code `hard-link`.
     """
+    steps: NotRequired[list[FileStep]]
+    """The steps that add up to `changes`, in the order of the run."""
     patch: str
     """The changes as a unified diff, with paths from the top of the repository, as `git apply` takes it."""
 
@@ -1033,6 +1087,10 @@ class Review(TypedDict):
     """Which draft this is, counted from 1."""
     previous: str | None
     """The text that the last review of this Plan showed."""
+    revision: NotRequired[Revision | None]
+    """How its effect differs from that of `previous`, unless one of them has errors."""
+    not_dropped: NotRequired[str | None]
+    """Why the part that the last answer named was not dropped. The draft is then the same as before."""
     diagnostics: list[Diagnostic]
     """What the check found. Any error rules out approval."""
     actions: list[Action]
