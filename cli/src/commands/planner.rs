@@ -13,7 +13,7 @@ use super::setup::Setup;
 use super::undo;
 use crate::args::{CommandLine, Planning};
 use crate::base::{Destination, Ending, complain, delivery, say};
-use crate::terminal::{Console, JsonReporter, Tty};
+use crate::terminal::{AfterApproval, Console, JsonReporter, Tty};
 
 pub struct Planner<'a> {
     flags: &'a Planning,
@@ -46,7 +46,12 @@ impl<'a> Planner<'a> {
             let task = task.keep_approvals(approvals).attempts(flags.attempts);
             if flags.run { task.keep_conversation(true) } else { task }
         };
-        let rounds = Rounds::new(setup, line, Keeping { session: flags.session.as_deref(), is_wanted }, configure)?;
+        let mut rounds = Rounds::new(setup, line, Keeping { session: flags.session.as_deref(), is_wanted }, configure)?;
+        rounds.after_approval = match flags.output() {
+            _ if flags.run => AfterApproval::Run,
+            Some(_) => AfterApproval::Save,
+            None => AfterApproval::Print,
+        };
         Ok(Self { flags, rounds, output: flags.output().map(Destination::before_run), report_file })
     }
 

@@ -10,7 +10,7 @@ use super::choices;
 use super::setup::Setup;
 use crate::args::CommandLine;
 use crate::base::{Ending, complain, delivery, small_host, words, write};
-use crate::terminal::{Printing, Reporter, is_attended};
+use crate::terminal::{AfterApproval, Printing, Reporter, is_attended};
 
 /// What to plan for.
 pub enum Subject {
@@ -38,6 +38,7 @@ pub struct Keeping<'a> {
 pub struct Rounds<'a> {
     pub setup: Setup<'a>,
     pub task: Task,
+    pub after_approval: AfterApproval,
     line: &'a CommandLine,
     keeping: Keeping<'a>,
     /// Whether the name of `--session` has been used. Later rounds are named after the task.
@@ -62,7 +63,8 @@ impl<'a> Rounds<'a> {
     ) -> Result<Self, Ending> {
         // A person may want another round after a ninth request, whatever the command.
         let task = setup.task_here(&small_host()?).keep_conversation(choices::has_person(&setup.console));
-        Ok(Self { task: configure(task.keep_rounds(keeping.is_wanted)), setup, line, keeping, is_named: false })
+        let task = configure(task.keep_rounds(keeping.is_wanted));
+        Ok(Self { task, after_approval: AfterApproval::Print, setup, line, keeping, is_named: false })
     }
 
     /// For `--continue`.
@@ -139,7 +141,13 @@ impl<'a> Rounds<'a> {
         };
         let mut reporter = Reporter::new(Printing::Not).naming_agent(self.setup.policy.agent_name()?);
         let console = &mut self.setup.console;
+        console.asker.occasion.after_approval = match self.after_approval {
+            AfterApproval::Run if step.rehearses() => AfterApproval::Rehearse,
+            other => other,
+        };
         let (planned, cut_short) = console.follow(step, &mut reporter).await;
+        // The run may have a `<Plan>` of its own.
+        console.asker.occasion.after_approval = AfterApproval::Return;
         if planned.cost.turns > 0 || planned.cost.earlier_turns > 0 && planned.session.is_some() {
             let _ = console.interrupts.during(write(tokio::io::stderr(), &words::cost(planned.cost))).await;
         }
