@@ -92,6 +92,35 @@ fn a_client_drops_a_file_and_is_told_of_a_drop_that_cannot_be_made() {
 }
 
 #[test]
+fn one_file_or_hunk_is_dropped_from_elements_that_change_many() {
+    let project = Project::new();
+    let text = |first: &str, last: &str| format!("{first}\n{}{last}\n", "-\n".repeat(9));
+    for path in ["src/a.txt", "src/[b].txt", "src/c.txt", "docs/d.md", "docs/e.md", "f.log", "g.log"] {
+        project.write(path, &text("low", "low"));
+    }
+    let draft = "# Raise\n\n<File.Move path=\"src\" to=\"lib\" />\n\n\
+                 <File.Edit include={[\"**/*.txt\", \"docs/*\"]} old=\"low\" new=\"high\" all />\n\n\
+                 <File.Move include={[\"*.log\"]} into=\"logs\" />\n";
+    let mut peer = Peer::of(&project);
+    let turn = peer.call("plan", json!({"cwd": ".", "prompt": "Raise", "handles": ["turn", "review"]}));
+    peer.answer(&turn, json!({"text": draft}));
+    let hunk = json!({"path": "lib/c.txt", "line": 11});
+    for part in [json!({"path": "lib/[b].txt"}), hunk, json!({"path": "docs/d.md"}), json!({"path": "logs/f.log"})] {
+        let review = peer.next();
+        assert_eq!(review["params"]["review"]["diagnostics"], json!([]));
+        peer.answer(&review, json!({"decision": "Drop", "part": part}));
+    }
+    let review = peer.next();
+    peer.answer(&review, json!({"decision": "Approve"}));
+    let plan = &peer.next()["result"]["plan"];
+    assert_eq!(peer.call("run", json!({"cwd": ".", "document": plan}))["error"], Json::Null);
+    let (kept, raised) = (text("low", "low"), text("high", "high"));
+    let paths = ["lib/a.txt", "src/[b].txt", "lib/c.txt", "docs/d.md", "docs/e.md", "f.log", "logs/g.log"];
+    let expected = [&*raised, &kept, &text("high", "low"), &kept, &raised, &kept, &kept];
+    assert_eq!(paths.map(|path| project.read(path)), expected);
+}
+
+#[test]
 fn a_run_spares_a_file_that_has_changed_since_its_plan_was_reviewed() {
     let project = Project::new();
     project.write("notes", "old\n");

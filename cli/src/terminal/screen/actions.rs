@@ -31,7 +31,7 @@ pub(super) fn without_a_diff(review: &Review) -> Vec<usize> {
     let lines: HashSet<_> = preview.steps.iter().map(|step| step.line).collect();
     let is_shown = |action: &Action| {
         // A line with a component may stand for many actions, and no diff shows one in a temporary directory.
-        let is_plain = !action.computed && action.notes.is_empty();
+        let is_plain = !action.computed && (action.through.is_none() || action.notes.is_empty());
         let is_known = is_plain && lines.contains(&action.line) && !lines_without.contains(&action.line);
         (action.kind.changes_files() && is_known) || preview.unknown.iter().any(|change| stands_for(change, action))
     };

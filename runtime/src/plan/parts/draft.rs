@@ -53,10 +53,11 @@ impl<'a> Draft<'a> {
         candidates.next().filter(|_| candidates.next().is_none())
     }
 
-    /// What an element asks for, if its props alone say that.
-    pub fn change_of(&self, element: &Element) -> Option<Change> {
+    /// What an element asks to have done to the file at `path`, if its props alone say that.
+    pub fn change_of(&self, element: &Element, path: &str) -> Option<Change> {
         match catalog::find(&element.name)?.literal_operation(element, &self.document.source.text)? {
             Ok(Operation::Change(change)) => Some(change),
+            Ok(Operation::Wide(wide)) => wide.changes(&[path.to_owned()]).ok()?.pop(),
             _ => None,
         }
     }
@@ -75,7 +76,7 @@ impl<'a> Draft<'a> {
     pub fn after(&self, step: &FileStep, original: &FileVersion, before: &FileVersion) -> Option<FileVersion> {
         match step.moved_from {
             Some(_) => Some(before.clone()),
-            None => applied(&self.change_of(self.element_of(step)?)?, original, before),
+            None => applied(&self.change_of(self.element_of(step)?, &step.path)?, original, before),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::draft::{Draft, applied};
+use super::hunk_text::hunks_between;
 use super::rewriting::Rewriter;
 use crate::base::abridged;
 use crate::files::{DiffHunk, FileChange, FileVersion};
@@ -71,17 +72,41 @@ struct Dropper<'a> {
 impl<'a> Dropper<'a> {
     fn file(&mut self, path: &str, steps: &[&FileStep]) -> Result<(), CannotDrop> {
         self.require_own_steps(path, steps)?;
+        let origin = steps.iter().find_map(|step| step.moved_from.as_deref()).unwrap_or(path);
         for step in steps {
-            self.rewriter.remove(self.element(step)?);
+            self.leave_out(step, origin)?;
         }
         for unknown in self.unknown_changes(path) {
-            let element = self.draft.element_of_unknown(unknown).ok_or(CannotDrop::NeededLater(unknown.line))?;
+            let element = self.draft.element_of_unknown(unknown).ok_or(CannotDrop::Inseparable(unknown.line))?;
             if element.nodes().iter().any(|node| matches!(node, Node::Element(_) | Node::Block(_))) {
                 return Err(CannotDrop::Inseparable(unknown.line));
             }
             self.rewriter.remove(element);
         }
         Ok(())
+    }
+
+    /// Keeps a step's element from changing the file, which is at `path` by then.
+    fn leave_out(&mut self, step: &FileStep, path: &str) -> Result<(), CannotDrop> {
+        let element = self.element(step)?;
+        if !self.changes_other_files(step) {
+            self.rewriter.remove(element);
+        } else if element.attribute("include").is_some() {
+            self.rewriter.exclude(element, path);
+        } else if step.moved_from.as_deref() == Some(path) {
+            // A directory is moved whole.
+            self.rewriter.move_after(element, &step.path, path);
+        }
+        Ok(())
+    }
+
+    fn changes_other_files(&self, step: &FileStep) -> bool {
+        let preview = &self.review.preview;
+        let is_of_its_element = |other: &&FileStep| (other.line, other.column) == (step.line, step.column);
+        let is_wide =
+            self.draft.element_of(step).is_some_and(|it| it.name == "File.Move" || it.attribute("include").is_some());
+        preview.steps.iter().filter(is_of_its_element).any(|other| other.path != step.path)
+            || (is_wide && preview.unknown.iter().any(|unknown| unknown.line == step.line))
     }
 
     /// Refuses where a move ties the file to another.
@@ -119,11 +144,17 @@ impl<'a> Dropper<'a> {
             let (from, to) = (&wanted[index], &wanted[index + 1]);
             let makes_the_hunk = differ_in(before, &planned[index], &planned[index + 1], lines);
             if makes_the_hunk && from == to {
-                self.rewriter.remove(element);
+                self.leave_out(step, &step.path)?;
             } else if self.draft.after(step, before, from).as_ref() == Some(to) {
                 continue;
             } else if makes_the_hunk {
-                self.rewriter.replace(element, &step.path, before, from, to)?;
+                let hunks = hunks_between(&step.path, before, from, to, &self.review.draft)?;
+                if self.changes_other_files(step) {
+                    self.rewriter.exclude(element, &step.path);
+                    self.rewriter.edit_after(element, &step.path, &hunks);
+                } else {
+                    self.rewriter.edit_instead(element, &step.path, &hunks);
+                }
             } else {
                 return Err(CannotDrop::NeededLater(step.line));
             }
@@ -140,7 +171,7 @@ impl<'a> Dropper<'a> {
     ) -> Result<(), CannotDrop> {
         for unknown in self.unknown_changes(path) {
             let element = self.draft.element_of_unknown(unknown);
-            let Some(change) = element.and_then(|element| self.draft.change_of(element)) else { continue };
+            let Some(change) = element.and_then(|element| self.draft.change_of(element, path)) else { continue };
             if applied(&change, original, planned).is_some() && applied(&change, original, wanted).is_none() {
                 return Err(CannotDrop::NeededLater(unknown.line));
             }

@@ -2,6 +2,7 @@
 
 mod draft;
 mod dropping;
+mod hunk_text;
 mod passages;
 mod rewriting;
 #[cfg(test)]
