@@ -8,25 +8,18 @@ use super::{Briefing, legend};
 use crate::base::{Diagnostic, Refusal, RefusalKind, fenced};
 use crate::protocol::{Capability, CheckResult, Evaluation, Selection};
 
-/// Marks a line of the first prompt that is kept only if requests cannot search.
-const NO_GREP: &str = "[no Grep]";
-
 pub(super) fn first(prompt: &str, vocabulary: &str, briefing: &Briefing, selection: &Selection) -> String {
-    // A line that starts with a component's name in brackets is kept only if requests may use that component.
+    let admits = |capability| selection.entries.contains(&capability);
     let conditions = [
-        ("[File]", Capability::ReadFile),
-        ("[Glob]", Capability::Glob),
-        ("[Grep]", Capability::Grep),
-        ("[Git]", Capability::Git),
-        ("[Syntax]", Capability::Syntax),
+        ("File", admits(Capability::ReadFile)),
+        ("Glob", admits(Capability::Glob)),
+        ("Grep", admits(Capability::Grep)),
+        ("Git", admits(Capability::Git)),
+        ("Syntax", admits(Capability::Syntax)),
+        ("briefing", !briefing.project.is_empty()),
     ];
-    let applies = |line: &'static str| match conditions.iter().find(|(mark, _)| line.starts_with(mark)) {
-        Some((mark, capability)) => selection.entries.contains(capability).then(|| &line[mark.len()..]),
-        None if selection.entries.contains(&Capability::Grep) => Some(line).filter(|line| !line.starts_with(NO_GREP)),
-        None => Some(line.trim_start_matches(NO_GREP)),
-    };
-    let template =
-        include_str!("prompts/first.md").split_inclusive('\n').filter_map(applies).collect::<Vec<_>>().concat();
+    let lines = include_str!("prompts/first.md").split_inclusive('\n');
+    let template: String = lines.filter_map(|line| if_it_applies(line, &conditions)).collect();
     let check = briefing.check.as_ref().map(check_command);
     let project =
         (!briefing.project.is_empty()).then(|| fill(include_str!("prompts/briefing.md"), &[&briefing.project]));
@@ -35,6 +28,15 @@ pub(super) fn first(prompt: &str, vocabulary: &str, briefing: &Briefing, selecti
 
 pub(super) fn check_command(result: &CheckResult) -> String {
     about_check(include_str!("prompts/check_command.md"), result)
+}
+
+/// A line that starts with `[Grep]` is kept only if that condition holds, and one with `[no Grep]` only if it does not.
+fn if_it_applies<'a>(mut line: &'a str, conditions: &[(&str, bool)]) -> Option<&'a str> {
+    while let Some((mark, rest)) = line.strip_prefix('[').and_then(|marked| marked.split_once(']')) {
+        let (name, wanted) = mark.strip_prefix("no ").map_or((mark, true), |name| (name, false));
+        line = conditions.contains(&(name, wanted)).then_some(rest)?;
+    }
+    Some(line)
 }
 
 pub(super) fn information(request: &str, outcome: &Result<Arc<Evaluation>, Refusal>, left: u32) -> String {
