@@ -8,8 +8,10 @@ use clap::{Args, Subcommand};
 use xmd_actors::workflow::Options;
 
 use super::groups::{AgentChoice, Budget, Common, Components, Execution, Planning, Records, Recovery, Rehearsing, on};
+use super::headings::Grouped;
 
 #[derive(Args)]
+#[command(grouped())]
 pub struct Plan {
     /// What the Plan should do, in plain words; - reads them from standard input
     #[arg(required_unless_present_any = ["batch", "prompt_file", "resume", "session", "continues", "run"])]
@@ -48,6 +50,7 @@ pub struct Plan {
 }
 
 #[derive(Args)]
+#[command(grouped())]
 pub struct Fix {
     /// What else the agent should know
     pub note: Option<String>,
@@ -62,6 +65,7 @@ pub struct Fix {
     "check" => arg.help("Run this command in a sandbox first, and give the agent its output"),
     _ => arg,
 }))]
+#[command(grouped())]
 pub struct Ask {
     /// What you want to know about the project; - reads it from standard input
     pub question: String,
@@ -102,6 +106,7 @@ impl Ask {
     "rehearse" => arg.help("Rehearse every Plan that is approved, as /rehearse does"),
     _ => arg,
 }))]
+#[command(grouped())]
 pub struct Acp {
     #[command(flatten)]
     pub budget: Budget,
@@ -109,7 +114,7 @@ pub struct Acp {
     pub common: Common,
     #[command(flatten)]
     pub recovery: Recovery,
-    #[command(flatten, next_help_heading = "Runs")]
+    #[command(flatten)]
     pub execution: Execution,
     #[command(flatten)]
     pub rehearsing: Rehearsing,
@@ -193,6 +198,7 @@ pub enum SessionsAction {
 }
 
 #[derive(Args)]
+#[command(grouped())]
 pub struct Run {
     /// The document, or - for standard input. DOC#Heading runs one section
     #[arg(value_name = "DOC")]
@@ -219,7 +225,7 @@ pub struct Run {
     #[command(flatten)]
     pub records: Records,
     /// Let secrets into the journal or history. Planning is gated all the same
-    #[arg(long, help_heading = "Records")]
+    #[arg(long)]
     pub no_secret_detection: bool,
     #[command(flatten)]
     pub recovery: Recovery,
@@ -307,6 +313,7 @@ pub struct Syntax {
 }
 
 #[derive(Args)]
+#[command(grouped())]
 pub struct Test {
     /// A document or a directory
     #[arg(default_value = ".")]

@@ -10,19 +10,23 @@ use super::commands::{
     Acp, Ask, Check, Consent, Diff, Doctor, Fix, Plan, Review, Run, Serve, Sessions, Syntax, Test, Undo,
 };
 
-const EXAMPLES: &str = "\
-Examples:
-  xmd plan \"Add a changelog\" --run
+const TEMPLATE: &str = "\
+{about}
+
+  xmd plan \"Fix the failing test\" --check \"make test\" --run
+  xmd plan --continue \"Also update the docs\" --run
+  xmd ask \"How does routing work?\"
   xmd undo
-  xmd plan \"Write release notes from the git log\" --output notes.plan.md
-  xmd run notes.plan.md
-  xmd plan \"Bump the version\" | xmd run -
+
+{usage-heading} {usage}
+
+{all-args}
 
 Exit status: 0 done, 1 failure, 2 bad usage, 3 no Plan, 124 --timeout, 128+N signal N.";
 
-/// Plan with a coding agent that has no tools, review the Plan, then run it
+/// See the exact change before a coding agent makes it
 #[derive(Parser)]
-#[command(name = "xmd", version, disable_version_flag = true, arg_required_else_help = true, after_help = EXAMPLES)]
+#[command(name = "xmd", version, disable_version_flag = true, arg_required_else_help = true, help_template = TEMPLATE)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -43,8 +47,6 @@ pub enum Command {
     Plan(Plan),
     /// Have an agent read the project and answer a question. Nothing is changed or run
     Ask(Ask),
-    /// Plan again from the last failed run in this directory
-    Fix(Fix),
     /// Take back the project's latest run, or the one named. Repeat it to go further back
     Undo(Undo),
     /// Take back the latest undo
@@ -55,23 +57,17 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Plan again from the last failed run in this directory
+    Fix(Fix),
     /// Check and run a document. `xmd DOC` and `xmd -e TEXT` do the same
     #[command(disable_help_flag = true)]
     Run(Run),
-    /// Report every problem in documents, without running them
-    Check(Check),
     /// Print what a Plan would do to the files, as a patch that `git apply` takes. Nothing is run or changed
     Diff(Diff),
     /// Review a saved Plan against the files as they are now. Approving writes its lock, and runs nothing
     Review(Review),
-    /// List the components, or document the ones named
-    Syntax(Syntax),
-    /// Run the tests in a document, or in every *.test.md under a directory
-    Test(Test),
     /// List the planning that is kept for this directory, print an approved Plan again, or remove some
     Sessions(Sessions),
-    /// Be an Agent Client Protocol agent, so that an editor can plan, review, run and undo
-    Acp(Acp),
     /// Write a starter xmd.toml and .xmdignore
     Init,
     /// List the agents and model APIs, each with its state and next step
@@ -80,20 +76,28 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Say what is installed and what works: agents, the sandbox, git, the state directory and the settings
+    Doctor(Doctor),
+    /// Report every problem in documents, without running them
+    Check(Check),
+    /// Run the tests in a document, or in every *.test.md under a directory
+    Test(Test),
+    /// List the components, or document the ones named
+    Syntax(Syntax),
+    /// Explain the language: fences, references and frontmatter. `xmd help language` does the same
+    #[command(long_about = Project::LANGUAGE)]
+    Language,
+    /// Be an Agent Client Protocol agent, so that an editor can plan, review, run and undo
+    Acp(Acp),
     /// Run many jobs for another program, over JSON-RPC on standard input and output
     Serve(Serve),
     /// Print the JSON Schema of what --json prints and what `xmd serve` speaks
     Schema,
-    /// Say what is installed and what works: agents, the sandbox, git, the state directory and the settings
-    Doctor(Doctor),
     /// Print the completion script for a shell
     Completions {
         /// The shell
         shell: clap_complete::Shell,
     },
-    /// Explain the language: fences, references and frontmatter. `xmd help language` does the same
-    #[command(long_about = Project::LANGUAGE)]
-    Language,
     /// Print the man page
     Man,
     /// Known only so that it can be refused by name
@@ -134,6 +138,14 @@ mod tests {
         let names = schema.get("properties").unwrap().as_object().unwrap().keys();
         let without: Vec<_> = names.filter(|name| !flags.iter().any(|flag| flag.get_id() == *name)).collect();
         assert_eq!(without, ["notes"]);
+    }
+
+    #[test]
+    fn every_option_of_plan_stands_under_a_heading() {
+        let definition = definition();
+        let shown = definition.find_subcommand("plan").unwrap().get_arguments().filter(|it| !it.is_hide_set());
+        let ungrouped: Vec<_> = shown.filter(|it| it.get_help_heading().is_none()).map(|it| it.get_id()).collect();
+        assert_eq!(ungrouped, ["prompt", "directory", "help"]);
     }
 
     #[test]

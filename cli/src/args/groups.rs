@@ -38,12 +38,12 @@ pub struct Planning {
     pub records: Records,
     #[command(flatten)]
     pub recovery: Recovery,
-    #[command(flatten, next_help_heading = "With --run")]
+    #[command(flatten)]
     pub execution: Execution,
     #[command(flatten)]
     pub rehearsing: Rehearsing,
     /// How many Plans in a row may end at a <Replan /> [default: 5 with --yes, else 25], or fail their rehearsal [default: 1]
-    #[arg(long, value_name = "N", requires = "run", help_heading = "With --run")]
+    #[arg(long, value_name = "N", requires = "run")]
     pub attempts: Option<NonZeroUsize>,
 }
 
@@ -137,7 +137,6 @@ impl Common {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Agent")]
 pub struct AgentChoice {
     /// One that `xmd agents` lists [default: $XMD_AGENT, $DEFAULT_AGENT_NAME, or the first installed]
     #[arg(long, value_name = "NAME", visible_alias = "default-agent")]
@@ -186,7 +185,6 @@ impl Components {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Records")]
 pub struct Records {
     /// Create this file, and write every record to it. It is never replayed
     #[arg(short, long, value_name = "PATH")]
@@ -228,26 +226,26 @@ pub struct Execution {
     #[arg(long, value_name = "D", value_parser = parse_duration)]
     pub timeout_fetch: Option<Duration>,
     /// Allow whatever a <Prompt> agent asks to do
-    #[arg(long, group = "permissions", help_heading = "Agent")]
+    #[arg(long, group = "permissions")]
     pub approve_all: bool,
     /// Allow its reads and searches, and ask about the rest (the default)
-    #[arg(long, group = "permissions", help_heading = "Agent")]
+    #[arg(long, group = "permissions")]
     pub approve_reads: bool,
     /// Deny whatever it asks to do
-    #[arg(long, group = "permissions", help_heading = "Agent")]
+    #[arg(long, group = "permissions")]
     pub deny_all: bool,
     /// Confine commands: no writes outside the working directory, no network and no credentials. The default for a
     /// Plan that --yes approves
-    #[arg(long, help_heading = "Sandbox")]
+    #[arg(long)]
     pub sandbox: bool,
     /// Do not confine a Plan that --yes approves
-    #[arg(long, conflicts_with_all = ["sandbox", "allow_write", "allow_net"], help_heading = "Sandbox")]
+    #[arg(long, conflicts_with_all = ["sandbox", "allow_write", "allow_net"])]
     pub no_sandbox: bool,
     /// Let confined commands write in this directory too; repeatable
-    #[arg(long, value_name = "DIR", help_heading = "Sandbox")]
+    #[arg(long, value_name = "DIR")]
     pub allow_write: Vec<PathBuf>,
     /// Give confined commands the network, and allow <Fetch> and <Prompt>
-    #[arg(long, help_heading = "Sandbox")]
+    #[arg(long)]
     pub allow_net: bool,
     /// Accepted for the command lines of the TypeScript xmd
     #[arg(long, value_parser = ["acpx"], hide = true)]
@@ -271,7 +269,6 @@ impl Execution {
 
 // The options for what comes after a run.
 #[derive(Args)]
-#[command(next_help_heading = "Report and undo")]
 pub struct Recovery {
     /// Write the run's steps, changed files and failure to this file, as JSON
     #[arg(long, value_name = "FILE")]
@@ -298,7 +295,6 @@ impl Recovery {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Sandbox")]
 pub struct Rehearsing {
     /// Run in the sandbox on a throwaway view of the project, and show the real diff. Under --run the real run follows
     #[arg(long)]

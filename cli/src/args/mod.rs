@@ -4,6 +4,7 @@
 mod commands;
 mod definition;
 mod groups;
+mod headings;
 mod line;
 pub mod props;
 mod resume;

@@ -128,7 +128,7 @@ impl Authorship {
                 }
                 (self.report, self.preview) = (report, preview);
                 self.tested = self.known_failure().cloned();
-                if self.report.passed() && self.tested.is_none() && !self.report.actions.is_empty() {
+                if self.report.passed() && self.tested.is_none() && !self.only_looks() {
                     return quietly(Work::Test(self.drafts, self.preview.changes.clone()));
                 }
                 self.repair_or_review(was_reviewed)
@@ -170,6 +170,13 @@ impl Authorship {
     fn needs_repair(&self, was_reviewed: bool) -> bool {
         let has_new_warnings = !was_reviewed && self.problems().any(|problem| !self.warned.contains(&problem.code));
         !self.edited && (!self.report.passed() || has_new_warnings || self.new_failure().is_some())
+    }
+
+    /// Whether the draft is an answer, or changes nothing and asks for another round. Tests that fail say nothing of it.
+    fn only_looks(&self) -> bool {
+        let kinds = || self.report.actions.iter().map(|action| action.kind);
+        let replans = kinds().any(|kind| kind == ActionKind::Replan);
+        self.report.actions.is_empty() || replans && !kinds().any(ActionKind::changes_files)
     }
 
     /// How the draft's changes failed the check command, if the agent has been told so and has sent them again.

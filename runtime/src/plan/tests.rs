@@ -61,8 +61,8 @@ fn a_reply_is_a_draft_only_if_its_first_block_is_a_title() {
 
 #[test]
 fn the_first_prompt_is_short_and_ends_with_the_prompt_as_it_was_given() {
-    let prompt = first_prompt(&reading(Profile::standard().admit("read", [Capability::Grep])));
-    assert!(prompt.len() < 10_000, "{} bytes", prompt.len());
+    let prompt = first_prompt(&reading(Profile::searching()));
+    assert!(prompt.len() < 9 << 10, "{} bytes", prompt.len());
     assert!(prompt.ends_with("\nTidy «up»\n"));
     assert!(catalog::ALL.iter().all(|builtin| prompt.contains(&format!("`<{}", builtin.name))));
 }
@@ -70,8 +70,9 @@ fn the_first_prompt_is_short_and_ends_with_the_prompt_as_it_was_given() {
 #[test]
 fn the_examples_of_the_first_prompt_work_under_each_profile() {
     let profiles = [
-        (Profile::standard(), 6),
-        (Profile::standard().admit("read", [Capability::Grep]), 7),
+        (Profile::standard(), 4),
+        (Profile::searching(), 7),
+        (Profile::standard().admit("read", [Capability::Grep]), 6),
         (Profile::empty().admit("read", [Capability::Syntax]), 1),
     ];
     for (profile, reads) in profiles {
@@ -86,10 +87,14 @@ fn the_examples_of_the_first_prompt_work_under_each_profile() {
 
 #[test]
 fn the_first_prompt_says_outright_whether_a_request_may_search() {
-    let (without, with) = (Profile::standard(), Profile::standard().admit("read", [Capability::Grep]));
-    let says = |profile, words| first_prompt(&reading(profile)).contains(words);
-    assert!(says(with.clone(), "\n- `<Grep>` works in a request") && !says(with, "does not work in a request"));
-    assert!(says(without.clone(), "\n- `<Grep>` does not work in a request") && !says(without, "`<Grep>` works"));
+    let without = first_prompt(&reading(Profile::standard()));
+    let with = first_prompt(&reading(Profile::searching()));
+    for denial in ["`<Grep>` and `outline` do not work", "cannot see git's history"] {
+        assert!(without.contains(denial) && !with.contains(denial));
+    }
+    for offer in ["may hold `<File>`, `<Glob>`, `<Grep>`", "may also hold `<Git.Diff>`"] {
+        assert!(with.contains(offer) && !without.contains(offer));
+    }
 }
 
 #[test]

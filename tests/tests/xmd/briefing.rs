@@ -91,6 +91,16 @@ async fn it_is_shorter_with_no_repository_or_no_commit_and_bounded_in_a_large_pr
 }
 
 #[tokio::test]
+async fn it_says_how_to_name_another_directory() {
+    let project = Project::new();
+    project.write("../tides/table.txt", "low at six");
+    let job = Job::plan(project.path(""), "Look").briefing(true).read(["../tides"]);
+    let (_, heard) = listen(job, &[r#"<File path="@read/tides/table.txt" />"#]).await;
+    assert_has(&heard.prompts[0], "\n@read/tides/\n");
+    assert_has(&heard.prompts[1], "low at six");
+}
+
+#[tokio::test]
 async fn a_history_keeps_the_briefing_that_it_began_with_or_goes_on_with_none() {
     for (began_with, goes_on_with) in [(true, true), (true, false), (false, true)] {
         let (project, history) = (Project::new(), Arc::new(MemoryStore::default()));

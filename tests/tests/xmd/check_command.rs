@@ -95,6 +95,16 @@ fn only_a_person_approves_a_draft_that_failed_it() {
     assert_eq!((project.read("a.txt"), project.leftovers()), ("low\n".into(), vec![]));
 }
 
+#[test]
+fn a_draft_that_only_looks_is_not_held_to_tests_that_already_fail() {
+    if !has_sandbox() {
+        return;
+    }
+    let project = project(&["# Look\n```sh exec\ncat a.txt\n```\n<Replan />\n", &setting("high")]);
+    project.shell(&format!("{PLAN_IT} --check {} --yes --run", shell_words::quote(IS_HIGH))).ok();
+    assert_eq!(project.read("a.txt"), "high\n");
+}
+
 #[tokio::test]
 async fn a_replay_runs_nothing() {
     if !has_sandbox() {

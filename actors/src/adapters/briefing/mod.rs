@@ -54,6 +54,8 @@ impl Survey {
         let source = Source { reader, cancel };
         let late = cancel.child_token();
         let directory = on_disk.as_ref().map(|files| files.directory().to_owned());
+        let others = on_disk.iter().flat_map(PrivateFiles::other_directories);
+        let others: String = others.map(|name| quoted(&format!("{name}/")) + "\n").collect();
         let parts = async {
             tokio::join!(
                 map(source, &late),
@@ -71,6 +73,8 @@ impl Survey {
             never = timer => never,
         };
         let mut survey = map?;
+        survey.text +=
+            &part("Other directories that a request may read by these paths, and no Plan can change", &others);
         survey.text += &part("Git", &repository);
         survey.text += &from_top_files?;
         Ok(survey)

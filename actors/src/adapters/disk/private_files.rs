@@ -53,6 +53,11 @@ impl PrivateFiles {
         &self.directory
     }
 
+    /// The names by which requests read the directories that the user has added.
+    pub fn other_directories(&self) -> Vec<String> {
+        self.privacy.other_directories(&self.directory).into_iter().map(|other| other.name).collect()
+    }
+
     /// Refuses a path that is hidden. It need not exist, and may lie outside the project.
     pub fn require_visible(&self, path: &Path) -> Result<(), Refusal> {
         let Some(error) = self.refusal(path) else { return Ok(()) };
