@@ -8,6 +8,8 @@ mod review;
 mod rounds;
 #[path = "terminal/session.rs"]
 mod session;
+#[path = "terminal/tutorial.rs"]
+mod tutorial;
 
 use std::fs;
 

@@ -115,8 +115,9 @@ fn pi05_documentation_grants_nothing() {
         assert_has(named.as_str().unwrap(), r#"<File path="…">…</File>"#);
         assert_has(
             named.as_str().unwrap(),
-            r#"can be used only as `<File path="…" [lines="…"] [optional] [as="…"] />`."#,
+            r#"can be used only as `<File path="…" [lines="…"] [optional] [as="…"] />`"#,
         );
+        assert!(!named.as_str().unwrap().split_once("can be used only as").unwrap().1.contains("</File>"));
         assert_has(named.as_str().unwrap(), "It cannot be used here");
         assert_eq!(played.refusal(2), "unauthorized");
         let admitted = if scene(&[]).defaults == Defaults::Bare { 3 } else { 7 };

@@ -170,7 +170,8 @@ fn understand_commands(script: &str) {
 #[test]
 fn the_commands_and_examples_of_every_page_work() {
     let mut unused: Vec<_> = SETUPS.iter().map(|setup| setup.example).collect();
-    for page in pages() {
+    // The tutorial needs a person, so the terminal's tests follow it.
+    for page in pages().into_iter().filter(|page| !page.ends_with("tutorial.md")) {
         println!("{}", page.display());
         let project = checkout();
         for (info, content) in fences(&fs::read_to_string(&page).unwrap()) {

@@ -4,31 +4,12 @@ mod guards;
 mod rehearsal;
 mod writer;
 
-use std::io::Write;
-use std::process::Command;
-
 use serde_json::Value;
+pub use xmd_tests::{has, has_sandbox};
 
 use crate::support::*;
 
 const AGENT: &str = include_str!("sandbox/agent.py");
-
-/// Whether that command succeeds. If not the test is skipped, and says so past the harness's capture of its output.
-fn has(what: &str, command: &str) -> bool {
-    let works = Command::new("sh").args(["-c", command]).output().is_ok_and(|output| output.status.success());
-    if !works {
-        assert!(std::env::var_os("XMD_TESTS_SKIP_NOTHING").is_none(), "this test needs {what}");
-        let test = std::thread::current();
-        let line = format!("SKIPPED {}: it needs {what}\n", test.name().unwrap_or("a test"));
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
-    }
-    works
-}
-
-pub fn has_sandbox() -> bool {
-    let bwrap = "bwrap --unshare-user --unshare-pid --unshare-net --ro-bind / / --proc /proc nsenter --version";
-    has("a working bubblewrap", bwrap)
-}
 
 fn block(script: &str) -> String {
     format!("```bash exec\nset -euo pipefail\n{script}\n```\n")
