@@ -7,6 +7,7 @@ mod commands;
 mod faults;
 mod fixtures;
 mod gate;
+mod git_reads;
 mod grep;
 mod hidden;
 mod load;
@@ -79,6 +80,8 @@ enum Row {
     Briefing,
     /// A Grep over the sources that Cargo has unpacked
     Grep,
+    /// The reads of git, in a repository of 20,000 files
+    Git,
     /// A request with a Glob, a File and a Syntax
     Request,
     /// A request for one small file, from 1,000 plans at once
@@ -166,6 +169,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, packages, xmd
             Row::Briefing => briefing::briefing(&xmd),
             Row::Hidden => hidden::glob(&xmd),
             Row::Grep => grep::grep(&xmd),
+            Row::Git => git_reads::git_reads().await,
             Row::Request => requests::example().await,
             Row::Small => requests::small().await,
             Row::Load => load::load(load),
