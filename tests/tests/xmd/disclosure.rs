@@ -169,7 +169,7 @@ fn hidden_files_are_out_of_reach_of_requests_and_in_reach_of_a_plan() {
         r#"[".xmdignore"]},{"name":"Grep","value":[{"path":"notes","line":1,"text":"MODE=rough"}]}"#,
     );
     assert_eq!(said.ok(), "# Show\nMODE=calm\n");
-    let without_search = project.shell("xmd plan Go --yes --verbose --agent-script script.jsonl");
+    let without_search = project.shell("xmd plan Go --yes --verbose --no-search --agent-script script.jsonl");
     assert_eq!(without_search.stderr.matches("unauthorized").count(), 2);
 }
 

@@ -11,7 +11,7 @@ use fastrand::Rng;
 use serde_json::json;
 use xmd_actors::agents::{Agent, AgentError, Conversation, Pulse, Reply, Role};
 use xmd_actors::questions::ApproveDrafts;
-use xmd_actors::{Capability, Host, Job, Profile, async_trait};
+use xmd_actors::{Host, Job, Profile, async_trait};
 
 use crate::support::editor::Client;
 use crate::support::{Project, assert_has, token};
@@ -140,12 +140,16 @@ impl Conversation for Listener {
 }
 
 async fn heard_after(host: &Host, project: &Project, directory: &str, reply: &str) -> String {
+    heard_in(host, project.path(directory).into(), reply).await
+}
+
+async fn heard_in(host: &Host, project: xmd_actors::Project, reply: &str) -> String {
     let listener = Listener(Arc::new(Mutex::new((vec![reply.to_owned()], String::new()))));
-    let job = Job::plan(project.path(directory), "Look at own, pay, deep")
+    let job = Job::plan(project, "Look at own, pay, deep")
         .briefing(true)
         .agent(Arc::new(listener.clone()))
         .questions(Arc::new(ApproveDrafts));
-    host.start(job.profile(Profile::standard().admit("read", [Capability::Grep]))).outcome().await.unwrap();
+    host.start(job.profile(Profile::searching())).outcome().await.unwrap();
     listener.0.lock().unwrap().1.clone()
 }
 
@@ -258,6 +262,19 @@ async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
         "names the working directory",
     );
     assert_has(&project.shell("cd app && xmd syntax Own").ok(), "MARKER");
+
+    project.write("beside/a", "");
+    for reply in [r#"<Glob include={["@read/**"]} sizes />"#, r#"<Grep pattern="." include={["@read/**"]} />"#] {
+        let heard = heard_in(&host, xmd_actors::Project::new(project.path("beside")).read(["../app"]), reply).await;
+        assert!(heard.contains("@read/app/Open.md") && !heard.contains("MARKER"), "{reply} gave:\n{heard}");
+    }
+    let commit = "git -c user.email=MARKER@example.invalid commit -qm";
+    project.shell(&format!("git add -f . && {commit} All && git rm -qr --cached . && {commit} None")).ok();
+    for reply in ["<Git.Diff />", "<Git.Log patch />", r#"<Git.Log search="low" />"#, r#"<Git.Show rev="HEAD^" />"#] {
+        let heard = heard_after(&host, &project, "app", reply).await;
+        let result = heard.lines().find(|line| line.starts_with(r#"{"observations":[{"name":"Git."#));
+        assert!(result.is_some_and(|it| it.contains("Open.md")) && !heard.contains("MARKER"), "{reply} gave:\n{heard}");
+    }
     host.shutdown().await;
 }
 
