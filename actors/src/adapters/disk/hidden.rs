@@ -27,7 +27,30 @@ pub(super) struct Hidden {
     linked: RefCell<Vec<PathBuf>>,
 }
 
+/// All that is in force in the workspace's own directory.
+#[derive(Debug, Clone)]
+pub(super) struct TopRules {
+    above: (Arc<Places>, Rules),
+    visibility: Visibility,
+}
+
+/// It does not know which lists are links, so it is only for reading.
+impl From<TopRules> for Hidden {
+    fn from(TopRules { above, visibility }: TopRules) -> Self {
+        Self { above: Some(above), known: HashMap::from([(PathBuf::new(), visibility)]).into(), ..Self::default() }
+    }
+}
+
 impl Hidden {
+    /// For an agent's call.
+    pub fn load(workspace: &Path, privacy: &Privacy) -> Result<Self, DiskError> {
+        HiddenCache::default().load(workspace, privacy)
+    }
+
+    pub fn top_rules(&self, visibility: Visibility) -> Option<TopRules> {
+        Some(TopRules { above: self.above.clone()?, visibility })
+    }
+
     pub fn applies(&self) -> bool {
         self.above.is_some()
     }

@@ -34,7 +34,7 @@ pub(super) async fn read(
 /// Refuses a query whose path is hidden. An empty result would say that nothing has changed there.
 fn open<'a>(workspace: &'a Workspace, collector: &GitCollector) -> Result<Root<'a>, FileError> {
     let query = collector.query();
-    let is_rehearsal = workspace.sandboxed.as_ref().is_some_and(|sandboxed| sandboxed.location != workspace.directory);
+    let is_rehearsal = workspace.location() != workspace.directory;
     if is_rehearsal && matches!(query, GitQuery::Diff { to: None, .. }) {
         let message = "`<Git.Diff>` cannot see the files of a rehearsal. Run `git diff` as a command, which can";
         return Err(Refusal::read_failed(message).into());

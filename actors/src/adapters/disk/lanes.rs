@@ -8,6 +8,7 @@ use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
+use super::shared_rules::SharedRules;
 use crate::ports::FileError;
 use crate::sys::{Queue, Unfinished, blocking_pool};
 
@@ -36,6 +37,7 @@ pub(crate) struct Lanes {
     large_files: Arc<Semaphore>,
     /// How many calls are waiting or running, in the lanes and on spare cores.
     calls: Arc<AtomicUsize>,
+    pub(super) rules: Arc<SharedRules>,
 }
 
 /// Counts a call until it is dropped.
@@ -65,6 +67,7 @@ impl Lanes {
             git: Queue::new(GIT_READS, blocking_pool()),
             large_files: Arc::new(Semaphore::new(MAX_LARGE_FILES)),
             calls: Arc::default(),
+            rules: Arc::default(),
         }
     }
 

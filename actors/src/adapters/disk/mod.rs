@@ -18,6 +18,7 @@ mod other_directories;
 mod private_files;
 mod read;
 mod resolve;
+mod shared_rules;
 mod temporary;
 mod visibility;
 mod walk;
@@ -165,11 +166,17 @@ impl Workspace {
         }
     }
 
+    fn location(&self) -> &Path {
+        self.sandboxed.as_ref().map_or(&self.directory, |sandboxed| &sandboxed.location)
+    }
+
     fn open(&self, generated: bool) -> Result<Root<'_>, DiskError> {
-        let location = self.sandboxed.as_ref().map_or(&self.directory, |sandboxed| &sandboxed.location);
-        let handle = Dir::open_ambient_dir(location, cap_std::ambient_authority())?;
+        self.open_with(if generated { self.hidden.load(&self.directory, &self.privacy)? } else { Hidden::default() })
+    }
+
+    fn open_with(&self, hidden: Hidden) -> Result<Root<'_>, DiskError> {
+        let handle = Dir::open_ambient_dir(self.location(), cap_std::ambient_authority())?;
         let protected = self.sandboxed.as_ref().map(|sandboxed| &*sandboxed.protected);
-        let hidden = if generated { self.hidden.load(&self.directory, &self.privacy)? } else { Hidden::default() };
         Ok(Root { directory: &self.directory, handle, hidden, protected })
     }
 }

@@ -11,6 +11,7 @@ use super::error::DiskError;
 use super::handles::{self, Regular};
 use super::lanes::{Lane, SLICE};
 use super::resolve::resolve;
+use super::shared_rules::Asked;
 use super::{Disk, Workspace};
 use crate::ports::FileError;
 
@@ -19,8 +20,9 @@ const CHUNK_BYTES: u64 = 64 * 1024;
 
 pub(super) async fn read(disk: &Disk, text: TextCollector, cancel: &CancellationToken) -> Result<Excerpt, FileError> {
     let (workspace, token) = (disk.workspace.clone(), cancel.clone());
+    let asked = disk.lanes.rules.ask(&workspace, text.is_generated());
     let if_small = move || {
-        let mut reading = Reading::open(&workspace, text)?;
+        let mut reading = Reading::open(&workspace, &asked, text)?;
         let is_done = reading.source.size <= SMALL_FILE_BYTES && reading.go_on(&token, None)?;
         // A large file is closed again, because any number of them may be waiting their turn.
         Ok((reading.text, is_done))
@@ -33,7 +35,8 @@ pub(super) async fn read(disk: &Disk, text: TextCollector, cancel: &Cancellation
 async fn read_in_slices(disk: &Disk, text: TextCollector, cancel: &CancellationToken) -> Result<Excerpt, FileError> {
     let _place = disk.lanes.keep_open(cancel).await?;
     let workspace = disk.workspace.clone();
-    let mut reading = disk.lanes.run(Lane::Long, cancel, move || Reading::open(&workspace, text)).await?;
+    let asked = disk.lanes.rules.ask(&workspace, text.is_generated());
+    let mut reading = disk.lanes.run(Lane::Long, cancel, move || Reading::open(&workspace, &asked, text)).await?;
     loop {
         let token = cancel.clone();
         let slice = move || Ok((reading.go_on(&token, Some(Instant::now() + SLICE))?, reading));
@@ -50,11 +53,14 @@ struct Reading {
 }
 
 impl Reading {
-    fn open(workspace: &Workspace, mut text: TextCollector) -> Result<Self, FileError> {
+    fn open(workspace: &Workspace, asked: &Asked, mut text: TextCollector) -> Result<Self, FileError> {
         let mut open = || -> Result<Regular, DiskError> {
             let other = workspace.other_with(text.path(), text.is_generated());
-            let (holder, path) = other.unwrap_or((workspace, text.path().as_written()));
-            let resolved = resolve(&holder.open(text.is_generated())?, path, handles::open_file)?;
+            let (root, path) = match other {
+                Some((other, rest)) => (other.open(true)?, rest),
+                None => (asked.open()?, text.path().as_written()),
+            };
+            let resolved = resolve(&root, path, handles::open_file)?;
             if !resolved.links.is_empty() {
                 let way_in = other.and_then(|_| text.path().as_str().strip_suffix(path)).unwrap_or_default();
                 text.resolved_to(format!("{way_in}{}", resolved.path.to_string_lossy()));

@@ -424,3 +424,17 @@ async fn a_panic_on_the_pool_is_terminal_and_frees_its_lane() {
     assert!(matches!(outcome, Err(FileError::Broken(_))));
     assert_eq!(lanes.run(Lane::Short, &cancel, || Ok(1)).await, Ok(1));
 }
+
+#[test]
+fn reads_share_only_rules_that_were_read_after_they_asked() {
+    let rig = Rig::new(&[("f", ""), (".gitignore", "other\n")]);
+    let ask = |disk: &Disk| rig.disk.lanes.rules.ask(&disk.workspace, true);
+    let sees = |asked: &shared_rules::Asked| asked.open().unwrap().require_visible("f".as_ref(), false).is_ok();
+    let [first, second] = [ask(&rig.disk), ask(&rig.disk)];
+    assert!(sees(&first));
+    rig.put(".gitignore", "f\n");
+    let privacy = Privacy { readable: vec!["f".into()], ..Privacy::default() };
+    let allowed = ask(&Disk::new(rig.disk.workspace.directory.clone(), privacy, rig.disk.lanes.clone()));
+    let later = [ask(&rig.disk), ask(&rig.disk)];
+    assert_eq!([&second, &allowed, &later[0], &later[1]].map(sees), [true, true, false, false]);
+}

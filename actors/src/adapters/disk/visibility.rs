@@ -99,7 +99,14 @@ impl Visibility {
         };
         let is_in_packages = names().any(|name| PACKAGE_DIRECTORIES.contains(&name));
         let is_readable = is_readable || is_in_packages;
-        Ok(Self { places, lists, git: IgnoreRules::above(workspace)?, hidden_by, is_readable, is_in_packages: false })
+        Ok(Self {
+            places,
+            lists,
+            git: IgnoreRules::between(top, workspace)?,
+            hidden_by,
+            is_readable,
+            is_in_packages: false,
+        })
     }
 
     /// Adds the directory's own `.xmdignore` and git's rules. Its path in `workspace` is `prefix`.

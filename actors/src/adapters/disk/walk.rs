@@ -17,9 +17,10 @@ use tokio_util::sync::CancellationToken;
 use self::collector::Collector;
 use self::prefixed::Prefixed;
 use self::slice::{Job, Place};
+use super::Disk;
 use super::lanes::{Lane, Lanes, SpareCore};
 use super::other_directories::{Other, PARENT};
-use super::{Disk, Workspace};
+use super::shared_rules::Asked;
 use crate::ports::FileError;
 
 /// A walk is long once it passes either. Time alone would condemn a short walk whose thread was kept waiting.
@@ -28,7 +29,7 @@ const SHORT_WALK_SLICES: usize = 8;
 
 /// What the slices of one walk share.
 struct Walk<C> {
-    workspace: Arc<Workspace>,
+    workspace: Asked,
     collector: Mutex<C>,
     jobs: Mutex<Vec<Job>>,
     entries_seen: AtomicUsize,
@@ -59,7 +60,7 @@ pub(super) async fn walk<C: Collector>(
 
 async fn walk_one<C: Collector>(disk: &Disk, collector: C, cancel: &CancellationToken) -> Result<C::Output, FileError> {
     let walk = Arc::new(Walk {
-        workspace: disk.workspace.clone(),
+        workspace: disk.lanes.rules.ask(&disk.workspace, collector.is_generated()),
         jobs: Mutex::new(vec![Job::first()]),
         is_slow: collector.is_slow(),
         collector: Mutex::new(collector),

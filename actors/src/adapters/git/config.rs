@@ -27,6 +27,9 @@ impl Config {
         if let Some(file) = from_variables() {
             all.append(file).map_err(invalid)?;
         }
+        if ["include", "includeIf"].iter().all(|section| all.sections_by_name(section).is_none()) {
+            return Ok(Self(all));
+        }
         let home = env::home_dir();
         let branch = repository.branch();
         let conditions = includes::conditional::Context {

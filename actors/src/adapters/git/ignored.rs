@@ -12,7 +12,7 @@ use super::config::Config;
 use super::file::{self, is_exhaustion, read_file};
 use super::index::Index;
 use super::patterns::{self, Base, Dialect, Rules};
-use super::repository::Repository;
+use super::repository::{Repository, top};
 
 /// What git ignores in one directory. Paths are from the workspace.
 #[derive(Debug, Clone, Default)]
@@ -30,7 +30,12 @@ pub struct IgnoreRules {
 impl IgnoreRules {
     /// What the workspace inherits from the repository around it, if it is not the top of one.
     pub fn above(workspace: &Path) -> io::Result<Self> {
-        let Some(repository) = Repository::around(workspace).filter(|repository| repository.top != workspace) else {
+        Self::between(top(workspace), workspace)
+    }
+
+    /// The same, for a caller that has found the [`top`] already.
+    pub fn between(top: Option<&Path>, workspace: &Path) -> io::Result<Self> {
+        let Some(repository) = top.filter(|top| *top != workspace).and_then(Repository::at) else {
             return Ok(Self::default());
         };
         let mut rules = Self::of_repository(&repository, Base::of_parent(&repository.top, workspace))?;

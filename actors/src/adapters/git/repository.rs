@@ -44,7 +44,8 @@ impl Repository {
             return None;
         }
         let dot_git = top.join(".git");
-        let git_directory = path_in_file(&dot_git, "gitdir:").map_or(dot_git, |path| top.join(path));
+        let elsewhere = dot_git.is_file().then(|| path_in_file(&dot_git, "gitdir:")).flatten();
+        let git_directory = elsewhere.map_or(dot_git, |path| top.join(path));
         let common_directory = match path_in_file(&git_directory.join("commondir"), "") {
             Some(path) => git_directory.join(path),
             None => git_directory.clone(),

@@ -64,7 +64,7 @@ impl From<Refusal> for Stop {
 
 pub(super) fn run<C: Collector>(walk: &Walk<C>, place: &Place) -> Result<(), FileError> {
     let fork = lock(&walk.collector).fork();
-    let root = walk.workspace.open(fork.is_generated()).map_err(DiskError::walking)?;
+    let root = walk.workspace.open().map_err(DiskError::walking)?;
     let end = Instant::now() + if let Place::Spare(_) = place { SPARE_SLICE } else { SLICE };
     // Elsewhere a job may run over, or one that takes more than a slice would never finish.
     let give_up = matches!(place, Place::Lane(Lane::Short)).then_some(end);
