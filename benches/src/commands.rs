@@ -84,9 +84,9 @@ pub fn race(rounds: usize, commands: [&mut Command; 2]) -> Result<[Time; 2]> {
     take_turns(rounds, commands)
 }
 
-/// The median times of two commands that take turns.
-pub fn take_turns(rounds: usize, mut commands: [&mut Command; 2]) -> Result<[Time; 2]> {
-    let mut times = [Vec::new(), Vec::new()];
+/// The median times of commands that take turns.
+pub fn take_turns<const N: usize>(rounds: usize, mut commands: [&mut Command; N]) -> Result<[Time; N]> {
+    let mut times = [const { Vec::new() }; N];
     for _ in 0..rounds {
         for (command, times) in commands.iter_mut().zip(&mut times) {
             let stopwatch = Stopwatch::of_children()?;
