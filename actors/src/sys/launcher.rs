@@ -41,6 +41,16 @@ pub struct Wrapper {
 
 /// Starts it as the leader of a new process group.
 pub fn launch(launch: Launch<'_>) -> io::Result<ProcessGroup> {
+    spawn(launch, true)
+}
+
+/// The same for a program that usually ends sooner than the watchdog would start, and that ends by itself when nobody
+/// reads its output. If it takes longer, the caller must call [`watchdog::start`].
+pub fn launch_brief(launch: Launch<'_>) -> io::Result<ProcessGroup> {
+    spawn(launch, false)
+}
+
+fn spawn(launch: Launch<'_>, starts_watchdog: bool) -> io::Result<ProcessGroup> {
     let mut command = match (launch.wrapper, launch.environment) {
         (Some(wrapper), Some(environment)) => wrapped(wrapper, launch.program, environment.clone())?,
         (Some(wrapper), None) => wrapped(wrapper, launch.program, env::vars_os().collect())?,
@@ -58,7 +68,9 @@ pub fn launch(launch: Launch<'_>) -> io::Result<ProcessGroup> {
     let mark = new_mark();
     // Watched before it exists, so that there is no moment at which it could be left behind.
     let watch = Watch::marked(&mark);
-    watchdog::start();
+    if starts_watchdog {
+        watchdog::start();
+    }
     let leader = command.env(&mark, "1").process_group(0).spawn()?;
     ProcessGroup::led_by(leader, mark, watch, launch.wrapper.map_or(0, |wrapper| wrapper.layers))
 }

@@ -13,7 +13,7 @@ mod system_tool;
 pub mod watchdog;
 
 pub use confinement::{Confined, Confinement, Entry, Hiding, Layer, Overlay, Policy, View};
-pub use launcher::{Environment, Launch, Wrapper, launch};
+pub use launcher::{Environment, Launch, Wrapper, launch, launch_brief};
 pub use pacer::Pacer;
 pub use process::ProcessGroup;
 pub use queue::{Queue, Unfinished, blocking_pool};

@@ -103,6 +103,14 @@ impl ProcessGroup {
         self.leader.wait().await
     }
 
+    /// Like [`end`](Self::end), for a program that never leaves its group. If that is empty, no process is looked for.
+    pub async fn end_group(&mut self) -> io::Result<ExitStatus> {
+        if !self.is_leader_running() && test_kill_process_group(self.id).is_err() {
+            self.watch = None;
+        }
+        self.end().await
+    }
+
     /// The signal is for members that the table does not show, as it hides another user's on some systems.
     fn close(&mut self) {
         let _already_gone = kill_process_group(self.id, Signal::KILL);

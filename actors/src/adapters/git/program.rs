@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Child;
@@ -14,8 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::file::read_file;
 use super::repository::{self, Repository};
-use crate::sys::watchdog::Watch;
-use crate::sys::{Environment, Launch, launch};
+use crate::sys::{Environment, Launch, launch_brief, watchdog};
 
 /// Settings could name a program as a pager, a hook or a file monitor, or name another working tree. An older git takes
 /// `false` for the name of a file monitor, so that value is empty.
@@ -32,6 +32,8 @@ const VARIABLES: [(&str, &str); 3] = [
 /// What every `git log` needs, so that it checks no signature and prints the same whatever the settings.
 pub(super) const LOG: &str = "log --no-show-signature --no-notes --no-color --encoding=UTF-8 --no-follow";
 
+/// A git that runs for longer may be stuck, and must not stay if xmd is killed.
+const BRIEF: Duration = Duration::from_millis(100);
 const CHUNK_BYTES: usize = 64 * 1024;
 const MAX_COMPLAINT_BYTES: u64 = 2048;
 const MAX_FILTER_NAMES_BYTES: usize = 16 * 1024;
@@ -64,7 +66,6 @@ pub(super) struct Git {
     /// The way from the top to the directory: empty, or ending in a slash.
     pub prefix: String,
     environment: Environment,
-    _series: Watch,
 }
 
 impl Git {
@@ -80,7 +81,7 @@ impl Git {
     pub fn at(top: &Path) -> Result<Self, GitError> {
         let program = find_program().ok_or(GitError::NotInstalled)?;
         let environment = environment(top);
-        Ok(Self { program, top: top.to_owned(), prefix: String::new(), environment, _series: Watch::empty() })
+        Ok(Self { program, top: top.to_owned(), prefix: String::new(), environment })
     }
 
     /// Makes git take its index from its standard input.
@@ -141,7 +142,7 @@ impl Git {
         take: impl FnMut(&[u8]) -> ControlFlow<()>,
     ) -> Result<(), GitError> {
         let _turn = cancel.run_until_cancelled(PROCESSES.acquire()).await.ok_or(GitError::Cancelled)?;
-        let mut git = launch(Launch {
+        let mut git = launch_brief(Launch {
             program: &self.program,
             arguments: &[&words(GUARDS), arguments].concat(),
             directory: &self.top,
@@ -151,8 +152,16 @@ impl Git {
             stdin,
             stdout: Stdio::piped(),
         })?;
-        let outcome = cancel.run_until_cancelled(follow(&mut git.leader, take)).await;
-        git.end().await?;
+        let watch_if_slow = async {
+            tokio::time::sleep(BRIEF).await;
+            watchdog::start();
+            std::future::pending().await
+        };
+        let outcome = tokio::select! {
+            outcome = cancel.run_until_cancelled(follow(&mut git.leader, take)) => outcome,
+            never = watch_if_slow => never,
+        };
+        git.end_group().await?;
         outcome.unwrap_or(Err(GitError::Cancelled))
     }
 }

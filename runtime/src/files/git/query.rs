@@ -60,6 +60,9 @@ impl GitQuery {
         match self {
             Self::Log { patch: true, .. } => "Lower `limit`, leave `patch` out, or keep to one `path`",
             Self::Log { .. } => "Lower `limit`, or keep to one `path`",
+            Self::Diff { from: None, to: None, stat: false, .. } => {
+                "List the files with `stat`, and keep to one `path`. With `from=\"HEAD\"`, untracked files are left out"
+            }
             Self::Diff { stat: true, .. } => "Keep to one `path`",
             Self::Diff { .. } => "List the files with `stat`, and keep to one `path`",
             Self::Commit(_) => "Use `<Git.Diff from=\"ID^\" to=\"ID\" />`, with `stat` or with one `path`",
