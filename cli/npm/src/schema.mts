@@ -285,7 +285,7 @@ export interface Evaluation {
  */
 export interface Observation {
   /**
-   * `File`, `Glob`, `Grep` or `Syntax`.
+   * `File`, `Glob`, `Grep`, `Git.Diff`, `Git.Log`, `Git.Show` or `Syntax`.
    */
   name: string;
   /**
@@ -852,11 +852,11 @@ export interface PlanOptions {
    */
   notes?: string | null;
   /**
-   * Let information requests use `<Grep>`.
+   * False keeps `<Grep>` and the reads of git from information requests.
    */
   search?: boolean | null;
   /**
-   * Let the agent see these files or directories, although they are hidden by default.
+   * Let the agent see these files or directories, although they are hidden by default or lie outside the project.
    */
   read?: string[] | null;
   /**
@@ -1043,11 +1043,11 @@ export interface RunOptions {
    */
   notes?: string | null;
   /**
-   * Let information requests use `<Grep>`.
+   * False keeps `<Grep>` and the reads of git from information requests.
    */
   search?: boolean | null;
   /**
-   * Let the agent see these files or directories, although they are hidden by default.
+   * Let the agent see these files or directories, although they are hidden by default or lie outside the project.
    */
   read?: string[] | null;
   /**
@@ -1409,7 +1409,7 @@ export interface EvaluateParams {
  */
 export interface EvaluateOptions {
   /**
-   * Let the text use `<Grep>`. The default is in the settings.
+   * Let the text use `<Grep>` and read git. It may, unless the settings say otherwise.
    */
   search?: boolean | null;
   /**

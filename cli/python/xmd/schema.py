@@ -157,7 +157,7 @@ class EvaluateOptions(TypedDict):
     """The options of `evaluate`."""
 
     search: NotRequired[bool | None]
-    """Let the text use `<Grep>`. The default is in the settings."""
+    """Let the text use `<Grep>` and read git. It may, unless the settings say otherwise."""
     timeout: NotRequired[float | None]
     """The deadline, in seconds. The default is 10."""
     max_bytes: NotRequired[int | None]
@@ -283,7 +283,7 @@ class Observation(TypedDict):
     """What one read found."""
 
     name: str
-    """`File`, `Glob`, `Grep` or `Syntax`."""
+    """`File`, `Glob`, `Grep`, `Git.Diff`, `Git.Log`, `Git.Show` or `Syntax`."""
     value: Any
     """What `as` would bind."""
 
@@ -330,9 +330,9 @@ class PlanOptions(TypedDict):
     notes: NotRequired[str | None]
     """Text for the first prompt of every Plan, such as how the tests are run."""
     search: NotRequired[bool | None]
-    """Let information requests use `<Grep>`."""
+    """False keeps `<Grep>` and the reads of git from information requests."""
     read: NotRequired[list[str] | None]
-    """Let the agent see these files or directories, although they are hidden by default."""
+    """Let the agent see these files or directories, although they are hidden by default or lie outside the project."""
     briefing: NotRequired[bool | None]
     """False leaves the description of the project out of the first prompt."""
     check: NotRequired[str | None]
@@ -493,9 +493,9 @@ class RunOptions(TypedDict):
     notes: NotRequired[str | None]
     """Text for the first prompt of every Plan, such as how the tests are run."""
     search: NotRequired[bool | None]
-    """Let information requests use `<Grep>`."""
+    """False keeps `<Grep>` and the reads of git from information requests."""
     read: NotRequired[list[str] | None]
-    """Let the agent see these files or directories, although they are hidden by default."""
+    """Let the agent see these files or directories, although they are hidden by default or lie outside the project."""
     briefing: NotRequired[bool | None]
     """False leaves the description of the project out of the first prompt."""
     check: NotRequired[str | None]
