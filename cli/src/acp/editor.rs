@@ -100,15 +100,22 @@ impl Editor {
     ///
     /// A cancel of this turn does not: agent-shell sends one after every rejection, to get back to its prompt.
     pub async fn reply_to(&mut self, markdown: &str) -> Result<String, Ending> {
+        self.next_prompt(markdown, |prompt| if let Prompt::Text(text) = prompt { Some(text) } else { None }).await
+    }
+
+    /// The same for whichever prompts `accept` takes.
+    pub async fn next_prompt<T>(
+        &mut self,
+        markdown: &str,
+        accept: impl FnOnce(Prompt) -> Option<T>,
+    ) -> Result<T, Ending> {
         self.say(markdown).await;
         self.end_turn(Ok(())).await;
-        match self.begin_turn().await {
-            Some(Prompt::Text(text)) => Ok(text),
-            _ => {
-                self.deferred = self.turn.take();
-                Err(CANCELLED)
-            }
+        let accepted = self.begin_turn().await.and_then(accept);
+        if accepted.is_none() {
+            self.deferred = self.turn.take();
         }
+        accepted.ok_or(CANCELLED)
     }
 
     /// The same for a question, whose answer is the prompt's words alone.

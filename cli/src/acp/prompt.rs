@@ -8,13 +8,14 @@ use agent_client_protocol::v1::schema::{
 };
 use percent_encoding::percent_decode_str;
 use xmd_actors::Project;
+use xmd_actors::questions::Part;
 use xmd_actors::state::UndoTarget;
 
 use super::markdown;
 use crate::base::Ending;
 
 /// Each command's name, what it does, and what may follow it.
-const COMMANDS: [(&str, &str, Option<&str>); 10] = [
+const COMMANDS: [(&str, &str, Option<&str>); 11] = [
     ("undo", "Take back the latest run", Some("the number of another run; force, to undo later work on its files too")),
     ("redo", "Take back the latest undo", Some("force, to replace later work on those files too")),
     ("log", "List the project's runs", None),
@@ -23,6 +24,11 @@ const COMMANDS: [(&str, &str, Option<&str>); 10] = [
     ("run", "Run the last approved Plan", Some("force, to replace files that have changed since")),
     ("save", "Save the last approved Plan with its lock", Some("the path of a new file")),
     ("plan", "Begin a new Plan, leaving a rejected draft", Some("what the Plan should do")),
+    (
+        "drop",
+        "Leave a file or a hunk out of the draft that you rejected",
+        Some("a path; for a hunk, also one of its lines"),
+    ),
     ("continue", "Go on with what the last prompt left unfinished", None),
     ("doctor", "Say what is installed and what works", None),
 ];
@@ -51,6 +57,7 @@ pub enum Prompt {
     Plan {
         task: String,
     },
+    Drop(Part),
     Continue,
     Doctor,
 }
@@ -80,6 +87,7 @@ impl Prompt {
             "/run" => Self::Run { force: force? },
             "/save" => Self::Save { path: rest.ok_or("name a new file for the Plan, after /save")? },
             "/plan" => Self::Plan { task: task()?.ok_or("say what the Plan should do, after /plan")? },
+            "/drop" => Self::Drop(part(&rest.ok_or("name a file of the draft, after /drop")?)),
             "/continue" | "/doctor" | "/log" if rest.is_some() => return Err(format!("write {first} by itself")),
             "/continue" => Self::Continue,
             "/doctor" => Self::Doctor,
@@ -100,6 +108,12 @@ impl Prompt {
         }
         Ok(Self::Undo { target, force })
     }
+}
+
+/// `PATH`, or `PATH LINE`.
+fn part(words: &str) -> Part {
+    let hunk = words.rsplit_once(' ').and_then(|(path, line)| Some(Part::hunk(path.trim_end(), line.parse().ok()?)));
+    hunk.unwrap_or_else(|| Part::file(words))
 }
 
 pub fn commands() -> Vec<AvailableCommand> {

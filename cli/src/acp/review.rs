@@ -4,13 +4,13 @@ use std::path::Path;
 
 use agent_client_protocol::v1::schema::{PermissionOption, PermissionOptionKind, ToolCall, ToolCallLocation, ToolKind};
 use xmd_actors::UnknownChange;
-use xmd_actors::questions::{Action, ActionKind, Decision, Review};
+use xmd_actors::questions::{Action, ActionKind, Decision, Part, Review};
 
 use super::diffs::Diffs;
 use super::editor::{Editor, tool_call};
 use super::entries::Entries;
 use super::markdown::{self, code};
-use super::prompt;
+use super::prompt::{self, Prompt};
 use crate::base::words::{counted, verb};
 use crate::base::{Ending, rendered};
 
@@ -85,13 +85,28 @@ pub async fn after_rejection(editor: &mut Editor, review: &Review) -> Result<Dec
         return Ok(Decision::Stop);
     }
     let errors = if review.can_approve() { "" } else { "This draft has errors, so it cannot be approved. " };
-    let question =
-        format!("{errors}What should change? Your next prompt goes to the agent, and `/plan` starts afresh.");
-    let mut feedback = editor.reply_to(&question).await?;
-    while let Err(misspelt) = prompt::require_task(&feedback) {
-        feedback = editor.reply_to(&format!("{}. What should change?", markdown::text(&misspelt))).await?;
+    let mut question = format!(
+        "{errors}What should change? Your next prompt goes to the agent. `/drop PATH` leaves a file out, and `/plan` \
+         starts afresh."
+    );
+    loop {
+        let reply = editor.next_prompt(&question, |prompt| match prompt {
+            Prompt::Text(feedback) => {
+                Some(prompt::require_task(&feedback).map(|()| Decision::RequestChanges { feedback }))
+            }
+            Prompt::Drop(part) => Some(without(review, &part)),
+            _ => None,
+        });
+        match reply.await? {
+            Ok(decision) => return Ok(decision),
+            Err(why) => question = format!("{}. What should change?", markdown::text(&why)),
+        }
     }
-    Ok(Decision::RequestChanges { feedback })
+}
+
+/// It is worked out here, so that a refusal does not show the whole draft again.
+fn without(review: &Review, part: &Part) -> Result<Decision, String> {
+    review.without(part).map(|draft| Decision::Edit { draft }).map_err(|why| format!("Nothing was dropped: {why}"))
 }
 
 fn proposal(review: &Review, directory: &Path) -> ToolCall {

@@ -76,6 +76,7 @@ impl Session {
             Prompt::Save { path } => self.save(&path).await,
             Prompt::Fix { note } => self.fix(note).await,
             Prompt::Undo { target, force } => self.take_back(target, force).await,
+            Prompt::Drop(_) => Err(Ending::usage("no draft is under review. Reject a draft first, and then /drop")),
             Prompt::Log => self.log().await,
             Prompt::Doctor => {
                 let Shared { options, host, .. } = &*self.work.shared;

@@ -388,6 +388,25 @@ fn planning_stops_at_its_cap_of_tokens_and_can_be_continued() {
 }
 
 #[test]
+fn a_file_is_dropped_from_a_rejected_draft() {
+    let project = Project::new();
+    project.script(&["# Write\n\n<File path=\"a\">a</File>\n<File path=\"b\">b</File>\n"]);
+    let mut client = Client::start(&project, SCRIPTED);
+    let session = client.session(&project.path("."));
+    let (prompt, review) = (client.prompt(&session, PROMPT), client.question(&session));
+    client.choose(&review, "reject");
+    client.response(prompt);
+    let prompt = client.prompt(&session, "/drop c 3");
+    client.response(prompt);
+    assert_has(&client.said(), "Nothing was dropped");
+    let (prompt, review) = (client.prompt(&session, "/drop a"), client.question(&session));
+    client.choose(&review, "allow");
+    client.response(prompt);
+    assert_eq!((project.path("a").exists(), project.read("b")), (false, "b".into()));
+    client.finish();
+}
+
+#[test]
 fn a_misspelt_command_is_not_taken_for_feedback() {
     let project = Project::new();
     project.script(&[PLAN, PLAN]);
