@@ -19,6 +19,7 @@ mod probe;
 mod provider;
 mod report;
 mod requests;
+mod review;
 mod sandbox;
 mod scaling;
 mod serve;
@@ -104,6 +105,8 @@ enum Row {
     Prose,
     /// `xmd diff` on 100 files and 1,000 hunks, and on ten times the work
     Preview,
+    /// The review of 100 files and 10,000 changed lines, and its keys
+    Review,
     /// A checkpoint in a repository of 50,000 files
     Checkpoint,
     /// 5,000 plans at once through `xmd serve`, from Python
@@ -154,6 +157,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, packages, xmd
                 | Row::Batch
                 | Row::Prose
                 | Row::Preview
+                | Row::Review
                 | Row::Checkpoint
                 | Row::Serve
                 | Row::Sandbox
@@ -181,6 +185,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, packages, xmd
             Row::Scaling => scaling::scaling().await,
             Row::Prose => commands::prose(&xmd),
             Row::Preview => preview::preview(&xmd),
+            Row::Review => review::review(&xmd),
             Row::Checkpoint => checkpoints::checkpoint(&xmd),
             Row::Serve => serve::serve(&xmd),
             Row::Sandbox => sandbox::sandbox(&xmd),
