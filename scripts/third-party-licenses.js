@@ -4,6 +4,7 @@
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
+const zlib = require("node:zlib");
 
 /** @typedef {{ name: string, version: string, license: string, source: string | null, manifest_path: string }} Crate */
 
@@ -25,6 +26,26 @@ function licenseTexts(crate) {
     .map((file) => fs.readFileSync(file, "utf8").trim());
 }
 
+/**
+ * two-face keeps the licences of its grammars in a compressed bincode list: a count, then a kind, a text and a path each.
+ * @type {(crate: Crate) => { text: string, source: string }[]}
+ */
+function grammarLicenses(crate) {
+  if (crate.name !== "two-face") return [];
+  const file = path.join(path.dirname(crate.manifest_path), "generated/acknowledgements_full.bin");
+  const list = zlib.inflateSync(fs.readFileSync(file));
+  let offset = 8;
+  const nextString = () => {
+    const start = offset + 8;
+    offset = start + Number(list.readBigUInt64LE(offset));
+    return list.toString("utf8", start, offset).trim();
+  };
+  return Array.from({ length: Number(list.readBigUInt64LE(0)) }, () => {
+    offset += 4;
+    return { text: nextString(), source: nextString() };
+  });
+}
+
 const tree = cargo("tree --locked --package xmd --edges normal,no-proc-macro --prefix none");
 const linked = new Set(tree.split("\n").map((line) => line.split(" ", 2).join(" ")));
 /** @type {Crate[]} */
@@ -32,11 +53,14 @@ const crates = JSON.parse(cargo("metadata --locked --format-version 1 --filter-p
 
 /** @type {Map<string, Set<string>>} */
 const cratesByText = new Map();
+/** @type {(text: string, title: string) => unknown} */
+const note = (text, title) => cratesByText.set(text, (cratesByText.get(text) ?? new Set()).add(title));
 console.log("The xmd binary holds these crates. The licence texts that they come with follow the list.\n");
 for (const crate of crates) {
   const title = `${crate.name} v${crate.version}`;
   if (!crate.source || !linked.has(title)) continue;
   console.log(`${title}: ${crate.license}`);
-  for (const text of licenseTexts(crate)) cratesByText.set(text, (cratesByText.get(text) ?? new Set()).add(title));
+  for (const text of licenseTexts(crate)) note(text, title);
+  for (const { text, source } of grammarLicenses(crate)) note(text, `${title} (${source})`);
 }
 for (const [text, titles] of cratesByText) console.log(`\n${"=".repeat(80)}\n${[...titles].join(", ")}\n\n${text}`);
