@@ -148,7 +148,7 @@ impl WideChange {
             Self::MoveInto { .. } => "no file matches, or all are there already".into(),
             Self::MoveDirectory { .. } => return None,
         };
-        let next_step = "check it and `include`, where only `**/` reaches into subdirectories. A file that is hidden, or \
+        let next_step = "check `include`, where only `**/` reaches into subdirectories. A file that is hidden, or \
                          that git ignores, needs an element with its `path`";
         Some(Conflict::new(cause, next_step))
     }
