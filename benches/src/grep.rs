@@ -11,6 +11,8 @@ use crate::{Result, ensure, fixtures};
 const RARE: &str = r"(TODO|FIXME)\b.*\w";
 /// Enough matches for their memory to stand out.
 const COMMON: &str = r"\bimpl\b";
+/// The uses of one name, as an agent looks for them before it changes that.
+const NAME: &str = r"\bconsume_budget\b";
 const ABSENT: &str = "no crate has this line";
 
 pub fn grep(xmd: &Path) -> Result {
@@ -28,7 +30,7 @@ pub fn grep(xmd: &Path) -> Result {
     report::figure("files", sizes.len() as f64, count);
     report::figure("their size", sizes.iter().sum::<u64>() as f64, bytes);
 
-    for (pattern, goal) in [(RARE, Some(1.1)), (COMMON, None)] {
+    for (pattern, goal) in [(RARE, Some(1.1)), (COMMON, Some(1.2))] {
         let [ours, theirs] = race(21, [run(xmd, &document(pattern)?).current_dir(&tree), &mut rg(&[pattern])])?;
         report::figure(
             &format!("matches of {pattern}"),
@@ -37,6 +39,16 @@ pub fn grep(xmd: &Path) -> Result {
         );
         report::ratio("  CPU time", ours.cpu, theirs.cpu, seconds, None);
         report::ratio("  wall time", ours.wall, theirs.wall, seconds, goal);
+    }
+
+    // Every file that matches is parsed, so the cost grows with those and not with the files searched.
+    for (pattern, goal) in [(NAME, Some(1.5)), (RARE, None)] {
+        let mut plain = run(xmd, &counting("plain.md", pattern, "")?);
+        let mut enclosing = run(xmd, &counting("enclosing.md", pattern, "enclosing")?);
+        let [ours, theirs] = race(7, [enclosing.current_dir(&tree), plain.current_dir(&tree)])?;
+        let files = printed_by(&mut rg(&["--files-with-matches", pattern]))?.lines().count();
+        report::figure(&format!("files with {pattern}"), files as f64, count);
+        report::ratio("  `enclosing` against plain, wall time", ours.wall, theirs.wall, seconds, goal);
     }
 
     let peak = |pattern| median_peak_bytes(run(xmd, &document(pattern)?).current_dir(&tree));
@@ -54,6 +66,11 @@ pub fn grep(xmd: &Path) -> Result {
 fn document(pattern: &str) -> Result<PathBuf> {
     let grep = format!(r#"<Grep pattern={{{pattern:?}}} include={{["**/*.rs"]}} gitignore={{false}} as="hits" />"#);
     fixtures::document("grep.md", &(grep + "<Each in={hits} let=\"hit\">{hit.path}:{hit.line}:{hit.text}\n</Each>"))
+}
+
+fn counting(name: &str, pattern: &str, props: &str) -> Result<PathBuf> {
+    let grep = format!(r#"<Grep pattern={{{pattern:?}}} include={{["**/*.rs"]}} {props} as="hits" />{{hits.length}}"#);
+    fixtures::document(name, &grep)
 }
 
 fn unpacked_crates() -> Result<PathBuf> {

@@ -181,6 +181,14 @@ impl Value {
         Self::Json(Data::new(Home::Matches(matches, OnceLock::new())))
     }
 
+    /// The matches of a Grep, unless JavaScript has had them and may have changed them.
+    pub fn as_matches(&self) -> Option<&[Match]> {
+        let Self::Json(data) = self else { return None };
+        let Home::Matches(matches, _) = &data.home else { return None };
+        let is_untouched = data.twin.get().is_none() && lock(&data.views).parts.is_empty();
+        is_untouched.then_some(matches)
+    }
+
     pub fn is_truthy(&self) -> bool {
         match self {
             Self::Undefined => false,

@@ -1,5 +1,6 @@
 //! Finds the matches of a Grep in one file. Lines are looked at one by one only where something depends on them.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io;
 use std::ops::ControlFlow;
@@ -21,6 +22,8 @@ pub(super) struct FileSearch<'a> {
     room: Size,
     lines_seen: usize,
     keys: KeyBlocks,
+    /// Whether the chunk at hand can hold key material. Few can, and one look is cheaper than one for each line.
+    is_near_key: bool,
     /// The lines above the next one, each with whether it is key material.
     recent: VecDeque<(String, bool)>,
     pub found: Vec<Match>,
@@ -31,17 +34,32 @@ pub(super) struct FileSearch<'a> {
 impl<'a> FileSearch<'a> {
     pub fn new(search: &'a Search, path: &'a str, cancel: &'a CancellationToken, room: Size) -> Self {
         let (keys, recent) = Default::default();
-        Self { search, path, cancel, room, lines_seen: 0, keys, recent, found: Vec::new(), bytes: 0 }
+        Self {
+            search,
+            path,
+            cancel,
+            room,
+            lines_seen: 0,
+            keys,
+            is_near_key: false,
+            recent,
+            found: Vec::new(),
+            bytes: 0,
+        }
     }
 
     pub fn take(&mut self, Chunk { mut lines, is_last }: Chunk<'_>) -> io::Result<ControlFlow<()>> {
         let matcher = &self.search.matcher;
         let can_scan = matcher.can_scan(lines);
+        let mut unjudged = Some(lines);
         while !lines.is_empty() && !self.is_done() {
             self.check_cancel()?;
             let (misses, rest) = lines.split_at(if can_scan { matcher.first_candidate(lines) } else { 0 });
             if rest.is_empty() && is_last && !self.awaits_context() {
                 break;
+            }
+            if let Some(whole) = unjudged.take() {
+                self.is_near_key = !self.keys.can_skip(whole);
             }
             if !misses.is_empty() {
                 self.take_misses(misses);
@@ -49,7 +67,6 @@ impl<'a> FileSearch<'a> {
             let line;
             (line, lines) = split_first_line(rest);
             if !line.is_empty() {
-                self.check_cancel()?;
                 self.take_line(line, matcher.matches(without_ending(line)));
             }
         }
@@ -69,7 +86,7 @@ impl<'a> FileSearch<'a> {
         }
         let end_of_skipped = memrchr_iter(b'\n', lines).nth(self.context()).map_or(0, |newline| newline + 1);
         let (skipped, last_lines) = lines.split_at(end_of_skipped);
-        if self.keys.can_skip(skipped) {
+        if !self.is_near_key || self.keys.can_skip(skipped) {
             self.lines_seen += memchr_iter(b'\n', skipped).count();
             lines = last_lines;
         }
@@ -79,11 +96,12 @@ impl<'a> FileSearch<'a> {
     fn take_line(&mut self, line: &[u8], is_match: bool) {
         self.lines_seen += 1;
         let (line, number, context) = (without_ending(line), self.lines_seen, self.context());
-        let key_material = self.keys.is_key_material(&line[..line.len().min(LINE_HEAD)]);
+        let key_material = self.is_near_key && self.keys.is_key_material(&line[..line.len().min(LINE_HEAD)]);
         if context == 0 && !is_match {
             return;
         }
-        let text = String::from_utf8_lossy(line);
+        // Checking is several times faster than the lossy conversion of text that needs none.
+        let text = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
         for earlier in self.found.iter_mut().rev().take_while(|earlier| earlier.line + context >= number) {
             let Some(MatchContext { after, .. }) = earlier.context.as_deref_mut() else { continue };
             self.bytes += usize::from(!after.is_empty()) + encoded_len(&text);
@@ -112,7 +130,7 @@ impl<'a> FileSearch<'a> {
             summary: None,
             key_material: key_material || self.recent.iter().any(|(_, key_material)| *key_material),
         };
-        self.bytes += encoded_len(&found);
+        self.bytes += found.encoded_len();
         self.found.push(found);
     }
 

@@ -13,7 +13,7 @@ use super::line_reader::{Chunk, LineReader};
 use super::packages::NamedPackages;
 use super::selector::Selector;
 use super::{AccessPolicy, Enclosing, Fork, Listed, Patterns, Search};
-use crate::base::{Refusal, RefusalKind, encoded_len};
+use crate::base::{Refusal, RefusalKind, encoded_len, escaped_len};
 use crate::secrets::Masker;
 
 /// A line is held whole and its search cannot be interrupted, so this bounds memory and the wait for a cancel.
@@ -77,8 +77,16 @@ impl Match {
     }
 
     /// The bytes that it takes in a result.
-    fn encoded_len(&self) -> usize {
-        self.summary.as_ref().map_or_else(|| encoded_len(self), encoded_len)
+    pub(super) fn encoded_len(&self) -> usize {
+        const SYNTAX: usize = r#"{"path":"","line":,"text":""}"#.len();
+        match (&self.summary, &self.context) {
+            (Some(summary), _) => encoded_len(summary),
+            (None, Some(_)) => encoded_len(self),
+            // Measuring is several times faster than encoding.
+            (None, None) => {
+                SYNTAX + escaped_len(&self.path) + self.line.ilog10() as usize + 1 + escaped_len(&self.text)
+            }
+        }
     }
 
     /// All of its lines, each with its number.
@@ -262,7 +270,7 @@ impl MatchCollector {
 
     /// Sorts the matches, and drops repeats and those past the limit, or past one that overflows already.
     fn trim(&mut self) {
-        self.matches.sort_unstable_by(|one, other| (&one.path, one.line).cmp(&(&other.path, other.line)));
+        sort(&mut self.matches);
         self.matches.dedup_by(|next, kept| {
             let is_repeat = next.line == kept.line && next.path == kept.path;
             self.bytes -= if is_repeat { next.encoded_len() } else { 0 };
@@ -292,6 +300,14 @@ impl MatchCollector {
         }
         Ok(())
     }
+}
+
+/// By path and then by line. The matches of a file come together, so its path is compared once and not for each.
+fn sort(matches: &mut [Match]) {
+    let mut paths: Vec<_> = matches.chunk_by(|one, next| one.path == next.path).map(|file| &file[0].path).collect();
+    paths.sort_unstable();
+    let ranks: foldhash::HashMap<String, usize> = paths.into_iter().cloned().zip(0..).collect();
+    matches.sort_by_cached_key(|found| (ranks[&found.path], found.line));
 }
 
 #[doc(hidden)]

@@ -214,3 +214,21 @@ fn a_search_with_endless_matches_is_refused() {
     let said = project.shell(r#"for i in $(seq 70); do ln a a$i; done; xmd -e '<Grep pattern="x" as="g" />'"#);
     said.fails(1, "set `limit`");
 }
+
+#[test]
+fn matches_print_the_same_however_they_are_rendered() {
+    let project = Project::new();
+    project.write("a", "low {x}\né low\n".repeat(100));
+    let printed = |before: &str, inside: &str| {
+        let each = format!("<Each in={{g}} let=\"m\">\\{{{{m.path}}:{{m.line}}:{{m.text}}\n{inside}</Each>");
+        project.write("../doc.md", format!("<Grep pattern=\"low\" as=\"g\" />{before}{each}"));
+        project.shell("xmd run ../doc.md --raw").ok()
+    };
+    let plain = printed("", "");
+    assert!(plain.starts_with("{a:1:low {x}\n{a:2:é low\n") && plain.ends_with("{a:200:é low\n"), "{plain}");
+    assert_eq!(printed("", "<Let as=\"unused\" value={1} />"), plain);
+    let in_a_loop = "<Each in={g} let=\"m\"><Let as=\"unused\" value={m.text = 'ebb'} /></Each>";
+    for change in ["<Let as=\"unused\" value={g[0].text = 'ebb'} />", in_a_loop] {
+        assert_has(&printed(change, ""), "{a:1:ebb\n");
+    }
+}

@@ -1,6 +1,7 @@
 //! `<If>`, `<Each>` and `<Loop>`.
 
 use super::Ran;
+use super::match_lines::Template;
 use crate::catalog::PropValues;
 use crate::catalog::builtins::control::branches;
 use crate::eval::{Call, Helper, RenderContext, Scope, ScopeKind, Stop, Value};
@@ -17,6 +18,12 @@ pub async fn if_else(call: &Call<'_>) -> Ran {
 
 pub async fn each(call: &Call<'_>) -> Ran {
     let list = call.props.value("in").cloned().unwrap_or_default();
+    let name = call.props.text("let").unwrap_or_default();
+    if let Some(matches) = list.as_matches()
+        && let Some(template) = Template::of(call, name)
+    {
+        return template.render(matches, call).await.map(|()| None);
+    }
     let items: Box<dyn Iterator<Item = Value>> = match list.items() {
         Some(items) => Box::new(items),
         None => Box::new(call.context.script(Helper::Items, "", vec![list], None).await?.into_iter()),
@@ -24,7 +31,7 @@ pub async fn each(call: &Call<'_>) -> Ran {
     for item in items {
         let _entered = call.context.enter(ScopeKind::Round);
         let scope = Scope::over(call.context.scope);
-        scope.bind(call.props.text("let").unwrap_or_default(), item);
+        scope.bind(name, item);
         RenderContext { scope: &scope, ..call.context }.render(call.element.nodes()).await?;
     }
     Ok(None)

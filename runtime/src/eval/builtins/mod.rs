@@ -9,6 +9,7 @@ mod evaluate;
 mod fetch;
 mod json;
 mod let_binding;
+mod match_lines;
 mod operation;
 mod parse;
 mod plan;
