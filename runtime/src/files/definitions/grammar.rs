@@ -59,10 +59,10 @@ impl Grammar {
         })
     }
 
-    pub fn definition<'tree>(self, node: Node<'tree>) -> Option<Named<'tree>> {
+    pub fn definition<'tree>(self, node: Node<'tree>, text: &str) -> Option<Named<'tree>> {
         match self {
             Self::Python => python(node),
-            Self::JavaScript | Self::TypeScript | Self::Tsx => script(node),
+            Self::JavaScript | Self::TypeScript | Self::Tsx => script(node, text),
             Self::Rust => rust(node),
             Self::Go => go(node),
             Self::Java => java(node),
@@ -116,7 +116,7 @@ fn python(node: Node<'_>) -> Option<Named<'_>> {
     }
 }
 
-fn script(node: Node<'_>) -> Option<Named<'_>> {
+fn script<'tree>(node: Node<'tree>, text: &str) -> Option<Named<'tree>> {
     let kind_of = |field| script_value(node.child_by_field_name(field)?);
     let kind = match node.kind() {
         "function_declaration" | "generator_function_declaration" | "function_signature" => "function",
@@ -128,7 +128,7 @@ fn script(node: Node<'_>) -> Option<Named<'_>> {
         "module" | "internal_module" => "module",
         "variable_declarator" => {
             let named = Named::by_field(kind_of("value").unwrap_or(VARIABLE), node, "name");
-            return named.filter(|named| named.name.kind() == "identifier");
+            return named.filter(|named| named.name.kind() == "identifier" && !is_import(node, text));
         }
         "public_field_definition" => kind_of("value")?,
         "field_definition" => return Named::by_field(kind_of("value")?, node, "property"),
@@ -143,6 +143,11 @@ fn script(node: Node<'_>) -> Option<Named<'_>> {
         _ => return None,
     };
     Named::by_field(kind, node, "name")
+}
+
+fn is_import(declarator: Node<'_>, text: &str) -> bool {
+    let value = declarator.child_by_field_name("value").and_then(|value| text.get(value.byte_range()));
+    value.is_some_and(|value| value.starts_with("require("))
 }
 
 /// The kind of definition that giving this value a name makes.

@@ -74,7 +74,8 @@ impl Opener<'_> {
     fn is_definition(&self) -> bool {
         let is_comment = ["/*", "//", "*", "--", "<!--"].iter().any(|mark| self.text.starts_with(mark));
         let is_statement = CONTROL_WORDS.contains(&first_word(self.text));
-        !is_comment && !is_statement && self.depth.is_some_and(|depth| depth < MAX_DEPTH)
+        let has_name = self.text.contains(char::is_alphanumeric);
+        has_name && !is_comment && !is_statement && self.depth.is_some_and(|depth| depth < MAX_DEPTH)
     }
 
     fn is_function(&self) -> bool {

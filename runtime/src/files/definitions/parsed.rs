@@ -86,7 +86,7 @@ impl Finder<'_> {
             self.note_preamble(node);
             return true;
         }
-        if let Some(named) = self.grammar.definition(node) {
+        if let Some(named) = self.grammar.definition(node, self.text) {
             self.add(node, &named);
         }
         false

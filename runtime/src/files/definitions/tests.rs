@@ -44,7 +44,7 @@ async def main(): pass";
 #[test]
 fn javascript_has_functions_however_they_are_named() {
     let text = "\
-const { a } = require('a');
+const { a } = b, c = require('c').d;
 /** Docs. */
 export const depth = (level) => {
   const local = 1;
