@@ -99,7 +99,8 @@ export type Uncertainty =
   | "after_unknown"
   | "not_compared"
   | "conflict"
-  | "too_many_steps";
+  | "too_many_steps"
+  | "other_ignore_rules";
 /**
  * How the check command ended.
  */

@@ -640,6 +640,7 @@ Uncertainty: TypeAlias = Literal[
     "not_compared",
     "conflict",
     "too_many_steps",
+    "other_ignore_rules",
 ]
 """Why a change is not known. It displays as the end of a sentence about the element."""
 
