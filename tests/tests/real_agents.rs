@@ -176,7 +176,7 @@ impl User {
     }
 
     /// A small model cannot write a Plan, but it shows that a real server takes our requests, and we its replies.
-    fn converses_with_llama(mut self, agent: &str, base_url: &str) {
+    fn converses_with_llama(mut self, agent: &str, base_url: &str, model: &str) {
         let given = |name| env::var_os(name).filter(|path| !path.is_empty()).unwrap_or_else(|| panic!("set {name}"));
         let mut server = Command::new(given("LLAMA_SERVER"));
         // At temperature 0 the replies are the same on every run.
@@ -185,7 +185,7 @@ impl User {
         while get("/health").contains("Loading model") {
             thread::sleep(Duration::from_millis(200));
         }
-        let options = ["--agent", agent, "--base-url", base_url, "--model", "small", "--timeout", "4m"];
+        let options = ["--agent", agent, "--base-url", base_url, "--model", model, "--timeout", "4m"];
         let run = |document: &str| self.xmd(&[&["run", "-e", document], &options[..]].concat(), &[]);
 
         // Only the first turn names the country, so the second reply shows that the conversation was sent again.
@@ -349,13 +349,19 @@ fn copilot_starts_with_a_clones_hooks_only_once_it_is_trusted() {
 #[test]
 #[ignore = "needs tests/agents/run"]
 fn anthropic_converses_with_a_real_model() {
-    User::new().converses_with_llama("anthropic", URL);
+    User::new().converses_with_llama("anthropic", URL, "small");
 }
 
 #[test]
 #[ignore = "needs tests/agents/run"]
 fn openai_converses_with_a_real_model() {
-    User::new().converses_with_llama("openai", &format!("{URL}/v1"));
+    User::new().converses_with_llama("openai", &format!("{URL}/v1"), "small");
+}
+
+#[test]
+#[ignore = "needs tests/agents/run"]
+fn openai_converses_with_a_real_model_by_the_responses_api() {
+    User::new().converses_with_llama("openai", &format!("{URL}/v1"), "small-codex");
 }
 
 #[test]

@@ -22,6 +22,10 @@ static WHOLE: Api = Api { if_not_found: None, unstreamed: None, is_streamed: fal
 /// The provider is asked to keep nothing, so each request holds the whole conversation.
 fn body(turn: &Turn) -> Value {
     let mut body = json!({"store": false, "input": turn.messages});
+    // OpenAI needs no type here, but llama.cpp refuses an earlier reply without one.
+    for message in body["input"].as_array_mut().into_iter().flatten() {
+        message["type"] = "message".into();
+    }
     if let Some(system) = turn.system {
         body["instructions"] = system.into();
     }

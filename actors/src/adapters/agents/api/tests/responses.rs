@@ -42,9 +42,9 @@ async fn a_codex_or_pro_model_needs_no_option_and_nothing_is_stored() {
         conversation.turn("2".into(), &pulse).await.unwrap();
         assert_eq!(paths(&server), ["responses", "responses"]);
         let input = json!([
-            {"role": "user", "content": "1"},
-            {"role": "assistant", "content": "a", "phase": "final_answer"},
-            {"role": "user", "content": "2"},
+            {"type": "message", "role": "user", "content": "1"},
+            {"type": "message", "role": "assistant", "content": "a", "phase": "final_answer"},
+            {"type": "message", "role": "user", "content": "2"},
         ]);
         let instructions = crate::adapters::agents::WRITER_SYSTEM_PROMPT;
         let expected = json!({
