@@ -9,7 +9,7 @@ use xmd_runtime::plan::without_reasoning;
 use super::events::Answer;
 use super::setback::{Retry, Setback};
 use super::{Api, Message, Settings, Turn, request};
-use crate::adapters::agents::{WRITER_SYSTEM_PROMPT, overflow};
+use crate::adapters::agents::{WRITER_SYSTEM_PROMPT, cut_off, overflow};
 use crate::ports::{AgentError, Conversation, Pulse, Reply, Role};
 use crate::sys::limiter::{Limiter, Ticket};
 
@@ -101,6 +101,11 @@ impl Conversation for Chat {
         };
         let answer = self.ask(&mut limiter.ticket(), pulse).await?;
         self.require_all_read(&answer)?;
+        // The Responses API of llama.cpp calls a reply complete that its limit has cut off.
+        let written = answer.usage.map_or(0, |usage| usage.output_tokens);
+        if self.settings.max_reply_tokens.is_some_and(|limit| written >= limit.get().into()) {
+            return Err(cut_off(self.settings.vendor.name));
+        }
         let text = without_reasoning(&answer.text, self.is_plan_writer);
         // The APIs refuse a conversation with a blank message in it.
         let content = if text.trim().is_empty() { "(no reply)" } else { text };

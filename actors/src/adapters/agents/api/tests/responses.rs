@@ -104,4 +104,7 @@ async fn only_a_completed_response_is_a_reply() {
         assert!(matches!(after_text(event.clone()).await, Err(AgentError::Failed(_))), "{event}");
     }
     assert_eq!(after_text(failed("server_error")).await.unwrap().text, "again");
+    let server = Server::giving(vec![answered("a")]).await;
+    let at_its_limit = server.converse_with(OPENAI, "codex", Some(3)).turn("hello".into(), &Pulse::default()).await;
+    assert!(matches!(at_its_limit, Err(AgentError::CutOff(_))));
 }
