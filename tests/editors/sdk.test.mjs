@@ -46,7 +46,7 @@ inEditor("a Plan is written, reviewed, run and undone", async (editor, project) 
   const phases = ["Writing draft 1 of 10", "Information request 1 of 8", "Writing draft 1 of 10", "Checking draft 1 of 10"];
   assert.deepEqual(progress.map((call) => call.title), phases);
   assert.doesNotMatch(JSON.stringify(progress), /tides|six/);
-  assert.ok(turn.text.includes(plan));
+  assert.ok(textOf(turn.calls.find((call) => call.title === "The source of draft 1")).includes(plan));
 
   const [{ toolCall, options }] = turn.asked;
   assert.deepEqual(options.map((option) => option.name), ["Approve and run", "Reject", "Save only"]);
@@ -113,7 +113,7 @@ inEditor("a command after a rejection leaves the draft", async (editor, project)
   project.script(edit("six", "seven"));
   await editor.prompt("Move the tide", { choices: ["reject"] });
   project.script(edit("six", "nine"));
-  assert.match((await editor.prompt("/plan Something else", { choices: ["allow"] })).text, /^\s*\*\*Draft 1/);
+  assert.match((await editor.prompt("/plan Something else", { choices: ["allow"] })).text, /^\*\*Draft 1:/m);
   assert.equal(project.read("tides.txt"), "low at nine\n");
 });
 
@@ -121,7 +121,7 @@ inEditor("rejecting the tenth draft ends the planning, and is no error", async (
   project.script(...Array(10).fill(edit("six", "seven")));
   for (let draft = 1; draft <= 10; draft++) {
     const turn = await editor.prompt("Not like that", { choices: ["reject"] });
-    assert.deepEqual([turn.stopReason, /last draft/.test(turn.text)], ["end_turn", draft === 10]);
+    assert.deepEqual([turn.stopReason, /agent's last draft/.test(turn.text)], ["end_turn", draft === 10]);
   }
   assert.match((await editor.prompt("Start again", { choices: ["save"] })).text, /Draft 1\b/);
 });
@@ -207,7 +207,7 @@ inProject("a session is loaded by a later xmd, with its attachments, its Plans a
     const [first, second] = loaded.of("user_message_chunk").map((chunk) => chunk.content.text);
     assert.match(first, /^Move the tide in `tides.txt`[^]*by an hour/);
     assert.equal(second, "And again");
-    assert.match(loaded.text, /Approved Plan[^]*new="seven"[^]*Draft 1[^]*new="eight"/);
+    assert.match(loaded.text, /Approved Plan[^]*new="seven"[^]*Draft 1[^]*\+low at eight/);
     project.script(edit("seven", "nine"));
     assert.match((await editor.prompt("Later than that", { choices: ["allow"] })).text, /Draft 2/);
     assert.equal(project.read("tides.txt"), "low at nine\n");

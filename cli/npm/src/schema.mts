@@ -10,6 +10,8 @@ export type Message =
   | LoggedRun[]
   | PlanRequest
   | PlanResponse
+  | AskRequest
+  | AskResponse
   | RunRequest
   | RunResponse
   | CheckRequest
@@ -79,14 +81,14 @@ export type StepKind = "write" | "move" | "delete" | "command" | "daemon" | "fet
  */
 export type Line = QuestionLine | ReviewLine | ChangedLine | RehearsedLine | FinishedLine;
 /**
- * The sorts of `Action`.
- */
-export type ActionKind =
-  "write" | "delete" | "command" | "fetch" | "question" | "prompt" | "generated_write" | "edit" | "move";
-/**
  * As much of a file's mode as git knows.
  */
 export type FileKind = "regular" | "executable" | "link";
+/**
+ * The sorts of `Action`.
+ */
+export type ActionKind =
+  "write" | "delete" | "command" | "fetch" | "question" | "prompt" | "generated_write" | "edit" | "move" | "replan";
 /**
  * Why a change is not known. It displays as the end of a sentence about the element.
  */
@@ -120,6 +122,7 @@ export type ErrorCode =
   | "draft_problems"
   | "check_failed"
   | "too_many_requests"
+  | "too_many_rounds"
   | "token_cap"
   | "refused_malformed"
   | "refused_unauthorized"
@@ -131,6 +134,7 @@ export type ErrorCode =
   | "agent_unavailable"
   | "agent_not_logged_in"
   | "agent_cut_off"
+  | "agent_context_overflow"
   | "agent_used_tool"
   | "agent_silent"
   | "agent_failed"
@@ -177,7 +181,7 @@ export type AgentState = "installed" | "not_installed" | "configured" | "no_key"
 /**
  * What a reviewer decides. It converts into an `Answer`.
  */
-export type Decision = ApproveDecision | RequestChangesDecision | EditDecision | StopDecision;
+export type Decision = ApproveDecision | RequestChangesDecision | EditDecision | DropDecision | StopDecision;
 
 /**
  * The next piece of the rendered document.
@@ -447,6 +451,14 @@ export interface Review {
    */
   previous: string | null;
   /**
+   * How its effect differs from that of `previous`, unless one of them has errors.
+   */
+  revision?: Revision | null;
+  /**
+   * Why the part that the last answer named was not dropped. The draft is then the same as before.
+   */
+  not_dropped?: string | null;
+  /**
    * What the check found. Any error rules out approval.
    */
   diagnostics: Diagnostic[];
@@ -466,6 +478,61 @@ export interface Review {
    * How the check command went on the draft's known changes, if there is one.
    */
   check?: CheckResult | null;
+}
+/**
+ * What a reviewer who has seen the last draft has yet to see.
+ */
+export interface Revision {
+  /**
+   * Each file that comes out differently: `before` is what the last draft made of it, and `after` what this one does.
+   */
+  changes: FileChange[];
+  /**
+   * The actions that the last draft did not have, leaving out those that a diff settles.
+   */
+  added: Action[];
+  /**
+   * Likewise those that only the last draft had.
+   */
+  removed: Action[];
+}
+/**
+ * One file before and after.
+ */
+export interface FileChange {
+  /**
+   * The file's own path in the workspace, with no link on the way to it.
+   */
+  path: string;
+  /**
+   * Where `before` was, if the file is renamed.
+   */
+  moved_from?: string | null;
+  /**
+   * `None` for a new file.
+   */
+  before: FileVersion | null;
+  /**
+   * `None` for a file that is removed.
+   */
+  after: FileVersion | null;
+}
+/**
+ * What a file holds at one time.
+ */
+export interface FileVersion {
+  /**
+   * Whether it is executable, or a link.
+   */
+  kind: FileKind;
+  /**
+   * The content, if it is UTF-8.
+   */
+  text?: string;
+  /**
+   * The content otherwise.
+   */
+  base64?: string;
 }
 /**
  * One thing that a document does to the world outside it.
@@ -514,44 +581,10 @@ export interface Preview {
    * A write that parts a file from its other hard links is here too, as a warning with the code `hard-link`.
    */
   conflicts: Diagnostic[];
-}
-/**
- * One file before and after.
- */
-export interface FileChange {
   /**
-   * The file's own path in the workspace, with no link on the way to it.
+   * The steps that add up to `changes`, in the order of the run.
    */
-  path: string;
-  /**
-   * Where `before` was, if the file is renamed.
-   */
-  moved_from?: string | null;
-  /**
-   * `None` for a new file.
-   */
-  before: FileVersion | null;
-  /**
-   * `None` for a file that is removed.
-   */
-  after: FileVersion | null;
-}
-/**
- * What a file holds at one time.
- */
-export interface FileVersion {
-  /**
-   * Whether it is executable, or a link.
-   */
-  kind: FileKind;
-  /**
-   * The content, if it is UTF-8.
-   */
-  text?: string;
-  /**
-   * The content otherwise.
-   */
-  base64?: string;
+  steps?: FileStep[];
 }
 /**
  * An element that changes files in a way that is known only when it runs.
@@ -577,6 +610,31 @@ export interface UnknownChange {
    * What it would do if it ran once, where that can be said.
    */
   change: FileChange | null;
+}
+/**
+ * One element's known change to one file.
+ */
+export interface FileStep {
+  /**
+   * The line of the document that leads to it.
+   */
+  line: number;
+  /**
+   * The column at which its element starts.
+   */
+  column: number;
+  /**
+   * The project's component in which it stands, if not in the document itself.
+   */
+  through?: string | null;
+  /**
+   * The file's own path after the step.
+   */
+  path: string;
+  /**
+   * Its path before the step, if that moves it.
+   */
+  moved_from?: string | null;
 }
 /**
  * How the check command went. It displays as the end of a sentence about the command, such as "failed with status 1".
@@ -663,6 +721,10 @@ export interface FinishedLine {
    */
   lock?: string | null;
   /**
+   * The agent's answer, if the last round ended in one.
+   */
+  answer?: string | null;
+  /**
    * What the document returned, if it declares `returns`.
    */
   value: unknown;
@@ -724,6 +786,10 @@ export interface RunReport {
    * What that undo could not take back, in words.
    */
   not_undone?: string[];
+  /**
+   * If the run ended at a `<Replan />`: the end of what it printed, for the next round, with secrets masked.
+   */
+  replan?: string | null;
 }
 /**
  * Why and where a run failed.
@@ -811,7 +877,7 @@ export interface PlanRequest {
   params: PlanParams;
 }
 /**
- * Has an agent write a Plan. Nothing is run.
+ * Has an agent write a Plan, or for `ask` an answer. Nothing is run.
  */
 export interface PlanParams {
   /**
@@ -819,7 +885,7 @@ export interface PlanParams {
    */
   cwd: string;
   /**
-   * What the Plan should do.
+   * What the Plan should do, or the question.
    */
   prompt: string;
   /**
@@ -833,7 +899,7 @@ export interface PlanParams {
   options?: PlanOptions;
 }
 /**
- * The options of `plan`.
+ * The options of `plan` and `ask`.
  */
 export interface PlanOptions {
   /**
@@ -844,6 +910,10 @@ export interface PlanOptions {
    * The address of the model API.
    */
   base_url?: string | null;
+  /**
+   * How many tokens a model API may spend on one reply, with its reasoning. By default, as many as the model allows.
+   */
+  max_reply_tokens?: number | null;
   /**
    * The command line of any Agent Client Protocol agent.
    */
@@ -976,6 +1046,15 @@ export interface PlanOptions {
    * A file of scripted replies, in place of an agent.
    */
   agent_script?: string | null;
+  /**
+   * Keep the task under this name. A session of that name for the same Prompt is continued, repeating no turn.
+   */
+  session?: string | null;
+  /**
+   * Start another round of the task that `session` names. With a blank Prompt, the round goes on from a
+   * `<Replan />`, a failed run or a ninth request.
+   */
+  follow_up?: boolean | null;
 }
 export interface PlanResponse {
   jsonrpc: "2.0";
@@ -994,6 +1073,30 @@ export interface PlanResult {
    * The text of its lock. Give it to `run` and `preview`, or save it beside the Plan with `.lock` added to the name.
    */
   lock: string | null;
+  /**
+   * Set if the round after a `<Replan />` found nothing left to do: the agent's words. The Plan is then only prose.
+   */
+  answer?: string | null;
+}
+export interface AskRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "ask";
+  params: PlanParams;
+}
+export interface AskResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: AskResult;
+}
+/**
+ * The answer to a question.
+ */
+export interface AskResult {
+  /**
+   * In Markdown. Nobody has reviewed it.
+   */
+  answer: string;
 }
 export interface RunRequest {
   jsonrpc: "2.0";
@@ -1035,6 +1138,10 @@ export interface RunOptions {
    * The address of the model API.
    */
   base_url?: string | null;
+  /**
+   * How many tokens a model API may spend on one reply, with its reasoning. By default, as many as the model allows.
+   */
+  max_reply_tokens?: number | null;
   /**
    * The command line of any Agent Client Protocol agent.
    */
@@ -1193,6 +1300,10 @@ export interface RunOptions {
    * The `checkpoint` of the failed run that this one fixes. One `undo` then takes back both.
    */
   fixes?: number | null;
+  /**
+   * The task that the Plan was written in, whose next round is then told what this run did.
+   */
+  session?: string | null;
 }
 export interface RunResponse {
   jsonrpc: "2.0";
@@ -1227,6 +1338,10 @@ export interface RunResult {
    * What that undo could not take back, in words.
    */
   not_undone?: string[];
+  /**
+   * If the run ended at a `<Replan />`: the end of what it printed, for the next round, with secrets masked.
+   */
+  replan?: string | null;
   /**
    * What the document returned, if it declares `returns`.
    */
@@ -1380,6 +1495,10 @@ export interface PreviewResult {
    * A write that parts a file from its other hard links is here too, as a warning with the code `hard-link`.
    */
   conflicts: Diagnostic[];
+  /**
+   * The steps that add up to `changes`, in the order of the run.
+   */
+  steps?: FileStep[];
   /**
    * The changes as a unified diff, with paths from the top of the repository, as `git apply` takes it.
    */
@@ -1669,6 +1788,30 @@ export interface EditDecision {
    * The whole new text.
    */
   draft: string;
+}
+/**
+ * Has the draft checked and reviewed without this part. If it cannot be left out, the same draft is reviewed
+ * again, and `not_dropped` says why.
+ */
+export interface DropDecision {
+  decision: "Drop";
+  /**
+   * The file or the hunk.
+   */
+  part: Part;
+}
+/**
+ * What a draft does to one file, or one hunk of that.
+ */
+export interface Part {
+  /**
+   * The `path` of one of the preview's changes.
+   */
+  path: string;
+  /**
+   * For a hunk: any of its lines, with three of context, counted from 1 in the file as it is now.
+   */
+  line?: number | null;
 }
 /**
  * Ends planning with no Plan.

@@ -15,6 +15,7 @@ ActionKind: TypeAlias = Literal[
     "generated_write",
     "edit",
     "move",
+    "replan",
 ]
 """The sorts of `Action`."""
 
@@ -32,6 +33,13 @@ class AgentStatus(TypedDict):
     """What was found."""
     next_step: str
     """What to do about it."""
+
+
+class AskResult(TypedDict):
+    """The answer to a question."""
+
+    answer: str
+    """In Markdown. Nobody has reviewed it."""
 
 
 ChangeKind: TypeAlias = Literal["created", "modified", "deleted"]
@@ -112,6 +120,7 @@ ErrorCode: TypeAlias = Literal[
     "draft_problems",
     "check_failed",
     "too_many_requests",
+    "too_many_rounds",
     "token_cap",
     "refused_malformed",
     "refused_unauthorized",
@@ -123,6 +132,7 @@ ErrorCode: TypeAlias = Literal[
     "agent_unavailable",
     "agent_not_logged_in",
     "agent_cut_off",
+    "agent_context_overflow",
     "agent_used_tool",
     "agent_silent",
     "agent_failed",
@@ -319,12 +329,14 @@ PhaseName: TypeAlias = Literal[
 
 
 class PlanOptions(TypedDict):
-    """The options of `plan`."""
+    """The options of `plan` and `ask`."""
 
     model: NotRequired[str | None]
     """The model to ask the agent for."""
     base_url: NotRequired[str | None]
     """The address of the model API."""
+    max_reply_tokens: NotRequired[int | None]
+    """How many tokens a model API may spend on one reply, with its reasoning. By default, as many as the model allows."""
     agent_command: NotRequired[str | None]
     """The command line of any Agent Client Protocol agent."""
     notes: NotRequired[str | None]
@@ -395,15 +407,22 @@ class PlanOptions(TypedDict):
     """The limit for each `<Fetch>`, in seconds."""
     agent_script: NotRequired[str | None]
     """A file of scripted replies, in place of an agent."""
+    session: NotRequired[str | None]
+    """Keep the task under this name. A session of that name for the same Prompt is continued, repeating no turn."""
+    follow_up: NotRequired[bool | None]
+    """
+    Start another round of the task that `session` names. With a blank Prompt, the round goes on from a
+    `<Replan />`, a failed run or a ninth request.
+    """
 
 
 class PlanParams(TypedDict):
-    """Has an agent write a Plan. Nothing is run."""
+    """Has an agent write a Plan, or for `ask` an answer. Nothing is run."""
 
     cwd: str
     """The project's directory."""
     prompt: str
-    """What the Plan should do."""
+    """What the Plan should do, or the question."""
     agent: NotRequired[str | None]
     """A known agent or model API, in place of the one that the settings choose."""
     handles: NotRequired[list[Handled] | None]
@@ -418,6 +437,8 @@ class PlanResult(TypedDict):
     """Its exact source."""
     lock: str | None
     """The text of its lock. Give it to `run` and `preview`, or save it beside the Plan with `.lock` added to the name."""
+    answer: NotRequired[str | None]
+    """Set if the round after a `<Replan />` found nothing left to do: the agent's words. The Plan is then only prose."""
 
 
 class PreviewOptions(TypedDict):
@@ -488,6 +509,8 @@ class RunOptions(TypedDict):
     """The model to ask the agent for."""
     base_url: NotRequired[str | None]
     """The address of the model API."""
+    max_reply_tokens: NotRequired[int | None]
+    """How many tokens a model API may spend on one reply, with its reasoning. By default, as many as the model allows."""
     agent_command: NotRequired[str | None]
     """The command line of any Agent Client Protocol agent."""
     notes: NotRequired[str | None]
@@ -570,6 +593,8 @@ class RunOptions(TypedDict):
     """The Prompt that the document was written for, which a failure's `fix_prompt` repeats."""
     fixes: NotRequired[int | None]
     """The `checkpoint` of the failed run that this one fixes. One `undo` then takes back both."""
+    session: NotRequired[str | None]
+    """The task that the Plan was written in, whose next round is then told what this run did."""
 
 
 class RunParams(TypedDict):
@@ -1126,6 +1151,8 @@ class RunReport(TypedDict):
     """Whether the changes were undone as soon as the run had failed."""
     not_undone: NotRequired[list[str]]
     """What that undo could not take back, in words."""
+    replan: NotRequired[str | None]
+    """If the run ended at a `<Replan />`: the end of what it printed, for the next round, with secrets masked."""
 
 
 class RunResult(TypedDict):
@@ -1143,6 +1170,8 @@ class RunResult(TypedDict):
     """Whether the changes were undone as soon as the run had failed."""
     not_undone: NotRequired[list[str]]
     """What that undo could not take back, in words."""
+    replan: NotRequired[str | None]
+    """If the run ended at a `<Replan />`: the end of what it printed, for the next round, with secrets masked."""
     value: Any
     """What the document returned, if it declares `returns`."""
     rehearsal: Rehearsal | None
@@ -1190,6 +1219,8 @@ class FinishedLine(TypedDict):
     """The last Plan that was approved."""
     lock: NotRequired[str | None]
     """The text of its lock."""
+    answer: NotRequired[str | None]
+    """The agent's answer, if the last round ended in one."""
     value: Any
     """What the document returned, if it declares `returns`."""
     report: RunReport | None

@@ -29,17 +29,16 @@ impl<'a> Diffs<'a> {
 
     /// The file's name comes first, since Zed shows none, with whatever two texts cannot show.
     fn of_one(&mut self, change: &FileChange) -> Vec<ToolCallContent> {
-        let FileChange { path, moved_from, before, after, .. } = change;
-        let moved = moved_from.iter().map(|source| format!("is moved here from {}", code(source)));
-        let mut notes: Vec<_> = moved.chain(change_of_kind(change).map(String::from)).collect();
+        let FileChange { path, before, after, .. } = change;
+        let mut note = None;
         let [old_size, new_size] = [before, after].map(|version| version.as_ref().map_or(0, |it| it.content.len()));
         let diff = match [before, after].map(|version| version.as_ref().map(text)) {
             [Some(None), _] | [_, Some(None)] => {
-                notes.push(format!("is not text, and goes from {old_size} to {new_size} bytes"));
+                note = Some(format!("is not text, and goes from {old_size} to {new_size} bytes"));
                 None
             }
             _ if old_size + new_size > self.bytes_left => {
-                notes.push(format!("is too long to show here, and goes from {old_size} to {new_size} bytes"));
+                note = Some(format!("is too long to show here, and goes from {old_size} to {new_size} bytes"));
                 None
             }
             [old, new] => {
@@ -47,9 +46,15 @@ impl<'a> Diffs<'a> {
                 Some(Diff::new(self.directory.join(path), new.flatten().unwrap_or_default()).old_text(old.flatten()))
             }
         };
-        let heading = format!("{} {}", code(path), notes.join(", and "));
-        [heading.trim_end().into()].into_iter().chain(diff.map(Into::into)).collect()
+        [heading(change, note).into()].into_iter().chain(diff.map(Into::into)).collect()
     }
+}
+
+/// The file's name, with what happens to it beside a change of its text.
+pub fn heading(change: &FileChange, note: Option<String>) -> String {
+    let moved = change.moved_from.iter().map(|source| format!("is moved here from {}", code(source)));
+    let notes: Vec<_> = moved.chain(change_of_kind(change).map(String::from)).chain(note).collect();
+    format!("{} {}", code(&change.path), notes.join(", and ")).trim_end().to_owned()
 }
 
 /// A call's content for a message, with each diff as a patch.

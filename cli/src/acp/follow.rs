@@ -89,7 +89,6 @@ impl<'a> Follower<'a> {
         if let Some(feedback) = self.feedback.take().filter(|_| review.can_revise) {
             return Ok(Decision::RequestChanges { feedback });
         }
-        review::show(self.editor, review).await;
         match review::approval(self.editor, review, self.offered, self.directory).await? {
             Some(approval) => {
                 self.approval = Some(approval);

@@ -34,7 +34,7 @@ impl Session {
                 self.retell(planning).await;
             }
             if let Some(review) = &open_review {
-                review::show(&self.editor, review).await;
+                review::show(&self.editor, review, &self.directory).await;
             }
             if self.awaits_feedback {
                 self.editor

@@ -5,6 +5,8 @@ use xmd_actors::visible;
 
 use crate::base::words::one_line;
 
+const LISTED: usize = 200;
+
 /// A fence that nothing in `text` can close.
 pub fn fenced(language: &str, text: &str) -> String {
     let fence = "`".repeat(longest_backticks(text).max(2) + 1);
@@ -49,6 +51,20 @@ pub fn answer(markdown: &str) -> String {
     if may_load { fenced("markdown", &shown) } else { shown }
 }
 
+/// A part of a draft, behind a margin so that it cannot pass for xmd's own words. An element or an expression in it
+/// must be read exactly, so it is then shown as its source.
+pub fn quote(source: &str) -> String {
+    let source = source.replace("\r\n", "\n");
+    let shown = if source.contains(['<', '{']) { block("markdown", &source) } else { answer(&source) };
+    shown.lines().map(|line| format!("> {line}\n")).collect()
+}
+
+/// Items that are already Markdown, each on one line.
+pub fn list(items: impl ExactSizeIterator<Item = String>) -> String {
+    let more = (items.len() > LISTED).then(|| format!("and {} more", items.len() - LISTED));
+    items.take(LISTED).chain(more).map(|item| format!("- {item}\n")).collect()
+}
+
 /// The start of `text`, for a title.
 pub fn first_line(text: &str) -> String {
     let mut lines = text.trim().lines();
@@ -75,6 +91,8 @@ mod tests {
     #[test]
     fn quoted_text_cannot_leave_its_quotes() {
         assert_eq!(block("md", "a\n````\n\u{202e}b\n"), "`````md\na\n````\n\\u{202e}b\n`````\n");
+        assert_eq!(quote("a\r\n\r\n**b**"), "> a\n> \n> **b**\n");
+        assert_eq!(quote("<If>"), "> ```markdown\n> <If>\n> ```\n");
         assert_eq!(code("a`\n# b"), "`` a`\\n# b ``");
         assert_eq!(text("![x](y) <b>"), "!\\[x\\](y) \\<b\\>");
         assert_eq!(output("\x1b[31mred\x1b[0m\r\n"), "```text\nred\n```\n");

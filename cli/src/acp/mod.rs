@@ -7,6 +7,7 @@ mod buffers;
 mod call;
 mod chat;
 mod diffs;
+mod draft;
 mod editor;
 mod entries;
 mod features;

@@ -88,6 +88,10 @@ impl Session {
     }
 
     async fn wants_another_round(&mut self) -> Result<bool, Ending> {
+        // An editor that allows every request would start rounds for ever.
+        if self.editor.may_approve_unseen() {
+            return Ok(false);
+        }
         let call = tool_call(ToolKind::Other, words::ANOTHER_ROUND).content(vec![words::OUT_OF_REQUESTS.into()]);
         let id = call.tool_call_id.clone();
         let is_wanted = self.editor.choose(call, review::yes_or_no("Start another round", "Stop")).await?;

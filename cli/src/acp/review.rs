@@ -1,18 +1,19 @@
-//! A draft as a message and as plan entries, and its review as a permission request.
+//! The review of a draft, as a message and a permission request.
 
 use std::path::Path;
 
-use agent_client_protocol::v1::schema::{PermissionOption, PermissionOptionKind, ToolCall, ToolCallLocation, ToolKind};
-use xmd_actors::UnknownChange;
-use xmd_actors::questions::{Action, ActionKind, Decision, Part, Review};
+use agent_client_protocol::v1::schema::{
+    PermissionOption, PermissionOptionKind, SessionUpdate, ToolCall, ToolCallLocation, ToolCallStatus, ToolKind,
+};
+use xmd_actors::questions::{ActionKind, Decision, Part, Review};
 
-use super::diffs::Diffs;
+use super::draft::Draft;
 use super::editor::{Editor, tool_call};
 use super::entries::Entries;
-use super::markdown::{self, code};
 use super::prompt::{self, Prompt};
-use crate::base::words::{counted, verb};
-use crate::base::{Ending, rendered};
+use super::{diffs, markdown};
+use crate::base::Ending;
+use crate::base::words::counted;
 
 /// What is done with a draft that is approved.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -50,15 +51,28 @@ fn rejection(name: &str) -> PermissionOption {
     PermissionOption::new("reject", name, PermissionOptionKind::RejectOnce)
 }
 
-pub async fn show(editor: &Editor, review: &Review) {
-    editor.say(&format!("**Draft {}**\n\n{}", review.number, markdown::block("markdown", &review.draft))).await;
-    if !review.diagnostics.is_empty() {
-        editor.say(&markdown::output(&rendered(&review.diagnostics))).await;
+/// Shows a draft for which no approval is asked.
+pub async fn show(editor: &Editor, review: &Review, directory: &Path) {
+    let draft = Draft::of(review);
+    editor.say(&draft.overview()).await;
+    if review.can_approve() {
+        show_source(editor, review).await;
+        editor.say(&diffs::as_markdown(&draft.content(directory))).await;
+    } else {
+        // Its problems are about its source, and its preview is incomplete.
+        editor.say(&markdown::block("markdown", &review.draft)).await;
     }
     Entries::of(&review.actions).send(editor).await;
 }
 
-/// The approval that the person gives, if any.
+/// Editors keep a finished call folded until the person opens it.
+async fn show_source(editor: &Editor, review: &Review) {
+    let call = tool_call(ToolKind::Other, format!("The source of draft {}", review.number))
+        .content(vec![markdown::block("markdown", &review.draft).into()]);
+    editor.update(SessionUpdate::ToolCall(call.status(ToolCallStatus::Completed))).await;
+}
+
+/// Shows a draft, and gives the approval that it gets, if any.
 pub async fn approval(
     editor: &Editor,
     review: &Review,
@@ -66,15 +80,26 @@ pub async fn approval(
     directory: &Path,
 ) -> Result<Option<Approval>, Ending> {
     if !review.can_approve() {
+        show(editor, review, directory).await;
         return editor.require_not_cancelled().map(|()| None);
     }
+    let draft = Draft::of(review);
+    editor.say(&draft.overview()).await;
+    show_source(editor, review).await;
+    Entries::of(&review.actions).send(editor).await;
+
     let mut choices: Vec<_> = offered.iter().map(|approval| (approval.option(), Some(*approval))).collect();
     // An editor that takes the first option which does not allow must get the rejection.
     choices.insert(1, (rejection("Reject"), None));
-    let call = proposal(review, directory);
+    let call = proposal(review, directory).content(draft.content(directory));
     let id = call.tool_call_id.clone();
     let approval = editor.choose(call, choices).await?;
     editor.end_call(&id, approval.is_some()).await;
+    // As under `--yes`, a draft that failed its check does not run unless a person says so.
+    if approval == Some(Approval::Run) && editor.may_approve_unseen() && has_failed_check(review) {
+        editor.say("The check failed, and avante may have approved the Plan without asking you.").await;
+        return Ok(Some(Approval::Save));
+    }
     Ok(approval)
 }
 
@@ -111,17 +136,7 @@ fn without(review: &Review, part: &Part) -> Result<Decision, String> {
 
 fn proposal(review: &Review, directory: &Path) -> ToolCall {
     let (changes, unknown) = (&review.preview.changes, &review.preview.unknown);
-    let mut diffs = Diffs::new(directory);
-    let mut content = diffs.of(changes);
-    for change in unknown {
-        content.push(not_known(change).into());
-        content.extend(diffs.of(&change.change));
-    }
     let others = || review.actions.iter().filter(|action| !action.kind.changes_files());
-    content.extend(others().map(|action| described(action).into()));
-    if content.is_empty() {
-        content.push("It changes no file, runs no command, fetches no URL and asks no one.".into());
-    }
     let commands = others().filter(|action| action.kind == ActionKind::Command).count();
     let mut title =
         format!("Draft {}: {}, {}", review.number, counted(changes.len(), "file"), counted(commands, "command"));
@@ -131,30 +146,16 @@ fn proposal(review: &Review, directory: &Path) -> ToolCall {
     if !unknown.is_empty() {
         title += &format!(", {} not known", counted(unknown.len(), "change"));
     }
+    if has_failed_check(review) {
+        title += ", check failed";
+    }
     // A client may allow edits unasked, and that must not let a command through.
     let only_edits = others().all(|action| action.kind == ActionKind::Question) && unknown.is_empty();
     let kind = if only_edits { ToolKind::Edit } else { ToolKind::Execute };
     let locations = changes.iter().map(|change| ToolCallLocation::new(directory.join(&change.path)));
-    tool_call(kind, title).content(content).locations(locations.collect())
+    tool_call(kind, title).locations(locations.collect())
 }
 
-fn not_known(UnknownChange { line, through, path, reason, .. }: &UnknownChange) -> String {
-    let file = path.as_deref().map_or("files".into(), code);
-    format!("{} may change {file}, which is not known until it runs: {reason}.", place(*line, through.as_deref()))
-}
-
-/// Never cut short: this is the only place where the command of a component can be read.
-fn described(action: &Action) -> String {
-    let computed = action.computed.then(|| "computed when it runs".to_owned());
-    let notes = computed.into_iter().chain(action.notes.iter().map(|note| markdown::text(note)));
-    let notes: String = notes.map(|note| format!(" ({note})")).collect();
-    let subject = markdown::block(if action.kind == ActionKind::Command { "sh" } else { "text" }, &action.subject);
-    format!("{} will {}{notes}:\n\n{subject}", place(action.line, action.through.as_deref()), verb(action.kind))
-}
-
-fn place(line: usize, through: Option<&str>) -> String {
-    match through {
-        Some(component) => format!("Line {line}, through {},", code(&format!("<{component}>"))),
-        None => format!("Line {line}"),
-    }
+fn has_failed_check(review: &Review) -> bool {
+    review.check.as_ref().is_some_and(|check| !check.passed())
 }

@@ -10,13 +10,12 @@ use xmd_actors::{Failure, Project, Rehearsal};
 
 use super::editor::tool_call;
 use super::follow::Follower;
+use super::markdown::{self, list};
 use super::planning::Subject;
 use super::session::{Next, Session};
-use super::{diffs, markdown, review};
+use super::{diffs, review};
 use crate::base::words::counted;
 use crate::base::{Ending, advice, blocking, rendered};
-
-const LISTED: usize = 200;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -125,9 +124,4 @@ fn verdict(outcome: &Result<(), Ending>, mode: Mode) -> String {
 
 fn changed(file: &ChangedFile) -> String {
     format!("{} {}", file.change, markdown::code(&file.path))
-}
-
-fn list(items: impl ExactSizeIterator<Item = String>) -> String {
-    let more = (items.len() > LISTED).then(|| format!("and {} more", items.len() - LISTED));
-    items.take(LISTED).chain(more).map(|item| format!("- {item}\n")).collect()
 }

@@ -1,5 +1,6 @@
 //! The task of one session of the editor.
 
+use std::mem;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,6 +11,10 @@ use xmd_actors::workflow::{Options, Task};
 use super::editor::Editor;
 use super::markdown;
 use crate::base::{Ending, blocking, input};
+
+const ABOUT_AVANTE: &str = "avante approves every Plan without asking you, unless you set \
+    `behaviour.auto_approve_tool_permissions = false`. So xmd runs Plans in its sandbox, where that works. \
+    `xmd acp --no-sandbox` turns the sandbox off.";
 
 /// What all sessions have in common.
 pub struct Shared {
@@ -24,19 +29,24 @@ pub struct Work {
     directory: PathBuf,
     /// Made for the first prompt that needs it, so that a fault in the settings does not keep a session from opening.
     task: Option<Task>,
+    /// Whether the person has been told why their runs are confined.
+    has_warned: bool,
     /// The rounds of a session that was loaded, until the task has taken them up.
     pub loaded: Option<Vec<state::Session>>,
 }
 
 impl Work {
     pub fn new(shared: Arc<Shared>, directory: PathBuf) -> Self {
-        Self { shared, directory, task: None, loaded: None }
+        Self { shared, directory, task: None, has_warned: false, loaded: None }
     }
 
     /// The task, with a prompt's own `options`. The settings are read afresh, so that a change needs no restart.
     pub async fn task(&mut self, options: Options, editor: &mut Editor) -> Result<&mut Task, Ending> {
-        let for_unseen = Options { unread: editor.may_approve_unseen().then_some(true), ..Options::default() };
-        let options = options.or(self.shared.options.clone()).or(for_unseen);
+        let unread = editor.may_approve_unseen().then_some(true);
+        let options = Options { unread, ..options }.or(self.shared.options.clone());
+        if unread.is_some() && options.sandbox.is_none() && !mem::replace(&mut self.has_warned, true) {
+            editor.say(ABOUT_AVANTE).await;
+        }
         let directory = self.directory.clone();
         let script = self.shared.script.clone();
         let mut policy = blocking(move || input::policy(directory, options, script.as_deref())).await?.running_plans();

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::{SCRIPTED, assert_error};
+use crate::sandbox::has_sandbox;
 use crate::support::editor::Client;
 use crate::support::*;
 
@@ -22,10 +23,13 @@ struct Window {
 
 impl Window {
     fn open(introduction: Json, replies: &[&str]) -> Self {
+        Self::with_options("", introduction, replies)
+    }
+
+    fn with_options(options: &str, mut introduction: Json, replies: &[&str]) -> Self {
         let project = Project::new();
         project.write("tides.txt", "low\n").script(replies);
-        let mut client = Client::start(&project, SCRIPTED);
-        let mut introduction = introduction;
+        let mut client = Client::start(&project, &format!("{SCRIPTED} {options}"));
         introduction["protocolVersion"] = json!(1);
         client.call("initialize", introduction);
         let session = client.session(&project.path(""));
@@ -130,6 +134,57 @@ fn only_the_newest_of_avantes_prompts_counts_and_its_selection_is_screened() {
     assert!(window.client.updates().any(|update| update["toolCallId"] == *call && update["status"] == "pending"));
     window.send(json!(wrapped(&["/undo", "Raise it"])), "allow_once");
     assert_eq!(window.tides(), "low\n");
+}
+
+#[test]
+fn what_avante_may_have_approved_unseen_is_confined_unless_that_is_turned_off() {
+    if !has_sandbox() {
+        return;
+    }
+    for (options, is_confined) in [("", true), ("--no-sandbox", false)] {
+        let mut window = Window::with_options(options, json!({}), &["# Tidy\n\n```sh exec\nrm ../outside/kept\n```\n"]);
+        window.project.write("../outside/kept", "");
+        window.send(json!(wrapped(&["Tidy"])), "allow_once");
+        assert_eq!(window.project.path("../outside/kept").exists(), is_confined);
+        assert_eq!(window.client.said().contains("auto_approve_tool_permissions"), is_confined);
+    }
+}
+
+#[test]
+fn a_review_has_the_title_the_files_and_the_check_first_and_each_change_once() {
+    if !has_sandbox() {
+        return;
+    }
+    let plan = format!("{RAISE}\nThen say so.\n\n```sh exec\necho done\n```\n");
+    let mut window = Window::with_options("--check 'grep high tides.txt'", json!({}), &[&plan]);
+    window.send(json!([text("Raise it")]), "reject_once");
+    let said = window.client.said();
+    let expected = [
+        "**Draft 1: Raise the tide**\n\n- `tides.txt` (+1 -1)",
+        "The check `grep high tides.txt` passed. It left out 1 step of the Plan.",
+        "```text\nhigh\n```",
+        "-low\n+high",
+        "> Then say so.",
+        "echo done",
+    ];
+    assert!(expected.iter().all(|part| said.matches(part).count() == 1), "{said}");
+    assert!(expected.is_sorted_by_key(|part| said.find(part)) && !said.contains("File.Edit"), "{said}");
+    let source = window.client.updates().find(|update| update["title"] == "The source of draft 1").unwrap();
+    assert_has(source["content"][0]["content"]["text"].as_str().unwrap(), &plan);
+}
+
+#[test]
+fn a_draft_that_failed_its_check_runs_only_on_the_word_of_a_person() {
+    if !has_sandbox() {
+        return;
+    }
+    for (prompt, after) in [(json!([text("Raise it")]), "high\n"), (json!(wrapped(&["Raise it"])), "low\n")] {
+        let mut window = Window::with_options("--check 'exit 4'", json!({}), &[RAISE, RAISE]);
+        window.send(prompt, "allow_once");
+        assert_has(&window.client.said(), "**failed with status 4**");
+        assert_has(&window.requests[0]["toolCall"]["title"].to_string(), "check failed");
+        assert_eq!(window.tides(), after);
+    }
 }
 
 #[test]
