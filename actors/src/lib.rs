@@ -114,6 +114,7 @@ pub mod front_end {
 
     pub use crate::adapters::agents::statuses;
     pub use crate::job::Interface;
+    pub use crate::sys::raise_descriptor_limit;
     pub use crate::workflow::doctor::Diagnosis;
     pub use crate::workflow::test_files::find_tests;
 }

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use xmd_runtime::base::{Failure, Refusal};
 use xmd_runtime::catalog::{Component, Vocabulary};
 use xmd_runtime::check::{self, Program};
-use xmd_runtime::files::FileChange;
+use xmd_runtime::files::{FileChange, ObjectFormat};
 use xmd_runtime::protocol::{InspectRequest, Preview, Report};
 use xmd_runtime::secrets::masked;
 use xmd_runtime::syntax::target::Outline;
@@ -144,7 +144,8 @@ impl Project {
         let directory = self.directory.canonicalize().unwrap_or_default();
         let below_top = git::top(&directory).and_then(|top| directory.strip_prefix(top).ok()).into_iter().flatten();
         let prefix: String = below_top.map(|name| format!("{}/", name.to_string_lossy())).collect();
-        changes.into_iter().map(|change| change.git_patch(&prefix)).collect()
+        let format = git::Repository::around(&directory).map_or(ObjectFormat::Sha1, |it| it.object_format());
+        changes.into_iter().map(|change| change.git_patch_for(format, &prefix)).collect()
     }
 
     /// The components that are named, or with no names all of them.

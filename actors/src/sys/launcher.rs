@@ -8,9 +8,9 @@ use std::{env, io};
 
 use tokio::process::Command;
 
-use super::ProcessGroup;
 use super::family::new_mark;
 use super::watchdog::{self, Watch};
+use super::{ProcessGroup, descriptors};
 
 const LOADER_VARIABLES: &[&str] = &["LD_", "DYLD_", "GCONV_PATH"];
 
@@ -28,6 +28,15 @@ pub struct Launch<'a> {
     pub wrapper: Option<&'a Wrapper>,
     pub stdin: Stdio,
     pub stdout: Stdio,
+}
+
+impl Launch<'_> {
+    fn finds_program(&self) -> bool {
+        let added = self.variables.iter().rfind(|(name, _)| name == "PATH").map(|(_, path)| path.into());
+        let inherited =
+            || self.environment.map_or_else(|| env::var_os("PATH"), |it| it.get(OsStr::new("PATH")).cloned());
+        which::which_in(self.program, added.or_else(inherited), self.directory).is_ok()
+    }
 }
 
 /// A program that confines the one whose command line follows its own.
@@ -55,7 +64,7 @@ fn spawn(launch: Launch<'_>, starts_watchdog: bool) -> io::Result<ProcessGroup> 
         (Some(wrapper), Some(environment)) => wrapped(wrapper, launch.program, environment.clone())?,
         (Some(wrapper), None) => wrapped(wrapper, launch.program, env::vars_os().collect())?,
         (None, environment) => {
-            let mut command = Command::new(launch.program);
+            let mut command = descriptors::command(launch.program.as_ref(), || launch.finds_program());
             if let Some(environment) = environment {
                 command.env_clear().envs(environment);
             }
@@ -78,7 +87,7 @@ fn spawn(launch: Launch<'_>, starts_watchdog: bool) -> io::Result<ProcessGroup> 
 fn wrapped(wrapper: &Wrapper, program: &str, mut environment: Environment) -> io::Result<Command> {
     // The wrapper would report a missing program as a status, like any other.
     which::which_in(program, environment.get(OsStr::new("PATH")), "/").map_err(|_| io::ErrorKind::NotFound)?;
-    let mut command = Command::new(&wrapper.program);
+    let mut command = descriptors::command(wrapper.program.as_ref(), || wrapper.program.exists());
     command.args(&wrapper.arguments);
     // The wrapper is not confined yet, so it must load no library from where a confined process may have put one.
     let loads_code = |name: &OsString| LOADER_VARIABLES.iter().any(|start| name.to_string_lossy().starts_with(start));

@@ -19,6 +19,7 @@ use crate::adapters::settings::Author;
 use crate::adapters::state::State;
 use crate::host::Host;
 use crate::job::Job;
+use crate::sys::apparmor_remedy;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -116,7 +117,8 @@ fn command(project: &Path, line: &str) -> Job {
 
 async fn sandbox(directory: &Path, host: &Host) -> Result<String, String> {
     let outcome = host.start(command(directory, "true").sandbox(Sandbox::new())).outcome().await;
-    outcome.map_err(|failure| failure.to_string())?;
+    outcome
+        .map_err(|failure| [failure.to_string()].into_iter().chain(apparmor_remedy()).collect::<Vec<_>>().join("\n"))?;
     Ok("a confined command ran here, and the project is hidden from the Plan writer".into())
 }
 

@@ -67,6 +67,8 @@ pub struct Ran {
     pub lacked_answer: bool,
     /// Whether it was in the sandbox.
     pub was_confined: bool,
+    /// Whether that was only because nobody had read the Plan.
+    pub was_confined_by_default: bool,
     /// Whether its commands had the network.
     pub had_network: bool,
 }

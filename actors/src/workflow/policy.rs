@@ -36,7 +36,7 @@ pub struct Policy {
     terminal: Option<Arc<dyn Terminal>>,
     shared_cap: Option<TokenCap>,
     /// Whether the sandbox is on because nobody reads the Plan, and has been found to work.
-    confines_unread: bool,
+    pub(super) confines_unread: bool,
 }
 
 impl Policy {

@@ -61,6 +61,7 @@ impl Task {
                 rehearsal,
                 lacked_answer: relay.lacked_answer.load(Ordering::Relaxed),
                 was_confined: sandbox.is_some(),
+                was_confined_by_default: policy.confines_unread,
                 had_network: sandbox.is_none_or(|sandbox| sandbox.allows_net),
             };
             if let Some(report) = ran.report.as_ref().filter(|report| report.checkpoint.is_some()) {

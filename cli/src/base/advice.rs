@@ -52,7 +52,16 @@ pub fn after_failure(failure: &Failure) -> Option<&'static str> {
 }
 
 /// A process cannot tell xmd that it was the sandbox that stopped it, so the failure of any confined one gets this.
-pub fn after_confined_run(ran: &Ran) -> Option<&'static str> {
+pub fn after_confined_run(ran: &Ran) -> Option<String> {
+    let turning_off = if ran.was_confined_by_default {
+        ". It is on because nobody read the Plan, and --no-sandbox turns it off"
+    } else {
+        ""
+    };
+    Some([widening(ran)?, turning_off].concat())
+}
+
+fn widening(ran: &Ran) -> Option<&'static str> {
     let failure = ran.outcome.as_ref().err().filter(|_| ran.was_confined)?;
     let report = ran.report.as_ref()?;
     let last = report.steps.last()?;

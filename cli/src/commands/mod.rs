@@ -23,6 +23,7 @@ mod test;
 mod undo;
 
 use xmd_actors::Project;
+use xmd_actors::front_end::raise_descriptor_limit;
 use xmd_actors::state::UndoTarget;
 
 use self::planner::Planner;
@@ -40,6 +41,7 @@ pub async fn dispatch(command: Command, line: CommandLine, json: Option<&mut Jso
             Err(Ending::usage("put the Prompt in quotes, as in: xmd plan \"add a changelog\""))
         }
         Command::Plan(Plan { batch: Some(file), jobs, max_batch_tokens, planning, .. }) => {
+            raise_descriptor_limit();
             batch::plan_all(&file, jobs, max_batch_tokens, &planning).await
         }
         Command::Plan(flags) => plan::plan(&flags, &line, json).await,
@@ -65,7 +67,10 @@ pub async fn dispatch(command: Command, line: CommandLine, json: Option<&mut Jso
         Command::Agents { json } => inspect::agents(json),
         Command::Doctor(flags) => doctor::doctor(flags).await,
         Command::Completions { shell } => inspect::completions(shell),
-        Command::Serve(flags) => crate::serve::serve(flags).await,
+        Command::Serve(flags) => {
+            raise_descriptor_limit();
+            crate::serve::serve(flags).await
+        }
         Command::Schema => print(format!("{:#}\n", schema::whole())),
         Command::Man => inspect::man_page(),
     }

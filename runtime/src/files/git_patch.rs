@@ -4,25 +4,40 @@ use std::fmt::{self, Display, Write};
 use std::io::Write as _;
 use std::ops::Range;
 
+use sha2::{Digest, Sha256};
+
 use super::diff::{Comparison, DiffLine, Hunk};
 use super::{FileChange, FileKind, FileVersion, name_bytes};
 
 pub(super) const CONTEXT_LINES: usize = 3;
 const BYTES_PER_BINARY_LINE: usize = 52;
 
+/// The hash by which a repository names its objects.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ObjectFormat {
+    Sha1,
+    Sha256,
+}
+
 impl FileChange {
     /// The change in git's format. Git counts paths from the top of the repository, so `directory` is the way from there
     /// to the workspace: empty, or ending in a slash. A file that is not UTF-8 gets a binary patch.
     pub fn git_patch(&self, directory: &str) -> String {
+        self.git_patch_for(ObjectFormat::Sha1, directory)
+    }
+
+    /// The same for a repository of either format, which matters only to a binary patch.
+    pub fn git_patch_for(&self, format: ObjectFormat, directory: &str) -> String {
         let (new_path, old_path) = (&self.path, self.moved_from.as_ref().unwrap_or(&self.path));
         let (old_path, new_path) = (format!("{directory}{old_path}"), format!("{directory}{new_path}"));
         let (before, after) = (self.before.as_ref(), self.after.as_ref());
         let is_link = |version: &FileVersion| version.kind == FileKind::Link;
         // To git, a link that becomes a file is two changes.
         if before.zip(after).is_some_and(|(before, after)| is_link(before) != is_link(after)) {
-            return patch(&old_path, &old_path, before, None) + &patch(&new_path, &new_path, None, after);
+            return patch(format, &old_path, &old_path, before, None)
+                + &patch(format, &new_path, &new_path, None, after);
         }
-        patch(&old_path, &new_path, before, after)
+        patch(format, &old_path, &new_path, before, after)
     }
 }
 
@@ -34,7 +49,13 @@ pub(super) struct Side<'a> {
     pub mode: Option<&'a str>,
 }
 
-fn patch(old_path: &str, new_path: &str, before: Option<&FileVersion>, after: Option<&FileVersion>) -> String {
+fn patch(
+    format: ObjectFormat,
+    old_path: &str,
+    new_path: &str,
+    before: Option<&FileVersion>,
+    after: Option<&FileVersion>,
+) -> String {
     let side = |path, version: Option<&FileVersion>| Side { path, mode: version.map(|version| mode(version.kind)) };
     let sides = [side(old_path, before), side(new_path, after)];
     let mut patch = header(sides);
@@ -43,7 +64,7 @@ fn patch(old_path: &str, new_path: &str, before: Option<&FileVersion>, after: Op
         return patch;
     }
     if [old, new].iter().any(|bytes| memchr::memchr(0, bytes).is_some() || std::str::from_utf8(bytes).is_err()) {
-        let _ = writeln!(patch, "index {}..{}\nGIT binary patch", blob_id(before), blob_id(after));
+        let _ = writeln!(patch, "index {}..{}\nGIT binary patch", blob_id(format, before), blob_id(format, after));
         return patch + &binary(new) + &binary(old);
     }
     patch + &labels(sides) + &unified(Comparison::of(old, new).hunks(CONTEXT_LINES))
@@ -130,11 +151,20 @@ pub(super) fn quoted(name: &str) -> String {
 }
 
 /// Git applies a binary patch only to the very file that it names.
-fn blob_id(version: Option<&FileVersion>) -> String {
-    let Some(FileVersion { content, .. }) = version else { return "0".repeat(40) };
-    let mut hash = sha1_smol::Sha1::from(format!("blob {}\0", content.len()));
-    hash.update(content);
-    hash.digest().to_string()
+fn blob_id(format: ObjectFormat, version: Option<&FileVersion>) -> String {
+    let header = format!("blob {}\0", content(version).len());
+    let id: String = match format {
+        ObjectFormat::Sha1 => {
+            let mut hash = sha1_smol::Sha1::from(header);
+            hash.update(content(version));
+            hash.digest().to_string()
+        }
+        ObjectFormat::Sha256 => {
+            let hash = Sha256::new_with_prefix(header).chain_update(content(version));
+            hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        }
+    };
+    if version.is_some() { id } else { "0".repeat(id.len()) }
 }
 
 /// Deflated, in lines of base 85 that each start with a letter for their length.

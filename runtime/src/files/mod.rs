@@ -42,6 +42,7 @@ pub use encoding::Encoding;
 pub use file_outline::FileOutline;
 pub(crate) use git::GitValue;
 pub use git::{Commit, FileDiff, GitCollector, GitQuery, GitResult, Revision};
+pub use git_patch::ObjectFormat;
 pub use lines::LineRange;
 pub use lookup::{FileEntry, Lookup, Lookups, Presence, total_bytes};
 pub(crate) use match_collector::Summary;

@@ -2,6 +2,9 @@
 
 mod guards;
 mod rehearsal;
+mod systems;
+mod tools;
+mod unread;
 mod writer;
 
 use serde_json::Value;
@@ -33,6 +36,14 @@ fn run(project: &Project, document: &str, options: &str) -> Said {
 fn fingerprint(project: &Project) -> String {
     let list = "find . -printf '%p %y %m %T@ %C@ %l\\n' | sort; find . -type f -print0 | sort -z | xargs -0 sha256sum";
     project.shell(list).ok()
+}
+
+/// A line that gives the requests in a file to `xmd serve`, and prints all that it says until so many have ended.
+fn serve(requests: &str, count: usize) -> String {
+    let has_ended = format!("test $(grep -cE '^.{{0,40}}\"(result|error)\":' ../said) -ge {count}");
+    format!(
+        ": > ../said; {{ cat {requests}; until {has_ended}; do sleep 0.05; done; }} | xmd serve > ../said; cat ../said"
+    )
 }
 
 /// Puts a `bwrap` that fails first on PATH.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use gix_config::File;
 use gix_config::file::{Metadata, includes, init};
 use gix_config::path::interpolate;
+use xmd_runtime::files::ObjectFormat;
 
 use super::file::read_file;
 use super::repository::Repository;
@@ -56,6 +57,13 @@ impl Config {
             Some(path) => expand(path, top),
             None => in_user_directory("ignore"),
         }
+    }
+}
+
+impl Repository {
+    pub fn object_format(&self) -> ObjectFormat {
+        let own = parse(&self.common_directory.join("config")).ok().flatten();
+        if own.is_some_and(|own| Config(own).uses_sha256()) { ObjectFormat::Sha256 } else { ObjectFormat::Sha1 }
     }
 }
 

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::repository::Repository;
 use super::{command, file};
+use crate::sys::sync_all;
 
 const REFLOG_MESSAGE: &str = "xmd: undo or redo";
 const LIST_STAGED: [&str; 3] = ["ls-files", "-z", "--stage"];
@@ -135,7 +136,7 @@ impl Repository {
         let replace = || {
             let mut file = File::create(&draft)?;
             file.write_all(bytes)?;
-            file.sync_all()?;
+            sync_all(&file)?;
             if lock.exists() {
                 return Err(io::Error::other("git is at work, or has left index.lock behind"));
             }

@@ -1,8 +1,9 @@
 //! Sets a sandbox up.
 
-use std::fs;
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
+use std::{env, fs};
 
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
@@ -16,6 +17,9 @@ use super::view::{self, OpenView};
 use super::{OpenSandbox, Sandbox, blocking, credentials, npmrc, start, surroundings, unavailable};
 use crate::adapters::places::empty_directory;
 use crate::sys::{Confinement, Environment, Policy};
+
+/// Each is a mount, which takes three of the 9,000 arguments that bubblewrap accepts.
+const MOST_GUARDED_PATHS: usize = 2800;
 
 /// What a sandbox needs to know of this machine.
 struct Surveyed {
@@ -99,6 +103,13 @@ impl Surveyed {
         let scratch = Scratch::create(&[&open[..], &layered].concat()).map_err(|error| unavailable(&error))?;
         let mut policy = survey::policy(project, writable, &layered, &protected, &scratch);
         policy.allows_net = sandbox.allows_net;
+        if policy.read_only.len() + policy.pinned.len() > MOST_GUARDED_PATHS {
+            let _nothing_is_in_it = scratch.remove();
+            return Err(unavailable(&format!(
+                "{} holds more repositories and settings files than it can protect. Run in a subdirectory",
+                policy.project.display()
+            )));
+        }
         if let Some(file) = npmrc::of_user().filter(|file| policy.hidden_files.contains(file))
             && fs::write(scratch.npmrc(), npmrc::without_credentials(&file)).is_ok()
         {
@@ -114,6 +125,14 @@ fn environment(confinement: &Confinement, caches: &[Cache], cancel: &Cancellatio
     caches::add_variables(&mut environment, caches, confinement, cancel);
     for (_, stand_in) in confinement.policy.stand_ins.iter().filter(|_| !Confinement::CAN_MOUNT) {
         environment.extend(npmrc::VARIABLES.map(|name| (name.into(), stand_in.into())));
+    }
+    // Where the view is at another path, an active virtual environment must be the view's.
+    for name in ["PATH", "VIRTUAL_ENV"].into_iter().filter(|_| !Confinement::CAN_MOUNT) {
+        if let Some(list) = environment.get_mut(OsStr::new(name))
+            && let Ok(inside) = env::join_paths(env::split_paths(list).map(|path| confinement.path_inside(&path)))
+        {
+            *list = inside;
+        }
     }
     environment
 }

@@ -14,6 +14,9 @@ use crate::adapters::git::{self, Controls, Repository, walk_unignored};
 /// What a git directory obeys. `commondir` would send git elsewhere for all of them.
 const IN_GIT_DIRECTORY: &[&str] = &["hooks", "config", "config.worktree", "commondir"];
 
+/// Past this, the git directory of each is read-only as a whole, which takes half the mounts.
+const MOST_OPEN_REPOSITORIES: usize = 100;
+
 #[derive(Default)]
 pub(super) struct Protected {
     /// By their real paths.
@@ -32,15 +35,21 @@ impl Protected {
             SETTINGS_FILES.iter().for_each(|name| found.add(top.join(name)));
             found.add_repository(top);
         }
+        let mut inner = Vec::new();
         walk_unignored(project, cancel, |directory, name, kind| {
             if SETTINGS_FILES.iter().any(|settings| name == *settings) {
                 found.add(directory.join(name));
-            } else if name == ".git" {
-                found.add_repository(directory);
+            } else if name == ".git" && directory != project {
+                inner.push(directory.to_owned());
             } else if kind.is_socket() {
                 found.sockets.push(directory.join(name));
             }
         });
+        inner.iter().for_each(|top| found.add_repository(top));
+        if inner.len() > MOST_OPEN_REPOSITORIES {
+            let repositories = inner.iter().filter_map(|top| Repository::at(top));
+            found.existing.extend(repositories.filter_map(|repository| repository.git_directory.canonicalize().ok()));
+        }
         found.unmountable.sort();
         found.unmountable.dedup();
         if cancel.is_cancelled() { Err(Failure::Cancelled) } else { Ok(found) }

@@ -11,7 +11,7 @@ use super::credentials;
 use super::protected::Protected;
 use super::scratch::Scratch;
 use crate::adapters::git;
-use crate::sys::Policy;
+use crate::sys::{Confinement, Policy};
 
 /// Other programs keep their sockets in these.
 const TEMPORARY: &[&str] = &["/tmp", "/var/tmp"];
@@ -51,7 +51,8 @@ pub(super) fn policy(
     let is_covered = |path: &Path| covered.iter().any(|directory| path.starts_with(directory) && path != directory);
     let visible = outermost(needed(&project).into_iter().chain(layered.to_vec()).filter(|path| is_covered(path)));
     let open = [&writable[..], std::slice::from_ref(&project)].concat();
-    let is_in_view = |path: &PathBuf| !is_covered(path) || is_in(path, &visible) || is_in(path, &open);
+    let is_in_view =
+        |path: &PathBuf| !Confinement::CAN_MOUNT || !is_covered(path) || is_in(path, &visible) || is_in(path, &open);
 
     // Whoever names a directory to work in means it to be seen.
     let holds_work = |path: &PathBuf| open.iter().any(|directory| directory.starts_with(path));
@@ -67,12 +68,14 @@ pub(super) fn policy(
     let mut pinned: Vec<_> = above.filter(|path| is_in(path, &open) && !open.contains(path)).collect();
     pinned.sort();
     pinned.dedup();
+    let is_read_only = |directory: &Path| read_only.binary_search_by(|path| path.as_path().cmp(directory)).is_ok();
+    let reserved = protected.unmountable().filter(|path| !path.parent().is_some_and(is_read_only));
     Policy {
+        reserved: reserved.collect(),
         project,
         writable,
         pinned,
         read_only,
-        reserved: protected.unmountable().collect(),
         logins: logins.collect(),
         hidden_directories,
         hidden_files,

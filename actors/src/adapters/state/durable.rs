@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{At, Result, StateError};
+use crate::sys::sync_all;
 
 pub fn create_directory(path: &Path) -> Result<()> {
     directory_builder().create(path).at(path)
@@ -42,10 +43,10 @@ impl Draft {
 
     /// Puts it on the disk, under its own name.
     pub fn commit(self, target: &Path) -> io::Result<()> {
-        self.file.sync_all()?;
+        sync_all(&self.file)?;
         self.rename(target)?;
         // The file is in place and readers will act on it, so this must not be reported as a failure to write it.
-        let _only_a_power_cut_would_show = target.parent().map(|folder| File::open(folder)?.sync_all());
+        let _only_a_power_cut_would_show = target.parent().map(|folder| sync_all(&File::open(folder)?));
         Ok(())
     }
 

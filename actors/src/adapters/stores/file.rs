@@ -10,6 +10,7 @@ use async_trait::async_trait;
 use rustix::fs::OFlags;
 
 use crate::ports::Store;
+use crate::sys::{sync_all, sync_data};
 
 const PRIVATE: u32 = 0o600;
 
@@ -72,7 +73,7 @@ impl Store for FileStore {
                 let _not_every_file_system_has_modes = file.set_permissions(Permissions::from_mode(PRIVATE));
             }
             file.write_all(line.as_bytes())?;
-            if inner.is_history { file.sync_data() } else { Ok(()) }
+            if inner.is_history { sync_data(file) } else { Ok(()) }
         })
         .await
     }
@@ -117,7 +118,7 @@ impl Inner {
         if self.is_history && metadata.len() == 0 {
             // Its lines survive a crash only if its name does.
             let directory = self.path.parent().filter(|parent| !parent.as_os_str().is_empty());
-            File::open(directory.unwrap_or(Path::new(".")))?.sync_all()?;
+            sync_all(&File::open(directory.unwrap_or(Path::new(".")))?)?;
         }
         Ok(file)
     }

@@ -11,6 +11,8 @@ use tempfile::NamedTempFile;
 use xmd_runtime::check::Approval;
 use xmd_runtime::files::decode;
 
+use crate::sys::sync_all;
+
 const MAX_LOCK_BYTES: u64 = 64 << 20;
 
 /// The path of a saved Plan. Its lock has the same path with `.lock` added. The methods block.
@@ -202,7 +204,7 @@ fn filled(path: &Path, text: &str) -> Result<NamedTempFile> {
 
 fn fill(mut file: &File, text: &str) -> io::Result<()> {
     file.write_all(text.as_bytes())?;
-    file.sync_all()
+    sync_all(file)
 }
 
 fn unwritable(path: &Path, error: io::Error) -> PlanFileError {

@@ -1,5 +1,6 @@
 //! The operating system's confinement of processes: bubblewrap on Linux, Seatbelt on macOS.
 
+mod apparmor;
 mod bubblewrap;
 mod hiding;
 mod overlay;
@@ -19,6 +20,7 @@ use tokio::time::timeout;
 use self::bubblewrap::Namespaces;
 use super::{Environment, Launch, ProcessGroup, Wrapper, launch};
 
+pub use self::apparmor::apparmor_remedy;
 pub use self::overlay::Overlay;
 pub use self::policy::{Entry, Hiding, Layer, Policy, View};
 
@@ -50,7 +52,7 @@ enum System {
 pub enum Unavailable {
     #[error("`{program}` is not on PATH. Install the package {package}")]
     NotInstalled { program: &'static str, package: &'static str },
-    #[error("`{program}` failed: {said}\n{}", if IS_MACOS { seatbelt::NEEDS } else { bubblewrap::NEEDS })]
+    #[error("`{program}` failed: {said}\n{}", needs())]
     Failed { program: String, said: String },
 }
 
@@ -119,6 +121,16 @@ impl Confinement {
 impl Confined {
     pub(crate) fn wrapper(&self) -> io::Result<Wrapper> {
         self.confinement.wrapper(&self.entry)
+    }
+}
+
+fn needs() -> &'static str {
+    if IS_MACOS {
+        seatbelt::NEEDS
+    } else if apparmor::restricts() {
+        apparmor::NEEDS
+    } else {
+        bubblewrap::NEEDS
     }
 }
 

@@ -55,7 +55,15 @@ fn hooks_config_and_settings_cannot_be_changed_or_moved_but_git_still_commits() 
     if !has_sandbox() {
         return;
     }
-    let files = ["xmd.toml", ".xmdignore", "part/.xmdignore", "scripts/check", ".husky/_/pre-push", "shared.gitconfig"];
+    let files = [
+        "xmd.toml",
+        ".xmdignore",
+        "part/.xmdignore",
+        "scripts/check",
+        ".husky/_/pre-push",
+        ".husky/pre-push",
+        "shared.gitconfig",
+    ];
     let project = repository_with(&files.map(|name| (name, "# kept\n")));
     let prepare = "git config core.hooksPath .husky/_ && git config include.path ../shared.gitconfig && \
                    ln -s ../../scripts/check .git/hooks/pre-commit && ln -s .git/hooks way && git init -q inner && touch free";
@@ -266,4 +274,29 @@ fn hooks_that_are_named_through_any_include_cannot_be_changed() {
         run(&project, &format!("<File path=\"{path}\">x</File>"), "--sandbox").fails(1, "the sandbox protects");
     }
     assert!(hooks.iter().all(|hook| project.read(hook) == "# kept\n"));
+}
+
+#[test]
+fn xmds_own_writes_follow_the_users_links_and_none_that_the_run_made() {
+    let project = repository_with(&[("reports/old", "")]);
+    for make in ["ln -s ../outside/kept report", "mkfifo report"] {
+        run(&project, &block(&format!("rm -f report; {make}")), "--report report").ok();
+        assert_has(&project.read("report"), "\"status\": 0");
+    }
+    let exchange = block("mv reports aside; ln -s ../outside reports");
+    run(&project, &exchange, "--report reports/kept").fails(1, "a link has taken the place of its directory");
+    assert_eq!(project.read("../outside/kept"), "kept\n");
+
+    project.shell("ln -s ../outside/new own").ok();
+    run(&project, "Hi", "--report own").ok();
+    assert_has(&project.read("../outside/new"), "\"status\": 0");
+    assert_has(&run(&project, "Hi", "--report /dev/stdout | cat").ok(), "\"status\": 0");
+
+    if has_sandbox() {
+        let exchange = block("cd ../outside; mv plans aside; ln -s ../home plans");
+        project.write("../outside/plans/old", "").script(&[&format!("# Tides\n\n{exchange}")]);
+        let options = "--rehearse --allow-write ../outside -o ../outside/plans/saved.md --agent-script script.jsonl";
+        project.shell(&format!("xmd plan Tides --run --yes {options}")).fails(1, "a link has taken the place");
+        assert!(!project.path("../home/saved.md").exists() && !project.path("../home/saved.md.lock").exists());
+    }
 }

@@ -69,11 +69,12 @@ fn a_link_with_the_projects_own_path_leads_into_the_view() {
 }
 
 #[test]
-fn a_program_can_rename_a_directory_in_a_copy_and_an_overlay_says_so() {
+fn a_program_can_rename_an_ignored_directory_in_a_copy_and_an_overlay_says_that_it_cannot() {
     if has_sandbox() {
-        let project = repository_with(&[("old/a", "low\n")]);
-        run(&project, &block("git mv old new"), VIEWS[1]).fails(0, "new/a | +1");
-        let said = run(&project, &block("git mv old new"), VIEWS[0]);
+        let project = repository_with(&[("old/a", "low\n"), (".gitignore", "old\n")]);
+        let rename = block("perl -e 'rename \"old\", \"new\" or die $!'");
+        run(&project, &rename, VIEWS[1]).fails(0, "new/a | +1");
+        let said = run(&project, &rename, VIEWS[0]);
         assert!(said.status == Some(0) || said.stderr.contains("Pass --no-overlay"), "{said:?}");
     }
 }

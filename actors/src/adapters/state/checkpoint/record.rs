@@ -13,6 +13,7 @@ use super::head::{HeadMove, RefChanges};
 use super::id::Id;
 use super::node::{Changes, Node, as_pairs};
 use crate::adapters::git::Head;
+use crate::sys::sync_data;
 
 /// Enough for the records of a run's end and of its undo, and for a few files.
 const RESERVED_BYTES: u64 = 256 << 10;
@@ -208,7 +209,7 @@ impl Record {
         let append = || {
             let mut file = File::options().append(true).create(true).mode(0o600).open(self.log_path())?;
             let length = file.metadata()?.len();
-            let written = file.write_all(&durable::json_line(line)?).and_then(|()| file.sync_data());
+            let written = file.write_all(&durable::json_line(line)?).and_then(|()| sync_data(&file));
             // The run may go on, and the next line must not follow half of this one.
             written.inspect_err(|_| drop(file.set_len(length)))
         };

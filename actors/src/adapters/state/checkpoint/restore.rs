@@ -11,6 +11,7 @@ use super::super::{At, Result};
 use super::node::{Change, Changes, Node, Stat, is_directory};
 use super::objects::Objects;
 use crate::adapters::disk::Disk;
+use crate::sys::sync_all;
 
 /// One fixed name, so that what a kill leaves behind can be found.
 const DRAFT: &str = ".xmd-undo.tmp";
@@ -104,7 +105,7 @@ fn fill(file: &mut File, stat: &Stat, object: &mut dyn Read, replaced: Option<&F
         file.set_permissions(Permissions::from_mode(stat.mode))?;
     }
     // Some file systems report a full disk only now.
-    file.sync_all()
+    sync_all(&file)
 }
 
 fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
