@@ -1,6 +1,7 @@
 //! The files that would let a confined run act later and unconfined: git's hooks and config, and xmd's own settings.
 
-use std::os::unix::fs::{FileTypeExt, symlink};
+use std::collections::{HashMap, HashSet};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -14,17 +15,22 @@ use crate::adapters::git::{self, Controls, Repository, walk_unignored};
 /// What a git directory obeys. `commondir` would send git elsewhere for all of them.
 const IN_GIT_DIRECTORY: &[&str] = &["hooks", "config", "config.worktree", "commondir"];
 
-/// Past this, the git directory of each is read-only as a whole, which takes half the mounts.
+/// The time that bubblewrap takes grows with the square of the mounts. So past this each repository gets one and not
+/// four: its git directory is read-only as a whole, and only afterwards is it seen whether that was exchanged.
 const MOST_OPEN_REPOSITORIES: usize = 100;
 
 #[derive(Default)]
 pub(super) struct Protected {
     /// By their real paths.
     pub existing: Vec<PathBuf>,
+    /// Those of them whose directories are not held in place, each with its inode.
+    pub unpinned: HashMap<PathBuf, u64>,
     /// The project's sockets, which were seen on the way.
     pub sockets: Vec<PathBuf>,
     /// Nothing can be mounted on a link, or where there is nothing. Each has what it led to, if it was a link.
     unmountable: Vec<(PathBuf, Option<PathBuf>)>,
+    /// The links on the way to those, with their targets.
+    links_on_the_way: HashMap<PathBuf, PathBuf>,
 }
 
 impl Protected {
@@ -49,9 +55,14 @@ impl Protected {
         if inner.len() > MOST_OPEN_REPOSITORIES {
             let repositories = inner.iter().filter_map(|top| Repository::at(top));
             found.existing.extend(repositories.filter_map(|repository| repository.git_directory.canonicalize().ok()));
+            let with_inode = |path: PathBuf| path.symlink_metadata().ok().map(|entry| (path, entry.ino()));
+            found.unpinned = inner.iter().filter_map(|top| with_inode(top.join(".git"))).collect();
         }
         found.unmountable.sort();
         found.unmountable.dedup();
+        let on_the_way: HashSet<_> = found.unmountable.iter().flat_map(|(path, _)| path.ancestors().skip(1)).collect();
+        let links = on_the_way.into_iter().filter_map(|path| Some((path.to_owned(), path.read_link().ok()?)));
+        found.links_on_the_way = links.collect();
         if cancel.is_cancelled() { Err(Failure::Cancelled) } else { Ok(found) }
     }
 
@@ -115,17 +126,34 @@ impl Protected {
         paths.filter_map(|path| path.strip_prefix(project).map(Path::to_owned).ok()).collect()
     }
 
+    fn has_new_link_on_the_way(&self, path: &Path, project: &Path, location: &Path) -> bool {
+        path.ancestors().skip(1).filter(|directory| *directory != project).any(|directory| {
+            let target = location.join(directory.strip_prefix(project).unwrap_or(directory)).read_link();
+            target.is_ok_and(|target| self.links_on_the_way.get(directory) != Some(&target))
+        })
+    }
+
     /// Once no command runs, takes back what was done where nothing could be mounted. The project's files are at `location`.
     pub fn restore(&self, project: &Path, location: &Path) -> Result<(), Failure> {
         // In a view no directory is held in its place, as it would be in the run.
         let in_view =
             self.existing.iter().filter(|_| project != location).filter_map(|it| it.strip_prefix(project).ok());
-        let moved = in_view.filter(|path| location.join(path).symlink_metadata().is_err());
+        let pinned = in_view.filter(|path| !project.join(path).ancestors().any(|it| self.unpinned.contains_key(it)));
+        let moved = pinned.filter(|path| location.join(path).symlink_metadata().is_err());
         let mut problems: Vec<_> = moved.take(1).map(|path| format!("`{}` was moved", path.display())).collect();
-        for (path, link) in &self.unmountable {
+        let is_exchanged =
+            |(path, inode): &(&PathBuf, &u64)| path.symlink_metadata().is_ok_and(|now| now.ino() != **inode);
+        let exchanged = self.unpinned.iter().filter(|_| project == location).filter(is_exchanged);
+        let exchanged: Vec<_> = exchanged.map(|(path, _)| (path.clone(), None)).collect();
+        for (path, link) in exchanged.iter().chain(&self.unmountable) {
             let shown = path.strip_prefix(project).unwrap_or(path);
             let place = location.join(shown);
             if place.read_link().ok() == *link && (link.is_some() || place.symlink_metadata().is_err()) {
+                continue;
+            }
+            // It may lead out of the sandbox, to a file that xmd must not rename.
+            if self.has_new_link_on_the_way(path, project, location) {
+                problems.push(format!("a new link is on the way to `{}`. Check it", shown.display()));
                 continue;
             }
             problems.push(match put_back(&place, link.as_deref()) {

@@ -64,7 +64,8 @@ pub(super) fn policy(
     let read_only =
         outermost(protected.existing.iter().filter(|path| is_in(path, &open) || is_in(path, layered)).cloned());
     // A protected path would be of no use if the directory that holds it could be exchanged for another.
-    let above = read_only.iter().chain([&project]).flat_map(|path| path.ancestors().skip(1)).map(Path::to_owned);
+    let anchors = read_only.iter().filter(|path| !protected.unpinned.contains_key(*path));
+    let above = anchors.chain([&project]).flat_map(|path| path.ancestors().skip(1)).map(Path::to_owned);
     let mut pinned: Vec<_> = above.filter(|path| is_in(path, &open) && !open.contains(path)).collect();
     pinned.sort();
     pinned.dedup();

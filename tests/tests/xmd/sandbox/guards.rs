@@ -300,3 +300,16 @@ fn xmds_own_writes_follow_the_users_links_and_none_that_the_run_made() {
         assert!(!project.path("../home/saved.md").exists() && !project.path("../home/saved.md.lock").exists());
     }
 }
+
+#[test]
+fn nothing_is_set_aside_through_a_link_that_the_run_made() {
+    if has_sandbox() {
+        let project = repository_with(&[("../outside/hooks/mine", "")]);
+        project.shell("git config core.hooksPath later/hooks").ok();
+        for mode in ["--rehearse", "--rehearse --no-overlay", "--sandbox"] {
+            let link = block("ln -s \"$PWD/../outside\" later");
+            run(&project, &link, mode).fails(1, "a new link is on the way to `later/hooks`");
+            assert!(project.path("../outside/hooks/mine").exists());
+        }
+    }
+}

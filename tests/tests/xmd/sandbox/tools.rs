@@ -199,10 +199,11 @@ fn the_sandbox_starts_beside_hundreds_of_repositories_and_protects_each() {
     if has_sandbox() {
         let project = repository_with(&[]);
         project
-            .shell("git init -q --template= r0; mkdir r0/.git/hooks; for n in $(seq 799); do cp -r r0 r$n; done")
+            .shell("git init -q --template= r0; mkdir r0/.git/hooks; for n in $(seq 299); do cp -r r0 r$n; done")
             .ok();
-        let script = "touch r799/made; git -C r799 status --short; touch r799/.git/hooks/a || echo refused";
-        assert_has(&run(&project, &block(script), "--sandbox --no-checkpoint").ok(), "?? made\n");
-        assert!(!project.path("r799/.git/hooks/a").exists());
+        let script = "touch r1/made; git -C r1 status --short; touch r1/.git/hooks/a || mv r2 aside; git init -q r2";
+        let said = run(&project, &block(script), "--sandbox --no-checkpoint").fails(1, "`r2/.git` was made");
+        assert_has(&said.stdout, "?? made\n");
+        assert!(!project.path("r1/.git/hooks/a").exists() && !project.path("r2/.git").exists());
     }
 }

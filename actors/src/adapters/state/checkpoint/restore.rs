@@ -105,7 +105,7 @@ fn fill(file: &mut File, stat: &Stat, object: &mut dyn Read, replaced: Option<&F
         file.set_permissions(Permissions::from_mode(stat.mode))?;
     }
     // Some file systems report a full disk only now.
-    sync_all(&file)
+    sync_all(file)
 }
 
 fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
