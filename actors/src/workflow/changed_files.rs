@@ -7,16 +7,20 @@ use xmd_runtime::files::{AgentReads, FileEntry, Lookup, Presence, WorkspacePath}
 use xmd_runtime::plan::Round;
 use xmd_runtime::protocol::{ChangedFile, InspectRequest};
 
-use crate::adapters::disk::inspect_directory;
+use crate::adapters::disk::{PrivateFiles, inspect_directory};
 use crate::adapters::state::digest_of_file;
+use crate::job::Project;
 
 /// A command can change thousands of files, and the agent is told of only a hundred.
 const MAX_FOLLOWED: usize = 1000;
 
-/// The digest of each of these files as it is now.
-pub(super) fn digests(directory: &Path, changes: &[ChangedFile]) -> BTreeMap<String, Option<String>> {
-    let files = changes.iter().filter(|file| !file.path.ends_with('/')).take(MAX_FOLLOWED);
-    files.map(|file| (file.path.clone(), digest_of_file(&directory.join(&file.path)))).collect()
+/// The digest of each of these files as it is now. Hidden ones, such as a build's products, the agent cannot read again.
+pub(super) fn digests(project: &Project, changes: &[ChangedFile]) -> BTreeMap<String, Option<String>> {
+    let Project { directory, privacy, .. } = project;
+    let paths: Vec<_> = changes.iter().map(|file| &file.path).filter(|path| !path.ends_with('/')).collect();
+    let are_hidden = PrivateFiles::new(directory, privacy.clone()).are_hidden(paths.iter().map(Path::new));
+    let visible = paths.into_iter().zip(are_hidden).filter(|(_, is_hidden)| !is_hidden).take(MAX_FOLLOWED);
+    visible.map(|(path, _)| (path.clone(), digest_of_file(&directory.join(path)))).collect()
 }
 
 /// The files that are not as the task's runs left them. With the `reads` of an open conversation, a file that the agent

@@ -40,8 +40,8 @@ pub enum TaskError {
     /// A round was to begin with no words from the person, and the last one left nothing open.
     #[error("the last round left nothing unfinished. Say what should happen next, as the Prompt")]
     NothingLeftOpen,
-    /// This many rounds in a row have each ended at a `<Replan />`, which is all that are allowed.
-    #[error("no Plan has finished the task: the limit on rounds in a row that end at a `<Replan />` is {0}")]
+    /// This many rounds in a row have each asked for another, by a `<Replan />` or a ninth request. No more may.
+    #[error("no Plan has finished the task: the agent asks for yet another round, and the limit is {0} in a row")]
     TooManyRounds(usize),
     /// The session of this name was begun for another Prompt.
     #[error("the session {0} is for another Prompt. Continue it without one, or choose another name")]

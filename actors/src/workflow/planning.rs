@@ -73,6 +73,7 @@ impl Task {
 
     /// Goes on with kept planning, and repeats no turn.
     pub async fn resume(&mut self, session: Session) -> Result<Step<'_, Planned>, TaskError> {
+        self.count_round(Cause::Asked)?;
         let opening = self.opening();
         self.write_plan(Box::pin(blocking(move || opening.resume(session))).await?).await
     }
@@ -113,6 +114,10 @@ impl Task {
         if self.takes_answers { Goal::PlanOrAnswer } else { Goal::Plan }
     }
 
+    fn count_round(&mut self, cause: Cause) -> Result<(), TaskError> {
+        self.rounds.count(cause, self.policy.options.yes == Some(true))
+    }
+
     fn opening(&mut self) -> Opening {
         Opening {
             policy: self.policy.clone(),
@@ -132,6 +137,7 @@ impl Task {
 
     async fn first_round(&mut self, round: Round) -> Result<Step<'_, Planned>, TaskError> {
         require_words(&round.words)?;
+        self.count_round(Cause::Asked)?;
         let opening = self.opening();
         let opened = match opening.wanted_session {
             KeepSession::No => opening.first(round)?,
@@ -141,7 +147,7 @@ impl Task {
     }
 
     async fn later_round(&mut self, cause: Cause, words: String, goal: Goal) -> Result<Step<'_, Planned>, TaskError> {
-        self.rounds.count(cause, self.policy.options.yes == Some(true))?;
+        self.count_round(cause)?;
         let opening = self.opening();
         self.write_plan(Box::pin(blocking(move || opening.next(cause, words, goal))).await?).await
     }

@@ -12,7 +12,7 @@ use crate::adapters::state::{FailedRun, State, TaskRecord};
 /// All of them are written after each step, and a Prompt has room for fewer.
 const MAX_ROUNDS: usize = 100;
 const ATTEMPTS_UNSEEN: usize = 5;
-/// An editor or a program may approve every draft, so reviews alone would not end a `<Replan />` that never does.
+/// An editor or a program may say yes to everything, so asking would not stop an agent that always wants another round.
 const ATTEMPTS_REVIEWED: usize = 25;
 
 #[derive(Clone, Default)]
@@ -22,14 +22,14 @@ pub(super) struct Rounds {
     /// Whether the state directory has the record as it was after the last step.
     pub is_stored: bool,
     pub attempts: Option<NonZeroUsize>,
-    /// How many rounds in a row a `<Replan />` has asked this process for.
-    replans: usize,
+    /// How many rounds this process has begun since the person last asked for one, that one included.
+    in_a_row: usize,
 }
 
 impl Rounds {
     /// No rounds, with the same settings.
     pub fn of_new_task(&self) -> Self {
-        Self { are_kept: self.are_kept, attempts: self.attempts, ..Self::default() }
+        Self { record: TaskRecord::default(), is_stored: false, ..*self }
     }
 
     /// The index of the last round that has a Plan.
@@ -58,14 +58,21 @@ impl Rounds {
 
     /// Counts a round that begins for this cause. After a refusal the count starts anew, since a person must then ask.
     pub fn count(&mut self, cause: Cause, approves_unseen: bool) -> Result<(), TaskError> {
-        let default = if approves_unseen { ATTEMPTS_UNSEEN } else { ATTEMPTS_REVIEWED };
-        let limit = self.attempts.map_or(default, NonZeroUsize::get);
-        self.replans = if cause == Cause::Replan { self.replans + 1 } else { 0 };
-        if self.replans < limit {
-            return Ok(());
+        let limit = match (cause, self.attempts) {
+            (Cause::Asked | Cause::Fix, _) => {
+                self.in_a_row = 1;
+                return Ok(());
+            }
+            (Cause::Replan, Some(attempts)) => attempts.get(),
+            (Cause::Replan, None) if approves_unseen => ATTEMPTS_UNSEEN,
+            (Cause::Replan | Cause::Again, _) => ATTEMPTS_REVIEWED,
+        };
+        if self.in_a_row >= limit {
+            self.in_a_row = 0;
+            return Err(TaskError::TooManyRounds(limit));
         }
-        self.replans = 0;
-        Err(TaskError::TooManyRounds(limit))
+        self.in_a_row += 1;
+        Ok(())
     }
 
     /// Adds a round, and gives its index. The first one stays, since all the others follow from it.

@@ -85,6 +85,7 @@ impl Task {
         }
         let report = report.clone();
         let restrictions = policy.restrictions();
+        let project = policy.project();
         self.update_rounds(move |rounds, directory| {
             let found = rounds.find_plan(directory, &plan.document, looks_in_state);
             let Some(at) = found.or_else(|| (can_be_fixed || replans).then(|| rounds.add_document(&plan.document)))
@@ -99,7 +100,7 @@ impl Task {
                 other => other,
             };
             if !is_rehearsal {
-                run.left = changed_files::digests(directory, &report.changes);
+                run.left = changed_files::digests(&project, &report.changes);
             }
             rounds.record.rounds[at].add_run(run);
             rounds.record.restrictions = restrictions.and(rounds.record.restrictions.clone());

@@ -82,7 +82,7 @@ class TeardownError(JobError):
 _CLASSES: dict[tuple[str, ...], type[JobError]] = {
     ("document",): DocumentError,
     ("usage", "settings"): UsageError,
-    ("stopped", "draft_problems", "too_many_requests", "token_cap"): NoPlanError,
+    ("stopped", "draft_problems", "check_failed", "too_many_requests", "too_many_rounds", "token_cap"): NoPlanError,
     ("refused_",): RefusedError,
     ("agent_",): AgentError,
     ("history_",): HistoryError,

@@ -69,7 +69,7 @@ pub enum ErrorCode {
     CheckFailed,
     /// No Plan: the agent sent a ninth information request.
     TooManyRequests,
-    /// No Plan has finished the task: too many rounds in a row ended at a `<Replan />`.
+    /// No Plan has finished the task: too many rounds in a row asked for another.
     TooManyRounds,
     /// No Plan: a cap on tokens was reached.
     TokenCap,

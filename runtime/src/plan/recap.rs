@@ -108,7 +108,9 @@ fn tell(round: &Round, detail: Detail, is_new: bool) -> String {
     }
     let is_cut = words.len() < round.words.len();
     add_quote(&mut text, if is_cut { "The start of what the person asked:" } else { "The person asked:" }, words);
-    for feedback in round.feedback.iter().filter(|_| is_whole) {
+    // A round that ended early may not have passed its last feedback on.
+    let needs_feedback = is_whole || round.reply.is_none() && detail == Detail::Results;
+    for feedback in round.feedback.iter().filter(|_| needs_feedback) {
         add_quote(&mut text, "At a review, they asked for changes:", feedback);
     }
     match &round.reply {

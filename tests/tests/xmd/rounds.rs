@@ -145,7 +145,7 @@ fn a_replan_that_never_ends_is_stopped_and_can_be_continued() {
         harbour.replying(&[SOUND; 9]).shell(&line).fails(3, "xmd plan --continue");
         assert_eq!((harbour.heard().len(), harbour.agents()), (rounds, vec![false]));
     }
-    harbour.replying(&[RAISE]).shell("xmd plan --continue --run --yes").ok();
+    harbour.replying(&[RAISE]).shell("xmd plan --continue --run --yes --attempts 1").ok();
     assert_has(&harbour.heard()[0], "depth-42");
     assert_eq!(harbour.0.read("tide.txt"), "high");
 }
@@ -161,6 +161,18 @@ fn outside_a_task_a_replan_ends_the_run_and_names_the_way_on() {
     assert!(!project.path("late").exists());
     assert_eq!(project.shell("xmd plan --continue --yes").ok(), RAISE);
     assert_has(&harbour.heard()[0], "Port: Brest");
+}
+
+#[test]
+fn a_plan_that_only_looks_is_not_held_to_the_check_command_whose_result_each_round_is_told() {
+    if !crate::sandbox::has_sandbox() {
+        return;
+    }
+    let harbour = Harbour::new();
+    let project = harbour.replying(&[SOUND, RAISE]);
+    project.shell("xmd plan 'Raise it' --run --yes --check 'echo tide-$(cat tide.txt); grep -q high tide.txt'").ok();
+    assert_has_all(&harbour.heard()[1], &["depth-42", "tide-low"]);
+    assert_eq!(project.read("tide.txt"), "high");
 }
 
 #[test]

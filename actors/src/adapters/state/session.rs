@@ -260,7 +260,8 @@ pub(super) fn require_name(name: &str) -> Result<()> {
 
 /// Creating the folder claims its number, so that two commands at once get one each.
 fn numbered_folder(sessions: &Path) -> Result<PathBuf> {
-    let numbers = entries(sessions)?.into_iter().filter_map(|folder| folder.file_name()?.to_str()?.parse::<u32>().ok());
+    // A number stays taken while a later round of its task is left, such as `3.2`.
+    let numbers = entries(sessions)?.into_iter().filter_map(|folder| folder.file_stem()?.to_str()?.parse::<u32>().ok());
     let mut number = u64::from(numbers.max().unwrap_or_default());
     loop {
         number += 1;
