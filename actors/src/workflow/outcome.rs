@@ -1,6 +1,6 @@
 //! What a step came to.
 
-use xmd_runtime::base::{Failure, NoPlan};
+use xmd_runtime::base::{AgentError, Failure, NoPlan};
 use xmd_runtime::protocol::{Event, Phase, RunReport, Usage};
 
 use crate::adapters::state::Session;
@@ -34,6 +34,11 @@ impl Planned {
     /// Whether it ended at a ninth request. [`Task::go_on`](super::Task::go_on) gives the agent another eight.
     pub fn ran_out_of_requests(&self) -> bool {
         matches!(self.outcome, Err(Failure::NoPlan(NoPlan::TooManyRequests)))
+    }
+
+    /// Whether the conversation outgrew the model's context. A later round begins without this one's reads.
+    pub fn was_too_long(&self) -> bool {
+        matches!(self.outcome, Err(Failure::Agent(AgentError::ContextOverflow(_))))
     }
 
     /// Whether it stopped at something that can pass, and [`Task::resume`](super::Task::resume) can go on from there.

@@ -118,6 +118,10 @@ impl Session {
             let saved = delivery::rescue(draft, planned.lock.as_deref());
             self.editor.say(&markdown::text(&format!("Planning ended after the approval. {saved}"))).await;
         }
+        if planned.was_too_long() {
+            let way_on = "Your next prompt starts a round without what was read. A new thread forgets the rest too.";
+            self.editor.say(way_on).await;
+        }
         // Between turns, it was a command that ended the planning, and that may begin another.
         if planned.can_resume() && self.editor.is_in_turn() {
             self.editor.say("The planning so far is kept, and `/continue` goes on with it.").await;

@@ -95,7 +95,7 @@ impl<'a> Rounds<'a> {
         }
 
         let can_resume = planned.can_resume();
-        let can_go_on = planned.ran_out_of_requests() && self.task.is_kept();
+        let way_on = way_on(&planned).filter(|_| self.task.is_kept());
         let failure = match planned.outcome {
             // A Plan that was approved just before an interrupt must not be lost to it.
             Ok(plan) => {
@@ -111,16 +111,13 @@ impl<'a> Rounds<'a> {
                 delivery::rescue(&draft, planned.lock.as_deref())
             ));
         }
-        let ending = Ending::of_step(failure, cut_short);
-        Err(if can_resume {
+        let mut ending = Ending::of_step(failure, cut_short);
+        if can_resume {
             let name = planned.session.filter(|_| self.keeping.session.is_some()).map(|session| session.name);
             let line = self.line.to_resume(name.as_deref(), is_output_free);
-            ending.and_then_say(format!("the planning so far is kept. Continue it with: {line}"))
-        } else if can_go_on {
-            ending.and_then_say("`xmd plan --continue` starts another round")
-        } else {
-            ending
-        })
+            ending = ending.and_then_say(format!("the planning so far is kept. Continue it with: {line}"));
+        }
+        Err(way_on.into_iter().fold(ending, Ending::and_then_say))
     }
 
     async fn follow(&mut self, subject: Subject) -> Result<(Planned, Option<Ending>), Ending> {
@@ -165,6 +162,18 @@ impl<'a> Rounds<'a> {
             false => format!("{answer}\n"),
         };
         console.interrupts.during(write(tokio::io::stdout(), &text)).await
+    }
+}
+
+/// What to say of a round that ended with no Plan, if another round may do better.
+fn way_on(planned: &Planned) -> Option<&'static str> {
+    if planned.was_too_long() {
+        Some(
+            "`xmd plan --continue` starts another round, with your feedback and without what was read. If the earlier \
+             rounds alone are too long, begin a new task without --continue",
+        )
+    } else {
+        planned.ran_out_of_requests().then_some("`xmd plan --continue` starts another round")
     }
 }
 

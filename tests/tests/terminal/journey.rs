@@ -72,6 +72,45 @@ fn from_a_prompt_through_a_failure_and_its_fix_back_to_the_tree_as_it_began() {
 }
 
 #[test]
+fn from_a_dropped_hunk_through_two_more_rounds_and_their_undos_back_to_the_tree_as_it_began() {
+    let raise = "# Raise the levels\n\n<File.Edit path=\"levels.txt\" old=\"0 low\" new=\"0 high\" all />\n";
+    let note = "# Note it\n\n<File path=\"notes/new.txt\">new</File>\n";
+    let tidy = "# Tidy up\n\n```sh exec\nrm untracked.txt; chmod +x levels.txt\n```\n";
+    let project = working(&[raise, note, tidy]);
+    shell(&project, "seq -f '%g low' 35 > work/levels.txt");
+    let before = everything(&project);
+    let is_there = |name| project.path("work").join(name).exists();
+
+    let mut session = project.start("xmd -C work plan --run --agent-script ../agent.jsonl >&2");
+    session.answer("What should be done?", "Raise the levels\r");
+    session.decide("v\r");
+    session.page("/20 high\rx");
+    session.see("Dropped the hunk");
+    session.page("q");
+    session.decide("a\r");
+    for follow_up in ["Note it\r", "Tidy up\r"] {
+        session.answer("What next?", follow_up);
+        session.decide("a\r");
+    }
+    session.answer("What next?", "\r");
+    assert_eq!(session.end().status, 0);
+    assert_eq!(shell(&project, "grep high work/levels.txt"), "10 high\n30 high\n");
+    assert_eq!(["notes/new.txt", "untracked.txt"].map(is_there), [true, false]);
+
+    let undo = |words: &str, listing: &str| {
+        let mut session = project.start(&format!("xmd -C work undo {words}"));
+        assert!(session.answer("Undo this?", "y\r").contains(listing));
+        assert_eq!(session.end().status, 0);
+    };
+    undo("2", "notes/new.txt");
+    assert_eq!(["notes", "untracked.txt"].map(is_there), [false, false]);
+    assert_eq!(shell(&project, "grep -c high work/levels.txt"), "2\n");
+    undo("", "bring back untracked.txt");
+    undo("", "levels.txt");
+    assert_eq!(everything(&project), before);
+}
+
+#[test]
 fn a_failure_can_be_undone_or_left_on_the_spot() {
     let project = working(&[FAILING]);
     let before = everything(&project);

@@ -131,7 +131,7 @@ impl Conversation for Writer {
         let mut heard = self.0.lock().unwrap();
         heard.prompts.push(prompt);
         let reply = Some(heard.replies.remove(0)).filter(|reply| !reply.is_empty());
-        reply.map(Reply::new).ok_or_else(|| AgentError::Failed("the prompt is too long".into()))
+        reply.map(Reply::new).ok_or_else(|| AgentError::ContextOverflow("the prompt is too long".into()))
     }
 
     async fn close(&mut self) -> Result<(), AgentError> {
@@ -193,6 +193,19 @@ fn a_conversation_that_cannot_go_on_or_has_grown_too_long_is_replaced() {
         reviewed(task.ask("When?").await.unwrap(), Vec::new()).await;
         assert_has_all(&writer.prompt(3), &[RULES, "When?"]);
         assert_eq!((writer.begun_and_closed(), task.document().unwrap().text.as_str()), ((3, 2), RAISE));
+    });
+}
+
+#[test]
+fn a_round_that_outgrows_the_model_passes_on_its_feedback_and_not_its_reads() {
+    inside("outgrown", async |host, project| {
+        project.write("tide.txt", "low SOUNDINGS");
+        let (writer, mut task) = Writer::task(host, &[READ_TIDE, RAISE, "", RAISE]);
+        let feedback = Decision::RequestChanges { feedback: "Wait for the flood.".into() };
+        assert!(reviewed(task.plan("Raise it").await.unwrap(), vec![feedback]).await.0.was_too_long());
+        reviewed(task.go_on().await.unwrap(), Vec::new()).await.0.outcome.unwrap();
+        assert_has_all(&writer.prompt(3), &[RULES, "Raise it", "Wait for the flood."]);
+        assert!(!writer.prompt(3).contains("SOUNDINGS"));
     });
 }
 
