@@ -183,7 +183,9 @@ fn notice_of_start(earlier: &[Round], basis: Option<usize>, cause: Cause) -> Str
         Some(run) if run.is_rehearsal => "planning again from the rehearsal that failed".into(),
         Some(run) => {
             let place = run.place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
-            let age = if run.has_later_runs { ", which was not the last run here" } else { "" };
+            let mut own = earlier.iter().flat_map(|round| &round.runs).filter(|other| !other.is_undone);
+            let is_old = run.has_later_runs || run.checkpoint.is_some() && own.any(|it| it.checkpoint > run.checkpoint);
+            let age = if is_old { ", which was not the last run here" } else { "" };
             format!("planning again from the run that failed{place}{age}")
         }
         None => {

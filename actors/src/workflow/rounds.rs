@@ -149,7 +149,7 @@ impl Rounds {
         Some(at)
     }
 
-    /// Learns from the log of runs which of the task's have been undone or followed by others, by any process.
+    /// Learns from the log of runs which of the task's have been undone, or followed by runs that are not the task's.
     pub fn follow_log(&mut self, directory: &Path) -> Result<(), TaskError> {
         let runs = self.record.rounds.iter_mut().flat_map(|round| &mut round.runs);
         let runs: Vec<_> = runs.filter(|run| run.checkpoint.is_some()).collect();
@@ -157,11 +157,12 @@ impl Rounds {
             return Ok(());
         }
         let log = State::of_user()?.log(directory)?;
-        let last_standing = log.iter().find(|logged| !logged.undone).map(|logged| logged.number);
+        let is_own = |number| runs.iter().any(|run| run.checkpoint == Some(number));
+        let last_other = log.iter().find(|logged| !logged.undone && !is_own(logged.number)).map(|logged| logged.number);
         for run in runs {
             let logged = log.iter().find(|logged| Some(logged.number) == run.checkpoint);
             run.is_undone = logged.map_or(run.is_undone, |logged| logged.undone);
-            run.has_later_runs = last_standing > run.checkpoint;
+            run.has_later_runs = last_other > run.checkpoint;
         }
         Ok(())
     }

@@ -81,7 +81,7 @@ pub struct PastRun {
     /// Whether a later round has been told of it.
     pub is_told: bool,
     pub is_undone: bool,
-    /// Whether later runs have changed the project since.
+    /// Whether runs that are not its task's have changed the project since.
     #[serde(skip)]
     pub has_later_runs: bool,
 }

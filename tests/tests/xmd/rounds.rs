@@ -68,7 +68,11 @@ fn a_later_command_is_told_the_earlier_rounds_and_which_were_undone() {
     let (first, second) = heard.split_once("### Round 2").unwrap();
     assert!(first.contains("have been undone") && !second.contains("have been undone"), "{heard}");
     assert_has_all(second, &["Note it too", "created tides.txt", "And the moon"]);
+    assert!(!heard.contains("Other runs"), "{heard}");
     assert_has(&harbour.0.shell("xmd log").ok(), "Note it too");
+
+    harbour.replying(&[PLAN]).shell("xmd -e '<File path=\"a\">a</File>' && xmd plan --continue Again --yes").ok();
+    assert_has(&harbour.heard()[0], "Other runs have changed the files since");
 }
 
 #[test]
