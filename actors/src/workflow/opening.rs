@@ -87,10 +87,12 @@ impl Opening {
             is_follow_up: cause == Cause::Asked,
             ..self.prompt_of(&next)
         };
-        let notices =
-            [Some(notice_of_start(earlier, basis, cause)), notice_of_changes(unknown.as_ref().unwrap_or(&changed))];
+        // Someone who has just typed a follow-up under the last round needs no reminder of it.
+        let start = (cause != Cause::Asked || self.rounds.are_taken_up).then(|| notice_of_start(earlier, basis, cause));
+        let notices = [start, notice_of_changes(unknown.as_ref().unwrap_or(&changed))];
 
         let mut rounds = self.rounds.clone();
+        rounds.are_taken_up = false;
         // A rehearsal is asked for with one request, and holds for the rounds that finish that request.
         if cause == Cause::Asked {
             rounds.record.restrictions.rehearse = false;

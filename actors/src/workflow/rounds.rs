@@ -21,6 +21,8 @@ pub(super) struct Rounds {
     pub are_kept: bool,
     /// Whether the state directory has the record as it was after the last step.
     pub is_stored: bool,
+    /// Whether they have been taken up from the state directory, and no round has begun since.
+    pub are_taken_up: bool,
     pub attempts: Option<NonZeroUsize>,
     /// How many rounds this process has begun since the person last asked for one, that one included.
     in_a_row: usize,
@@ -29,7 +31,7 @@ pub(super) struct Rounds {
 impl Rounds {
     /// No rounds, with the same settings.
     pub fn of_new_task(&self) -> Self {
-        Self { record: TaskRecord::default(), is_stored: false, ..*self }
+        Self { record: TaskRecord::default(), is_stored: false, are_taken_up: false, ..*self }
     }
 
     /// The index of the last round that has a Plan.
@@ -103,6 +105,7 @@ impl Rounds {
         };
         self.adopt(found.filter(|record| !record.rounds.is_empty()).ok_or(TaskError::NothingToContinue(name))?);
         self.are_kept = true;
+        self.are_taken_up = true;
         Ok(())
     }
 

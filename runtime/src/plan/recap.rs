@@ -40,11 +40,11 @@ impl Recap<'_> {
         let mut bytes: usize = told.iter().map(String::len).sum();
         for detail in [Detail::Plan, Detail::Summary, Detail::Nothing] {
             // The first round has the request that all the others follow from.
-            for index in usize::from(detail == Detail::Nothing)..told.len() {
+            for (index, text) in told.iter_mut().enumerate().skip(usize::from(detail == Detail::Nothing)) {
                 if bytes > MAX_BYTES && !self.is_whole(index) {
                     let shorter = tell(&self.earlier[index], detail, true);
-                    bytes = bytes + shorter.len() - told[index].len();
-                    told[index] = shorter;
+                    bytes = bytes + shorter.len() - text.len();
+                    *text = shorter;
                 }
             }
         }

@@ -145,7 +145,8 @@ class Client(unittest.IsolatedAsyncioTestCase):
         def agent(turn):
             return "# Answer\n\nYes.\n" if "modified VERSION" in str(turn) else "# Answer\n\nNo.\n"
 
-        self.assertEqual(await self.host.ask("Done?", cwd=self.repo, agent=agent, session="bump", follow_up=True), "Yes.")
+        answer = await self.host.ask("Done?", cwd=self.repo, agent=agent, session="bump", follow_up=True)
+        self.assertEqual(answer, "Yes.")
 
     async def test_failures_are_typed(self):
         with self.assertRaises(xmd.DocumentError) as raised:
