@@ -41,7 +41,7 @@ pub fn review(xmd: &Path) -> Result {
         drop(terminal);
 
         let mut terminal = Terminal::start(&delta, "--no-gitconfig --paging never <patch", &directory)?;
-        first_window.push(terminal.time_until(|shown| shown.lines().count() >= WINDOW.0.into())?);
+        first_window.push(terminal.time_until(|shown| shown.lines().count() >= usize::from(WINDOW.0))?);
         whole.push(terminal.time_until_the_end());
     }
     report::ratio("until the first window", median(ours.clone()), median(first_window), seconds, 2.0);
