@@ -8,18 +8,25 @@ use xmd_actors::{Project, Rehearsal};
 use super::look::Look;
 use super::patch;
 use crate::base::words::one_line;
-use crate::base::{Ending, complain, write};
+use crate::base::{Ending, blocking, complain, write};
 
 /// The ignored paths that are named. A test run can leave a cache in every directory.
 const NAMED: usize = 8;
 
 pub async fn show(rehearsal: &Rehearsal, report: &RunReport, is_on_stderr: bool) -> Result<(), Ending> {
+    let look = match is_on_stderr {
+        true => io::stderr().is_terminal().then(Look::of_stderr),
+        false => io::stdout().is_terminal().then(Look::of_stdout),
+    };
+    // A large diff takes seconds, in which the main thread must still see an interrupt.
+    let compared = rehearsal.clone();
+    let (diff, summary) = blocking(move || Ok((diff(&compared, look), summary(&compared)))).await?;
     if is_on_stderr {
-        write(tokio::io::stderr(), &diff(rehearsal, io::stderr().is_terminal().then(Look::of_stderr))).await?;
+        write(tokio::io::stderr(), &diff).await?;
     } else {
-        write(tokio::io::stdout(), &diff(rehearsal, io::stdout().is_terminal().then(Look::of_stdout))).await?;
+        write(tokio::io::stdout(), &diff).await?;
     }
-    write(tokio::io::stderr(), &summary(rehearsal)).await?;
+    write(tokio::io::stderr(), &summary).await?;
     // Another program's error reaches xmd only as text, so this can be no more than advice.
     let output = report.failure.as_ref().and_then(|failure| failure.output.as_deref()).unwrap_or_default();
     if rehearsal.used_overlay && output.to_lowercase().contains("cross-device link") {
