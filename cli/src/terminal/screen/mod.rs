@@ -170,7 +170,12 @@ impl<'a> Screen<'a> {
         let actions = revision.added.len() + revision.removed.len();
         let counts = [(files.len(), "file"), (actions, "other action")].into_iter().filter(|(count, _)| *count > 0);
         let counts: Vec<_> = counts.map(|(count, noun)| counted(count, noun)).collect();
-        let detail = if counts.is_empty() { "the same files and commands".into() } else { counts.join(", ") };
+        let detail = match counts.is_empty() {
+            false => counts.join(", "),
+            true if self.review.previous.as_ref() == Some(&self.review.draft) => "nothing has changed".into(),
+            // That may be JavaScript or a condition, and not only prose.
+            true => "only its other text differs".into(),
+        };
         page.heading(SINCE_THE_LAST_REVIEW, &detail);
         actions::of_revision(revision, page);
         for file in files {

@@ -115,7 +115,7 @@ fn a_revision_starts_with_how_its_files_and_commands_differ() {
     let screen = without_rules(&review(&draft, LOOK));
     assert!(screen.contains(expected), "{screen}");
     draft.follow(Some(&draft.clone()));
-    assert!(review(&draft, LOOK).contains("last review · the same files and commands"));
+    assert!(review(&draft, LOOK).contains("last review · nothing has changed"));
 }
 
 #[test]

@@ -111,13 +111,13 @@ fn dropping_a_file_removes_its_elements_and_nothing_else() {
 #[test]
 fn a_hunk_is_dropped_however_the_file_and_the_plan_are_saved() {
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let savings: [&dyn Fn(&str) -> Vec<u8>; 6] = [
-        &|text| text.into(),
-        &|text| text.replace('\n', "\r\n").into(),
-        &|text| format!("\u{feff}{text}").into(),
-        &|text| text.trim_end().into(),
-        &|text| text.bytes().map(|byte| if byte == b'9' { 0xe9 } else { byte }).collect(),
-        &utf16,
+    let savings: [fn(&str) -> Vec<u8>; 6] = [
+        |text| text.into(),
+        |text| text.replace('\n', "\r\n").into(),
+        |text| format!("\u{feff}{text}").into(),
+        |text| text.trim_end().into(),
+        |text| text.bytes().map(|byte| if byte == b'9' { 0xe9 } else { byte }).collect(),
+        utf16,
     ];
     let behind = |first: &str, rest: &str| first.to_owned() + &TWO_HUNKS.trim_end().replace('\n', &format!("\n{rest}"));
     for draft in [TWO_HUNKS.into(), TWO_HUNKS.replace('\n', "\r\n"), behind("1. ", "   "), behind("> ", "> ")] {
