@@ -96,7 +96,7 @@ fn one_file_or_hunk_is_dropped_from_elements_that_change_many() {
     let project = Project::new();
     let text = |first: &str, last: &str| format!("{first}\n{}{last}\n", "-\n".repeat(9));
     for path in ["src/a.txt", "src/[b].txt", "src/c.txt", "docs/d.md", "docs/e.md", "f.log", "g.log"] {
-        project.write(path, &text("low", "low"));
+        project.write(path, text("low", "low"));
     }
     let draft = "# Raise\n\n<File.Move path=\"src\" to=\"lib\" />\n\n\
                  <File.Edit include={[\"**/*.txt\", \"docs/*\"]} old=\"low\" new=\"high\" all />\n\n\
