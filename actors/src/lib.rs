@@ -92,7 +92,7 @@ pub mod state {
 
 /// What a run did.
 pub mod report {
-    pub use xmd_runtime::protocol::{ChangeKind, ChangedFile, RunFailure, RunReport, RunStep, StepKind};
+    pub use xmd_runtime::protocol::{BranchCommit, ChangeKind, ChangedFile, RunFailure, RunReport, RunStep, StepKind};
 }
 
 /// Where journals and histories are kept.

@@ -9,3 +9,4 @@ pub mod sandbox;
 pub mod settings;
 pub mod state;
 pub mod stores;
+pub mod worktree;

@@ -1,5 +1,6 @@
 //! The check command that a job is given.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// Long enough for most test suites, and short enough that one that hangs does not cost an afternoon.
@@ -26,12 +27,14 @@ pub struct CheckCommand {
 }
 
 /// Who chose the command.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum CheckOrigin {
     User,
     /// A clone is not trusted, so its command runs only once the person has accepted it for the directory.
     Project {
         may_ask: bool,
+        /// The directory to accept it for, if the job works in a worktree of that.
+        checkout: Option<PathBuf>,
     },
 }
 

@@ -8,6 +8,7 @@ use xmd_runtime::base::{AgentError, ErrorCode, ErrorReport, Failure, panicked};
 use crate::adapters::settings::SettingsError;
 use crate::adapters::state::StateError;
 use crate::adapters::stores::PlanFileError;
+use crate::adapters::worktree::BranchError;
 
 /// Why a policy could not be resolved, or a step could not begin. Nothing has been changed.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -28,6 +29,9 @@ pub enum TaskError {
     /// The Plan cannot be saved with its lock.
     #[error(transparent)]
     Saving(#[from] PlanFileError),
+    /// The task cannot work on its branch.
+    #[error(transparent)]
+    Branch(#[from] BranchError),
     /// A run or a rehearsal was asked for, and there is nothing to run.
     #[error("no Plan has been approved yet. Say what one should do")]
     NoPlan,
@@ -63,6 +67,7 @@ impl From<&TaskError> for ErrorReport {
         match error {
             TaskError::Settings(error) => error.into(),
             TaskError::State(error) => error.into(),
+            TaskError::Branch(error) => error.into(),
             TaskError::Failed(failure) => failure.into(),
             TaskError::Options(_) | TaskError::Agent(_) | TaskError::NoPlan | TaskError::NothingLeftOpen => {
                 Self::new(ErrorCode::Usage, error)
@@ -88,6 +93,10 @@ pub enum OptionError {
     ModelOfCommand,
     /// `undo_on_failure` is set, and `checkpoint` is false.
     UndoWithoutCheckpoint,
+    /// `branch` is this, which git would not take for a name.
+    BadBranchName(String),
+    /// `branch` is set for a run that has a `history`.
+    HistoryOnBranch,
     /// `locked` is set, and only one section is to run.
     LockedSection,
     /// `answer` has a name that no question of the document has.
@@ -117,6 +126,13 @@ impl OptionError {
             Self::UndoWithoutCheckpoint => {
                 let [undo, checkpoint] = ["undo_on_failure", "checkpoint"].map(spelled);
                 format!("{undo} needs a checkpoint. Leave {checkpoint} out")
+            }
+            Self::BadBranchName(name) => {
+                format!("{} {name:?}: git allows no such name. Choose one like fix/typos", spelled("branch"))
+            }
+            Self::HistoryOnBranch => {
+                let [branch, history] = ["branch", "history"].map(spelled);
+                format!("{branch} throws an unfinished run away, so {history} could not continue it. Leave one out")
             }
             Self::LockedSection => {
                 format!("{} runs a Plan whole, as it was approved. Leave the section out", spelled("locked"))

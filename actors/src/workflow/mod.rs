@@ -5,6 +5,7 @@
 
 mod agents;
 mod answers;
+mod branch;
 mod changed_files;
 pub(crate) mod doctor;
 mod document;
@@ -15,6 +16,7 @@ mod outcome;
 mod planning;
 mod policy;
 mod profiles;
+mod progress;
 mod relay;
 mod rounds;
 mod running;
@@ -30,10 +32,12 @@ pub use self::error::{OptionError, TaskError};
 pub use self::options::Options;
 pub use self::outcome::{Cost, Planned, Ran};
 pub use self::policy::Policy;
+pub use self::progress::{Progress, Stage};
 pub use self::relay::{CanAsk, Responder, Update};
 pub use self::sessions::KeepSession;
 pub use self::settings::Settings;
 pub use self::step::Step;
 pub use self::task::Task;
 pub use crate::adapters::stores::{PlanFile, PlanFileError};
+pub use crate::adapters::worktree::BranchError;
 pub use crate::job::KeepApproval;

@@ -76,8 +76,9 @@ impl Opening {
         let earlier = &self.rounds.record.rounds;
         let next = next_round(earlier, basis, cause, words, goal);
 
-        let changed = changed_files::since(directory, earlier, None);
-        let unknown = self.reads.as_ref().map(|reads| changed_files::since(directory, earlier, Some(&reads.lock())));
+        let files = self.policy.working_directory();
+        let changed = changed_files::since(files, earlier, None);
+        let unknown = self.reads.as_ref().map(|reads| changed_files::since(files, earlier, Some(&reads.lock())));
         let recap = |changed| Recap { earlier, basis, next: &next, changed };
         let follow_up = unknown.as_deref().map(|unknown| recap(unknown).follow_up());
         let prompt = SessionPrompt {

@@ -99,6 +99,9 @@ options! {
     /// Rehearse on a copy, even where an overlay works.
     no_overlay: bool => Nowhere,
 
+    /// Plan and run in a new git worktree of the last commit, and commit the result on this new branch. The checkout
+    /// and its index are not changed.
+    branch: String => Nowhere,
     /// False takes no checkpoint, so that the run cannot be undone. Otherwise a run takes one, or stops.
     checkpoint: bool => UserFile,
     /// Undo the run at once if it fails or is cancelled.

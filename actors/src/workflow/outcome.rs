@@ -1,7 +1,7 @@
 //! What a step came to.
 
 use xmd_runtime::base::{AgentError, Failure, NoPlan};
-use xmd_runtime::protocol::{Event, Phase, RunReport, Usage};
+use xmd_runtime::protocol::{BranchCommit, Event, Phase, RunReport, Usage};
 
 use crate::adapters::state::Session;
 use crate::job::{Finished, Rehearsal};
@@ -24,6 +24,10 @@ pub struct Planned {
     pub rehearses: bool,
     /// Whether the Plan is to run in the sandbox.
     pub is_confined: bool,
+    /// The branch that the Plan is to run on.
+    pub branch: Option<String>,
+    /// The commit of the earlier runs, if this round ended a task on a branch with an answer.
+    pub commit: Option<BranchCommit>,
     /// Where the planning is kept.
     pub session: Option<Session>,
     /// What it used.
@@ -70,6 +74,8 @@ pub struct Ran {
     pub rehearsal: Option<Rehearsal>,
     /// Whether a question had nobody to answer it.
     pub lacked_answer: bool,
+    /// Whether it worked in the worktree of a branch.
+    pub was_on_branch: bool,
     /// Whether it was in the sandbox.
     pub was_confined: bool,
     /// Whether that was only because nobody had read the Plan.

@@ -122,7 +122,10 @@ impl Task {
         Opening {
             policy: self.policy.clone(),
             rounds: self.rounds.clone(),
-            wanted_session: mem::take(&mut self.next_session),
+            wanted_session: match mem::take(&mut self.next_session) {
+                KeepSession::No => self.tracked_session(),
+                wanted => wanted,
+            },
             reads: self.writer.reads(),
         }
     }
@@ -138,6 +141,7 @@ impl Task {
     async fn first_round(&mut self, round: Round) -> Result<Step<'_, Planned>, TaskError> {
         require_words(&round.words)?;
         self.count_round(Cause::Asked)?;
+        Box::pin(self.leave_branch()).await;
         let opening = self.opening();
         let opened = match opening.wanted_session {
             KeepSession::No => opening.first(round)?,
@@ -148,13 +152,23 @@ impl Task {
 
     async fn later_round(&mut self, cause: Cause, words: String, goal: Goal) -> Result<Step<'_, Planned>, TaskError> {
         self.count_round(cause)?;
+        // What has changed since the earlier rounds is looked for where they worked.
+        let record = &self.rounds.record;
+        if let Some(branch) = self.policy.restrictions().and(record.restrictions.clone()).branch {
+            Box::pin(self.enter_branch(Some(branch), &record.branch().clone())).await?;
+        }
         let opening = self.opening();
         self.write_plan(Box::pin(blocking(move || opening.next(cause, words, goal))).await?).await
     }
 
     async fn write_plan(&mut self, opened: Opened) -> Result<Step<'_, Planned>, TaskError> {
-        let Opened { rounds, at, prompt, follow_up, session, changed, notices } = opened;
+        let Opened { mut rounds, at, prompt, follow_up, session, changed, mut notices } = opened;
         let restrictions = rounds.record.restrictions.clone();
+        Box::pin(self.enter_branch(restrictions.branch.clone(), rounds.record.branch())).await?;
+        notices.extend(Box::pin(self.prepare_branch_to_plan()).await?);
+        if self.branch.is_some() && rounds.record.rounds[at].reply.is_none() {
+            rounds.record.branch_mut().last_plan = None;
+        }
         let (policy, _said_by_the_run) = self.begin_job(&restrictions).with_sandbox_settled().await?;
         let terms = Terms { session, goal: prompt.goal, ..Terms::under(&policy, restrictions, self.keeps_approvals) };
         let job = policy.planning(&prompt, terms.session.as_ref(), terms.approvals.clone())?;
@@ -170,10 +184,16 @@ impl Task {
 
         Ok(Step::new(started, async move |ended: Ended| {
             let decisions = ended.relay.take_decisions();
-            let planned = self.take_approval(ended, terms, |text| planned_for(&prompt, text));
+            let mut planned = self.take_approval(ended, terms, |text| planned_for(&prompt, text));
             // A Prompt that has not passed the gate may hold a secret, which would then stop every later round.
             if planned.session.is_some() || planned.cost.turns + planned.cost.earlier_turns > 0 {
                 self.rounds = rounds;
+                if planned.answer.is_some() && prompt.goal != Goal::Answer {
+                    match Box::pin(self.end_answer_on_branch()).await {
+                        Ok(commit) => planned.commit = commit,
+                        Err(failure) => (planned.outcome, planned.answer) = (Err(failure), None),
+                    }
+                }
                 self.end_round(at, &planned, decisions).await;
             }
             planned
@@ -191,17 +211,34 @@ impl Task {
         let approval = approvals.made.and_then(|made| made.get().cloned()).filter(|_| answer.is_none());
         let lock = approval.as_deref().map(Approval::lock);
         let is_confined = restrictions.sandbox || rehearses;
+        let branch = restrictions.branch.clone();
         let plan = outcome.as_ref().ok().filter(|_| answer.is_none());
         let is_replayed = plan.is_some() && approved.is_none() && !approves_unseen;
         if let Some(text) = plan {
             let document = Document { lock: lock.clone(), ..document(text.clone()) };
             self.plan = Some(Arc::new(Plan { document, restrictions, session: session.clone(), approval }));
         }
-        Planned { outcome, answer, approved, lock, is_replayed, rehearses, is_confined, session, cost }
+        Planned {
+            outcome,
+            answer,
+            approved,
+            lock,
+            is_replayed,
+            rehearses,
+            is_confined,
+            branch,
+            commit: None,
+            session,
+            cost,
+        }
     }
 
     /// Notes what the round at that index came to, for the rounds after it.
     async fn end_round(&mut self, at: usize, planned: &Planned, decisions: Vec<Decision>) {
+        self.rounds.record.is_tracked |= self.tracked_as.is_some();
+        if planned.approved.is_some() {
+            self.rounds.record.is_unread = self.policy.options.yes == Some(true);
+        }
         let rounds = &mut self.rounds.record.rounds;
         if planned.cost.turns > 0 {
             rounds[..at].iter_mut().flat_map(|round| &mut round.runs).for_each(|run| run.is_told = true);

@@ -1,5 +1,6 @@
 //! Decides what every job of a directory gets: its agent, profile, sandbox, checkpoint and approval guard.
 
+use std::borrow::Cow;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use super::options::Options;
 use super::profiles;
 use super::settings::{Settings, sandbox_of};
 use crate::adapters::agents::Script;
+use crate::adapters::git::is_branch_name;
 use crate::adapters::sandbox::{self, Sandbox};
 use crate::adapters::state::{Restrictions, Session, SessionPrompt, State};
 use crate::adapters::stores::FileStore;
@@ -26,6 +28,8 @@ use crate::ports::{Agent, AgentError, Terminal, TokenCap};
 #[must_use]
 pub struct Policy {
     directory: Arc<Path>,
+    /// The same directory in the worktree of a task on a branch. Jobs work there, and the task is kept for the other.
+    pub(super) worktree: Option<Arc<Path>>,
     /// What the user asked for this time.
     given: Arc<Options>,
     settings: Arc<Settings>,
@@ -57,9 +61,13 @@ impl Policy {
         if given.undo_on_failure == Some(true) && given.checkpoint == Some(false) {
             return Err(OptionError::UndoWithoutCheckpoint.into());
         }
+        if let Some(name) = options.branch.as_ref().filter(|name| !is_branch_name(name)) {
+            return Err(OptionError::BadBranchName(name.clone()).into());
+        }
         options.project(&directory).map(drop)?;
         Ok(Self {
             directory: directory.into(),
+            worktree: None,
             given: given.into(),
             settings: settings.into(),
             agents: Agents::chosen_by(&options).map(Arc::new),
@@ -128,7 +136,7 @@ impl Policy {
 
     /// The project's directory, with the places where its components are found.
     pub fn project(&self) -> Project {
-        self.options.project_unchecked(&self.directory)
+        self.options_for_jobs().project_unchecked(self.working_directory())
     }
 
     /// What progress calls the agent. This may search `PATH`, which blocks.
@@ -145,6 +153,23 @@ impl Policy {
         &self.directory
     }
 
+    pub(super) fn working_directory(&self) -> &Path {
+        self.worktree.as_ref().unwrap_or(&self.directory)
+    }
+
+    /// A path that leads out of the project means what lies beside the checkout, and not beside a worktree.
+    fn options_for_jobs(&self) -> Cow<'_, Options> {
+        if self.worktree.is_none() {
+            return Cow::Borrowed(&self.options);
+        }
+        let mut options = Options::clone(&self.options);
+        let paths = [&mut options.read, &mut options.include, &mut options.allow_write].into_iter().flatten().flatten();
+        for path in paths.filter(|path| path.iter().any(|name| name == "..")) {
+            *path = std::path::absolute(self.directory.join(&path)).unwrap_or_else(|_| path.clone());
+        }
+        Cow::Owned(options)
+    }
+
     pub(super) fn settings(&self) -> &Settings {
         &self.settings
     }
@@ -157,6 +182,7 @@ impl Policy {
         restrictions.rehearse = options.rehearse == Some(true);
         restrictions.no_overlay = options.no_overlay == Some(true);
         restrictions.deny_all = options.deny_all == Some(true);
+        restrictions.branch.clone_from(&options.branch);
         restrictions
     }
 
@@ -171,6 +197,7 @@ impl Policy {
             rehearse: restrictions.rehearse.then_some(true),
             no_overlay: restrictions.no_overlay.then_some(true),
             deny_all: restrictions.deny_all.then_some(true),
+            branch: self.options.branch.clone().or_else(|| restrictions.branch.clone()),
             include: Some(include).filter(|include| !include.is_empty()),
             ..Options::default()
         };
@@ -203,7 +230,7 @@ impl Policy {
     /// What is rehearsed runs in the same sandbox afterwards.
     pub(super) fn sandbox(&self) -> Result<Option<Sandbox>, TaskError> {
         if self.requires_sandbox() || self.confines_unread {
-            return Ok(Some(sandbox_of(&self.options)));
+            return Ok(Some(sandbox_of(&self.options_for_jobs())));
         }
         let widens = self.given.allow_net == Some(true) || self.given.allow_write.iter().flatten().next().is_some();
         if widens && !self.prefers_sandbox() { Err(OptionError::NothingToWiden.into()) } else { Ok(None) }
@@ -268,9 +295,13 @@ impl Policy {
         if approvals.is_locked && target.is_some() {
             return Err(OptionError::LockedSection.into());
         }
+        if self.worktree.is_some() && self.options.history.is_some() {
+            return Err(OptionError::HistoryOnBranch.into());
+        }
         let mut project = self.project();
-        // Tests leave nothing to undo.
-        let checkpoint = if rehearses || tests_in.is_some() { None } else { self.checkpoint() };
+        // Tests leave nothing to undo, and neither does a run in a worktree.
+        let checkpoint =
+            if rehearses || tests_in.is_some() || self.worktree.is_some() { None } else { self.checkpoint() };
         let job = match tests_in {
             Some(directory) => {
                 project.search_path.insert(0, directory);
@@ -326,13 +357,18 @@ impl Policy {
         Ok(job)
     }
 
+    pub(super) fn has_check_command(&self) -> bool {
+        self.check_command().is_some()
+    }
+
     fn check_command(&self) -> Option<CheckCommand> {
         let options = &self.options;
         let text = options.check.as_deref().filter(|text| !text.trim().is_empty())?;
         let mut command =
             CheckCommand::new(text).timeout(options.check_timeout).overlay(options.no_overlay != Some(true));
         if self.given.check.is_none() && self.settings.is_check_of_project {
-            command.origin = CheckOrigin::Project { may_ask: options.yes != Some(true) };
+            let checkout = self.worktree.as_ref().and_then(|_| self.directory.canonicalize().ok());
+            command.origin = CheckOrigin::Project { may_ask: options.yes != Some(true), checkout };
         }
         Some(command)
     }

@@ -42,6 +42,12 @@ impl Task {
     }
 
     async fn execute(&mut self, plan: Arc<Plan>, rehearses: bool) -> Result<Step<'_, Ran>, TaskError> {
+        let branches =
+            [&self.policy.options.branch, &plan.restrictions.branch, &self.rounds.record.restrictions.branch];
+        let branch = branches.into_iter().find_map(Option::clone);
+        Box::pin(self.enter_branch(branch, &self.rounds.record.branch().clone())).await?;
+        Box::pin(self.prepare_branch_to_run(&plan.document)).await?;
+        let commits = self.branch.is_some() && !rehearses;
         let policy = self.begin_job(&plan.restrictions);
         // A document with no task was written by a person, and `yes` is for the Plans that it writes.
         let policy = if plan.document.task.is_some() { policy.running_plans() } else { policy };
@@ -52,23 +58,34 @@ impl Task {
         }
         let sandbox = policy.sandbox()?;
         let job = policy.execution(plan.document.clone(), plan.approval.clone(), rehearses)?;
-        let started = self.start(job.report(self.reports || sandbox.is_some()), &policy, Vec::from_iter(notice));
+        if !rehearses {
+            self.note_start_of_run().await;
+        }
+        let started =
+            self.start(job.report(self.reports || sandbox.is_some() || commits), &policy, Vec::from_iter(notice));
 
         Ok(Step::new(started, async move |Ended { outcome, report, rehearsal, relay, .. }: Ended| {
-            let ran = Ran {
+            let mut ran = Ran {
                 outcome,
                 report,
                 rehearsal,
                 lacked_answer: relay.lacked_answer.load(Ordering::Relaxed),
+                was_on_branch: self.branch.is_some(),
                 was_confined: sandbox.is_some(),
                 was_confined_by_default: policy.confines_unread,
                 had_network: sandbox.is_none_or(|sandbox| sandbox.allows_net),
             };
+            if commits {
+                Box::pin(self.end_run_on_branch(&plan.document.text, &mut ran)).await;
+            }
             if let Some(report) = ran.report.as_ref().filter(|report| report.checkpoint.is_some()) {
                 self.checkpoint = report.checkpoint.filter(|_| !report.undone);
             }
             self.plan = Some(plan.clone());
             self.note_run(plan, &ran, &policy, rehearses).await;
+            if commits && !ran.replans() {
+                Box::pin(self.leave_branch()).await;
+            }
             ran
         }))
     }

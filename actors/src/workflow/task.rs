@@ -12,6 +12,7 @@ use xmd_runtime::base::Failure;
 use xmd_runtime::check::Approval;
 use xmd_runtime::protocol::Limits;
 
+use super::branch::OpenBranch;
 use super::document::Document;
 use super::error::{TaskError, blocking};
 use super::policy::Policy;
@@ -33,8 +34,11 @@ pub struct Task {
     pub(super) plan: Option<Arc<Plan>>,
     pub(super) rounds: Rounds,
     pub(super) writer: Writer,
+    pub(super) branch: Option<Box<OpenBranch>>,
     can_ask: CanAsk,
     pub(super) next_session: KeepSession,
+    /// The name of a task that is found by its Prompt. Each of its rounds has a session.
+    pub(super) tracked_as: Option<Box<str>>,
     pub(super) reports: bool,
     pub(super) takes_answers: bool,
     pub(super) keeps_approvals: KeepApproval,
@@ -65,8 +69,10 @@ impl Task {
             plan: None,
             rounds: Rounds::default(),
             writer: Writer::new(host),
+            branch: None,
             can_ask: CanAsk::EVERYTHING,
             next_session: KeepSession::No,
+            tracked_as: None,
             reports: true,
             takes_answers: false,
             keeps_approvals: KeepApproval::Always,
@@ -162,7 +168,7 @@ impl Task {
         let directory = self.policy.directory().to_owned();
         let name = name.map(str::to_owned);
         let rounds = blocking(move || rounds.take_up(&directory, name).map(|()| rounds)).await?;
-        self.writer.close().await?;
+        self.close().await?;
         self.rounds = rounds;
         Ok(())
     }
@@ -178,8 +184,11 @@ impl Task {
     }
 
     /// Ends a conversation that has [stayed open](Self::keep_conversation), and waits until its processes are gone.
+    /// It also removes the worktree of a task on a branch. A later step makes each anew.
     pub async fn close(&mut self) -> Result<(), Failure> {
-        self.writer.close().await
+        let closed = self.writer.close().await;
+        Box::pin(self.leave_branch()).await;
+        closed
     }
 
     /// What a run would execute now.

@@ -117,6 +117,11 @@ export class Host {
     return this.#call("redo", {}, options) as Promise<schema.UndoResult>;
   }
 
+  /** Says how far the task for a Prompt has come, if it is planned with the option `rest`. */
+  progress(prompt: string, options: JobOptions & schema.ProgressOptions): Promise<schema.Progress> {
+    return this.#call("progress", { prompt }, options) as Promise<schema.Progress>;
+  }
+
   /** Lists the project's runs, newest first. */
   async log({ cwd, signal }: JobOptions): Promise<schema.LoggedRun[]> {
     return ((await this.#connection.call("log", { cwd: resolve(cwd) }, {}, signal)) as schema.LogResult).runs;

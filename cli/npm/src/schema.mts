@@ -6,12 +6,15 @@
 export type Message =
   | Event
   | Line
+  | BatchRow
   | CheckedDocument[]
   | LoggedRun[]
   | PlanRequest
   | PlanResponse
   | AskRequest
   | AskResponse
+  | ProgressRequest
+  | ProgressResponse
   | RunRequest
   | RunResponse
   | CheckRequest
@@ -149,6 +152,9 @@ export type ErrorCode =
   | "checkpoint"
   | "sandbox"
   | "check_command"
+  | "no_repository"
+  | "branch_exists"
+  | "branch"
   | "secret"
   | "cancelled"
   | "queue_full"
@@ -162,6 +168,10 @@ export type ErrorCode =
   | "failed"
   | "unexpected";
 /**
+ * How a task of a batch ended.
+ */
+export type BatchStatus = "done" | "approved" | "stopped" | "failed";
+/**
  * How a run ended.
  */
 export type RunStatus = "succeeded" | "failed" | "running" | "killed" | "damaged";
@@ -173,6 +183,10 @@ export type Id = number | string;
  * A method that xmd calls on the client. With `turn`, the client is the agent.
  */
 export type Handled = "event" | "review" | "question" | "permission" | "turn";
+/**
+ * What is left to do of a task.
+ */
+export type Stage = "to_plan" | "to_run" | "done";
 export type Health = ("ok" | "broken") | "missing";
 /**
  * What was found of an agent. Nothing is started to find out, so a login is not checked.
@@ -790,6 +804,14 @@ export interface RunReport {
    * If the run ended at a `<Replan />`: the end of what it printed, for the next round, with secrets masked.
    */
   replan?: string | null;
+  /**
+   * The commit that a run on a branch has made. There is none if it changed nothing, or ended at a `<Replan />`.
+   */
+  commit?: BranchCommit | null;
+  /**
+   * The files that a run on a branch created and git ignores. They are removed with its worktree.
+   */
+  not_committed?: string[];
 }
 /**
  * Why and where a run failed.
@@ -815,6 +837,112 @@ export interface RunFailure {
    * The end of the last command's output, both streams together, if that command did not succeed.
    */
   output: string | null;
+}
+/**
+ * The commit that a task has made on its branch.
+ */
+export interface BranchCommit {
+  /**
+   * The branch, without `refs/heads/`.
+   */
+  branch: string;
+  /**
+   * The commit's whole id.
+   */
+  id: string;
+  /**
+   * How many files it changes.
+   */
+  files: number;
+  /**
+   * How many lines it adds.
+   */
+  added: number;
+  /**
+   * How many lines it removes.
+   */
+  removed: number;
+}
+/**
+ * The line that `--batch` and `--each` print for a task when it ends.
+ */
+export interface BatchRow {
+  /**
+   * The `id` or the number of its line, or its directory as `--each` was given it.
+   */
+  id: unknown;
+  status: BatchStatus;
+  /**
+   * The last Plan that was approved.
+   */
+  plan: string | null;
+  /**
+   * The text of that Plan's lock.
+   */
+  lock?: string | null;
+  /**
+   * The information requests of all its rounds.
+   */
+  requests: number;
+  /**
+   * The cause and the next step, for a person.
+   */
+  error: string | null;
+  /**
+   * What went wrong. Decide by this, never by `error`.
+   */
+  code?: ErrorCode | null;
+  /**
+   * The task's directory.
+   */
+  directory?: string;
+  /**
+   * The name under which the task is kept there.
+   */
+  session?: string | null;
+  /**
+   * Whether an earlier command had done all that was asked.
+   */
+  earlier?: boolean;
+  /**
+   * The commit on its branch, if it made one.
+   */
+  commit?: BranchCommit | null;
+  /**
+   * How many files it changed, or its Plan would.
+   */
+  files?: number | null;
+  /**
+   * How many lines it added and removed, if that is known.
+   */
+  lines?: Lines | null;
+  /**
+   * How the check command went on its last draft.
+   */
+  check?: CheckEnding | null;
+  /**
+   * The tokens of its planning, if the agent reports them.
+   */
+  usage?: Usage | null;
+  /**
+   * The end of what its failed command printed.
+   */
+  output?: string | null;
+  /**
+   * What else the person should know.
+   */
+  notes?: string[];
+  /**
+   * A command to look at the task or to take it back.
+   */
+  next?: string | null;
+}
+/**
+ * Counts of lines.
+ */
+export interface Lines {
+  added: number;
+  removed: number;
 }
 /**
  * What the check says of one document.
@@ -999,6 +1127,11 @@ export interface PlanOptions {
    */
   no_overlay?: boolean | null;
   /**
+   * Plan and run in a new git worktree of the last commit, and commit the result on this new branch. The checkout
+   * and its index are not changed.
+   */
+  branch?: string | null;
+  /**
    * False takes no checkpoint, so that the run cannot be undone. Otherwise a run takes one, or stops.
    */
   checkpoint?: boolean | null;
@@ -1055,6 +1188,11 @@ export interface PlanOptions {
    * `<Replan />`, a failed run or a ninth request.
    */
   follow_up?: boolean | null;
+  /**
+   * Do the planning that `progress` finds to be next for this Prompt, and repeat no turn. If the task has a Plan that
+   * is still to run, that is the result.
+   */
+  rest?: boolean | null;
 }
 export interface PlanResponse {
   jsonrpc: "2.0";
@@ -1077,6 +1215,10 @@ export interface PlanResult {
    * Set if the round after a `<Replan />` found nothing left to do: the agent's words. The Plan is then only prose.
    */
   answer?: string | null;
+  /**
+   * The commit of the earlier runs, if that answer ended a task on a branch.
+   */
+  commit?: BranchCommit | null;
 }
 export interface AskRequest {
   jsonrpc: "2.0";
@@ -1097,6 +1239,73 @@ export interface AskResult {
    * In Markdown. Nobody has reviewed it.
    */
   answer: string;
+}
+export interface ProgressRequest {
+  jsonrpc: "2.0";
+  id: Id;
+  method: "progress";
+  params: ProgressParams;
+}
+/**
+ * Asks how far the task for a Prompt has come, if it was planned with the option `rest`.
+ */
+export interface ProgressParams {
+  /**
+   * The project's directory.
+   */
+  cwd: string;
+  /**
+   * What the task is to do.
+   */
+  prompt: string;
+  options?: ProgressOptions;
+}
+/**
+ * The options of `progress`.
+ */
+export interface ProgressOptions {
+  /**
+   * The branch that the task works on.
+   */
+  branch?: string | null;
+}
+export interface ProgressResponse {
+  jsonrpc: "2.0";
+  id: Id;
+  result: Progress;
+}
+/**
+ * How far the task for a Prompt has come in a directory.
+ */
+export interface Progress {
+  /**
+   * What is left to do.
+   */
+  stage: Stage;
+  /**
+   * The name under which the task is kept, or will be.
+   */
+  session: string;
+  /**
+   * The Plan that is to run, or that finished the task.
+   */
+  plan: string | null;
+  /**
+   * The session that keeps that Plan.
+   */
+  plan_session: string | null;
+  /**
+   * Whether that Plan is to be rehearsed before it runs.
+   */
+  rehearses: boolean;
+  /**
+   * Whether that Plan was approved by the option `yes`, so that nobody has read it.
+   */
+  is_unread: boolean;
+  /**
+   * The commit of a finished task on a branch, unless it changed nothing.
+   */
+  commit: BranchCommit | null;
 }
 export interface RunRequest {
   jsonrpc: "2.0";
@@ -1227,6 +1436,11 @@ export interface RunOptions {
    */
   no_overlay?: boolean | null;
   /**
+   * Plan and run in a new git worktree of the last commit, and commit the result on this new branch. The checkout
+   * and its index are not changed.
+   */
+  branch?: string | null;
+  /**
    * False takes no checkpoint, so that the run cannot be undone. Otherwise a run takes one, or stops.
    */
   checkpoint?: boolean | null;
@@ -1342,6 +1556,14 @@ export interface RunResult {
    * If the run ended at a `<Replan />`: the end of what it printed, for the next round, with secrets masked.
    */
   replan?: string | null;
+  /**
+   * The commit that a run on a branch has made. There is none if it changed nothing, or ended at a `<Replan />`.
+   */
+  commit?: BranchCommit | null;
+  /**
+   * The files that a run on a branch created and git ignores. They are removed with its worktree.
+   */
+  not_committed?: string[];
   /**
    * What the document returned, if it declares `returns`.
    */

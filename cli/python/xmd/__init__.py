@@ -11,6 +11,7 @@ from . import schema
 from ._agent import Agent, Message, Turn
 from ._errors import (
     AgentError,
+    BranchError,
     DocumentError,
     HistoryError,
     HostClosedError,
@@ -31,6 +32,7 @@ from .schema import Decision, Event, Question, Review
 __all__ = [
     "Agent",
     "AgentError",
+    "BranchError",
     "Decision",
     "DocumentError",
     "Event",

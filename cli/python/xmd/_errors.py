@@ -74,6 +74,10 @@ class UndoError(JobError):
     """The run was not undone, or not wholly."""
 
 
+class BranchError(JobError):
+    """The task cannot work on its branch, or its commit could not be made. The checkout is as it was."""
+
+
 class TeardownError(JobError):
     """Cleanup failed, so something of the job may still be running."""
 
@@ -89,6 +93,7 @@ _CLASSES: dict[tuple[str, ...], type[JobError]] = {
     ("secret",): SecretError,
     ("timed_out",): TimedOutError,
     ("nothing_to_undo", "later_work", "undo_"): UndoError,
+    ("no_repository", "branch"): BranchError,
     ("teardown",): TeardownError,
 }
 

@@ -42,6 +42,25 @@ class AskResult(TypedDict):
     """In Markdown. Nobody has reviewed it."""
 
 
+BatchStatus: TypeAlias = Literal["done", "approved", "stopped", "failed"]
+"""How a task of a batch ended."""
+
+
+class BranchCommit(TypedDict):
+    """The commit that a task has made on its branch."""
+
+    branch: str
+    """The branch, without `refs/heads/`."""
+    id: str
+    """The commit's whole id."""
+    files: int
+    """How many files it changes."""
+    added: int
+    """How many lines it adds."""
+    removed: int
+    """How many lines it removes."""
+
+
 ChangeKind: TypeAlias = Literal["created", "modified", "deleted"]
 """What happened to a path."""
 
@@ -147,6 +166,9 @@ ErrorCode: TypeAlias = Literal[
     "checkpoint",
     "sandbox",
     "check_command",
+    "no_repository",
+    "branch_exists",
+    "branch",
     "secret",
     "cancelled",
     "queue_full",
@@ -282,6 +304,13 @@ class ChangedLine(TypedDict):
     undone: bool
 
 
+class Lines(TypedDict):
+    """Counts of lines."""
+
+    added: int
+    removed: int
+
+
 class LogParams(TypedDict):
     """Lists the project's runs."""
 
@@ -383,6 +412,11 @@ class PlanOptions(TypedDict):
     """Run in the sandbox on a throwaway view of the project, and give the real diff."""
     no_overlay: NotRequired[bool | None]
     """Rehearse on a copy, even where an overlay works."""
+    branch: NotRequired[str | None]
+    """
+    Plan and run in a new git worktree of the last commit, and commit the result on this new branch. The checkout
+    and its index are not changed.
+    """
     checkpoint: NotRequired[bool | None]
     """False takes no checkpoint, so that the run cannot be undone. Otherwise a run takes one, or stops."""
     undo_on_failure: NotRequired[bool | None]
@@ -414,6 +448,11 @@ class PlanOptions(TypedDict):
     Start another round of the task that `session` names. With a blank Prompt, the round goes on from a
     `<Replan />`, a failed run or a ninth request.
     """
+    rest: NotRequired[bool | None]
+    """
+    Do the planning that `progress` finds to be next for this Prompt, and repeat no turn. If the task has a Plan that
+    is still to run, that is the result.
+    """
 
 
 class PlanParams(TypedDict):
@@ -439,6 +478,8 @@ class PlanResult(TypedDict):
     """The text of its lock. Give it to `run` and `preview`, or save it beside the Plan with `.lock` added to the name."""
     answer: NotRequired[str | None]
     """Set if the round after a `<Replan />` found nothing left to do: the agent's words. The Plan is then only prose."""
+    commit: NotRequired[BranchCommit | None]
+    """The commit of the earlier runs, if that answer ended a task on a branch."""
 
 
 class PreviewOptions(TypedDict):
@@ -462,6 +503,23 @@ class PreviewParams(TypedDict):
     document: str
     """The document's text."""
     options: NotRequired[PreviewOptions]
+
+
+class ProgressOptions(TypedDict):
+    """The options of `progress`."""
+
+    branch: NotRequired[str | None]
+    """The branch that the task works on."""
+
+
+class ProgressParams(TypedDict):
+    """Asks how far the task for a Prompt has come, if it was planned with the option `rest`."""
+
+    cwd: str
+    """The project's directory."""
+    prompt: str
+    """What the task is to do."""
+    options: NotRequired[ProgressOptions]
 
 
 class RedoOptions(TypedDict):
@@ -557,6 +615,11 @@ class RunOptions(TypedDict):
     """Run in the sandbox on a throwaway view of the project, and give the real diff."""
     no_overlay: NotRequired[bool | None]
     """Rehearse on a copy, even where an overlay works."""
+    branch: NotRequired[str | None]
+    """
+    Plan and run in a new git worktree of the last commit, and commit the result on this new branch. The checkout
+    and its index are not changed.
+    """
     checkpoint: NotRequired[bool | None]
     """False takes no checkpoint, so that the run cannot be undone. Otherwise a run takes one, or stops."""
     undo_on_failure: NotRequired[bool | None]
@@ -636,6 +699,10 @@ class SourceParams(TypedDict):
     document: str
     """The document's text."""
     options: NotRequired[SourceOptions]
+
+
+Stage: TypeAlias = Literal["to_plan", "to_run", "done"]
+"""What is left to do of a task."""
 
 
 StepKind: TypeAlias = Literal[
@@ -728,6 +795,46 @@ class Action(TypedDict):
     """The project's component in which it stands, if not in the document itself."""
     notes: NotRequired[list[str]]
     """What else a reviewer should know, in words, such as that it is repeated."""
+
+
+class BatchRow(TypedDict):
+    """The line that `--batch` and `--each` print for a task when it ends."""
+
+    id: Any
+    """The `id` or the number of its line, or its directory as `--each` was given it."""
+    status: BatchStatus
+    plan: str | None
+    """The last Plan that was approved."""
+    lock: NotRequired[str | None]
+    """The text of that Plan's lock."""
+    requests: int
+    """The information requests of all its rounds."""
+    error: str | None
+    """The cause and the next step, for a person."""
+    code: NotRequired[ErrorCode | None]
+    """What went wrong. Decide by this, never by `error`."""
+    directory: NotRequired[str]
+    """The task's directory."""
+    session: NotRequired[str | None]
+    """The name under which the task is kept there."""
+    earlier: NotRequired[bool]
+    """Whether an earlier command had done all that was asked."""
+    commit: NotRequired[BranchCommit | None]
+    """The commit on its branch, if it made one."""
+    files: NotRequired[int | None]
+    """How many files it changed, or its Plan would."""
+    lines: NotRequired[Lines | None]
+    """How many lines it added and removed, if that is known."""
+    check: NotRequired[CheckEnding | None]
+    """How the check command went on its last draft."""
+    usage: NotRequired[Usage | None]
+    """The tokens of its planning, if the agent reports them."""
+    output: NotRequired[str | None]
+    """The end of what its failed command printed."""
+    notes: NotRequired[list[str]]
+    """What else the person should know."""
+    next: NotRequired[str | None]
+    """A command to look at the task or to take it back."""
 
 
 class CancelParams(TypedDict):
@@ -896,6 +1003,25 @@ class LoggedRun(TypedDict):
     """False if it was told to take no checkpoint, and so cannot be undone."""
     fixes: int | None
     """The failed run that it fixes, and is undone together with."""
+
+
+class Progress(TypedDict):
+    """How far the task for a Prompt has come in a directory."""
+
+    stage: Stage
+    """What is left to do."""
+    session: str
+    """The name under which the task is kept, or will be."""
+    plan: str | None
+    """The Plan that is to run, or that finished the task."""
+    plan_session: str | None
+    """The session that keeps that Plan."""
+    rehearses: bool
+    """Whether that Plan is to be rehearsed before it runs."""
+    is_unread: bool
+    """Whether that Plan was approved by the option `yes`, so that nobody has read it."""
+    commit: BranchCommit | None
+    """The commit of a finished task on a branch, unless it changed nothing."""
 
 
 class Refusal(TypedDict):
@@ -1153,6 +1279,10 @@ class RunReport(TypedDict):
     """What that undo could not take back, in words."""
     replan: NotRequired[str | None]
     """If the run ended at a `<Replan />`: the end of what it printed, for the next round, with secrets masked."""
+    commit: NotRequired[BranchCommit | None]
+    """The commit that a run on a branch has made. There is none if it changed nothing, or ended at a `<Replan />`."""
+    not_committed: NotRequired[list[str]]
+    """The files that a run on a branch created and git ignores. They are removed with its worktree."""
 
 
 class RunResult(TypedDict):
@@ -1172,6 +1302,10 @@ class RunResult(TypedDict):
     """What that undo could not take back, in words."""
     replan: NotRequired[str | None]
     """If the run ended at a `<Replan />`: the end of what it printed, for the next round, with secrets masked."""
+    commit: NotRequired[BranchCommit | None]
+    """The commit that a run on a branch has made. There is none if it changed nothing, or ended at a `<Replan />`."""
+    not_committed: NotRequired[list[str]]
+    """The files that a run on a branch created and git ignores. They are removed with its worktree."""
     value: Any
     """What the document returned, if it declares `returns`."""
     rehearsal: Rehearsal | None

@@ -14,7 +14,7 @@ use super::headings::Grouped;
 #[command(grouped())]
 pub struct Plan {
     /// What the Plan should do, in plain words; - reads them from standard input
-    #[arg(required_unless_present_any = ["batch", "prompt_file", "resume", "session", "continues", "run"])]
+    #[arg(required_unless_present_any = ["batch", "prompt_file", "resume", "session", "continues", "run", "each"])]
     pub prompt: Option<String>,
     /// Known only so that a Prompt without quotes can be told from other mistakes
     #[arg(hide = true)]
@@ -34,16 +34,21 @@ pub struct Plan {
     /// Go on with planning that was interrupted, repeating no turn
     #[arg(long, conflicts_with_all = ["prompt", "prompt_file", "from", "history", "no_session"])]
     pub resume: bool,
-    /// Plan for each line of a JSON Lines file: {"prompt":"…"}, with optional id, cwd, output, journal and history
+    /// Plan for each line of a JSON Lines file: {"prompt":"…"}, with optional id, cwd, branch, output, journal and history
     #[arg(long, value_name = "FILE", conflicts_with_all = [
-        "prompt", "prompt_file", "from", "resume", "session", "run", "output", "journal", "history", "json",
+        "prompt", "prompt_file", "from", "resume", "session", "report", "output", "journal", "history", "json",
     ])]
     pub batch: Option<PathBuf>,
-    /// How many plans of a batch run at once [default: 4]
-    #[arg(long, value_name = "N", conflicts_with = "prompt")]
+    /// Carry the Prompt out in each of these directories. Giving the command again does only what is not done
+    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = [
+        "batch", "from", "resume", "continues", "session", "no_session", "report", "output", "journal", "history", "json",
+    ])]
+    pub each: Vec<PathBuf>,
+    /// How many tasks of a batch plan at once. As many run at once as there are cores [default: 4]
+    #[arg(long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
     /// Begin no further turn once the plans of a batch have used this many tokens together
-    #[arg(long, value_name = "N", requires = "batch", conflicts_with_all = ["prompt", "prompt_file", "resume", "session"])]
+    #[arg(long, value_name = "N")]
     pub max_batch_tokens: Option<NonZeroU64>,
     #[command(flatten)]
     pub planning: Planning,

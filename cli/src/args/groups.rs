@@ -45,11 +45,15 @@ pub struct Planning {
     /// How many Plans in a row may end at a <Replan /> [default: 5 with --yes, else 25], or fail their rehearsal [default: 1]
     #[arg(long, value_name = "N", requires = "run")]
     pub attempts: Option<NonZeroUsize>,
+    /// Plan and run in a new git worktree of the last commit, and commit on this new branch. Your checkout is not changed
+    #[arg(long, value_name = "NAME", conflicts_with = "history", help_heading = "With --run")]
+    pub branch: Option<String>,
 }
 
 impl Planning {
     pub fn options(&self) -> Options {
-        let of_planning = self.budget.options().or(self.common.options()).or(self.records.options());
+        let own = Options { branch: self.branch.clone(), ..self.budget.options() };
+        let of_planning = own.or(self.common.options()).or(self.records.options());
         of_planning.or(self.recovery.options()).or(self.execution.options()).or(self.rehearsing.options())
     }
 

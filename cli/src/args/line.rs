@@ -38,6 +38,11 @@ impl CommandLine {
         })
     }
 
+    /// Whether `-C` was given.
+    pub fn has_changed_directory(&self) -> bool {
+        !self.directories.is_empty()
+    }
+
     fn parse_words(words: &mut Vec<OsString>) -> Result<(Command, Self), Ending> {
         let directories = extract_directories(words);
         for directory in &directories {

@@ -1,7 +1,7 @@
 //! The options that get past an error. The library's messages name none, since its other hosts have none.
 
 use xmd_actors::agents::AgentError;
-use xmd_actors::report::StepKind;
+use xmd_actors::report::{RunReport, StepKind};
 use xmd_actors::state::StateError;
 use xmd_actors::workflow::Ran;
 use xmd_actors::{Failure, HistoryError, Identity};
@@ -11,6 +11,8 @@ pub const NO_REVIEWER: &str =
     "there is no terminal to review the Plan at. Pass --yes to approve it unseen, or --answers FILE";
 pub const ANSWERING: &str =
     "there is no terminal to ask at. Pass --answer NAME=JSON or --answers FILE, or --yes for a review";
+
+pub const BRANCH_NEEDS_RUN: &str = "--branch commits what a run has changed. Add --run";
 
 /// The codes of a Plan whose lock is missing, damaged or for another text.
 const NEED_A_REVIEW: [&str; 3] = ["no-lock", "damaged-approval", "other-text"];
@@ -80,6 +82,12 @@ fn widening(ran: &Ran) -> Option<&'static str> {
         ),
         _ => None,
     }
+}
+
+/// What a run on a branch has made in vain.
+pub fn not_committed(report: &RunReport) -> Option<String> {
+    let paths = Some(report.not_committed.join(", ")).filter(|paths| !paths.is_empty())?;
+    Some(format!("git ignores these files, so they were not committed, and went with the worktree: {paths}"))
 }
 
 pub fn after_state_error(error: &StateError) -> Option<&'static str> {

@@ -18,6 +18,14 @@ const MAX_BYTES: u64 = (128 << 20) + 2;
 /// A file of this size is not worth a thread. The endless files of /proc have a size of 0.
 const QUICK_BYTES: Range<u64> = 1..1 << 20;
 
+/// Refuses the directory of a task of a batch, if it is none.
+pub fn require_project(directory: &Path) -> Result<(), Ending> {
+    match directory.is_dir() {
+        true => Ok(()),
+        false => Err(Ending::Usage(format!("there is no directory {}. Check the path", directory.display()))),
+    }
+}
+
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::json;
 use xmd_actors::questions::{ActionKind, Question};
-use xmd_actors::report::{ChangeKind, ChangedFile};
+use xmd_actors::report::{BranchCommit, ChangeKind, ChangedFile};
 use xmd_actors::state::{LoggedRun, Undo};
 use xmd_actors::workflow::Cost;
 use xmd_actors::{Detail, visible};
@@ -39,6 +39,10 @@ pub fn verb(kind: ActionKind) -> &'static str {
         ActionKind::Replan => "replan",
         _ => "do",
     }
+}
+
+pub fn committed(commit: &BranchCommit) -> String {
+    format!("committed as {} on the branch {}", commit.id.get(..10).unwrap_or(&commit.id), visible(&commit.branch))
 }
 
 pub fn cost(cost: Cost) -> String {

@@ -1,7 +1,7 @@
-//! The file of `xmd plan --batch`, which is checked whole before any plan starts.
+//! The tasks of a batch: the directories of `--each`, or the file of `--batch`, which is checked whole before any starts.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -10,7 +10,7 @@ use xmd_actors::workflow::PlanFile;
 use super::plan::require_prompt;
 use crate::base::{Ending, delivery, input};
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Line {
     pub prompt: String,
@@ -20,9 +20,40 @@ pub struct Line {
     pub output: Option<PathBuf>,
     pub journal: Option<PathBuf>,
     pub history: Option<PathBuf>,
+    pub branch: Option<String>,
 }
 
-pub fn parse(name: &str, text: &str) -> Result<Vec<Line>, Ending> {
+impl Line {
+    pub fn directory(&self) -> &Path {
+        self.cwd.as_deref().unwrap_or(Path::new("."))
+    }
+
+    /// Says whose review or question follows.
+    pub fn label(&self) -> String {
+        let prompt = self.prompt.lines().next().unwrap_or_default();
+        match &self.cwd {
+            Some(cwd) if self.id.as_str() == cwd.to_str() => format!("In {}: {prompt}", cwd.display()),
+            Some(cwd) => format!("Plan {} in {}: {prompt}", self.id, cwd.display()),
+            None => format!("Plan {}: {prompt}", self.id),
+        }
+    }
+}
+
+/// A directory that is named twice has one task.
+pub fn for_each(directories: &[PathBuf], prompt: &str) -> Vec<Line> {
+    let mut seen = HashSet::new();
+    let is_new = |directory: &&PathBuf| seen.insert(directory.canonicalize().unwrap_or_else(|_| directory.into()));
+    let line = |directory: &PathBuf| Line {
+        prompt: prompt.into(),
+        id: directory.display().to_string().into(),
+        cwd: Some(directory.clone()),
+        ..Line::default()
+    };
+    directories.iter().filter(is_new).map(line).collect()
+}
+
+/// In a batch that `runs`, a directory that is missing is one failed task among the others.
+pub fn parse(name: &str, text: &str, runs: bool) -> Result<Vec<Line>, Ending> {
     let lines: Vec<(usize, Line)> = input::json_lines(name, text).map_err(Ending::Usage)?;
     if lines.is_empty() {
         return Err(Ending::Usage(format!(
@@ -33,7 +64,12 @@ pub fn parse(name: &str, text: &str) -> Result<Vec<Line>, Ending> {
     let check = |(number, mut line): (usize, Line)| {
         let fault = |message: &str| Err(Ending::Usage(format!("{name}:{number}: {message}")));
         line.id = if line.id.is_null() { number.into() } else { line.id };
-        if let Some(cwd) = &line.cwd {
+        if runs && [&line.output, &line.journal, &line.history].iter().any(|path| path.is_some()) {
+            return fault("under --run each task is kept as a session. Leave `output`, `journal` and `history` out");
+        } else if !runs && line.branch.is_some() {
+            return fault("`branch` is where a run commits. Add --run, or leave it out");
+        }
+        if let Some(cwd) = line.cwd.as_ref().filter(|_| !runs) {
             if !cwd.is_dir() {
                 return fault(&format!("`cwd` is {}, and there is no such directory", cwd.display()));
             }

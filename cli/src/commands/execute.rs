@@ -9,7 +9,7 @@ use xmd_actors::report::RunReport;
 use xmd_actors::workflow::{PlanFile, Ran, Step};
 
 use crate::args::{Records, Recovery};
-use crate::base::{Destination, Ending, advice, complain, delivery, say};
+use crate::base::{Destination, Ending, advice, complain, delivery, say, words};
 use crate::terminal::{Console, Printing, Reporter, rehearsal, steps};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +34,18 @@ pub struct Executed {
     pub has_checkpoint: bool,
     /// Whether it ended at a `<Replan />`.
     pub replans: bool,
+}
+
+impl Executed {
+    /// For a front end that shows nothing of the step.
+    pub fn of(ran: &Ran) -> Self {
+        Self {
+            outcome: ending_of(ran, None).map_or(Ok(()), Err),
+            can_be_fixed: ran.can_be_fixed(),
+            has_checkpoint: ran.report.as_ref().is_some_and(|report| report.checkpoint.is_some()),
+            replans: ran.replans(),
+        }
+    }
 }
 
 /// Refuses, before any work, a `--report` that would fail only at the end.
@@ -68,7 +80,7 @@ pub async fn execute(step: Step<'_, Ran>, kind: Kind, showing: Showing<'_>, cons
     let (ran, mut cut_short) = console.follow(step, &mut reporter).await;
     let report = ran.report.clone().unwrap_or_default();
     // The run's last scan comes after its last step. An interrupt by then has stopped nothing, and all changes stand.
-    if ran.outcome.is_ok() && report.checkpoint.is_some() {
+    if ran.outcome.is_ok() && (report.checkpoint.is_some() || report.commit.is_some()) {
         cut_short.take_if(|ending| matches!(ending, Ending::Interrupted(_)));
     }
     if report.failure.is_some() || !report.changes.is_empty() {
@@ -80,12 +92,16 @@ pub async fn execute(step: Step<'_, Ran>, kind: Kind, showing: Showing<'_>, cons
     }
 
     let can_be_fixed = ran.can_be_fixed() && cut_short.is_none();
-    let summary = if kind == Kind::Run { summary(&report) } else { None };
+    let summary = if kind == Kind::Run { summary(&report, ran.was_on_branch) } else { None };
     let mut ending = ending_of(&ran, cut_short);
     if summary.is_some() || can_be_fixed {
         ending = ending.map(Ending::reported);
     }
     summary.iter().for_each(|summary| say(summary));
+    if ran.was_on_branch && kind == Kind::Run && ran.outcome.is_ok() && !ran.replans() && is_for_people {
+        advice::not_committed(&report).iter().for_each(|notice| complain(notice));
+        complain(&report.commit.as_ref().map_or("nothing has changed, so there is no commit".into(), words::committed));
+    }
 
     if let Some(changed) = ran.rehearsal.as_ref().filter(|_| is_for_people && (ending.is_none() || can_be_fixed)) {
         let showing = rehearsal::show(changed, &report, kind == Kind::RehearsalBeforeRun);
@@ -97,12 +113,7 @@ pub async fn execute(step: Step<'_, Ran>, kind: Kind, showing: Showing<'_>, cons
         let unwritten = Ending::Failed(format!("the report cannot be written to {}: {error}", file.path.display()));
         ending = ending.or(Some(unwritten.reported()));
     }
-    Executed {
-        outcome: ending.map_or(Ok(()), Err),
-        can_be_fixed,
-        has_checkpoint: report.checkpoint.is_some(),
-        replans: ran.replans(),
-    }
+    Executed { outcome: ending.map_or(Ok(()), Err), can_be_fixed, ..Executed::of(&ran) }
 }
 
 fn ending_of(ran: &Ran, cut_short: Option<Ending>) -> Option<Ending> {
@@ -116,11 +127,13 @@ fn ending_of(ran: &Ran, cut_short: Option<Ending>) -> Option<Ending> {
     })
 }
 
-fn summary(report: &RunReport) -> Option<String> {
+fn summary(report: &RunReport, is_on_branch: bool) -> Option<String> {
     if io::stderr().is_terminal() {
-        steps::summary(report)
+        steps::summary(report, is_on_branch)
     } else if !report.undone {
         None
+    } else if is_on_branch {
+        Some("xmd: the run's changes were thrown away, and not committed".into())
     } else if report.not_undone.is_empty() {
         Some("xmd: the run's changes were undone".into())
     } else {

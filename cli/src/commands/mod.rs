@@ -3,7 +3,11 @@
 mod ask;
 mod attachments;
 mod batch;
+mod batch_console;
 mod batch_file;
+mod batch_row;
+mod batch_table;
+mod batch_task;
 mod choices;
 mod diff;
 mod doctor;
@@ -19,6 +23,7 @@ mod run;
 mod schema;
 mod sessions;
 mod setup;
+mod task_loop;
 mod test;
 mod undo;
 
@@ -26,6 +31,7 @@ use xmd_actors::Project;
 use xmd_actors::front_end::raise_descriptor_limit;
 use xmd_actors::state::UndoTarget;
 
+use self::batch::Batch;
 use self::planner::Planner;
 use self::round::Subject;
 use crate::args::{Command, CommandLine, Fix, Plan, Undo};
@@ -40,9 +46,8 @@ pub async fn dispatch(command: Command, line: CommandLine, json: Option<&mut Jso
         Command::Plan(Plan { more_words, .. }) if !more_words.is_empty() => {
             Err(Ending::usage("put the Prompt in quotes, as in: xmd plan \"add a changelog\""))
         }
-        Command::Plan(Plan { batch: Some(file), jobs, max_batch_tokens, planning, .. }) => {
-            raise_descriptor_limit();
-            batch::plan_all(&file, jobs, max_batch_tokens, &planning).await
+        Command::Plan(ref flags @ Plan { batch: Some(ref file), .. }) => {
+            Box::pin(Batch::new(flags).await?.of_file(file, &line)).await
         }
         Command::Plan(flags) => plan::plan(&flags, &line, json).await,
         Command::Ask(flags) => ask::ask(&flags, &line, json).await,

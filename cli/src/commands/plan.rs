@@ -6,6 +6,7 @@ use xmd_actors::Project;
 use xmd_actors::state::{Session, State};
 
 use super::attachments;
+use super::batch::Batch;
 use super::planner::Planner;
 use super::round::Subject;
 use crate::args::{CommandLine, Plan};
@@ -30,6 +31,19 @@ pub async fn plan(flags: &Plan, line: &CommandLine, json: Option<&mut JsonReport
                 "{prompt} is a file. Run it with `xmd run`, or take the Prompt from it with --prompt-file"
             )));
         }
+    }
+    if !flags.each.is_empty() {
+        let batch = Batch::new(flags).await?;
+        let setup = &batch.setup;
+        return match setup.console.interrupts.during(subject(flags, source, setup.policy.project())).await? {
+            Some(Subject::Prompt(prompt)) => Box::pin(batch.of_directories(&prompt, line)).await,
+            _ => Err(Ending::usage(
+                "--each needs a Prompt, and takes every word after it. Write: xmd plan \"…\" --each DIR…",
+            )),
+        };
+    }
+    if flags.jobs.is_some() || flags.max_batch_tokens.is_some() {
+        return Err(Ending::usage("--jobs and --max-batch-tokens are for many plans. Add --each or --batch"));
     }
     let mut planner = Planner::new(planning, line, json).await?;
     if readers_of_stdin == 0 && !planning.json {

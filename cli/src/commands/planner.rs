@@ -1,7 +1,6 @@
 //! The terminal's way through a task: planning, delivery, and with `--run` the loop of running and planning again.
 
 use std::io::{self, IsTerminal};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use xmd_actors::workflow::{KeepApproval, PlanFile, Task, TaskError};
@@ -10,9 +9,10 @@ use super::choices::{self, Next};
 use super::execute::{Executed, Kind, Showing, execute, report_file};
 use super::round::{Approved, Keeping, Rounds, Subject};
 use super::setup::Setup;
+use super::task_loop::{self, Failed, Steps};
 use super::undo;
 use crate::args::{CommandLine, Planning};
-use crate::base::{Destination, Ending, complain, delivery, say};
+use crate::base::{Destination, Ending, advice, complain, delivery, say};
 use crate::terminal::{AfterApproval, Console, JsonReporter, Tty};
 
 pub struct Planner<'a> {
@@ -20,6 +20,8 @@ pub struct Planner<'a> {
     pub rounds: Rounds<'a>,
     /// The file of `--output`, until the first Plan has been saved in it.
     output: Option<Destination>,
+    /// Whether the Plan that runs is the one in that file.
+    is_in_file: bool,
     report_file: Option<Destination>,
 }
 
@@ -29,6 +31,9 @@ impl<'a> Planner<'a> {
         line: &'a CommandLine,
         json: Option<&'a mut JsonReporter>,
     ) -> Result<Self, Ending> {
+        if flags.branch.is_some() && !flags.run {
+            return Err(Ending::usage(advice::BRANCH_NEEDS_RUN));
+        }
         let mut setup = Setup::new(&flags.common, flags.options(), Tty::open(), json).await?;
         if flags.run {
             setup.policy = setup.policy.running_plans();
@@ -52,7 +57,7 @@ impl<'a> Planner<'a> {
             Some(_) => AfterApproval::Save,
             None => AfterApproval::Print,
         };
-        Ok(Self { flags, rounds, output: flags.output().map(Destination::before_run), report_file })
+        Ok(Self { flags, rounds, output: flags.output().map(Destination::before_run), is_in_file: false, report_file })
     }
 
     /// Carries out one request, with the rounds that its Plans and their failures lead to.
@@ -89,28 +94,19 @@ impl<'a> Planner<'a> {
     }
 
     async fn carry_out(&mut self, subject: Subject) -> Result<(), Ending> {
-        let mut next = Some(subject);
-        while let Some(subject) = next {
-            let Some(approved) = self.write_plan(subject).await? else { break };
-            if !self.flags.run {
-                return self.deliver(approved).await;
-            }
-            next = self.rehearse_and_run(approved).await?;
+        let Some(approved) = self.write_plan(subject).await? else { return Ok(()) };
+        if !self.flags.run {
+            return self.deliver(approved).await;
         }
-        Ok(())
-    }
-
-    async fn write_plan(&mut self, subject: Subject) -> Result<Option<Approved>, Ending> {
-        let is_output_free = self.output.as_ref().is_some_and(|output| !output.path.exists());
-        match self.rounds.plan(subject, is_output_free).await {
-            Err(ending @ Ending::Task(TaskError::TooManyRounds(_))) => {
-                Err(ending.and_then_say(match self.rounds.task.is_kept() {
-                    true => "--attempts N raises that limit, and `xmd plan --continue --run` goes on from here",
-                    false => "--attempts N raises that limit",
-                }))
-            }
-            planned => planned,
+        if approved.is_replayed {
+            self.save(&approved).await?;
+            return Err(Ending::Failed(format!(
+                "this Plan was approved for an earlier command, and may have run already. To run it now: {}",
+                approved.line_to_run().unwrap_or_else(|| "xmd plan … --run --yes".into())
+            )));
         }
+        let attempts = self.flags.attempts;
+        task_loop::run_to_end(self, approved, attempts).await
     }
 
     async fn deliver(&mut self, approved: Approved) -> Result<(), Ending> {
@@ -137,74 +133,6 @@ impl<'a> Planner<'a> {
         Ok(Some(output.path))
     }
 
-    /// Gives the subject of the next round, if the run leads to one.
-    async fn rehearse_and_run(&mut self, approved: Approved) -> Result<Option<Subject>, Ending> {
-        if approved.is_replayed {
-            self.save(&approved).await?;
-            return Err(Ending::Failed(format!(
-                "this Plan was approved for an earlier command, and may have run already. To run it now: {}",
-                approved.line_to_run().unwrap_or_else(|| "xmd plan … --run --yes".into())
-            )));
-        }
-        let Some(approved) = self.rehearse(approved).await? else { return Ok(None) };
-        let is_in_file = self.save(&approved).await?.is_some();
-        if approved.rehearses && !self.rounds.setup.approves() {
-            choices::confirm_run(self.console()).await.map_err(|ending| approved.left_after(ending))?;
-        }
-        let Executed { outcome, can_be_fixed, has_checkpoint, replans } =
-            self.execute(Kind::Run).await.map_err(|ending| approved.left_after(ending))?;
-        let Err(ending) = outcome else { return Ok(replans.then_some(Subject::LeftOpen)) };
-        let left = |ending: Ending| {
-            if can_be_fixed && has_checkpoint {
-                ending.and_then_say("`xmd fix` plans again from this failure")
-            } else if is_in_file || approved.session.is_some() {
-                ending
-            } else {
-                ending.and_then_say(approved.rescue())
-            }
-        };
-        if !can_be_fixed {
-            return Err(left(ending));
-        }
-        let can_undo = self.rounds.task.can_undo();
-        match choices::what_next(self.console(), "The run failed.", can_undo).await.map_err(left)? {
-            Next::Leave => Err(left(ending)),
-            Next::Undo => undo::show_and_apply(self.rounds.task.undo().await?).and(Err(ending)),
-            Next::Fix => Ok(Some(Subject::Failure { note: None })),
-        }
-    }
-
-    /// Gives the first Plan that passes its rehearsal, if Plans are rehearsed. Each one that fails is replaced whole.
-    async fn rehearse(&mut self, mut approved: Approved) -> Result<Option<Approved>, Ending> {
-        let mut attempts = self.flags.attempts.map_or(1, NonZeroUsize::get);
-        while approved.rehearses {
-            let executed =
-                self.execute(Kind::RehearsalBeforeRun).await.map_err(|ending| approved.left_after(ending))?;
-            let Err(ending) = executed.outcome else { break };
-            attempts = attempts.saturating_sub(1);
-            let wants_fix = match executed.can_be_fixed {
-                true if attempts == 0 => {
-                    let next = choices::what_next(self.console(), "The rehearsal failed.", false).await;
-                    next.map_err(|ending| approved.left_after(ending))? == Next::Fix
-                }
-                can_be_fixed => can_be_fixed,
-            };
-            if !wants_fix {
-                return Err(approved.left_after(ending));
-            }
-            let Some(fixed) = self.write_plan(Subject::Failure { note: None }).await? else { return Ok(None) };
-            approved = fixed;
-        }
-        Ok(Some(approved))
-    }
-
-    async fn execute(&mut self, kind: Kind) -> Result<Executed, Ending> {
-        let showing = Showing { raw: self.flags.execution.raw, report_file: self.report_file.as_ref() };
-        let Rounds { task, setup, .. } = &mut self.rounds;
-        let step = if kind == Kind::Run { task.run().await? } else { task.rehearse().await? };
-        Ok(execute(step, kind, showing, &mut setup.console).await)
-    }
-
     fn console(&mut self) -> &mut Console<'a> {
         &mut self.rounds.setup.console
     }
@@ -222,6 +150,58 @@ impl<'a> Planner<'a> {
             });
         }
         Ok(())
+    }
+}
+
+impl Steps for Planner<'_> {
+    async fn write_plan(&mut self, subject: Subject) -> Result<Option<Approved>, Ending> {
+        let is_output_free = self.output.as_ref().is_some_and(|output| !output.path.exists());
+        match self.rounds.plan(subject, is_output_free).await {
+            Err(ending @ Ending::Task(TaskError::TooManyRounds(_))) => {
+                Err(ending.and_then_say(match self.rounds.task.is_kept() {
+                    true => "--attempts N raises that limit, and `xmd plan --continue --run` goes on from here",
+                    false => "--attempts N raises that limit",
+                }))
+            }
+            planned => planned,
+        }
+    }
+
+    async fn execute(&mut self, kind: Kind) -> Result<Executed, Ending> {
+        let showing = Showing { raw: self.flags.execution.raw, report_file: self.report_file.as_ref() };
+        let Rounds { task, setup, .. } = &mut self.rounds;
+        let step = if kind == Kind::Run { task.run().await? } else { task.rehearse().await? };
+        Ok(execute(step, kind, showing, &mut setup.console).await)
+    }
+
+    async fn before_run(&mut self, approved: &Approved) -> Result<(), Ending> {
+        self.is_in_file = self.save(approved).await?.is_some();
+        if approved.rehearses && !self.rounds.setup.approves() {
+            choices::confirm_run(self.console()).await.map_err(|ending| approved.left_after(ending))?;
+        }
+        Ok(())
+    }
+
+    async fn after_failure(&mut self, approved: &Approved, failed: Failed) -> Result<(), Ending> {
+        let Failed { kind, ending, can_be_fixed, has_checkpoint } = failed;
+        let is_kept = self.is_in_file || approved.session.is_some();
+        let left = |ending: Ending| match kind {
+            Kind::Run if can_be_fixed && has_checkpoint => {
+                ending.and_then_say("`xmd fix` plans again from this failure")
+            }
+            Kind::Run if is_kept => ending,
+            _ => approved.left_after(ending),
+        };
+        if !can_be_fixed {
+            return Err(left(ending));
+        }
+        let failure = if kind == Kind::Run { "The run failed." } else { "The rehearsal failed." };
+        let can_undo = kind == Kind::Run && self.rounds.task.can_undo();
+        match choices::what_next(self.console(), failure, can_undo).await.map_err(left)? {
+            Next::Leave => Err(left(ending)),
+            Next::Undo => undo::show_and_apply(self.rounds.task.undo().await?).and(Err(ending)),
+            Next::Fix => Ok(()),
+        }
     }
 }
 

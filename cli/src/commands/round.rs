@@ -48,10 +48,12 @@ pub struct Rounds<'a> {
 pub struct Approved {
     pub plan: String,
     pub lock: Option<String>,
-    pub session: Option<Session>,
+    /// The name of the session that keeps it.
+    pub session: Option<String>,
     pub is_replayed: bool,
     pub rehearses: bool,
-    pub is_confined: bool,
+    /// Whether it must run in a sandbox or on a branch.
+    pub is_restricted: bool,
 }
 
 impl<'a> Rounds<'a> {
@@ -91,6 +93,7 @@ impl<'a> Rounds<'a> {
             (planned, cut_short) = self.follow(Subject::LeftOpen).await?;
         }
         if let Some(answer) = &planned.answer {
+            planned.commit.iter().for_each(|commit| complain(&words::committed(commit)));
             return self.print_answer(answer).await.map(|()| None);
         }
 
@@ -100,8 +103,10 @@ impl<'a> Rounds<'a> {
             // A Plan that was approved just before an interrupt must not be lost to it.
             Ok(plan) => {
                 self.setup.console.json.iter_mut().for_each(|json| json.approved(&plan, planned.lock.as_deref()));
-                let Planned { lock, session, is_replayed, rehearses, is_confined, .. } = planned;
-                return Ok(Some(Approved { plan, lock, session, is_replayed, rehearses, is_confined }));
+                let Planned { lock, session, is_replayed, rehearses, is_confined, branch, .. } = planned;
+                let session = session.map(|session| session.name);
+                let is_restricted = is_confined || branch.is_some();
+                return Ok(Some(Approved { plan, lock, session, is_replayed, rehearses, is_restricted }));
             }
             Err(failure) => failure,
         };
@@ -178,10 +183,11 @@ fn way_on(planned: &Planned) -> Option<&'static str> {
 }
 
 impl Approved {
-    /// The command that runs it from its session. A Plan that is piped to `xmd run` would leave its sandbox behind.
+    /// The command that runs it from its session. A Plan that is piped to `xmd run` would leave its sandbox and its branch
+    /// behind.
     pub fn line_to_run(&self) -> Option<String> {
-        let name = &self.session.as_ref()?.name;
-        Some(match self.is_confined {
+        let name = self.session.as_ref()?;
+        Some(match self.is_restricted {
             true => format!("xmd plan --session {name} --run --yes"),
             false => format!("xmd sessions show {name} | xmd run -"),
         })
@@ -190,7 +196,7 @@ impl Approved {
     /// Says where the Plan is kept, for an ending that comes before its real run.
     pub fn left_after(&self, ending: Ending) -> Ending {
         ending.and_then_say(match &self.session {
-            Some(session) => format!("the Plan is kept. Print it with: xmd sessions show {}", session.name),
+            Some(name) => format!("the Plan is kept. Print it with: xmd sessions show {name}"),
             None => self.rescue(),
         })
     }

@@ -1,4 +1,4 @@
-//! `xmd schema`: the JSON Schema of `--json` and of `xmd serve`, generated from the types.
+//! `xmd schema`: the JSON Schema of `--json`, of a batch's rows and of `xmd serve`, generated from the types.
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -7,6 +7,7 @@ use serde_json::{Map, Value as Json, json};
 use xmd_actors::Event;
 use xmd_actors::state::LoggedRun;
 
+use super::batch_row::Row;
 use super::inspect::CheckedDocument;
 use crate::serve;
 use crate::terminal::json::Line;
@@ -19,6 +20,7 @@ pub fn whole() -> Json {
     let mut all = vec![
         outputs.subschema_for::<Event>(),
         outputs.subschema_for::<Line>(),
+        outputs.subschema_for::<Row>(),
         outputs.subschema_for::<Vec<CheckedDocument>>(),
         outputs.subschema_for::<Vec<LoggedRun>>(),
     ];

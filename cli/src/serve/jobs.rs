@@ -10,14 +10,16 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 use xmd_actors::front_end::Diagnosis;
 use xmd_actors::state::{State, UndoTarget};
-use xmd_actors::workflow::{CanAsk, Document, KeepSession, Options, Planned, Policy, Step, Task, Update};
+use xmd_actors::workflow::{
+    CanAsk, Document, KeepSession, Options, Planned, Policy, Progress, Stage, Step, Task, Update,
+};
 use xmd_actors::{Evaluation, Failure, Host, Limits, Project, Report, TokenCap};
 
 use super::client::{self, Asking, Client, ClientAgent};
 use super::methods::{
     AskResult, Call, DoctorParams, EvaluateParams, EventParams, Handled, JobFailure, JobRequest, LogParams, LogResult,
-    PlanParams, PlanResult, PreviewParams, PreviewResult, RedoParams, RunParams, RunResult, SourceParams, UndoParams,
-    UndoResult,
+    PlanParams, PlanResult, PreviewParams, PreviewResult, ProgressParams, RedoParams, RunParams, RunResult,
+    SourceParams, UndoParams, UndoResult,
 };
 use super::options::{PlanOptions, RedoOptions, RunOptions, UndoOptions};
 use super::rpc::{self, Id, RpcError};
@@ -75,6 +77,7 @@ impl Jobs {
         let response = match *request {
             JobRequest::Plan(params) => job.response(self.plan(&job, params).await),
             JobRequest::Ask(params) => job.response(Box::pin(self.ask(&job, params)).await),
+            JobRequest::Progress(params) => job.response(Box::pin(self.progress(&job, params)).await),
             JobRequest::Run(params) => job.response(Box::pin(self.run(&job, params)).await),
             JobRequest::Evaluate(params) => job.response(Box::pin(self.evaluate(&job, params)).await),
             JobRequest::Check(params) => job.response(job.blocking(&self.slow_work, || check(params)).await),
@@ -95,14 +98,29 @@ impl Jobs {
             );
         }
         let goes_on = params.options.follow_up == Some(true) && params.prompt.trim().is_empty();
+        let plans_rest = params.options.rest == Some(true);
         let (mut task, link, prompt) = Box::pin(self.task_to_plan(job, params)).await?;
-        let step = if goes_on { Box::pin(task.go_on()).await? } else { Box::pin(task.follow_up(prompt)).await? };
-        let Planned { outcome, answer, approved, lock, .. } = self.follow(job, step, link).await;
-        match outcome {
-            Ok(plan) => Ok(PlanResult { plan, lock, answer }),
-            Err(failure) => {
-                Err(JobFailure { approved: approved.map(|plan| PlanResult { plan, lock, answer }), ..failure.into() })
+        let step = if plans_rest {
+            match Box::pin(task.progress(&prompt)).await? {
+                Progress { stage: Stage::ToPlan, .. } => Box::pin(task.plan_rest(&prompt)).await?,
+                Progress { stage: Stage::ToRun, plan: Some(plan), .. } => {
+                    return Ok(PlanResult { plan, lock: None, answer: None, commit: None });
+                }
+                _ => return Err(Ending::usage("the task for this Prompt is done, as `progress` says").into()),
             }
+        } else if goes_on {
+            Box::pin(task.go_on()).await?
+        } else {
+            Box::pin(task.follow_up(prompt)).await?
+        };
+        let Planned { outcome, answer, approved, lock, commit, .. } = self.follow(job, step, link).await;
+        Box::pin(task.close()).await?;
+        match outcome {
+            Ok(plan) => Ok(PlanResult { plan, lock, answer, commit }),
+            Err(failure) => Err(JobFailure {
+                approved: approved.map(|plan| PlanResult { plan, lock, answer, commit }),
+                ..failure.into()
+            }),
         }
     }
 
@@ -113,10 +131,22 @@ impl Jobs {
         Ok(AskResult { answer: answer.unwrap_or(plan) })
     }
 
+    async fn progress(&self, job: &Started, params: ProgressParams) -> Answered<Progress> {
+        let ProgressParams { cwd, prompt, options } = params;
+        let options = Options { branch: options.branch, ..Options::default() };
+        let (mut task, _) = self.task(job, Wanted { cwd, options, script: None, handles: Some(Vec::new()) }).await?;
+        Ok(task.progress(&prompt).await?)
+    }
+
     /// The task of a `plan` or an `ask`, with its link and its Prompt.
     async fn task_to_plan(&self, job: &Started, params: PlanParams) -> Answered<(Task, Link, String)> {
         let PlanParams { cwd, prompt, agent, handles, options } = params;
-        let PlanOptions { common, agent_script: script, session, follow_up } = options;
+        let PlanOptions { common, agent_script: script, session, follow_up, rest } = options;
+        if rest == Some(true) && (session.is_some() || follow_up == Some(true)) {
+            return Err(
+                Ending::usage("`rest` finds the task by its Prompt. Leave `session` and `follow_up` out").into()
+            );
+        }
         let options = Options { agent: agent.or(common.agent.clone()), ..common };
         let (mut task, link) = self.task(job, Wanted { cwd, options, script, handles }).await?;
         match (session, follow_up == Some(true)) {
@@ -150,6 +180,7 @@ impl Jobs {
         task.open(document);
         let step = if rehearses { task.rehearse().await? } else { task.run().await? };
         let ran = self.follow(job, step, link).await;
+        task.close().await?;
         match ran.outcome {
             Ok(finished) => Ok(RunResult {
                 report: ran.report.unwrap_or_default(),

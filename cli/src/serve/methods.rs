@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use xmd_actors::agents::Usage;
 use xmd_actors::questions::{Question, Review};
-use xmd_actors::report::{ChangedFile, RunReport};
+use xmd_actors::report::{BranchCommit, ChangedFile, RunReport};
 use xmd_actors::state::LoggedRun;
 use xmd_actors::workflow::Options;
 use xmd_actors::{ErrorReport, Event, Preview, Rehearsal, Report};
 
 use super::options::{
-    EvaluateOptions, PlanOptions, PreviewOptions, RedoOptions, RunOptions, SourceOptions, UndoOptions,
+    EvaluateOptions, PlanOptions, PreviewOptions, ProgressOptions, RedoOptions, RunOptions, SourceOptions, UndoOptions,
 };
 use super::rpc::{Id, RpcError};
 use crate::base::Ending;
@@ -27,6 +27,7 @@ pub enum Request {
 pub enum JobRequest {
     Plan(PlanParams),
     Ask(PlanParams),
+    Progress(ProgressParams),
     Run(RunParams),
     Check(SourceParams),
     Preview(PreviewParams),
@@ -43,6 +44,7 @@ impl Request {
             "cancel" => return typed(params).map(Self::Cancel),
             "plan" => JobRequest::Plan(typed(params)?),
             "ask" => JobRequest::Ask(typed(params)?),
+            "progress" => JobRequest::Progress(typed(params)?),
             "run" => JobRequest::Run(typed(params)?),
             "check" => JobRequest::Check(typed(params)?),
             "preview" => JobRequest::Preview(typed(params)?),
@@ -52,7 +54,7 @@ impl Request {
             "log" => JobRequest::Log(typed(params)?),
             "doctor" => JobRequest::Doctor(typed(params)?),
             _ => {
-                let known = "plan, ask, run, check, preview, evaluate, undo, redo, log, doctor and cancel";
+                let known = "plan, ask, progress, run, check, preview, evaluate, undo, redo, log, doctor and cancel";
                 return Err(RpcError::unknown_method(format!("there is no method {method:?}. There are {known}")));
             }
         };
@@ -90,6 +92,18 @@ pub struct PlanParams {
     pub handles: Option<Vec<Handled>>,
     #[serde(default)]
     pub options: PlanOptions,
+}
+
+/// Asks how far the task for a Prompt has come, if it was planned with the option `rest`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProgressParams {
+    /// The project's directory.
+    pub cwd: PathBuf,
+    /// What the task is to do.
+    pub prompt: String,
+    #[serde(default)]
+    pub options: ProgressOptions,
 }
 
 /// Checks and runs a document, which is trusted.
@@ -208,6 +222,9 @@ pub struct PlanResult {
     /// Set if the round after a `<Replan />` found nothing left to do: the agent's words. The Plan is then only prose.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<String>,
+    /// The commit of the earlier runs, if that answer ended a task on a branch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<BranchCommit>,
 }
 
 /// The answer to a question.

@@ -20,6 +20,17 @@ pub struct PlanOptions {
     /// Start another round of the task that `session` names. With a blank Prompt, the round goes on from a
     /// `<Replan />`, a failed run or a ninth request.
     pub follow_up: Option<bool>,
+    /// Do the planning that `progress` finds to be next for this Prompt, and repeat no turn. If the task has a Plan that
+    /// is still to run, that is the result.
+    pub rest: Option<bool>,
+}
+
+/// The options of `progress`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProgressOptions {
+    /// The branch that the task works on.
+    pub branch: Option<String>,
 }
 
 /// The options of `run`.

@@ -4,12 +4,13 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::Value as Json;
 use xmd_actors::front_end::Diagnosis;
 use xmd_actors::questions::Decision;
+use xmd_actors::workflow::Progress;
 use xmd_actors::{Evaluation, Report};
 
 use super::methods::{
     AskResult, CancelParams, DoctorParams, EvaluateParams, EventParams, LogParams, LogResult, PermissionParams,
-    PlanParams, PlanResult, PreviewParams, PreviewResult, QuestionParams, RedoParams, ReviewParams, RunParams,
-    RunResult, SourceParams, TurnParams, TurnResult, UndoParams, UndoResult,
+    PlanParams, PlanResult, PreviewParams, PreviewResult, ProgressParams, QuestionParams, RedoParams, ReviewParams,
+    RunParams, RunResult, SourceParams, TurnParams, TurnResult, UndoParams, UndoResult,
 };
 use super::rpc::{Id, RpcError};
 
@@ -19,6 +20,7 @@ pub fn messages(inputs: &mut SchemaGenerator, outputs: &mut SchemaGenerator) -> 
     let methods = [
         ("plan", inputs.subschema_for::<PlanParams>(), outputs.subschema_for::<PlanResult>()),
         ("ask", inputs.subschema_for::<PlanParams>(), outputs.subschema_for::<AskResult>()),
+        ("progress", inputs.subschema_for::<ProgressParams>(), outputs.subschema_for::<Progress>()),
         ("run", inputs.subschema_for::<RunParams>(), outputs.subschema_for::<RunResult>()),
         ("check", inputs.subschema_for::<SourceParams>(), outputs.subschema_for::<Report>()),
         ("preview", inputs.subschema_for::<PreviewParams>(), outputs.subschema_for::<PreviewResult>()),

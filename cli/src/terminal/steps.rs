@@ -20,7 +20,7 @@ pub fn line(step: &RunStep) -> String {
 }
 
 /// `None` for a run that did nothing to any file.
-pub fn summary(report: &RunReport) -> Option<String> {
+pub fn summary(report: &RunReport, is_on_branch: bool) -> Option<String> {
     let look = Look::of_stderr();
     let row = |file: &ChangedFile| {
         let style = match file.change {
@@ -34,11 +34,13 @@ pub fn summary(report: &RunReport) -> Option<String> {
     let has_commands =
         report.steps.iter().any(|it| matches!(it.kind, StepKind::Command | StepKind::Daemon | StepKind::Prompt));
     let last = match report {
+        RunReport { undone: true, .. } if is_on_branch => "That was thrown away with its worktree, and not committed.",
         RunReport { undone: true, not_undone, .. } if !not_undone.is_empty() => {
             "That was undone, with the limits given above."
         }
         RunReport { undone: true, .. } => "The run's changes were undone.",
         RunReport { checkpoint: Some(_), .. } => "`xmd undo` takes that back.",
+        _ if is_on_branch => "The checkout is as it was.",
         _ if has_commands => "Without a checkpoint, what commands changed is not known.",
         _ => "",
     };

@@ -123,6 +123,12 @@ pub enum ErrorCode {
     Sandbox,
     /// The check command cannot be run.
     CheckCommand,
+    /// A branch was asked for in a directory that is in no repository, or of which nothing has been committed.
+    NoRepository,
+    /// The branch exists, and is not the task's or already has the Plan's commit.
+    BranchExists,
+    /// The worktree or the commit of a branch could not be made.
+    Branch,
     /// The secret gate found a credential.
     Secret,
     /// The job was cancelled.
@@ -197,6 +203,7 @@ impl Failure {
             Self::Checkpoint(_) => ErrorCode::Checkpoint,
             Self::Sandbox(_) => ErrorCode::Sandbox,
             Self::CheckCommand(_) => ErrorCode::CheckCommand,
+            Self::Branch(_) => ErrorCode::Branch,
             Self::Secret { .. } => ErrorCode::Secret,
             Self::Cancelled => ErrorCode::Cancelled,
             Self::TimedOut => ErrorCode::TimedOut,

@@ -48,6 +48,9 @@ pub enum Failure {
     /// The check command cannot be run: there is no sandbox for it, or no such program.
     #[error("{0}")]
     CheckCommand(String),
+    /// The work of a task on a branch could not be committed.
+    #[error("{0}")]
+    Branch(String),
     /// The secret gate found a credential, which was neither recorded, shown nor sent.
     #[error(
         "stopped: {place} holds what looks like a secret ({rule}). It was not recorded, shown or sent.\n{}",

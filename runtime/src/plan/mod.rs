@@ -3,6 +3,7 @@
 mod authorship;
 mod briefing;
 mod classifier;
+mod commit_message;
 mod goal;
 mod legend;
 mod parts;
@@ -20,6 +21,7 @@ use crate::protocol::Limits;
 pub(crate) use authorship::{Authorship, Input, Step, Work};
 pub(crate) use briefing::Briefing;
 pub use classifier::{Class, classify};
+pub use commit_message::commit_message;
 pub use goal::{Goal, RoundSettings};
 pub use parts::{CannotDrop, Passage, passages};
 pub use reasoning::without_reasoning;

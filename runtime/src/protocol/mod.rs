@@ -31,7 +31,7 @@ pub use question::{Action, ActionKind, Answer, Decision, Foreseen, Part, Questio
 pub use report::Report;
 pub(crate) use review_schema::review_schema;
 pub use revision::Revision;
-pub use run_report::{ChangeKind, ChangedFile, RunFailure, RunReport, RunStep, StepKind};
+pub use run_report::{BranchCommit, ChangeKind, ChangedFile, RunFailure, RunReport, RunStep, StepKind};
 pub use world::{
     AgentEffects, AskEffects, Bookkeeping, ChangeEffects, ControlEffects, EffectResult, ListEffects, LiveWorld,
     ProcessEffects, ReadEffects, WideChangeEffects, World, WriteEffects,

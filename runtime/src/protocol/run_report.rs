@@ -25,6 +25,35 @@ pub struct RunReport {
     /// If the run ended at a `<Replan />`: the end of what it printed, for the next round, with secrets masked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replan: Option<String>,
+    /// The commit that a run on a branch has made. There is none if it changed nothing, or ended at a `<Replan />`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<BranchCommit>,
+    /// The files that a run on a branch created and git ignores. They are removed with its worktree.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_committed: Vec<String>,
+}
+
+/// The commit that a task has made on its branch.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct BranchCommit {
+    /// The branch, without `refs/heads/`.
+    pub branch: String,
+    /// The commit's whole id.
+    pub id: String,
+    /// How many files it changes.
+    pub files: usize,
+    /// How many lines it adds.
+    pub added: usize,
+    /// How many lines it removes.
+    pub removed: usize,
+}
+
+impl BranchCommit {
+    /// That commit on that branch, with its counts.
+    pub fn new(branch: impl Into<String>, id: impl Into<String>, files: usize, added: usize, removed: usize) -> Self {
+        Self { branch: branch.into(), id: id.into(), files, added, removed }
+    }
 }
 
 /// One thing that a run did to the world.

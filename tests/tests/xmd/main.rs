@@ -20,6 +20,7 @@ mod language;
 mod layers;
 mod limits;
 mod manual;
+mod many;
 mod network;
 mod preview;
 mod private;

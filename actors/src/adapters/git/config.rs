@@ -47,6 +47,10 @@ impl Config {
         self.0.string("extensions.objectFormat").is_some_and(|format| format == "sha256")
     }
 
+    pub fn signs_commits(&self) -> bool {
+        matches!(self.0.boolean("commit.gpgSign"), Ok(Some(true)))
+    }
+
     pub fn ignores_case(&self) -> bool {
         matches!(self.0.boolean("core.ignoreCase"), Ok(Some(true)))
     }

@@ -205,7 +205,10 @@ fn find_program() -> Option<String> {
 
 /// Inside one of git's hooks, variables point at another repository or index.
 fn environment(top: &Path) -> Environment {
-    let is_kept = |name: &[u8]| !name.starts_with(b"GIT_") || name.starts_with(b"GIT_CONFIG_");
+    let is_kept = |name: &[u8]| {
+        let kept = ["GIT_CONFIG_", "GIT_AUTHOR_", "GIT_COMMITTER_"];
+        !name.starts_with(b"GIT_") || kept.iter().any(|start| name.starts_with(start.as_bytes()))
+    };
     let mut environment: Environment = env::vars_os().filter(|(name, _)| is_kept(name.as_bytes())).collect();
     environment.insert("GIT_CEILING_DIRECTORIES".into(), top.parent().unwrap_or(top).into());
     environment.extend(VARIABLES.map(|(name, value)| (name.into(), value.into())));

@@ -20,7 +20,7 @@ const BATCH: usize = 256;
 
 /// Each file and link of a copy as it was made, by its path from the top.
 #[derive(Default)]
-pub(super) struct Manifest(HashMap<PathBuf, Stamp>);
+pub(crate) struct Manifest(HashMap<PathBuf, Stamp>);
 
 /// The kernel sets the time of the last change, so no write can keep a stamp.
 #[derive(PartialEq)]
@@ -83,7 +83,7 @@ impl Manifest {
 
 /// Modes and times are kept, so that build tools do not start again. What a command could not read is left out, and so
 /// are sockets, pipes and devices.
-pub(super) fn copy_tree(project: &Path, copy: &Path, cancel: &CancellationToken) -> Result<Manifest, Failure> {
+pub(crate) fn copy_tree(project: &Path, copy: &Path, cancel: &CancellationToken) -> Result<Manifest, Failure> {
     let failed = |path: &Path, error: io::Error| {
         let path = project.join(path);
         Failure::Sandbox(format!(

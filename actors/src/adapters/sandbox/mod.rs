@@ -19,6 +19,7 @@ use std::{fs, io};
 use tokio::task::spawn_blocking;
 use xmd_runtime::base::{Failure, failed_teardown, panicked};
 
+pub(crate) use self::copy::copy_tree;
 pub(crate) use self::credentials::secret_values;
 pub(crate) use self::opening::why_unavailable;
 use self::protected::Protected;

@@ -99,6 +99,8 @@ fn needed(project: &Path) -> Vec<PathBuf> {
         prefix.into_iter().chain([directory])
     });
     let around = [project.parent(), git::top(project)].into_iter().flatten().map(Path::to_owned);
+    // A linked worktree has git's own files elsewhere.
+    let around = around.chain(git::Repository::around(project).and_then(|it| it.common_directory.canonicalize().ok()));
     let named = around.chain(env::home_dir()).chain(installations).chain(NEEDED.iter().map(PathBuf::from));
     named.flat_map(|path| [path.canonicalize().ok(), Some(path)]).flatten().collect()
 }

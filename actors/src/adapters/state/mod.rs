@@ -26,7 +26,7 @@ pub use self::failed_run::FailedRun;
 pub(crate) use self::failed_run::prompt_to_fix;
 pub use self::restrictions::Restrictions;
 pub use self::session::{Session, SessionPrompt};
-pub use self::task_record::TaskRecord;
+pub use self::task_record::{BranchRecord, PendingCommit, TaskRecord};
 
 /// The version of the directory's layout and of every file in it.
 const FORMAT: u64 = 2;

@@ -19,6 +19,9 @@ pub struct Restrictions {
     pub no_overlay: bool,
     #[serde(skip_serializing_if = "Not::not")]
     pub deny_all: bool,
+    /// A Plan that was approved for a branch must not change the checkout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     /// With other components, the same text would be another Plan.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     include: Vec<Name>,
@@ -40,6 +43,7 @@ impl Restrictions {
             rehearse: self.rehearse || earlier.rehearse,
             no_overlay: self.no_overlay || earlier.no_overlay,
             deny_all: self.deny_all || earlier.deny_all,
+            branch: self.branch.or(earlier.branch),
             include: if self.include.is_empty() { earlier.include } else { self.include },
         }
     }

@@ -1,10 +1,12 @@
 //! The rounds of a task, kept so that a later command can go on with it.
 
 use std::fs;
+use std::ops::Not;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use xmd_runtime::plan::{Goal, Reply, Round};
+use xmd_runtime::protocol::BranchCommit;
 
 use super::restrictions::Restrictions;
 use super::session::{Session, require_name};
@@ -25,6 +27,54 @@ pub struct TaskRecord {
     /// What held for its last round.
     #[serde(default, rename = "options")]
     pub restrictions: Restrictions,
+    /// Whether it is found by its Prompt, and so must know of every run that has begun.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_tracked: bool,
+    /// Whether its last Plan was approved by the option `yes`.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_unread: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    branch: Option<Box<BranchRecord>>,
+}
+
+/// What a task has done on its branch.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BranchRecord {
+    /// Oldest first. Each is recorded just before the branch is moved to it.
+    pub commits: Vec<BranchCommit>,
+    /// The digest of the Plan whose run made the last of them, until another round begins.
+    pub last_plan: Option<String>,
+    pub pending: Option<PendingCommit>,
+}
+
+/// The work of runs that ended at a `<Replan />`, as a commit that no branch has.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PendingCommit {
+    pub commit: BranchCommit,
+    pub message: String,
+    pub parent: String,
+    /// Where the branch was, if it existed.
+    pub tip: Option<String>,
+}
+
+impl TaskRecord {
+    /// It is in a box, and there only when needed, since a batch may hold many thousands of tasks with no branch.
+    pub fn branch(&self) -> &BranchRecord {
+        static NONE: BranchRecord = BranchRecord { commits: Vec::new(), last_plan: None, pending: None };
+        self.branch.as_deref().unwrap_or(&NONE)
+    }
+
+    pub fn branch_mut(&mut self) -> &mut BranchRecord {
+        self.branch.get_or_insert_default()
+    }
+}
+
+impl BranchRecord {
+    /// The pending commit, unless it is for another branch, or the branch has moved since.
+    pub fn pending_on(&self, branch: &str, tip: Option<&str>) -> Option<&PendingCommit> {
+        self.pending.as_ref().filter(|pending| pending.commit.branch == branch && pending.tip.as_deref() == tip)
+    }
 }
 
 impl State {
@@ -40,7 +90,8 @@ impl State {
         let sessions: Vec<_> = self.rounds(directory, name)?.into_iter().filter(|it| !it.is_damaged).collect();
         let Some(last) = sessions.last() else { return Ok(None) };
         let rounds = sessions.iter().map(Session::round).collect();
-        Ok(Some(TaskRecord { name: Some(name.to_owned()), rounds, restrictions: last.restrictions()? }))
+        let restrictions = last.restrictions()?;
+        Ok(Some(TaskRecord { name: Some(name.to_owned()), rounds, restrictions, ..TaskRecord::default() }))
     }
 
     /// The task in `directory` whose rounds were kept last.

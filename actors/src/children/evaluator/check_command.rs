@@ -1,5 +1,6 @@
 //! Decides whether the check command may run, and has the Executor run it.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -21,9 +22,12 @@ impl RootWorld<'_> {
     /// A project's command that the person does not accept is dropped, so that they are asked only once.
     pub(super) async fn settle_check_command(&self) -> Result<bool, Failure> {
         let Some(command) = self.check.take() else { return Ok(false) };
-        let may_run = match command.origin {
+        let may_run = match &command.origin {
             CheckOrigin::User => true,
-            CheckOrigin::Project { may_ask } => Box::pin(self.is_accepted(&command, may_ask)).await?,
+            CheckOrigin::Project { may_ask, checkout } => {
+                let directory = checkout.as_deref().unwrap_or(self.workspace.path(&None));
+                Box::pin(self.is_accepted(&command, directory, *may_ask)).await?
+            }
         };
         if may_run {
             self.check
@@ -32,9 +36,9 @@ impl RootWorld<'_> {
         Ok(may_run)
     }
 
-    async fn is_accepted(&self, command: &Arc<CheckCommand>, may_ask: bool) -> Result<bool, Failure> {
-        let (workspace, text) = (self.workspace.clone(), command.text.clone());
-        let look = move || State::of_user().is_ok_and(|state| state.has_accepted_check(workspace.path(&None), &text));
+    async fn is_accepted(&self, command: &Arc<CheckCommand>, directory: &Path, may_ask: bool) -> Result<bool, Failure> {
+        let (place, text) = (directory.to_owned(), command.text.clone());
+        let look = move || State::of_user().is_ok_and(|state| state.has_accepted_check(&place, &text));
         if self.root.look_up(look).await? {
             return Ok(true);
         }
@@ -62,8 +66,8 @@ impl RootWorld<'_> {
                 )));
             }
         }
-        let (workspace, text) = (self.workspace.clone(), command.text.clone());
-        let keep = move || State::of_user()?.accept_check(workspace.path(&None), &text);
+        let (place, text) = (directory.to_owned(), command.text.clone());
+        let keep = move || State::of_user()?.accept_check(&place, &text);
         if let Err(error) = self.root.look_up(keep).await? {
             self.notice(format!("you will be asked about the check command again: {error}")).await;
         }
