@@ -1,11 +1,9 @@
 //! The limit on open files: raised for this process, and as it was for its children.
 
-use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::OnceLock;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::process::Command;
 
 /// The first that the system grants. macOS may refuse more than the second, whatever the hard limit says.
 const WANTED: [u64; 2] = [65_536, 10_240];
@@ -26,11 +24,8 @@ pub fn raise_descriptor_limit() {
     }
 }
 
-/// A command for `program` with the original limit. `exists` is asked only if that takes a shell, which would report a
-/// missing program as a status like any other.
-pub(super) fn command(program: &OsStr, exists: impl FnOnce() -> bool) -> Command {
-    let Some(limit) = ORIGINAL.get().filter(|_| exists()) else { return Command::new(program) };
-    let mut command = Command::new(SHELL);
-    command.args(["--norc", "-p", "-c", &format!("ulimit -S -n {limit}; exec -- \"$@\""), "xmd"]).arg(program);
-    command
+/// If the limit was raised, a shell and its arguments that run the command after them with the original one.
+pub(super) fn restoring() -> Option<(&'static str, [String; 5])> {
+    let script = format!("ulimit -S -n {}; exec -- \"$@\"", ORIGINAL.get()?);
+    Some((SHELL, ["--norc", "-p", "-c", &script, "xmd"].map(str::to_owned)))
 }

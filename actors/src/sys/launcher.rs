@@ -64,7 +64,7 @@ fn spawn(launch: Launch<'_>, starts_watchdog: bool) -> io::Result<ProcessGroup> 
         (Some(wrapper), Some(environment)) => wrapped(wrapper, launch.program, environment.clone())?,
         (Some(wrapper), None) => wrapped(wrapper, launch.program, env::vars_os().collect())?,
         (None, environment) => {
-            let mut command = descriptors::command(launch.program.as_ref(), || launch.finds_program());
+            let mut command = command_for(launch.program.as_ref(), || launch.finds_program());
             if let Some(environment) = environment {
                 command.env_clear().envs(environment);
             }
@@ -87,7 +87,7 @@ fn spawn(launch: Launch<'_>, starts_watchdog: bool) -> io::Result<ProcessGroup> 
 fn wrapped(wrapper: &Wrapper, program: &str, mut environment: Environment) -> io::Result<Command> {
     // The wrapper would report a missing program as a status, like any other.
     which::which_in(program, environment.get(OsStr::new("PATH")), "/").map_err(|_| io::ErrorKind::NotFound)?;
-    let mut command = descriptors::command(wrapper.program.as_ref(), || wrapper.program.exists());
+    let mut command = command_for(wrapper.program.as_ref(), || wrapper.program.exists());
     command.args(&wrapper.arguments);
     // The wrapper is not confined yet, so it must load no library from where a confined process may have put one.
     let loads_code = |name: &OsString| LOADER_VARIABLES.iter().any(|start| name.to_string_lossy().starts_with(start));
@@ -99,4 +99,12 @@ fn wrapped(wrapper: &Wrapper, program: &str, mut environment: Environment) -> io
     }
     command.arg(program).env_clear().envs(environment).envs(wrapper.variables.iter().cloned());
     Ok(command)
+}
+
+/// `exists` is asked only if a shell must come first, which would report a missing program as a status like any other.
+fn command_for(program: &OsStr, exists: impl FnOnce() -> bool) -> Command {
+    let Some((shell, arguments)) = descriptors::restoring().filter(|_| exists()) else { return Command::new(program) };
+    let mut command = Command::new(shell);
+    command.args(arguments).arg(program);
+    command
 }

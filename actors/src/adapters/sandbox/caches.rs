@@ -82,7 +82,8 @@ impl Cache {
             Self::at(&[], go_packages, false),
             Self::at(&[], cargo.join("registry"), false),
             Self::at(&[], cargo.join("git"), false),
-            Self::at(&["GRADLE_USER_HOME"], home.join(".gradle"), has(&gradle)),
+            // Java takes the home directory from the system's list of users, whatever `HOME` says.
+            Self { must_be_named: true, ..Self::at(&["GRADLE_USER_HOME"], home.join(".gradle"), has(&gradle)) },
         ];
         all.extend(named(&["CARGO_TARGET_DIR"]).map(|it| Self::at(&["CARGO_TARGET_DIR"], it, has(&["Cargo.toml"]))));
         let project_sets = |key| around().any(|directory| npmrc::setting(&directory.join(".npmrc"), key).is_some());
