@@ -50,7 +50,7 @@ impl Planner<'_> {
         let round = self.context.run.settings.round.as_ref();
         let mut follow_up;
         let (mut authorship, mut step) = {
-            let project = world.briefing(prompt.clone(), &self.context.directory).await?;
+            let project = world.briefing(prompt.clone(), self.context.directory).await?;
             let vocabulary = world.syntax(SyntaxRequest { names: None, selection: None, is_for_agent: true }).await?;
             let prompt = self.with_notes(&prompt)?;
             let briefing = Briefing { project, check: self.run_check_command(None, Vec::new()).await? };

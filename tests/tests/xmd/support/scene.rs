@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 use tokio::runtime::Builder;
+use tokio::time::Instant;
 use xmd_actors::questions::{Answer, Question};
 use xmd_actors::stores::MemoryStore;
 use xmd_actors::{Event, Failure, Finished, Host, Job, Profile, Project};
@@ -32,7 +33,7 @@ impl Defaults {
     fn apply(self, job: Job) -> Job {
         match self {
             Self::Bare => job,
-            Self::CommandLine => job.profile(Profile::searching()),
+            Self::CommandLine => job.profile(Profile::searching()).briefing(true),
         }
     }
 }
@@ -164,7 +165,7 @@ impl Scene {
         });
 
         let stage = &fake.0;
-        let log = stage.log.lock().unwrap().clone();
+        let log = without_briefing(stage.log.lock().unwrap().clone());
         let played = Played {
             outcome,
             events,
@@ -180,6 +181,16 @@ impl Scene {
         }
         played
     }
+}
+
+/// The briefing has tests of its own. Without its entries, a log is the same under each of the [`Defaults`].
+fn without_briefing(mut log: Vec<(String, Instant)>) -> Vec<(String, Instant)> {
+    while let Some(end) = log.iter().position(|(what, _)| what == "commit briefing") {
+        let start = log[..end].iter().rposition(|(what, _)| what == "reader opened").unwrap();
+        assert_eq!(log[end - 1].0, "reader closed");
+        log.drain(start..=end);
+    }
+    log
 }
 
 pub struct Played {
