@@ -116,7 +116,9 @@ class Host:
         result = await self._call("ask", cwd, {"prompt": question, "options": options}, agent, event=on_event)
         return cast(schema.AskResult, result)["answer"]
 
-    async def progress(self, prompt: str, *, cwd: StrPath, **options: Unpack[schema.ProgressOptions]) -> schema.Progress:
+    async def progress(
+        self, prompt: str, *, cwd: StrPath, **options: Unpack[schema.ProgressOptions]
+    ) -> schema.Progress:
         """Says how far the task for a Prompt has come, if it is planned with the option `rest`."""
         return cast(schema.Progress, await self._call("progress", cwd, {"prompt": prompt, "options": options}))
 
