@@ -11,6 +11,7 @@ mod git_reads;
 mod grep;
 mod hidden;
 mod load;
+mod many;
 mod neighbours;
 mod plans;
 mod plot;
@@ -91,6 +92,8 @@ enum Row {
     Load,
     /// 100,000 plans at once in `xmd plan --batch`
     Batch,
+    /// 200 repositories, each planned, run and committed
+    Many,
     /// 2,000 plans against a provider that serves 50 turns at once
     Provider,
     /// What xmd adds to a turn through an ACP agent
@@ -155,6 +158,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, packages, xmd
                 | Row::Grep
                 | Row::Briefing
                 | Row::Batch
+                | Row::Many
                 | Row::Prose
                 | Row::Preview
                 | Row::Review
@@ -178,6 +182,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, packages, xmd
             Row::Small => requests::small().await,
             Row::Load => load::load(load),
             Row::Batch => batch::batch(&xmd, batch_plans),
+            Row::Many => many::many(&xmd),
             Row::Provider => provider::provider().await,
             Row::Turn => turn::turn().await,
             Row::Deadlines => load::deadlines().await,

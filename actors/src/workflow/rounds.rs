@@ -83,6 +83,8 @@ impl Rounds {
         if rounds.len() >= MAX_ROUNDS {
             rounds.remove(1);
         }
+        // Most tasks have one round, and a batch has many thousands of tasks.
+        rounds.reserve_exact(1);
         rounds.push(round);
         rounds.len() - 1
     }

@@ -19,7 +19,7 @@ use super::batch_console::BatchConsole;
 use super::batch_file::{self, Line};
 use super::batch_row::{Row, Status};
 use super::batch_table::table;
-use super::batch_task::KeptTasks;
+use super::batch_task::{KeptTasks, cores};
 use super::setup::Setup;
 use crate::args::{CommandLine, Plan};
 use crate::base::{Ending, advice, delivery, input, print, say, start_host};
@@ -27,6 +27,9 @@ use crate::terminal::{AfterApproval, Look, Tty};
 
 /// Each plan may start an agent process of several hundred megabytes, and model APIs limit their rates.
 const DEFAULT_JOBS: usize = 4;
+/// So many steps at once fit in the 256 descriptors of macOS. Under a raised limit each process is started through a shell that
+/// lowers it again, and a task on a branch starts a dozen.
+const STEPS_WITHIN_USUAL_LIMIT: usize = 8;
 
 pub struct Batch<'a> {
     flags: &'a Plan,
@@ -37,7 +40,6 @@ pub struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     pub async fn new(flags: &'a Plan) -> Result<Self, Ending> {
-        raise_descriptor_limit();
         // The directories of `--include` are looked for in each task's directory, and need not be here.
         let here = Options { include: None, ..flags.planning.options() };
         let setup = Setup::new(&flags.planning.common, here, Tty::open(), None).await?;
@@ -67,6 +69,7 @@ impl<'a> Batch<'a> {
 
     async fn only_plan(self, lines: Vec<Line>) -> Result<(), Ending> {
         let Self { flags, setup, jobs, shared_cap } = self;
+        raise_descriptor_limit();
         let host = start_host(Host::builder().max_running(jobs))?;
         // A fault in the settings of the last directory shows before any plan starts.
         let mut policies = HashMap::new();
@@ -90,6 +93,9 @@ impl<'a> Batch<'a> {
 
     async fn carry_out(self, lines: Vec<Line>, command: &CommandLine) -> Result<(), Ending> {
         let Self { flags: Plan { planning, .. }, setup, jobs, shared_cap } = self;
+        if jobs + cores() > STEPS_WITHIN_USUAL_LIMIT {
+            raise_descriptor_limit();
+        }
         let host = start_host(Host::builder())?;
         // What is wrong with one directory is its own row.
         let task = |line: &Line| {

@@ -57,7 +57,7 @@ impl<'b, 'a> KeptTasks<'b, 'a> {
         attempts: Option<NonZeroUsize>,
         needs_whole_paths: bool,
     ) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let cores = cores();
         let permits = |count: usize| Semaphore::new(count.min(Semaphore::MAX_PERMITS));
         Self {
             console,
@@ -70,7 +70,7 @@ impl<'b, 'a> KeptTasks<'b, 'a> {
         }
     }
 
-    /// `task` has with it whether its Plans are approved unseen.
+    /// Beside the task is whether its Plans are approved unseen.
     pub async fn carry_out(&self, task: Result<(Task, bool), Ending>, line: &Line) -> Row {
         let mut row = Row::new(line.id.clone());
         row.task = Some(Box::new(TaskRow { directory: line.directory().display().to_string(), ..TaskRow::default() }));
@@ -246,6 +246,10 @@ impl Steps for KeptTask<'_, '_, '_> {
     async fn after_failure(&mut self, _: &Approved, failed: Failed) -> Result<(), Ending> {
         Err(failed.ending)
     }
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
 fn advice_on(ending: &Ending) -> Option<&str> {

@@ -169,3 +169,15 @@ fn flags_that_do_not_fit_are_refused_before_any_turn() {
         project.shell(&format!("xmd plan --yes --agent-script script.jsonl {flags}")).fails(2, saying);
     }
 }
+
+#[test]
+fn a_stored_task_on_a_branch_is_still_known_to_be_done() {
+    let project = repositories("east");
+    let command = format!("{PLAN_IT} {UNSEEN} --branch tide --each east");
+    let commit = rows(&project.script(&[RAISE]).shell(&command).ok())[0]["commit"].take();
+    let stored = std::fs::read_to_string(repository().join("fixtures/state/rounds-on-a-branch.json")).unwrap();
+    project.write("stored", stored.replace("COMMIT", commit["id"].as_str().unwrap()));
+    project.script(&[]).shell("cp stored ~/.local/state/xmd/sessions/*/*/rounds.json").ok();
+    let row = &rows(&project.shell(&command).ok())[0];
+    assert_eq!(json!([row["earlier"], row["commit"]]), json!([true, commit]));
+}

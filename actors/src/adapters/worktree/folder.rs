@@ -1,4 +1,4 @@
-//! The folder that holds one worktree, and the removal of those that a killed process has left. All of it blocks.
+//! The folder that holds one worktree, and the removal of those that a killed process has left.
 
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, TryLockError};
@@ -6,6 +6,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use xmd_runtime::base::digest;
 
@@ -14,11 +15,14 @@ use crate::adapters::disk::remove_tree;
 use crate::adapters::git::read_file;
 use crate::adapters::places::base_directory;
 
+const FIRST_PAUSE: Duration = Duration::from_millis(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+
 /// Removed when it is dropped, with git's record of the worktree in it.
 pub(super) struct Folder {
     /// The same for each use of one branch, since a history goes on only in the directory where it began.
     pub path: PathBuf,
-    common_directory: PathBuf,
+    pub common_directory: PathBuf,
     _in_use: Lock,
 }
 
@@ -43,7 +47,6 @@ impl Folder {
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        let _turn = Lock::wait_for(&self.common_directory);
         remove(&self.path, &self.common_directory);
     }
 }
@@ -92,10 +95,16 @@ fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 impl Lock {
     /// Git fails if it lists a repository's worktrees while one is being added or removed, so tasks take turns at that.
     /// On a file system with no such locks they go on without.
-    pub fn wait_for(common_directory: &Path) -> Option<Self> {
-        let directory = File::open(common_directory).ok()?;
-        directory.lock().ok()?;
-        Some(Self(directory))
+    pub async fn wait_for(common_directory: &Path) -> Option<Self> {
+        // Enough tasks that each held a thread while they waited would leave none for the one whose turn it is.
+        let mut pause = FIRST_PAUSE;
+        loop {
+            if let Some(turn) = Self::try_take(common_directory).ok()? {
+                return Some(turn);
+            }
+            tokio::time::sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
     }
 
     fn try_take(path: &Path) -> io::Result<Option<Self>> {

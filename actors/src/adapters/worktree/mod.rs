@@ -41,19 +41,23 @@ pub struct Worktree {
     signs_commits: bool,
     uncommitted: Uncommitted,
     has_dependencies: bool,
-    _folder: Folder,
+    folder: Folder,
 }
 
 impl Checkout {
     /// Also removes the worktrees that killed processes have left.
     pub async fn around(directory: &Path) -> Result<Self> {
         let directory = directory.to_owned();
-        blocking(move || {
+        let (real, repository, common_directory) = blocking(move || {
             let real = directory.canonicalize().map_err(|cause| BranchError::at(&directory, &cause))?;
             let repository = Repository::around(&real).ok_or_else(|| BranchError::NoRepository(real.clone()))?;
+            let common = repository.common_directory.canonicalize().map_err(|cause| BranchError::at(&real, &cause))?;
+            Ok((real, repository, common))
+        })
+        .await?;
+        let turn = Lock::wait_for(&common_directory).await;
+        blocking(move || {
             let unreadable = |cause| BranchError::at(&repository.git_directory, &cause);
-            let common_directory = repository.common_directory.canonicalize().map_err(unreadable)?;
-            let turn = Lock::wait_for(&common_directory);
             folder::remove_abandoned(&common_directory);
             Ok(Self {
                 git: WorkingTree::at(&repository.top)?,
@@ -92,16 +96,17 @@ impl Checkout {
         }
         let Self { git, top: checkout, below_top, common_directory, signs_commits, turn, .. } = self;
         let branch = branch.to_owned();
-        let mut adding =
-            blocking(move || Ok(Adding { folder: Folder::create(&common_directory, &branch)?, turn })).await?;
-        let (original, folder) = (checkout.clone(), adding.folder.path.clone());
-        let top = blocking(move || copies::place_below_lists(&original, &folder)).await?;
+        let original = checkout.clone();
+        let (top, folder) = blocking(move || {
+            let folder = Folder::create(&common_directory, &branch)?;
+            Ok((copies::place_below_lists(&original, &folder.path)?, folder))
+        })
+        .await?;
         let not_text = || BranchError::Failed(format!("{} is not UTF-8, so it can hold no worktree", top.display()));
         git.add_worktree(top.to_str().ok_or_else(not_text)?, commit).await?;
-        adding.turn = None;
+        drop(turn);
 
         blocking(move || {
-            let Adding { folder, .. } = adding;
             let directory: PathBuf = top.iter().chain(&below_top).collect();
             if !directory.canonicalize().is_ok_and(|real| real == directory && real.is_dir()) {
                 return Err(BranchError::NothingCommitted(checkout.join(below_top)));
@@ -116,17 +121,11 @@ impl Checkout {
                 checkout,
                 signs_commits,
                 uncommitted,
-                _folder: folder,
+                folder,
             })
         })
         .await
     }
-}
-
-/// Fields are dropped in order, and the folder's removal waits for the turn.
-struct Adding {
-    turn: Option<Lock>,
-    folder: Folder,
 }
 
 impl Worktree {
@@ -174,6 +173,7 @@ impl Worktree {
     }
 
     pub async fn remove(self) {
+        let _turn = Lock::wait_for(&self.folder.common_directory).await;
         let _a_panic_was_already_reported = tokio::task::spawn_blocking(move || drop(self)).await;
     }
 }
