@@ -50,19 +50,32 @@ pub struct Sources {
     began: SystemTime,
     /// The paths that the run read, and the words of its commands, any of which may be a path.
     mentions: BTreeSet<String>,
-    masks_ignored_files: bool,
+    ignored_files: IgnoredFiles,
+}
+
+/// Which of the files that git merely ignores count as private.
+#[derive(Clone, Copy)]
+enum IgnoredFiles {
+    All,
+    AllButLogs,
+    None,
 }
 
 impl Default for Sources {
     fn default() -> Self {
-        Self { files: None, began: SystemTime::now(), mentions: BTreeSet::new(), masks_ignored_files: true }
+        Self { files: None, began: SystemTime::now(), mentions: BTreeSet::new(), ignored_files: IgnoredFiles::All }
     }
 }
 
 impl Sources {
     /// For a text that the person has chosen to send. It may well be a log that git ignores.
     pub fn of_attachment(files: PrivateFiles) -> Self {
-        Self { files: Some(files), masks_ignored_files: false, ..Self::default() }
+        Self { files: Some(files), ignored_files: IgnoredFiles::None, ..Self::default() }
+    }
+
+    /// For the check command. A log of an earlier run has the very errors that the agent must see.
+    pub fn of_check_command(files: PrivateFiles) -> Self {
+        Self { files: Some(files), ignored_files: IgnoredFiles::AllButLogs, ..Self::default() }
     }
 
     pub fn locate(&mut self, files: PrivateFiles) {
@@ -90,11 +103,16 @@ impl Sources {
                 known.add_file(&value);
             }
         }
-        let (private, ignored) = self.hidden_files();
+        let (private, mut ignored) = self.hidden_files();
         for text in texts_of(&private, PRIVATE_BYTES) {
             known.iter_mut().for_each(|known| known.add_file(&text));
         }
-        let ignored = if self.masks_ignored_files { texts_of(&ignored, IGNORED_BYTES).collect() } else { Vec::new() };
+        match self.ignored_files {
+            IgnoredFiles::All => {}
+            IgnoredFiles::AllButLogs => ignored.retain(|file| !file.is_log()),
+            IgnoredFiles::None => ignored.clear(),
+        }
+        let ignored: Vec<_> = texts_of(&ignored, IGNORED_BYTES).collect();
         for (known, text) in known.iter_mut().zip(&texts) {
             known.add_ignored_files(&ignored, || self.visible_files_named_in(text));
         }

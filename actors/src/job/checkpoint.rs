@@ -145,6 +145,12 @@ impl CheckpointStage {
         Ok(())
     }
 
+    pub fn undo_on_failure(&mut self) {
+        if let Self::Open(asked, _) = self {
+            asked.undoes_failure = true;
+        }
+    }
+
     pub fn after_write(&mut self) {
         if let Self::Open(_, open) = self {
             open.after_write();

@@ -188,6 +188,11 @@ impl RunLog {
         }
     }
 
+    /// Has a run that has failed taken back, as `undo_on_failure` does.
+    pub fn undo_at_the_end(&self) {
+        lock(&self.checkpoint).undo_on_failure();
+    }
+
     /// Ends the checkpoint and gives the report. Everything that the run started has been torn down.
     pub async fn end(self: &Arc<Self>, failure: Option<Failure>, replans: bool) -> Result<RunReport, Failure> {
         self.end_step(false, None).await;

@@ -70,6 +70,10 @@ impl RunServices {
             self.events.send(Event::Notice(notice)).await;
         }
         if let Some(log) = &self.log {
+            // Git may have moved a branch to files that are not there, and its next commit would revert them.
+            if self.sandboxing.as_ref().is_some_and(|sandboxing| sandboxing.has_lost_work()) {
+                log.undo_at_the_end();
+            }
             let failure = outcome.as_ref().err();
             let mut report = log.end(failure.cloned(), outcome.as_ref().is_ok_and(|finished| finished.replans)).await?;
             let rehearsal = self.sandboxing.zip(differences).map(|(sandboxing, differences)| {

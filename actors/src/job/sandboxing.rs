@@ -126,6 +126,10 @@ impl Sandboxing {
         differences
     }
 
+    pub fn has_lost_work(&self) -> bool {
+        self.open.get().is_some_and(|open| open.has_lost_work())
+    }
+
     /// What a person should know of the sandbox's end.
     pub fn notice(&self) -> Option<String> {
         self.open.get()?.notice.get().cloned()

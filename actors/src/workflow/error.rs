@@ -89,6 +89,8 @@ pub enum OptionError {
     NothingToWiden,
     /// `include` names this, which is no directory.
     NoSuchDirectory(PathBuf),
+    /// `read` names this path outside the project, where there is nothing.
+    NothingToRead(PathBuf),
     /// `model` or `base_url` is set, and the agent is a command line.
     ModelOfCommand,
     /// `undo_on_failure` is set, and `checkpoint` is false.
@@ -115,6 +117,9 @@ impl OptionError {
             Self::NothingToWiden => {
                 let [write, net, sandbox] = ["allow_write", "allow_net", "sandbox"].map(spelled);
                 format!("{write} and {net} widen the sandbox, and there is none. Add {sandbox}")
+            }
+            Self::NothingToRead(path) => {
+                format!("{} {}: there is no such file or directory", spelled("read"), path.display())
             }
             Self::NoSuchDirectory(path) => {
                 format!("{} {}: there is no such directory", spelled("include"), path.display())

@@ -234,7 +234,7 @@ impl Task {
     }
 
     /// Notes what the round at that index came to, for the rounds after it.
-    async fn end_round(&mut self, at: usize, planned: &Planned, decisions: Vec<Decision>) {
+    async fn end_round(&mut self, at: usize, planned: &Planned, decisions: Vec<(Decision, String)>) {
         self.rounds.record.is_tracked |= self.tracked_as.is_some();
         if planned.approved.is_some() {
             self.rounds.record.is_unread = self.policy.options.yes == Some(true);
@@ -244,9 +244,12 @@ impl Task {
             rounds[..at].iter_mut().flat_map(|round| &mut round.runs).for_each(|run| run.is_told = true);
         }
         let round = &mut rounds[at];
-        for decision in decisions {
+        for (decision, draft) in decisions {
             match decision {
-                Decision::RequestChanges { feedback } => round.feedback.push(blanked(&feedback)),
+                Decision::RequestChanges { feedback } => {
+                    round.feedback.push(blanked(&feedback));
+                    round.last_draft = planned.outcome.is_err().then(|| blanked(&draft));
+                }
                 Decision::Edit { .. } => round.is_edited = true,
                 _ => {}
             }

@@ -58,6 +58,11 @@ impl Policy {
         if options.agent_command.is_some() && (given.model.is_some() || given.base_url.is_some()) {
             return Err(OptionError::ModelOfCommand.into());
         }
+        // A path in the project may be made by a later step.
+        let is_outside = |path: &&PathBuf| path.is_absolute() || path.starts_with("..");
+        if let Some(missing) = given.read.iter().flatten().filter(is_outside).find(|it| !directory.join(it).exists()) {
+            return Err(OptionError::NothingToRead(missing.clone()).into());
+        }
         if given.undo_on_failure == Some(true) && given.checkpoint == Some(false) {
             return Err(OptionError::UndoWithoutCheckpoint.into());
         }

@@ -75,8 +75,8 @@ pub(super) struct Relay {
     step: mpsc::UnboundedSender<Box<Relayed>>,
     /// The first draft that was approved, to be saved if the job fails after all.
     pub approved: OnceLock<String>,
-    /// The reviewer's other decisions, in order.
-    decisions: Mutex<Vec<Decision>>,
+    /// The reviewer's other decisions, in order, each with the draft that it was about.
+    decisions: Mutex<Vec<(Decision, String)>>,
     /// Set if a question had nowhere to go.
     pub lacked_answer: AtomicBool,
 }
@@ -88,7 +88,7 @@ impl Relay {
         (Arc::new(Self { policy, can_ask, step, approved, decisions, lacked_answer }), relayed)
     }
 
-    pub fn take_decisions(&self) -> Vec<Decision> {
+    pub fn take_decisions(&self) -> Vec<(Decision, String)> {
         std::mem::take(&mut self.decisions.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
@@ -161,8 +161,8 @@ impl Questions for Relay {
             && question.validate(value).is_ok()
         {
             self.approved.get_or_init(|| review.draft.clone());
-        } else if question.review.is_some() {
-            self.decisions.lock().unwrap_or_else(PoisonError::into_inner).extend(answer.decision());
+        } else if let Some((review, decision)) = question.review.zip(answer.decision()) {
+            self.decisions.lock().unwrap_or_else(PoisonError::into_inner).push((decision, review.draft));
         }
         Ok(answer)
     }

@@ -208,7 +208,7 @@ mod tests {
             let refusal = layered("", &[&format!("{key} = true")]).unwrap_err();
             assert!(refusal.contains("not trusted"), "{refusal}");
             let is_taken = |value: &&str| layered(&format!("{key} = {value}"), &[]).is_ok();
-            assert!(["true", "'1s'", "['/a']"].iter().any(is_taken), "the user cannot set {key}");
+            assert!(["true", "1", "'1s'", "['/a']"].iter().any(is_taken), "the user cannot set {key}");
         }
         let refused = [
             "sandbox = false",

@@ -131,13 +131,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_option_of_the_library_but_the_notes_has_a_flag() {
+    fn every_option_of_the_library_that_a_person_gives_has_a_flag() {
         let definition = definition();
         let flags: Vec<_> = definition.get_subcommands().flat_map(clap::Command::get_arguments).collect();
         let schema = schemars::schema_for!(xmd_actors::workflow::Options);
         let names = schema.get("properties").unwrap().as_object().unwrap().keys();
-        let without: Vec<_> = names.filter(|name| !flags.iter().any(|flag| flag.get_id() == *name)).collect();
-        assert_eq!(without, ["notes"]);
+        let has_flag = |name: &str| {
+            flags.iter().any(|flag| flag.get_id().as_str().trim_start_matches("no_") == name.trim_start_matches("no_"))
+        };
+        let without: Vec<_> = names.filter(|name| !has_flag(name)).collect();
+        assert_eq!(without, ["notes", "unread"]);
     }
 
     #[test]
@@ -145,7 +148,7 @@ mod tests {
         let definition = definition();
         let shown = definition.find_subcommand("plan").unwrap().get_arguments().filter(|it| !it.is_hide_set());
         let ungrouped: Vec<_> = shown.filter(|it| it.get_help_heading().is_none()).map(|it| it.get_id()).collect();
-        assert_eq!(ungrouped, ["prompt", "directory", "help"]);
+        assert_eq!(ungrouped, ["directory", "prompt", "help"]);
     }
 
     #[test]

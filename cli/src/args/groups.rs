@@ -112,7 +112,7 @@ pub struct Common {
     /// Keep <Grep> and the reads of git from information requests
     #[arg(long, overrides_with = "search")]
     pub no_search: bool,
-    /// Let the agent see this file or directory, although it is hidden or lies outside the project; repeatable
+    /// Let the agent see this hidden file or directory, or this directory outside the project; repeatable
     #[arg(long, value_name = "PATH")]
     pub read: Vec<PathBuf>,
     #[command(flatten)]

@@ -78,7 +78,7 @@ fn widening(ran: &Ran) -> Option<&'static str> {
         }
         Failure::Document(_) if may_be_a_command => Some(
             "commands ran in the sandbox. If it denied a write outside the project or a connection, --allow-write DIR or \
-             --allow-net allows that",
+             --allow-net allows that. Git's config and hooks stay read-only",
         ),
         _ => None,
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use xmd_actors::agents::Script;
-use xmd_actors::front_end::decode;
+use xmd_actors::front_end::{Decoder, decode};
 use xmd_actors::workflow::{Document, Options, PlanFile, Policy};
 
 use super::ending::Ending;
@@ -57,13 +57,25 @@ pub async fn document(path: &Path) -> Result<Document, Ending> {
 }
 
 pub fn blocking_text(path: &Path) -> Result<String, Ending> {
-    let bytes = bytes(path).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => "there is no such file. Check the path".to_owned(),
-        io::ErrorKind::IsADirectory => "it is a directory. Name a file".to_owned(),
-        _ => error.to_string(),
-    });
-    let text = bytes.and_then(|bytes| decode(bytes).map_err(|error| error.to_string()));
-    text.map_err(|why| Ending::Failed(format!("{} cannot be read: {why}", name(path))))
+    decode(explained_bytes(path)?).map_err(|error| unreadable(path, &error.to_string()))
+}
+
+/// The text of a log, in which a stray byte is no reason to lose the rest. This blocks.
+pub fn lossy_text(path: &Path) -> Result<String, Ending> {
+    let text = Decoder::new().lossy(&explained_bytes(path)?);
+    if text.contains('\0') { Err(unreadable(path, "it is not text")) } else { Ok(text) }
+}
+
+fn explained_bytes(path: &Path) -> Result<Vec<u8>, Ending> {
+    bytes(path).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => unreadable(path, "there is no such file. Check the path"),
+        io::ErrorKind::IsADirectory => unreadable(path, "it is a directory. Name a file"),
+        _ => unreadable(path, &error.to_string()),
+    })
+}
+
+fn unreadable(path: &Path, why: &str) -> Ending {
+    Ending::Failed(format!("{} cannot be read: {why}", name(path)))
 }
 
 fn bytes(path: &Path) -> io::Result<Vec<u8>> {

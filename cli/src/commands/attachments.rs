@@ -13,7 +13,8 @@ use crate::base::{Ending, blocking, complain, input};
 pub async fn read(paths: &[PathBuf], project: Project) -> Result<String, Ending> {
     let mut all = String::new();
     for path in paths {
-        let (name, text, project) = (input::name(path), input::text(path).await?, project.clone());
+        let (name, path, project) = (input::name(path), path.clone(), project.clone());
+        let text = blocking(move || input::lossy_text(&path)).await?;
         if text.trim().is_empty() {
             complain(&format!("{name} is empty. If a command writes to standard error, add 2>&1 to it"));
         }

@@ -3,14 +3,13 @@
 use std::io::{self, IsTerminal};
 
 use xmd_actors::state::Session;
-use xmd_actors::visible;
 use xmd_actors::workflow::{KeepSession, Planned, Task};
 
 use super::choices;
 use super::setup::Setup;
 use crate::args::CommandLine;
 use crate::base::{Ending, complain, delivery, small_host, words, write};
-use crate::terminal::{AfterApproval, Printing, Reporter, is_attended};
+use crate::terminal::{AfterApproval, Look, Printing, Reporter, is_attended, message};
 
 /// What to plan for.
 pub enum Subject {
@@ -163,7 +162,8 @@ impl<'a> Rounds<'a> {
             return Ok(());
         }
         let text = match io::stdout().is_terminal() {
-            true => format!("\n{}\n", visible(&answer.replace("\r\n", "\n"))),
+            // Behind its margin, the agent's text cannot pass for xmd's own.
+            true => message(answer, Look::of_stdout()),
             false => format!("{answer}\n"),
         };
         console.interrupts.during(write(tokio::io::stdout(), &text)).await

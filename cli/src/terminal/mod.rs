@@ -33,6 +33,6 @@ pub use self::menu::AfterApproval;
 pub use self::progress::BatchBar;
 pub use self::reporter::{Printing, Reporter};
 pub use self::review::Occasion;
-pub use self::screen::actions;
+pub use self::screen::{actions, message};
 pub use self::steps::is_attended;
 pub use self::tty::Tty;

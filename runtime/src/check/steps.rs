@@ -80,7 +80,7 @@ impl<'a> Frame<'a, '_> {
 }
 
 pub(super) fn walk<'a>(program: &'a Program, visitor: &mut impl Visitor<'a>) {
-    let mut walk = Walk { program, visitor, component_nodes: 0, seen: HashSet::new() };
+    let mut walk = Walk { program, visitor, component_nodes: 0, seen: HashSet::new(), may_have_ended: false };
     walk.nodes(program.document().nodes.iter(), &Frame { unit: &program.root, caller: None }, Around::default());
 }
 
@@ -90,6 +90,8 @@ struct Walk<'a, 'v, V> {
     component_nodes: usize,
     /// The components, and the content given to them, that have been followed.
     seen: HashSet<Followed<'a>>,
+    /// Set once a `<Replan />` has been passed, after which no step is sure to run.
+    may_have_ended: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -102,6 +104,7 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
     fn nodes(&mut self, nodes: impl Iterator<Item = &'a Node>, frame: &Frame<'a, '_>, around: Around) {
         stacker::maybe_grow(128 << 10, 4 << 20, || {
             for node in nodes {
+                let around = Around { is_conditional: around.is_conditional || self.may_have_ended, ..around };
                 self.visitor.reach(node, frame, around);
                 match node {
                     Node::Block(_) => self.visitor.step(Step { node, builtin: None, frame, around }),
@@ -120,6 +123,7 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
             return self.nodes(element.nodes().iter(), frame, around);
         };
         self.visitor.step(Step { node, builtin: Some(builtin), frame, around });
+        self.may_have_ended |= builtin.id == BuiltinId::Replan;
         match (builtin.id, builtin.body) {
             (BuiltinId::Content, _) => self.content(element, frame, around),
             (_, Body::Verbatim) => {}

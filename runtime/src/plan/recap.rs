@@ -113,6 +113,9 @@ fn tell(round: &Round, detail: Detail, is_new: bool) -> String {
     for feedback in round.feedback.iter().filter(|_| needs_feedback) {
         add_quote(&mut text, "At a review, they asked for changes:", feedback);
     }
+    if let Some(draft) = round.last_draft.as_ref().filter(|_| is_whole && round.reply.is_none()) {
+        add_quote(&mut text, "The draft that they last asked to change:", draft);
+    }
     match &round.reply {
         Some(Reply::Plan(plan)) if round.is_edited && detail >= Detail::Plan => {
             add_quote(&mut text, "They edited a draft. Do not bring back what they took out. The approved Plan:", plan);

@@ -30,6 +30,9 @@ pub struct Round {
     pub fixes: Option<u64>,
     /// The changes that the person asked for at its reviews.
     pub feedback: Vec<String>,
+    /// The draft that their last feedback was about, if the round then ended with no Plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_draft: Option<String>,
     /// Whether the person edited a draft, so that the Plan may not be the agent's own text.
     pub is_edited: bool,
     pub reply: Option<Reply>,

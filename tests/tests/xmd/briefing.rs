@@ -128,10 +128,12 @@ fn an_attachment_joins_the_prompt_with_its_secrets_masked() {
         .ok();
     project.write("build.log", format!("error: aground\r\nno role MARKER_user\r\n{}\r\n", token()));
     let plan = "xmd plan Mend --yes --agent-script script.jsonl";
-    let said = project.shell(&format!("seq 100000 | {plan} --attach build.log --attach - --journal ../journal"));
+    let said = project.shell(&format!(
+        "{{ seq 100000; printf '\\xe9'; }} | {plan} --attach build.log --attach - --journal ../journal"
+    ));
     assert_has(&said.stderr, "<stdin> is larger than 128 KiB");
     let journal = project.read("../journal");
-    for part in [r#"Mend\n\nAttached is \"build.log\""#, "error: aground", r"```\n1\n2\n", r"\n100000\n```"] {
+    for part in [r#"Mend\n\nAttached is \"build.log\""#, "error: aground", r"```\n1\n2\n", r"\n100000\n"] {
         assert_has(&journal, part);
     }
     assert!(!journal.contains("MARKER") && !journal.contains(&token()));

@@ -80,6 +80,19 @@ async fn the_view_has_moves_that_take_each_others_place() {
     assert_eq!((check.output.as_str(), check.steps_left_out), ("a.txt\nb.txt\nhigh\nlow\n", 0));
 }
 
+#[tokio::test]
+async fn the_view_lacks_a_directory_that_is_moved_and_an_old_log_masks_no_error() {
+    if !has_sandbox() {
+        return;
+    }
+    let project = project(&[]);
+    project.write("pkg/deep/a.py", "").write("pkg/__pycache__/a.pyc", "").write(".gitignore", "*.log\n__pycache__\n");
+    project.write("test.log", "Error: ran aground\n").shell("git init -q .").ok();
+    let moving = "# Move\n\n<File.Move path=\"pkg\" to=\"app\" />\n";
+    let (_, heard) = listen(job(&project, "ls -d */; echo Error: ran' aground'"), &[moving]).await;
+    assert_eq!(heard.reviews[0].check.as_ref().unwrap().output, "app/\nError: ran aground\n");
+}
+
 #[test]
 fn only_a_person_approves_a_draft_that_failed_it() {
     if !has_sandbox() {

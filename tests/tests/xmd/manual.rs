@@ -109,6 +109,9 @@ fn serve_once() -> (String, mpsc::Receiver<Vec<String>>) {
 
 fn run_document(text: &str, setup: &Setup) {
     let project = checkout();
+    if text.contains("<Git.") {
+        project.shell("git init -q . && git add -A && git -c user.name=Tern -c user.email=tern@example.invalid commit -qm Start").ok();
+    }
     let server = (!setup.sends.is_empty()).then(serve_once);
     let origin = server.as_ref().map(|(origin, _)| origin.as_str());
     let text = text.replace(SITE, origin.unwrap_or(SITE));

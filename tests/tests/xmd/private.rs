@@ -254,3 +254,20 @@ fn a_fix_is_told_the_diff_of_an_open_file_and_not_that_of_a_hidden_one() {
     assert_has(&report, "-OPEN");
     assert!(!report.contains("CANARY"), "{report}");
 }
+
+#[tokio::test]
+async fn naming_a_parent_lifts_none_of_the_projects_own_rules() {
+    let project = repository("local\n", &["local"]);
+    assert_has(&read(&project, "", &[".."], "local").await, "git ignores it");
+    project.script(&[]).shell("xmd ask Why --read ../gone --agent-script script.jsonl").fails(2, "no such file");
+}
+
+#[tokio::test]
+async fn a_draft_cannot_move_a_directorys_hidden_files_into_sight() {
+    let project = repository("/d/local.cfg\n*.o\n", &["d/open", "d/local.cfg", "c/open", "c/built.o"]);
+    let moving = |name| format!("# Move\n\n<File.Move path=\"{name}\" to=\"e\" />\n");
+    let (plan, heard) =
+        crate::support::listen(Job::plan(project.path(""), "Move"), &[&moving("d"), &moving("c")]).await;
+    assert_eq!(plan.unwrap(), moving("c"));
+    assert!(heard.prompts[1].contains("unhides") && !heard.prompts[1].contains("local.cfg"), "{heard:?}");
+}

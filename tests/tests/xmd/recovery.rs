@@ -13,13 +13,13 @@ const REPLIES: [&str; 6] = [READ, "<Nowhere />", BROKEN, "# First\n", READ, PLAN
 const DECISIONS: [&str; 2] = ["Request changes", "Approve"];
 
 /// Continues a history with what it has not yet used up, and checks that exactly the rest is done.
-fn assert_continues(surface: Surface, stored: &[u8], whole: &Played) {
+fn assert_continues(scene: &dyn Fn(&[&str]) -> Scene, stored: &[u8], whole: &Played) {
     let committed = &stored[..stored.iter().rposition(|byte| *byte == b'\n').map_or(0, |newline| newline + 1)];
     let committed = std::str::from_utf8(committed).unwrap();
     let count =
         |start: &str| committed.lines().filter(|line| line.starts_with(&format!("{{\"type\":\"{start}\""))).count();
     let (turns, answers) = (count("agent_turn"), count("answer"));
-    let played = Scene::on(surface, &REPLIES[turns..]).decisions(&DECISIONS[answers..]).history(stored).play();
+    let played = scene(&REPLIES[turns..]).decisions(&DECISIONS[answers..]).history(stored).play();
     assert_eq!(played.output(), PLAN);
     assert_eq!((played.count("turn"), played.count("question")), (REPLIES.len() - turns, DECISIONS.len() - answers));
     assert_eq!(played.count("read "), 2 - committed.matches(r#""value":"A""#).count());
@@ -31,12 +31,13 @@ fn a_store_that_fails_at_any_append_ends_in_a_typed_error_and_then_continues() {
     on_both_surfaces(|scene| {
         let conversation = || scene(&REPLIES).decisions(&DECISIONS);
         let whole = conversation().play();
-        for (append, tears) in (0..whole.count("commit")).flat_map(|append| [(append, false), (append, true)]) {
+        let appends = whole.history.iter().filter(|byte| **byte == b'\n').count();
+        for (append, tears) in (0..appends).flat_map(|append| [(append, false), (append, true)]) {
             let failed = conversation().failing_append(append, tears).play();
             let is_full =
                 matches!(&failed.outcome, Err(Failure::Store(error)) if error.kind() == ErrorKind::StorageFull);
             assert!(is_full, "{:?}", failed.outcome);
-            assert_continues(conversation().surface, &failed.history, &whole);
+            assert_continues(scene, &failed.history, &whole);
         }
     });
 }
@@ -44,7 +45,7 @@ fn a_store_that_fails_at_any_append_ends_in_a_typed_error_and_then_continues() {
 fn assert_continues_from_each_cut(is_cut: impl Fn(&[u8], usize) -> bool) {
     let whole = Scene::on(Surface::Plan, &REPLIES).decisions(&DECISIONS).play();
     for length in (0..=whole.history.len()).filter(|length| is_cut(&whole.history, *length)) {
-        assert_continues(Surface::Plan, &whole.history[..length], &whole);
+        assert_continues(&|replies| Scene::on(Surface::Plan, replies), &whole.history[..length], &whole);
     }
 }
 

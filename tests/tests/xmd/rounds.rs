@@ -239,3 +239,31 @@ fn tasks_of_each_stored_form_can_be_continued() {
     harbour.replying(&[PLAN]).shell("xmd plan --continue --yes").ok();
     assert_has_all(&harbour.heard()[0], &["When is low tide?", "At six.", "Wait for the flood.", "depth-42"]);
 }
+
+#[test]
+fn a_change_after_a_replan_that_may_run_is_not_shown_as_certain() {
+    let project = Project::new();
+    let plan = "<File path=\"a\">worse</File><If condition={true}><Replan /></If><File path=\"a\">good</File>";
+    let preview: Json =
+        serde_json::from_str(&project.write("p.md", plan).shell("xmd diff p.md --json").stdout).unwrap();
+    assert_eq!(preview["changes"][0]["after"]["text"], "worse");
+    assert_eq!(preview["unknown"][0]["reason"], "conditional");
+}
+
+#[test]
+fn an_answer_may_quote_a_diff() {
+    let harbour = Harbour::new();
+    let answer = "Change this:\n\n```diff\n-low\n+high\n```\n";
+    assert_eq!(harbour.replying(&[&format!("# How\n\n{answer}")]).shell("xmd ask 'What would I change?'").ok(), answer);
+}
+
+#[test]
+fn feedback_that_no_plan_followed_reaches_the_next_round_with_its_draft() {
+    let harbour = Harbour::new();
+    let project = harbour.replying(&[RAISE, &token()]);
+    project.write("../answers", r#"{"decision":"Request changes","feedback":"Keep it, but say why."}"#);
+    project.shell("xmd plan Raise --session s --answers ../answers").fails(1, "secret");
+    harbour.replying(&[RAISE]).shell("xmd plan --continue --session s --yes").ok();
+    assert_has(&harbour.heard()[0], "Keep it, but say why.");
+    assert_has(&harbour.heard()[0], "Mind the sandbank.");
+}

@@ -34,11 +34,14 @@ impl PrivateFile {
         text_of(&self.path, limit)
     }
 
+    pub fn is_log(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == "log")
+    }
+
     /// Whether it was created since `time`, or is a log that has been written since.
     pub fn is_output_since(&self, time: SystemTime) -> bool {
         let Ok(found) = self.path.metadata() else { return false };
-        let is_log = self.path.extension().is_some_and(|extension| extension == "log");
-        let made = if is_log { found.modified() } else { found.created() };
+        let made = if self.is_log() { found.modified() } else { found.created() };
         made.is_ok_and(|made| made >= time)
     }
 }

@@ -228,7 +228,8 @@ impl Places {
         let state = places::state_directories().into_iter().chain(privacy.state_directories.iter().cloned());
         let git = Repository::around(workspace).into_iter().flat_map(|it| [it.git_directory, it.common_directory]);
         Self {
-            readable: readable.filter_map(below_or_all).collect(),
+            // A parent is another directory to read, and lifts none of the workspace's own rules.
+            readable: readable.filter_map(|path| below(&path)).collect(),
             state: state.map(|path| real_path(&path)).filter_map(below_or_all).collect(),
             git: git.filter_map(|path| below(&real_path(&path))).collect(),
         }

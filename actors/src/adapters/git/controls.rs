@@ -42,6 +42,8 @@ impl Controls {
         let of_husky = controls.hooks.iter().filter(|hooks| hooks.ends_with("_")).filter_map(|hooks| hooks.parent());
         let scripts: Vec<_> = of_husky.filter(|scripts| scripts != top).map(Path::to_owned).collect();
         controls.hooks.extend(scripts);
+        // In a fresh clone nothing names them yet, and `npm install` will.
+        controls.hooks.extend(Some(top.join(".husky")).filter(|husky| husky.is_dir()));
         controls
     }
 

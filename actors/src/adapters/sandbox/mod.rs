@@ -12,7 +12,9 @@ mod surroundings;
 mod survey;
 mod view;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
@@ -97,6 +99,7 @@ pub(crate) struct OpenSandbox {
     surroundings: Option<OpenView>,
     /// What a person should know of its end.
     pub notice: OnceLock<String>,
+    has_lost_work: AtomicBool,
     scratch: Scratch,
 }
 
@@ -127,6 +130,7 @@ impl OpenSandbox {
             if let (Ok(Some(notice)), None) = (&around, &this.view) {
                 this.notice.get_or_init(|| notice.clone());
             }
+            this.has_lost_work.store(around.is_err(), Ordering::Relaxed);
             let kept = restored.and(around.map(drop));
             let differences =
                 this.view.as_ref().map(|view| Differences::among(view.touched(), &written, project, &view.location));
@@ -145,6 +149,34 @@ impl OpenSandbox {
             removed => removed,
         };
         blocking(move || Ok(files.into_iter().try_for_each(remove))).await
+    }
+
+    /// Takes out of a rehearsal's view the directories that these files have left empty, as the move of a directory
+    /// does. Python would import an empty one.
+    pub async fn remove_emptied_directories(&self, moved: Vec<String>) -> Result<(), Failure> {
+        let location = self.location.clone();
+        let remove = move || {
+            let parents = moved.iter().flat_map(|file| Path::new(file).ancestors().skip(1));
+            let parents: BTreeSet<_> = parents.filter(|parent| !parent.as_os_str().is_empty()).collect();
+            // The deepest first, and none behind a link, which could lead out of the view.
+            for parent in parents
+                .into_iter()
+                .rev()
+                .filter(|it| !it.ancestors().any(|it| !it.as_os_str().is_empty() && location.join(it).is_symlink()))
+            {
+                let directory = location.join(parent);
+                if entries(&directory).all(|entry| entry.file_name() == "__pycache__") {
+                    let _the_tests_may_not_mind = fs::remove_dir_all(directory);
+                }
+            }
+            Ok(())
+        };
+        blocking(remove).await
+    }
+
+    /// Whether commands changed files that were then thrown away, so that only a part of their work is in place.
+    pub fn has_lost_work(&self) -> bool {
+        self.has_lost_work.load(Ordering::Relaxed)
     }
 
     /// Ends every process inside a rehearsal's view, and removes the view without looking at what has changed in it.

@@ -75,7 +75,7 @@ mod tests {
 
     #[test]
     fn the_registries_stay_and_every_form_of_login_goes() {
-        let text = "registry = https://me:made-up@npm.test/a@b/\r\n@tide:registry=https://made-up@tide.test ; made-up\r\n\
+        let text = "registry = https://me:password@npm.test/a@b/\r\n@tide:registry=https://made-up@tide.test ; made-up\r\n\
                     //npm.test/:_authToken=made-up\n\"//npm.test/:username\"=made-up\n_auth=made-up\n_password=made-up\n\
                     ; _authToken=made-up\n@tide:_authToken=made-up\nkey=made-up\nmade-up\nsave-exact=true";
         let kept = "registry=https://npm.test/a@b/\n@tide:registry=https://tide.test\nsave-exact=true\n";

@@ -70,6 +70,7 @@ impl OpenSandbox {
             view,
             surroundings: top.and_then(|top| OpenView::of_layer(&confinement, &top)),
             notice: OnceLock::new(),
+            has_lost_work: false.into(),
             confinement: Arc::new(confinement),
             scratch,
         })

@@ -10,7 +10,9 @@ use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, Refusal, json};
 use xmd_runtime::catalog::{Vocabulary, WithoutHidden};
-use xmd_runtime::check::{Approval, Outline, Program, outdated_reads, preview, preview_until, without_secrets};
+use xmd_runtime::check::{
+    Approval, Outline, Program, exposing_moves, outdated_reads, preview, preview_until, without_secrets,
+};
 use xmd_runtime::eval::LazyVocabulary;
 use xmd_runtime::files::{AgentReads, FileEntry, Lookup, Lookups, Presence};
 use xmd_runtime::plan::{REQUEST_DEADLINE, slips};
@@ -330,9 +332,11 @@ impl ControlEffects for RootWorld<'_> {
         let may_be_hidden = !self.workspace.project.privacy.readable.is_empty();
         let compare = move || {
             let outdated = outdated_reads(&checked.program.document().source, &checked.outline, &lookups, &reads);
+            let exposing = exposing_moves(&checked.outline, &lookups);
             let lookups = without_secrets(lookups);
             let mut preview = preview_until(&checked.outline, &lookups, is_late);
             preview.conflicts.extend(outdated);
+            preview.conflicts.extend(exposing);
             if lookups.values().filter(|lookup| is_known(lookup)).count() == paths {
                 checked.compared = Some(Compared { lookups, may_be_hidden });
             }

@@ -34,8 +34,7 @@ impl State {
         let project = private_files.directory().to_owned();
         let find_secrets = move || (private_files.untracked_secrets(), private_files);
         let (hidden_files, private_files) = blocking(find_secrets).await?;
-        let mut sources = Sources::default();
-        sources.locate(private_files);
+        let mut sources = Sources::of_check_command(private_files);
         sources.note_command(&command.text);
 
         let sandbox = Sandbox::new().overlay(command.uses_overlay);
@@ -48,7 +47,9 @@ impl State {
         let ran = async {
             let kept = |error| format!("a hidden file cannot be kept from the check command: {error}");
             sandbox.remove_from_view(&hidden_files).await?.map_err(|error| Failure::CheckCommand(kept(error)))?;
+            let moved = changes.iter().filter_map(|change| change.moved_from.clone()).collect();
             let steps_left_out = put_changes(&view, changes).await?;
+            sandbox.remove_emptied_directories(moved).await?;
             let mut result = self.run_in_view(plan, command, &view).await?;
             result.steps_left_out = steps_left_out;
             EffectResult::Ok(result)

@@ -6,7 +6,7 @@ use super::{Ran, elicit};
 use crate::base::{EffectError, Failure};
 use crate::eval::{Call, RenderContext, Stop};
 use crate::files::{AgentReads, FileChange};
-use crate::plan::{Authorship, Briefing, Input, REQUEST_LIMITS, Step, Work, classify, require_prompt};
+use crate::plan::{Authorship, Briefing, Goal, Input, REQUEST_LIMITS, Step, Work, classify, require_prompt};
 use crate::protocol::{
     CheckRequest, CheckResult, Detail, Event, Id, Preview, Scope, Selection, Speaker, SyntaxRequest, Turn, World,
 };
@@ -82,7 +82,9 @@ impl Planner<'_> {
         world.end_conversation(plan).await?;
         let report = world.check(approved.clone()).await?;
         world.end_plan(plan).await?;
-        if report.passed() { Ok(approved) } else { Err(Failure::Document(report.diagnostics).into()) }
+        // An answer is never run, so what would be wrong in a Plan, such as a diff that is only shown, is fine in it.
+        let is_answer = round.is_some_and(|round| round.goal == Goal::Answer);
+        if report.passed() || is_answer { Ok(approved) } else { Err(Failure::Document(report.diagnostics).into()) }
     }
 
     /// Notes are wording, and so in no record. The gate has yet to see them.

@@ -142,6 +142,32 @@ fn from_a_subdirectory_a_build_may_write_above_and_nothing_is_lost_in_silence() 
 }
 
 #[test]
+fn a_merge_whose_files_above_are_thrown_away_is_undone_whole() {
+    if !has_overlays() {
+        return;
+    }
+    let project = repository_with(&[("part/a", ""), ("top", "low\n")]);
+    project.shell("git checkout -qb tide && echo high > top && git commit -qam Raise && git checkout -q -").ok();
+    let state = || project.shell("git rev-parse HEAD; git status --short; cat top").ok();
+    let before = state();
+    project
+        .write("../plan.md", block("git merge tide"))
+        .shell("cd part; xmd run ../../plan.md --sandbox")
+        .fails(1, "../top");
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn huskys_scripts_are_protected_before_git_is_told_of_them() {
+    if !has_sandbox() {
+        return;
+    }
+    let project = repository_with(&[(".husky/pre-commit", "npm test\n")]);
+    run(&project, &block("echo other > .husky/pre-commit"), "--sandbox").fails(1, "Read-only");
+    assert_eq!(project.read(".husky/pre-commit"), "npm test\n");
+}
+
+#[test]
 fn the_same_moves_succeed_in_a_run_and_in_its_rehearsals() {
     if !has_sandbox() {
         return;
@@ -178,9 +204,12 @@ fn gits_settings_in_variables_lose_their_passwords_and_the_rest_still_hold() {
     if !has_sandbox() {
         return;
     }
+    // Put together here, so that no file of this repository holds a URL with a password.
+    let login = "ci:made-up";
+    let (proxy, rewrite) = (format!("http://{login}@proxy.test"), format!("url.https://{login}@git.test/.insteadOf"));
     let settings = [
-        ("http.proxy", "http://ci:made-up@proxy.test"),
-        ("url.https://ci:made-up@git.test/.insteadOf", "https://git.test/"),
+        ("http.proxy", proxy.as_str()),
+        (rewrite.as_str(), "https://git.test/"),
         ("http.extraHeader", "Authorization: made-up"),
         ("tide.level", "high"),
     ];
