@@ -75,7 +75,7 @@ fn options_that_would_mislead_are_refused() {
     run(&project, "Hi", "--sandbox --allow-write nowhere").fails(2, "nowhere: there is no such directory");
     run(&project, "Hi", "--rehearse --history ../history").fails(2, "a rehearsal cannot have a history");
     project.shell("xmd plan Tides -y --rehearse").fails(2, "--run");
-    project.shell("xmd plan Tides -y --run --attempts 2").fails(2, "--rehearse");
+    project.shell("xmd plan Tides -y --attempts 2").fails(2, "--run");
     for key in ["allow-net = true", "allow-write = ['/']"] {
         run(project.write("xmd.toml", key), "Hi", "").fails(2, "a project's file may not set");
     }
