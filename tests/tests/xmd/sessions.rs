@@ -313,7 +313,7 @@ fn a_failure_of_an_approved_plan_names_its_file_only_if_it_has_one() {
 #[test]
 fn the_line_that_resumes_keeps_the_limits_of_the_run() {
     let project = Project::new();
-    let limits = "--timeout 90s --agent-script script.jsonl --undo-on-failure --timeout-exec 2s --deny-all";
+    let limits = "--agent-script script.jsonl --timeout 90s --timeout-exec 2s --undo-on-failure --deny-all";
     let line = format!("cd ..; xmd plan Tides --yes -C project --run --session one {limits}");
     project.script(&[]).shell(&line).fails(1, &format!("xmd -C project plan --resume --session one --run {limits}\n"));
 }

@@ -21,7 +21,9 @@ fn a_plan_at_its_cap_ends_in_good_order_and_its_history_can_be_continued() {
 fn a_session_at_its_cap_can_be_resumed() {
     let project = Project::new();
     project.write("a.md", "A").script(&[READ, PLAN]);
-    project.shell(&format!("{PLAN_IT} go --session s --max-tokens 1")).fails(3, "--resume --session s --max-tokens 1");
+    project
+        .shell(&format!("{PLAN_IT} go --session s --max-tokens 1"))
+        .fails(3, "--resume --session s --agent-script script.jsonl --max-tokens 1");
     assert_eq!(project.script(&[PLAN]).shell(&format!("{PLAN_IT} --resume")).ok(), PLAN);
 }
 
