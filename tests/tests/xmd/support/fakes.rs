@@ -45,13 +45,17 @@ impl Files for Fake {
     }
 
     fn reader(&self) -> Box<dyn FileReader> {
+        // The briefing takes no time, so that the rest happens at the same times with it and without.
+        let is_for_briefing = self.0.log.lock().unwrap().last().is_some_and(|(what, _)| what == "commit plan_started");
+        let closing = Duration::from_secs(if is_for_briefing { 0 } else { 1 });
         self.note("reader opened");
-        Box::new(Reader { fake: self.clone(), sticky: AtomicBool::new(false) })
+        Box::new(Reader { fake: self.clone(), closing, sticky: AtomicBool::new(false) })
     }
 }
 
 struct Reader {
     fake: Fake,
+    closing: Duration,
     sticky: AtomicBool,
 }
 
@@ -88,7 +92,7 @@ impl FileReader for Reader {
     }
 
     async fn close(&self) -> Result<(), FileError> {
-        sleep(Duration::from_secs(1)).await;
+        sleep(self.closing).await;
         self.fake.note("reader closed");
         if self.sticky.load(Ordering::SeqCst) { Err(FileError::Broken("a handle is stuck".into())) } else { Ok(()) }
     }

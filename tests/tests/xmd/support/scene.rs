@@ -183,14 +183,12 @@ impl Scene {
     }
 }
 
-/// The briefing has tests of its own. Without its entries and its time, a log is the same under each of the [`Defaults`].
+/// The briefing has tests of its own. Without its entries, a log is the same under each of the [`Defaults`].
 fn without_briefing(mut log: Vec<(String, Instant)>) -> Vec<(String, Instant)> {
     while let Some(end) = log.iter().position(|(what, _)| what == "commit briefing") {
         let start = log[..end].iter().rposition(|(what, _)| what == "reader opened").unwrap();
         assert_eq!(log[end - 1].0, "reader closed");
-        let took = log[end].1 - log[start].1;
         log.drain(start..=end);
-        log[start..].iter_mut().for_each(|(_, at)| *at -= took);
     }
     log
 }
