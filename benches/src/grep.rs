@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::commands::{median_peak_bytes, printed_by, race, run};
+use crate::commands::{median_peak_bytes, printed_by, race, run, take_turns};
 use crate::report::{self, bytes, count, seconds};
 use crate::{Result, ensure, fixtures};
 
@@ -45,7 +45,8 @@ pub fn grep(xmd: &Path) -> Result {
     for (pattern, goal) in [(NAME, Some(1.5)), (RARE, None)] {
         let mut plain = run(xmd, &counting("plain.md", pattern, "")?);
         let mut enclosing = run(xmd, &counting("enclosing.md", pattern, "enclosing")?);
-        let [ours, theirs] = race(7, [enclosing.current_dir(&tree), plain.current_dir(&tree)])?;
+        let [ours, theirs] = take_turns(7, [enclosing.current_dir(&tree), plain.current_dir(&tree)])?;
+        ensure(printed_by(&mut enclosing)?.trim() != "0", "`enclosing` found nothing")?;
         let files = printed_by(&mut rg(&["--files-with-matches", pattern]))?.lines().count();
         report::figure(&format!("files with {pattern}"), files as f64, count);
         report::ratio("  `enclosing` against plain, wall time", ours.wall, theirs.wall, seconds, goal);

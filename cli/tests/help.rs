@@ -10,6 +10,7 @@ fn the_version_and_every_commands_help_are_printed() {
         String::from_utf8(output.stdout).unwrap()
     };
     assert_eq!(print(&["--version"]), format!("xmd {}\n", env!("CARGO_PKG_VERSION")));
+    assert!(print(&["plan", "--help"]).contains("\nEveryday:\n") && print(&["help", "plan"]).contains("\nSandbox:\n"));
     for command in ["plan", "run", "check", "syntax", "test", "agents", "completions", "man"] {
         assert!(print(&["--help"]).contains(&format!("\n  {command} ")));
         assert!(print(&[command, "--help"]).contains(&format!("Usage: xmd {command}")));

@@ -8,10 +8,8 @@ use clap::{Args, Subcommand};
 use xmd_actors::workflow::Options;
 
 use super::groups::{AgentChoice, Budget, Common, Components, Execution, Planning, Records, Recovery, Rehearsing, on};
-use super::headings::Grouped;
 
 #[derive(Args)]
-#[command(grouped())]
 pub struct Plan {
     /// What the Plan should do, in plain words; - reads them from standard input
     #[arg(required_unless_present_any = ["batch", "prompt_file", "resume", "session", "continues", "run", "each"])]
@@ -55,7 +53,6 @@ pub struct Plan {
 }
 
 #[derive(Args)]
-#[command(grouped())]
 pub struct Fix {
     /// What else the agent should know
     pub note: Option<String>,
@@ -70,7 +67,6 @@ pub struct Fix {
     "check" => arg.help("Run this command in a sandbox first, and give the agent its output"),
     _ => arg,
 }))]
-#[command(grouped())]
 pub struct Ask {
     /// What you want to know about the project; - reads it from standard input
     pub question: String,
@@ -111,7 +107,6 @@ impl Ask {
     "rehearse" => arg.help("Rehearse every Plan that is approved, as /rehearse does"),
     _ => arg,
 }))]
-#[command(grouped())]
 pub struct Acp {
     #[command(flatten)]
     pub budget: Budget,
@@ -203,7 +198,6 @@ pub enum SessionsAction {
 }
 
 #[derive(Args)]
-#[command(grouped())]
 pub struct Run {
     /// The document, or - for standard input. DOC#Heading runs one section
     #[arg(value_name = "DOC")]
@@ -318,7 +312,6 @@ pub struct Syntax {
 }
 
 #[derive(Args)]
-#[command(grouped())]
 pub struct Test {
     /// A document or a directory
     #[arg(default_value = ".")]

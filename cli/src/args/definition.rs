@@ -9,6 +9,7 @@ use xmd_actors::Project;
 use super::commands::{
     Acp, Ask, Check, Consent, Diff, Doctor, Fix, Plan, Review, Run, Serve, Sessions, Syntax, Test, Undo,
 };
+use super::headings::grouped;
 
 const TEMPLATE: &str = "\
 {about}
@@ -120,10 +121,11 @@ impl Command {
     }
 }
 
+/// Every command with its options, for help and whatever else only reads them.
 pub fn definition() -> clap::Command {
     let mut definition = Cli::command();
     definition.build();
-    definition
+    definition.mut_subcommands(grouped)
 }
 
 #[cfg(test)]

@@ -107,7 +107,7 @@ pub struct Common {
     #[arg(long, value_name = "D", value_parser = parse_duration)]
     pub check_timeout: Option<Duration>,
     /// Let information requests search file contents and read git's history, whatever the settings say
-    #[arg(long)]
+    #[arg(long, hide = true)]
     pub search: bool,
     /// Keep <Grep> and the reads of git from information requests
     #[arg(long, overrides_with = "search")]
@@ -233,7 +233,7 @@ pub struct Execution {
     #[arg(long, group = "permissions")]
     pub approve_all: bool,
     /// Allow its reads and searches, and ask about the rest (the default)
-    #[arg(long, group = "permissions")]
+    #[arg(long, group = "permissions", hide = true)]
     pub approve_reads: bool,
     /// Deny whatever it asks to do
     #[arg(long, group = "permissions")]
@@ -278,7 +278,7 @@ pub struct Recovery {
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
     /// Take a checkpoint for `xmd undo` although the settings turn that off
-    #[arg(long)]
+    #[arg(long, hide = true)]
     pub checkpoint: bool,
     /// Take no checkpoint. The run cannot be undone
     #[arg(long, conflicts_with_all = ["checkpoint", "undo_on_failure"])]

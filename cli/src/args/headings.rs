@@ -17,23 +17,20 @@ const HEADINGS: &[(&str, &str)] = &[
     ),
 ];
 
-/// These only ask for what is the default, against a setting that turns it off.
-const HIDDEN: [&str; 3] = ["search", "checkpoint", "approve_reads"];
-
-pub(super) trait Grouped {
-    /// Puts the options under their headings. One that has none stays under "Options", which comes first.
-    fn grouped(self) -> Self;
-}
-
-impl Grouped for Command {
-    fn grouped(mut self) -> Self {
-        let options = HEADINGS.iter().flat_map(|(heading, ids)| ids.split(' ').map(move |id| (*heading, id)));
-        for (order, (heading, id)) in options.enumerate() {
-            // Help lists headings in the order of their first options, and `mut_arg` moves an option to the end.
-            if self.get_arguments().any(|option| option.get_id() == id) {
-                self = self.mut_arg(id, |option| option.help_heading(heading).display_order(order));
-            }
-        }
-        self.mut_args(|option| if HIDDEN.contains(&option.get_id().as_str()) { option.hide(true) } else { option })
+/// Puts the options of a command that has been built under their headings. It can then be shown, but no longer parse.
+///
+/// This would be a third of the work of starting, so only help pays for it.
+pub(super) fn grouped(mut command: Command) -> Command {
+    // The commands that neither plan nor run have too few options to need headings.
+    if !command.get_arguments().any(|option| option.get_id() == "read") {
+        return command;
     }
+    let options = HEADINGS.iter().flat_map(|(heading, ids)| ids.split(' ').map(move |id| (*heading, id)));
+    for (order, (heading, id)) in options.enumerate() {
+        // Help lists headings in the order of their first options, and `mut_arg` moves an option to the end.
+        if command.get_arguments().any(|option| option.get_id() == id) {
+            command = command.mut_arg(id, |option| option.help_heading(heading).display_order(order));
+        }
+    }
+    command
 }

@@ -4,9 +4,10 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use clap::error::ErrorKind;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Subcommand};
 
-use super::definition::{Cli, Command};
+use super::definition::{Cli, Command, definition};
 use super::props::{self, PropOption};
 use crate::base::Ending;
 
@@ -62,9 +63,25 @@ impl CommandLine {
             words.insert(1, "run".into());
         }
         let props = if words.get(1).is_some_and(|word| word == "run") { props::extract(words) } else { Vec::new() };
-        let matches = Cli::command().try_get_matches_from(&*words).map_err(refusal)?;
+        let matches = Cli::command().try_get_matches_from(&*words).map_err(|error| {
+            if error.kind() == ErrorKind::DisplayHelp {
+                exit_with_help_of_command(words);
+            }
+            refusal(error)
+        })?;
         let command = Cli::from_arg_matches(&matches).map_err(refusal)?.command;
         Ok((command, Self { props, directories, matches }))
+    }
+}
+
+/// The definition that parses has no headings in its help. This returns if the help of no one command is asked for.
+fn exit_with_help_of_command(words: &[OsString]) {
+    let mut definition = definition();
+    let name = words.iter().skip(1).find(|word| *word != "help");
+    let has_headings = |command: &&mut clap::Command| command.get_arguments().any(|it| it.get_help_heading().is_some());
+    if let Some(command) = name.and_then(|name| definition.find_subcommand_mut(name)).filter(has_headings) {
+        let _a_closed_pipe_is_no_failure = command.print_help();
+        std::process::exit(0);
     }
 }
 
