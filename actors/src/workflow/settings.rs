@@ -125,7 +125,7 @@ fn parse_entry(key: &str, value: Json, author: Author) -> Result<Options, String
         return Err(untrusted("sandbox = false"));
     }
     // On the command line a bare number is milliseconds, and in a program's request it is seconds.
-    if value.is_number() {
+    if value.is_number() && entry.max_reply_tokens.is_none() {
         return Err(format!("`{key}` needs a unit and quotes, as in \"90s\""));
     }
     if let Some(name) = &entry.agent {
