@@ -233,7 +233,8 @@ fn a_command_ends_as_usual_but_has_no_terminal_and_no_way_to_the_kernels_setting
     let daemon = "```bash daemon exec\ntrap 'touch told; exit' TERM; touch ready; sleep 600 & wait\n```\n";
     run(&project, &(daemon.to_owned() + &block("until test -e ready; do sleep 0.02; done")), "--sandbox").ok();
     assert!(project.path("told").exists(), "the daemon had no time to clean up");
-    let orphan = "id=$(sleep 0.1 > /dev/null & echo $!); while test -e /proc/$id; do sleep 0.02; done";
+    // In a shell of its own, since a script may not leave an `&` job running.
+    let orphan = "id=$(sh -c 'sleep 0.1 > /dev/null & echo $!'); while test -e /proc/$id; do sleep 0.02; done";
     run(&project, &block(orphan), "--sandbox --timeout-exec 60s").ok();
     let look = "test /dev/tty -ef /dev/null; test ! -w /proc/sys/kernel/hostname; grep CapEff /proc/self/status";
     assert_has(&run(&project, &block(look), "--sandbox").ok(), "0000000000000000");
