@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::round::last_lines;
 use super::{Cause, PastRun, Reply, Round, RunEnding};
-use crate::base::fence_around;
+use crate::base::fenced;
 
 /// Past this, older rounds are told in less detail. The rounds that the new one starts from are always whole.
 const MAX_BYTES: usize = 64 << 10;
@@ -189,12 +189,6 @@ fn add_quote(text: &mut String, introduction: &str, quoted: &str) {
     if !quoted.trim().is_empty() {
         let _ = write!(text, "\n{}\n\n{}", introduction.trim_end(), fenced(quoted));
     }
-}
-
-/// `text` in a code fence that nothing in it can close.
-fn fenced(text: &str) -> String {
-    let fence = fence_around(text);
-    format!("{fence}\n{text}{}{fence}\n", if text.ends_with('\n') { "" } else { "\n" })
 }
 
 #[cfg(test)]

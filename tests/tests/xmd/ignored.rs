@@ -5,16 +5,13 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
-use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
 use serde_json::json;
-use xmd_actors::agents::{Agent, AgentError, Conversation, Pulse, Reply, Role};
-use xmd_actors::questions::ApproveDrafts;
-use xmd_actors::{Host, Job, Profile, async_trait};
+use xmd_actors::{Job, Profile};
 
 use crate::support::editor::Client;
-use crate::support::{Project, assert_has, token};
+use crate::support::{Project, assert_has, listen, token};
 
 const GIT: &str = "git -c user.name=Tern -c user.email=tern@example.invalid";
 const LIST: &str = r#"xmd -e '<Glob include={["**"]} gitignore as="g" /><Each in={g} let="p">{p}
@@ -116,46 +113,19 @@ fn a_name_that_is_not_utf8_is_listed_searched_read_and_edited() {
     assert!(!path.exists());
 }
 
-/// Plays its replies, and keeps all that it is sent.
-#[derive(Clone)]
-struct Listener(Arc<Mutex<(Vec<String>, String)>>);
-
-impl Agent for Listener {
-    fn name(&self) -> &str {
-        "listener"
-    }
-
-    fn converse(&self, _: Role) -> Box<dyn Conversation> {
-        Box::new(self.clone())
-    }
+async fn heard_after(project: &Project, directory: &str, reply: &str) -> String {
+    heard_in(project.path(directory).into(), reply).await
 }
 
-#[async_trait]
-impl Conversation for Listener {
-    async fn turn(&mut self, prompt: String, _: &Pulse) -> Result<Reply, AgentError> {
-        let (replies, heard) = &mut *self.0.lock().unwrap();
-        heard.push_str(&prompt);
-        Ok(Reply::new(replies.pop().unwrap_or_else(|| "# Done\n".into())))
-    }
-}
-
-async fn heard_after(host: &Host, project: &Project, directory: &str, reply: &str) -> String {
-    heard_in(host, project.path(directory).into(), reply).await
-}
-
-async fn heard_in(host: &Host, project: xmd_actors::Project, reply: &str) -> String {
-    let listener = Listener(Arc::new(Mutex::new((vec![reply.to_owned()], String::new()))));
-    let job = Job::plan(project, "Look at own, pay, deep")
-        .briefing(true)
-        .agent(Arc::new(listener.clone()))
-        .questions(Arc::new(ApproveDrafts));
-    host.start(job.profile(Profile::searching())).outcome().await.unwrap();
-    listener.0.lock().unwrap().1.clone()
+async fn heard_in(project: xmd_actors::Project, reply: &str) -> String {
+    let job = Job::plan(project, "Look at own, pay, deep").briefing(true).profile(Profile::searching());
+    let (outcome, heard) = listen(job, &[reply]).await;
+    outcome.unwrap();
+    heard.prompts.concat()
 }
 
 #[tokio::test]
 async fn a_wide_edit_tells_an_agent_the_same_whatever_a_hidden_file_holds() {
-    let host = Host::new().unwrap();
     let guess = r#"<File.Edit include={["**"]} old="PIN=1" new="x" all />"#;
     let probes = r#"<File.Edit include={["**"]} old="absent" new="x" all /><File path=".env/a">b</File><File path="key/a">b</File>"#;
     for (open, steps) in [("", guess.to_owned()), ("PIN=1", format!("{guess}{probes}"))] {
@@ -163,7 +133,7 @@ async fn a_wide_edit_tells_an_agent_the_same_whatever_a_hidden_file_holds() {
         for pin in ["PIN=1", "PIN=2"] {
             let project = Project::new();
             project.write(".env", pin).write("key", format!("{pin} {}", token())).write("open", open);
-            heard.push(heard_after(&host, &project, "", &format!("# T\n{steps}")).await);
+            heard.push(heard_after(&project, "", &format!("# T\n{steps}")).await);
         }
         assert_has(&heard[0], "in no file that matches");
         assert_eq!(heard[0], heard[1]);
@@ -174,7 +144,7 @@ async fn a_wide_edit_tells_an_agent_the_same_whatever_a_hidden_file_holds() {
 async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
     const MARKED: &str =
         "---\ndescription: MARKER\nprops: { MARKER: { type: string } }\n---\nMARKER <Nowhere />\nlow\n";
-    let (project, host) = (Project::new(), Host::new().unwrap());
+    let project = Project::new();
     project.write(".xmdignore", "app/Above.md\n*MARKER*\n").write("app/.xmdignore", "HR/\nOwn.md\nFetch.md\n");
     project.write("app/Sub/.xmdignore", "Nested.md\n").write("app/Open.md", "---\ndescription: PLAIN\n---\nlow\n");
     for name in [
@@ -245,37 +215,29 @@ async fn no_marker_in_a_hidden_or_outside_file_reaches_an_agent() {
         ]);
     }
     for reply in replies {
-        let heard = heard_after(&host, &project, "app", &reply).await;
+        let heard = heard_after(&project, "app", &reply).await;
         assert_has(&heard, "`<Open />`: PLAIN");
         assert!(!heard.contains("MARKER") && !heard.contains("occurs more than once"), "{reply} gave:\n{heard}");
     }
-    let from_above = heard_after(
-        &host,
-        &project,
-        "",
-        r#"<Grep pattern="." include={["app/**/*.md", ".git/**"]} gitignore={false} />"#,
-    )
-    .await;
+    let from_above =
+        heard_after(&project, "", r#"<Grep pattern="." include={["app/**/*.md", ".git/**"]} gitignore={false} />"#)
+            .await;
     assert!(from_above.contains("app/Open.md") && !from_above.contains("MARKER"), "{from_above}");
-    assert_has(
-        &heard_after(&host, &project, "app/HR", r#"<File path="Pay.md" />"#).await,
-        "names the working directory",
-    );
+    assert_has(&heard_after(&project, "app/HR", r#"<File path="Pay.md" />"#).await, "names the working directory");
     assert_has(&project.shell("cd app && xmd syntax Own").ok(), "MARKER");
 
     project.write("beside/a", "");
     for reply in [r#"<Glob include={["@read/**"]} sizes />"#, r#"<Grep pattern="." include={["@read/**"]} />"#] {
-        let heard = heard_in(&host, xmd_actors::Project::new(project.path("beside")).read(["../app"]), reply).await;
+        let heard = heard_in(xmd_actors::Project::new(project.path("beside")).read(["../app"]), reply).await;
         assert!(heard.contains("@read/app/Open.md") && !heard.contains("MARKER"), "{reply} gave:\n{heard}");
     }
     let commit = "git -c user.email=MARKER@example.invalid commit -qm";
     project.shell(&format!("git add -f . && {commit} All && git rm -qr --cached . && {commit} None")).ok();
     for reply in ["<Git.Diff />", "<Git.Log patch />", r#"<Git.Log search="low" />"#, r#"<Git.Show rev="HEAD^" />"#] {
-        let heard = heard_after(&host, &project, "app", reply).await;
+        let heard = heard_after(&project, "app", reply).await;
         let result = heard.lines().find(|line| line.starts_with(r#"{"observations":[{"name":"Git."#));
         assert!(result.is_some_and(|it| it.contains("Open.md")) && !heard.contains("MARKER"), "{reply} gave:\n{heard}");
     }
-    host.shutdown().await;
 }
 
 #[test]
