@@ -205,7 +205,7 @@ impl State {
         };
         let files = Arc::new(self.workspace.private_files(directory));
         let permissions = Arc::new(WithoutHidden { permissions: self.providers.permissions.clone(), files });
-        let confined = self.workspace.confined(directory, true);
+        let confined = self.workspace.confined(directory, true).map_err(|why| AgentError::Unavailable(why.into()))?;
         Ok(agent.converse(Role::Worker {
             directory: self.workspace.location(directory).to_owned(),
             permissions,

@@ -1,6 +1,6 @@
 //! The sandbox that a job asks for, and what comes of a rehearsal.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use xmd_runtime::check::Program;
 use xmd_runtime::files::FileChange;
 use xmd_runtime::protocol::{ChangeKind, ChangedFile, RunReport};
 
-use super::{Job, Task};
+use super::{Job, Task, Workspace};
 use crate::adapters::sandbox::{Differences, OpenSandbox, Sandbox};
 use crate::adapters::state::FailedRun;
 
@@ -44,7 +44,6 @@ pub struct Sandboxing {
     sandbox: Sandbox,
     purpose: Purpose,
     open: OnceLock<Arc<OpenSandbox>>,
-    /// Opening goes on after its caller is dropped, so that it can remove what it made.
     opening: TaskTracker,
     cancel: CancellationToken,
 }
@@ -95,18 +94,36 @@ impl Sandboxing {
         Err(Failure::Usage(why.into()))
     }
 
-    /// For planning it only finds out whether there can be a sandbox, and gives none.
-    pub async fn open(self: &Arc<Self>, project: &Path) -> Result<Option<Arc<OpenSandbox>>, Failure> {
-        let (this, project) = (self.clone(), project.to_owned());
-        let opening = self.opening.spawn(async move {
-            let open = OpenSandbox::open(this.sandbox.clone(), project, this.rehearses(), this.cancel.clone());
-            let open = Arc::new(open.await?);
-            match this.purpose {
-                Purpose::Planning => open.end(Vec::new()).await.map(|_| None),
-                Purpose::Run | Purpose::Rehearsal { .. } => Ok(Some(this.open.get_or_init(|| open).clone())),
+    /// Puts `workspace` in the sandbox. Setting one up takes a dozen processes, so that is done only for a job that
+    /// starts some itself or needs a view. Planning only finds out whether there can be one.
+    pub async fn confine(self: &Arc<Self>, workspace: &mut Workspace, starts_processes: bool) -> Result<(), Failure> {
+        let project = workspace.path(&None).to_owned();
+        let sandbox = self.sandbox.clone();
+        match self.purpose {
+            Purpose::Planning => self.finish(async move { sandbox.require_possible(&project).await }).await?,
+            Purpose::Run if !starts_processes => {
+                workspace.protect(self.finish(sandbox.protected_paths(project, self.cancel.clone())).await?);
             }
-        });
-        opening.await.map_err(|_| panicked("the sandbox"))?
+            Purpose::Run | Purpose::Rehearsal { .. } => workspace.enter(self.open(project).await?),
+        }
+        Ok(())
+    }
+
+    async fn open(self: &Arc<Self>, project: PathBuf) -> Result<Arc<OpenSandbox>, Failure> {
+        let this = self.clone();
+        self.finish(async move {
+            let open = OpenSandbox::open(this.sandbox.clone(), project, this.rehearses(), this.cancel.clone()).await?;
+            Ok(this.open.get_or_init(|| Arc::new(open)).clone())
+        })
+        .await
+    }
+
+    /// The work goes on after its caller is dropped, so that it can remove what it made.
+    async fn finish<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T, Failure>> + Send + 'static,
+    ) -> Result<T, Failure> {
+        self.opening.spawn(work).await.map_err(|_| panicked("the sandbox"))?
     }
 
     /// Comes after teardown, and may turn the outcome into a failure. Components have `written` those paths.

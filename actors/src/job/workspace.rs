@@ -1,6 +1,7 @@
 //! Where an invocation's effects happen. Every file that a run touches is reached from here, through [`Files`].
 
 use std::collections::HashMap;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -29,6 +30,8 @@ pub struct Workspace {
     /// Told of every step, if the job has a report or a checkpoint.
     pub log: Option<Arc<RunLog>>,
     pub open_sandbox: Option<Arc<OpenSandbox>>,
+    /// Whether the job has asked for a sandbox. It may then start no process outside one.
+    is_sandboxed: bool,
 }
 
 impl Workspace {
@@ -57,20 +60,31 @@ impl Workspace {
             vocabulary: OnceLock::new(),
             log: None,
             open_sandbox: None,
+            is_sandboxed: false,
         })
     }
 
     /// From now on, commands and files are those of the sandbox.
     pub fn enter(&mut self, sandbox: Arc<OpenSandbox>) {
-        self.disk = self.disk.in_sandbox(Sandboxed {
+        self.restrict(Sandboxed {
             location: sandbox.location.clone(),
             protected: sandbox.protected_paths(),
             temporary: sandbox.confinement.policy.workplaces.clone(),
         });
+        self.open_sandbox = Some(sandbox);
+    }
+
+    /// All that a sandbox does for a job with no process: components cannot change these paths.
+    pub fn protect(&mut self, protected: Vec<PathBuf>) {
+        self.restrict(Sandboxed { location: self.directory.clone(), protected, temporary: env::temp_dir() });
+    }
+
+    fn restrict(&mut self, sandboxed: Sandboxed) {
+        self.disk = self.disk.in_sandbox(sandboxed);
         if !self.has_provider {
             self.files = Arc::new(self.disk.clone());
         }
-        self.open_sandbox = Some(sandbox);
+        self.is_sandboxed = true;
     }
 
     /// Whether the files are where commands find them: on the disk, and not in a rehearsal's view.
@@ -92,15 +106,20 @@ impl Workspace {
             vocabulary: OnceLock::new(),
             log: None,
             open_sandbox: None,
+            is_sandboxed: false,
         };
         view.enter(sandbox);
         view
     }
 
     /// In a sandbox, the place of a process that works in `directory`.
-    pub fn confined(&self, directory: &Directory, is_agent: bool) -> Option<Confined> {
-        let sandbox = self.open_sandbox.as_ref()?;
-        Some(sandbox.place(self.path(directory), self.temporary().keys().cloned().collect(), is_agent))
+    pub fn confined(&self, directory: &Directory, is_agent: bool) -> Result<Option<Confined>, &'static str> {
+        let workplaces = || self.temporary().keys().cloned().collect();
+        match &self.open_sandbox {
+            Some(sandbox) => Ok(Some(sandbox.place(self.path(directory), workplaces(), is_agent))),
+            None if self.is_sandboxed => Err("no sandbox was set up for it, because the check had found no process"),
+            None => Ok(None),
+        }
     }
 
     /// Where this process finds the files that commands have at [`path`](Self::path).

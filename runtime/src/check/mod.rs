@@ -47,6 +47,8 @@ pub struct Program {
     pub diagnostics: Vec<Diagnostic>,
     /// False only if none of its elements can change a file.
     pub changes_files: bool,
+    /// False only if it has no command, and talks to no agent.
+    pub starts_processes: bool,
 }
 
 /// One checked document.
@@ -63,6 +65,7 @@ pub(crate) struct Unit {
     /// The `as` of each of its questions.
     pub questions: Vec<String>,
     pub changes_files: bool,
+    pub starts_processes: bool,
 }
 
 /// A place where a document invokes one of the project's components.
@@ -88,8 +91,10 @@ impl Program {
         let components: HashMap<_, _> =
             walked.into_iter().map(|(name, walked)| (name, walked.finish(&purposes))).collect();
         let diagnostics = graph::diagnostics(&root, &components);
-        let changes_files = std::iter::once(&root).chain(components.values()).any(|unit| unit.changes_files);
-        Self { root, components, diagnostics, changes_files }
+        let units = || std::iter::once(&root).chain(components.values());
+        let changes_files = units().any(|unit| unit.changes_files);
+        let starts_processes = units().any(|unit| unit.starts_processes);
+        Self { root, components, diagnostics, changes_files, starts_processes }
     }
 
     pub fn document(&self) -> &Document {

@@ -59,11 +59,13 @@ struct Found {
     uses: Vec<Use>,
     questions: Vec<String>,
     changes_files: bool,
+    starts_processes: bool,
 }
 
 impl Walked {
     pub fn finish(self, purposes: &Purposes) -> Unit {
-        let Found { mut problems, warnings, mut deferred, pending, uses, questions, changes_files } = self.found;
+        let Found { mut problems, warnings, mut deferred, pending, uses, questions, changes_files, starts_processes } =
+            self.found;
         let exact = pending.exact_offsets(purposes);
         for (problem, deferred_to) in pending.errors(purposes) {
             match deferred_to {
@@ -75,7 +77,7 @@ impl Walked {
         let warnings = warnings.into_iter().map(|problem| Diagnostic { severity: Severity::Warning, ..place(problem) });
         let mut diagnostics: Vec<_> = problems.into_iter().map(place).chain(warnings).collect();
         diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
-        Unit { document: self.document, diagnostics, deferred, exact, uses, questions, changes_files }
+        Unit { document: self.document, diagnostics, deferred, exact, uses, questions, changes_files, starts_processes }
     }
 }
 
@@ -240,6 +242,7 @@ impl<'a> Walker<'a, '_> {
                 self.found.changes_files |= changes_a_file || builtin.id == BuiltinId::Evaluate;
                 match builtin.id {
                     BuiltinId::Elicit => self.found.questions.extend(element.quoted("as").map(str::to_owned)),
+                    BuiltinId::Prompt | BuiltinId::Plan => self.found.starts_processes = true,
                     BuiltinId::Content => self.flow.pass_from(self.name, Part::Content, result),
                     _ => {}
                 }
@@ -359,6 +362,7 @@ impl<'a> Walker<'a, '_> {
         let problems = match directive.engine {
             Engine::Eval => self.script(block, Surroundings { to, ..around }),
             Engine::Exec => {
+                self.found.starts_processes = true;
                 self.command(block, directive, Surroundings { to, ..around });
                 Vec::new()
             }

@@ -1,10 +1,11 @@
 //! Sets a sandbox up.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{env, fs};
 
+use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::Failure;
@@ -138,8 +139,46 @@ fn environment(confinement: &Confinement, caches: &[Cache], cancel: &Cancellatio
     environment
 }
 
-/// Why this machine cannot confine a command, if it cannot. No project has a part in the trial, so none can make it fail.
+impl Sandbox {
+    /// Fails if no run could have it. `project` is canonical.
+    pub(crate) async fn require_possible(&self, project: &Path) -> Result<(), Failure> {
+        if let Some(why) = why_unavailable().await? {
+            return Err(unavailable(&why));
+        }
+        let (project, asked) = (project.to_owned(), self.writable.clone());
+        blocking(move || survey::writable(&project, &asked).map(drop)).await
+    }
+
+    /// What [`OpenSandbox::protected_paths`] would give, with nothing set up.
+    pub(crate) async fn protected_paths(
+        self,
+        project: PathBuf,
+        cancel: CancellationToken,
+    ) -> Result<Vec<PathBuf>, Failure> {
+        self.require_possible(&project).await?;
+        blocking(move || {
+            let writable = survey::writable(&project, &self.writable)?;
+            Ok(Protected::find(&project, &writable, &cancel)?.paths_in(&project))
+        })
+        .await
+    }
+}
+
+/// Why this machine cannot confine a command, if it cannot. Only a success is remembered, since a user who has been
+/// told why may mend that while an editor keeps xmd running.
 pub(crate) async fn why_unavailable() -> Result<Option<String>, Failure> {
+    static HAS_WORKED: Mutex<bool> = Mutex::const_new(false);
+    let mut has_worked = HAS_WORKED.lock().await;
+    if *has_worked {
+        return Ok(None);
+    }
+    let why = why_trial_fails().await?;
+    *has_worked = why.is_none();
+    Ok(why)
+}
+
+/// No project has a part in the trial, so none can make it fail.
+async fn why_trial_fails() -> Result<Option<String>, Failure> {
     let make = || empty_directory().and_then(|made| Ok((made.path().canonicalize()?, made)));
     let (path, _removed_on_drop) = blocking(move || make().map_err(|error| unavailable(&error))).await?;
     let policy = Policy { project: path.clone(), temporary: path.clone(), workplaces: path, ..Policy::default() };

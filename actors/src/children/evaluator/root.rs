@@ -131,8 +131,8 @@ impl Root {
                 return Err(Failure::Document(refused));
             }
         }
-        sandboxing.open(workspace.path(&None)).await?.into_iter().for_each(|sandbox| workspace.enter(sandbox));
-        Ok(())
+        let starts_processes = matches!(prepared, Prepared::Document { program, .. } if program.starts_processes);
+        sandboxing.confine(workspace, starts_processes).await
     }
 
     /// Finds what a run is held to, and tells its log which task that was approved for.

@@ -150,7 +150,7 @@ fn spawn(
     Command { invocation, mode, directory, .. }: &Command,
     workspace: &Workspace,
 ) -> Result<ProcessGroup, Refusal> {
-    let confined = workspace.confined(directory, false);
+    let confined = workspace.confined(directory, false).map_err(Refusal::failed)?;
     let wrapper =
         confined.as_ref().map(Confined::wrapper).transpose().map_err(|why| Refusal::failed(why.to_string()))?;
     let directory = confined.as_ref().map_or(workspace.path(directory), |confined| &confined.entry.directory);
