@@ -108,7 +108,7 @@ pub mod stores {
 pub mod front_end {
     pub use xmd_runtime::base::{Decoder, decode, without_bom};
     pub use xmd_runtime::files::{DiffHunk, DiffLine};
-    pub use xmd_runtime::plan::{Passage, passages};
+    pub use xmd_runtime::plan::{Passage, commit_message, passages};
     pub use xmd_runtime::protocol::TestReport;
     pub use xmd_runtime::syntax::parse_duration;
 

@@ -83,15 +83,19 @@ class WorkflowTest(unittest.IsolatedAsyncioTestCase):
     def turns(self) -> list[str]:
         return sorted((self.home / "turns").read_text().splitlines())
 
-    async def start(self, name: str, attempts: int = 1, **options: Any) -> Handle:
+    def create(self, name: str) -> None:
         """The repository has a file of its own name, by which a Plan knows where it runs."""
         directory = self.home / name
+        directory.mkdir()
+        (directory / "tide.txt").write_text("at-ebb\n")
+        (directory / name).touch()
+        for command in ("init -q -b main", "add .", "commit -qm Begin"):
+            self.git(name, *command.split())
+
+    async def start(self, name: str, attempts: int = 1, **options: Any) -> Handle:
+        directory = self.home / name
         if not directory.exists():
-            directory.mkdir()
-            (directory / "tide.txt").write_text("at-ebb\n")
-            (directory / name).touch()
-            for command in ("init -q -b main", "add .", "commit -qm Begin"):
-                self.git(name, *command.split())
+            self.create(name)
         task = Task(f"Raise the tide in <{name}>", str(directory), "tide", options, attempts, heartbeat_seconds=5)
         return await self.client.start_workflow(TaskWorkflow.run, task, id=str(uuid.uuid4()), task_queue=self.queue)
 
@@ -101,7 +105,7 @@ class WorkflowTest(unittest.IsolatedAsyncioTestCase):
                 await asyncio.sleep(0.1)
         return draft
 
-    async def decide(self, handle: Handle, decision: str, **more: str) -> Draft:
+    async def decide(self, handle: Handle, decision: str, **more: Any) -> Draft:
         draft = await self.draft(handle)
         await handle.signal(TaskWorkflow.review, Verdict(draft.id, {"decision": decision, **more}))
         return draft
@@ -153,6 +157,25 @@ class WorkflowTest(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(self.git("revised", "show", "tide:tide.txt"), "flood\n")
         self.assertEqual(await self.outcome(stopped), Outcome("stopped"))
         self.assertEqual(self.git("stopped", "branch", "--list", "tide"), "")
+
+    async def test_a_verdict_drops_a_file(self) -> None:
+        self.start_worker()
+        handle = await self.start("dropped")
+        await self.decide(handle, "Drop", part={"path": "tide.txt"})
+        self.assertEqual((await self.decide(handle, "Approve")).diff, "")
+        self.assertEqual(await self.outcome(handle), Outcome("unchanged"))
+
+    async def test_a_plan_that_nobody_has_read_runs_only_with_yes(self) -> None:
+        self.create("unread")
+        async with xmd.Host(binary=os.environ.get("XMD_BINARY"), env=self.env) as host:
+            prompt, cwd = "Raise the tide in <unread>", self.home / "unread"
+            await host.plan(prompt, cwd=cwd, agent=lambda _: PLAN, yes=True, rest=True, branch="tide")
+        self.start_worker()
+        with self.assertRaises(WorkflowFailureError) as raised:
+            await self.outcome(await self.start("unread"))
+        assert isinstance(raised.exception.cause, ActivityError)
+        self.assertIn("approved this Plan unseen", str(raised.exception.cause.cause))
+        self.assertEqual((await self.outcome(await self.start("unread", yes=True))).status, "committed")
 
     async def test_a_failed_run_fails_the_workflow_or_is_fixed(self) -> None:
         self.start_worker()

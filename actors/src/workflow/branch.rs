@@ -2,7 +2,7 @@
 //!
 //! The branch is made last, in one step. So a task that fails or is killed leaves none.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use xmd_runtime::base::{Failure, digest};
@@ -18,6 +18,7 @@ use crate::adapters::state::{BranchRecord, PendingCommit};
 use crate::adapters::worktree::{BranchError, Checkout, Worktree};
 
 const UNCOMMITTED_WORK: &str = "the branch starts from a commit, so it lacks the uncommitted work of this checkout";
+const SPARSE: &str = "this checkout is sparse, so the task sees and changes only the files that it has";
 
 pub(super) struct OpenBranch {
     name: String,
@@ -96,13 +97,14 @@ impl Task {
     }
 
     /// Readies the worktree for planning, and gives what the person must be told.
-    pub(super) async fn prepare_branch_to_plan(&mut self) -> Result<Option<String>, TaskError> {
-        let Some(open) = &mut self.branch else { return Ok(None) };
+    pub(super) async fn prepare_branch_to_plan(&mut self) -> Result<Vec<String>, TaskError> {
+        let Some(open) = &mut self.branch else { return Ok(Vec::new()) };
         if self.policy.has_check_command() {
             open.worktree.copy_dependencies().await?;
         }
         let is_news = !std::mem::replace(&mut open.is_announced, true);
-        Ok((is_news && open.worktree.lacks_uncommitted_work()).then(|| UNCOMMITTED_WORK.into()))
+        let notices = [(open.worktree.lacks_uncommitted_work(), UNCOMMITTED_WORK), (open.worktree.is_sparse(), SPARSE)];
+        Ok(notices.into_iter().filter(|(holds, _)| is_news && *holds).map(|(_, notice)| notice.into()).collect())
     }
 
     /// Readies it for a run or a rehearsal. Dependencies can be large, so only a Plan that starts a process gets them.
@@ -154,9 +156,14 @@ impl Task {
         let tree = open.worktree.write_tree().await?;
         let own = open.worktree.diff(earlier.as_ref().map_or(&open.base, |it| &it.commit.id), &tree).await?;
 
-        let committed: HashSet<_> = own.files.iter().map(|file| &file.path).collect();
-        let created = report.changes.iter().filter(|file| file.change == ChangeKind::Created);
-        let paths = created.map(|file| &file.path).filter(|path| !path.ends_with('/') && !committed.contains(path));
+        let committed: HashMap<_, _> = own.files.iter().map(|file| (&file.path, file.change)).collect();
+        let created = report.changes.iter().filter(|file| file.change == ChangeKind::Created).map(|file| &file.path);
+        if let Some(replaced) = created.clone().find(|path| committed.get(path) == Some(&ChangeKind::Modified))
+            && open.worktree.is_sparse()
+        {
+            return Err(BranchError::OutsideSparseCheckout(replaced.clone()));
+        }
+        let paths = created.filter(|path| !path.ends_with('/') && !committed.contains_key(path));
         report.not_committed = paths.filter(|path| open.worktree.directory.join(path).exists()).cloned().collect();
         report.changes.clone_from(&own.files);
 

@@ -99,6 +99,10 @@ pub enum OptionError {
     BadBranchName(String),
     /// `branch` is set for a run that has a `history`.
     HistoryOnBranch,
+    /// An earlier command approved the task's Plan with `yes`, which is not set now.
+    ApprovedUnseen,
+    /// `check` is set, and the Plan of the task of this name was approved without that command.
+    ApprovedUnchecked(String),
     /// `locked` is set, and only one section is to run.
     LockedSection,
     /// `answer` has a name that no question of the document has.
@@ -139,6 +143,14 @@ impl OptionError {
                 let [branch, history] = ["branch", "history"].map(spelled);
                 format!("{branch} throws an unfinished run away, so {history} could not continue it. Leave one out")
             }
+            Self::ApprovedUnseen => {
+                format!("an earlier command approved this Plan unseen. Pass {} to run it", spelled("yes"))
+            }
+            Self::ApprovedUnchecked(task) => format!(
+                "an earlier command approved this Plan without this check. Leave {} out to run it as it is, or plan \
+                 anew after `xmd sessions remove {task}`",
+                spelled("check")
+            ),
             Self::LockedSection => {
                 format!("{} runs a Plan whole, as it was approved. Leave the section out", spelled("locked"))
             }

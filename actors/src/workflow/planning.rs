@@ -235,9 +235,10 @@ impl Task {
 
     /// Notes what the round at that index came to, for the rounds after it.
     async fn end_round(&mut self, at: usize, planned: &Planned, decisions: Vec<(Decision, String)>) {
-        self.rounds.record.is_tracked |= self.tracked_as.is_some();
+        self.rounds.record.is_tracked |= self.claim.is_some();
         if planned.approved.is_some() {
             self.rounds.record.is_unread = self.policy.options.yes == Some(true);
+            self.rounds.record.check = self.policy.digest_of_check();
         }
         let rounds = &mut self.rounds.record.rounds;
         if planned.cost.turns > 0 {

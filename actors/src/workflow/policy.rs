@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use xmd_runtime::base::digest;
 use xmd_runtime::check::Approval;
 use xmd_runtime::protocol::{Limits, Profile};
 
@@ -364,6 +365,15 @@ impl Policy {
 
     pub(super) fn has_check_command(&self) -> bool {
         self.check_command().is_some()
+    }
+
+    pub(super) fn digest_of_check(&self) -> Option<Box<str>> {
+        self.check_command().and(self.options.check.as_deref()).map(|text| digest([text]).into())
+    }
+
+    /// Whether the user has now named a check command, and it is not the one with this digest.
+    pub(super) fn asks_for_other_check(&self, digest: Option<&str>) -> bool {
+        self.given.check.is_some() && self.digest_of_check().is_some_and(|own| Some(&*own) != digest)
     }
 
     fn check_command(&self) -> Option<CheckCommand> {

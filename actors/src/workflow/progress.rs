@@ -9,7 +9,7 @@ use xmd_runtime::plan::{PastRun, Reply, Round, RunEnding};
 use xmd_runtime::protocol::BranchCommit;
 
 use super::branch::{self, Found};
-use super::error::{TaskError, blocking};
+use super::error::{OptionError, TaskError, blocking};
 use super::outcome::Planned;
 use super::rounds::Rounds;
 use super::sessions::KeepSession;
@@ -56,13 +56,18 @@ impl Task {
     /// Takes up the task that an earlier call began for this `prompt` and branch, in any process, or begins it.
     /// [`plan_rest`](Self::plan_rest) or [`run`](Self::run) then takes its next step.
     ///
-    /// A task begins anew if its planning ended with no Plan, its run has been undone, or its branch has been deleted.
+    /// Until this task is dropped, such a call by any other fails as busy.
+    ///
+    /// A task begins anew if its planning ended with no Plan, its run has been undone, or its branch or its session has
+    /// been removed.
     pub async fn progress(&mut self, prompt: &str) -> Result<Progress, TaskError> {
         let branch = self.policy.options.branch.clone();
         let name = format!("task-{}", &digest([prompt, branch.as_deref().unwrap_or_default()])[..10]);
         self.close().await?;
         let (rounds, directory, own) = (self.rounds.of_new_task(), self.policy.directory().to_owned(), name.clone());
-        let (rounds, session) = blocking(move || kept_rounds(rounds, &directory, &own)).await?;
+        self.claim = None;
+        let claimed = move || Ok((State::of_user()?.claim(&directory, &own)?, kept_rounds(rounds, &directory, &own)?));
+        let (claim, (rounds, session)) = blocking(claimed).await?;
         let found = match &branch {
             Some(branch) => {
                 let checkout = Checkout::around(self.policy.directory()).await?;
@@ -77,7 +82,7 @@ impl Task {
             (Some(Stage::ToRun), Some(session)) => self.reopen(session).await?,
             _ => {}
         }
-        self.tracked_as = Some(name.as_str().into());
+        self.claim = Some(Box::new(claim));
 
         let stage = stage.unwrap_or(Stage::ToPlan);
         let record = &self.rounds.record;
@@ -107,7 +112,20 @@ impl Task {
 
     /// Where the next planning is kept, unless the caller has said.
     pub(super) fn tracked_session(&self) -> KeepSession {
-        self.tracked_as.as_deref().map_or(KeepSession::No, |name| KeepSession::Named(name.into()))
+        self.claim.as_ref().map_or(KeepSession::No, |claim| KeepSession::Named(claim.name.clone()))
+    }
+
+    /// Refuses a kept Plan whose approval gives less than the options now lead the user to expect.
+    pub(super) fn require_approval_to_fit(&self) -> Result<(), OptionError> {
+        let (record, options) = (&self.rounds.record, &self.policy.options);
+        let is_kept = record.is_tracked && (self.claim.is_some() || self.rounds.are_taken_up);
+        if is_kept && record.is_unread && options.yes != Some(true) && options.unread != Some(true) {
+            Err(OptionError::ApprovedUnseen)
+        } else if is_kept && self.policy.asks_for_other_check(record.check.as_deref()) {
+            Err(OptionError::ApprovedUnchecked(record.name.clone().unwrap_or_default()))
+        } else {
+            Ok(())
+        }
     }
 
     /// A run in the project that is killed must not be taken for one that never began.
@@ -135,7 +153,10 @@ impl Task {
 /// The rounds of the task `name`, with the session of the last one. This blocks.
 fn kept_rounds(mut rounds: Rounds, directory: &Path, name: &str) -> Result<(Rounds, Option<Session>), TaskError> {
     rounds.are_kept = true;
-    let Some(record) = State::of_user()?.task(directory, name)? else { return Ok((rounds, None)) };
+    // Only its first session knows what has run, so the task ends when that is removed.
+    let has_first_session = session_named(directory, Some(name))?.is_some();
+    let record = State::of_user()?.task(directory, name)?.filter(|_| has_first_session);
+    let Some(record) = record else { return Ok((rounds, None)) };
     rounds.adopt(record);
     rounds.follow_log(directory)?;
     let last = rounds.record.rounds.last_mut();

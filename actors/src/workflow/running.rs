@@ -42,6 +42,7 @@ impl Task {
     }
 
     async fn execute(&mut self, plan: Arc<Plan>, rehearses: bool) -> Result<Step<'_, Ran>, TaskError> {
+        self.require_approval_to_fit()?;
         let branches =
             [&self.policy.options.branch, &plan.restrictions.branch, &self.rounds.record.restrictions.branch];
         let branch = branches.into_iter().find_map(Option::clone);

@@ -21,7 +21,9 @@ use super::rounds::Rounds;
 use super::sessions::KeepSession;
 use super::step::{Started, Step};
 use super::writer::Writer;
-use crate::adapters::state::{LoggedRun, Restrictions, Session, SessionPrompt, State, StateError, Undo, UndoTarget};
+use crate::adapters::state::{
+    Claim, LoggedRun, Restrictions, Session, SessionPrompt, State, StateError, Undo, UndoTarget,
+};
 use crate::adapters::stores::PlanFile;
 use crate::host::Host;
 use crate::job::{Approvals, Finished, Job, KeepApproval, Project};
@@ -37,8 +39,8 @@ pub struct Task {
     pub(super) branch: Option<Box<OpenBranch>>,
     can_ask: CanAsk,
     pub(super) next_session: KeepSession,
-    /// The name of a task that is found by its Prompt. Each of its rounds has a session.
-    pub(super) tracked_as: Option<Box<str>>,
+    /// Set for a task that is found by its Prompt. Each of its rounds has a session.
+    pub(super) claim: Option<Box<Claim>>,
     pub(super) reports: bool,
     pub(super) takes_answers: bool,
     pub(super) keeps_approvals: KeepApproval,
@@ -72,7 +74,7 @@ impl Task {
             branch: None,
             can_ask: CanAsk::EVERYTHING,
             next_session: KeepSession::No,
-            tracked_as: None,
+            claim: None,
             reports: true,
             takes_answers: false,
             keeps_approvals: KeepApproval::Always,

@@ -78,7 +78,7 @@ class Verdict:
 
     draft_id: str
     #: An `xmd.Decision`, such as `{"decision": "Approve"}`.
-    decision: dict[str, str]
+    decision: dict[str, Any]
 
 
 @dataclass(frozen=True)

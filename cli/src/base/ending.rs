@@ -121,6 +121,15 @@ impl Ending {
         }
     }
 
+    /// The message of its [`error`](Self::error), for someone who gave the options as flags.
+    pub fn message(&self) -> String {
+        match self {
+            Self::Advised(ending, _) | Self::Reported(ending) => ending.message(),
+            Self::Task(TaskError::Options(error)) => error.describe(advice::flag),
+            _ => self.error().message,
+        }
+    }
+
     /// What happened, as data.
     pub fn error(&self) -> ErrorReport {
         match self {
@@ -150,8 +159,7 @@ impl Ending {
             }
             Self::Job(failure) => complain(&failure.to_string()),
             Self::State(error) => complain(&error.to_string()),
-            Self::Task(TaskError::Options(error)) => complain(&error.describe(advice::flag)),
-            Self::Task(error) => complain(&error.to_string()),
+            Self::Task(_) => complain(&self.message()),
             Self::NobodyToAsk(failure) => {
                 Self::Job(failure.clone()).report();
                 complain(advice::ANSWERING);

@@ -57,7 +57,7 @@ impl<'a> Batch<'a> {
             return Err(Ending::usage(advice::BRANCH_NEEDS_RUN));
         }
         let text = self.setup.console.interrupts.during(input::text(file)).await?;
-        let lines = batch_file::parse(&input::name(file), &text, planning.run)?;
+        let lines = batch_file::parse(&input::name(file), &text, planning.run, planning.branch.as_deref())?;
         drop(text);
         if planning.run { self.carry_out(lines, command).await } else { self.only_plan(lines).await }
     }
@@ -110,7 +110,7 @@ impl<'a> Batch<'a> {
         let console = BatchConsole::new(host, setup.console, lines.len());
         let kept = KeptTasks::new(&console, jobs, planning.run, planning.attempts, command.has_changed_directory());
 
-        // Tasks in one checkout, or on one branch, go one after another.
+        // Tasks in one checkout go one after another.
         let mut places = HashMap::<_, Rc<Mutex<()>>>::new();
         let carry_out = lines.iter().zip(tasks).map(|(line, task)| {
             let place = places.entry((line.directory().canonicalize().ok(), line.branch.as_ref())).or_default().clone();

@@ -8,12 +8,12 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::{Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
 use xmd_actors::workflow::{Step, Update};
-use xmd_actors::{Event, Failure, Host, visible};
+use xmd_actors::{Event, Failure, Host, Phase, visible};
 
 use super::batch_file::Line;
 use super::batch_row::{Row, Status};
 use crate::base::{Ending, Interrupts, words, write};
-use crate::terminal::{AfterApproval, BatchBar, Console, Occasion};
+use crate::terminal::{AfterApproval, Answered, BatchBar, Console, Occasion};
 
 /// A write crosses to another thread and back, so rows that are ready together share one.
 const ROWS_A_WRITE: usize = 64;
@@ -93,24 +93,39 @@ impl<'a> BatchConsole<'a> {
         if self.stopping.is_cancelled() {
             step.cancel();
         }
+        let mut kept_turn = None;
         while let Some(update) = step.next().await {
             note(&update, row);
-            if matches!(update, Update::Question(..) | Update::Permission(..)) {
-                Box::pin(self.ask(update, line, after_approval)).await;
+            match update {
+                Update::Question(..) | Update::Permission(..) => {
+                    kept_turn = Box::pin(self.ask(update, kept_turn.take(), line, after_approval)).await;
+                }
+                Update::Event(Event::Phase(Phase::Drafting(_) | Phase::Repairing(_))) => kept_turn = None,
+                _ => {}
             }
         }
     }
 
-    async fn ask(&self, update: Update, line: &Line, after_approval: AfterApproval) {
-        let Ok(mut turn) = self.turn(line).await else { return };
+    /// Gives the turn back if the reviewer has changed the draft. Another task's review would be taken for the result.
+    async fn ask<'b>(
+        &'b self,
+        update: Update,
+        kept_turn: Option<Turn<'b, 'a>>,
+        line: &Line,
+        after_approval: AfterApproval,
+    ) -> Option<Turn<'b, 'a>> {
+        let mut turn = match kept_turn {
+            Some(turn) => turn,
+            None => self.turn(line).await.ok()?,
+        };
         let asker = &mut turn.console.asker;
         asker.occasion = Occasion { after_approval, directory: line.cwd.as_ref().map(|cwd| cwd.display().to_string()) };
         match update {
             Update::Question(question, responder) => asker.open_question(*question, responder).await,
             Update::Permission(request, responder) => asker.open_permission(request, responder).await,
-            _ => return,
+            _ => return None,
         }
-        asker.answered().await;
+        (asker.answered().await == Answered::ReviewsAgain).then_some(turn)
     }
 
     /// Prints each row as it comes, and hands it on. With `is_for_table`, a terminal is spared the JSON.

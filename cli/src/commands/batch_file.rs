@@ -1,6 +1,6 @@
 //! The tasks of a batch: the directories of `--each`, or the file of `--batch`, which is checked whole before any starts.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -52,15 +52,16 @@ pub fn for_each(directories: &[PathBuf], prompt: &str) -> Vec<Line> {
     directories.iter().filter(is_new).map(line).collect()
 }
 
-/// In a batch that `runs`, a directory that is missing is one failed task among the others.
-pub fn parse(name: &str, text: &str, runs: bool) -> Result<Vec<Line>, Ending> {
+/// In a batch that `runs`, a directory that is missing is one failed task among the others. `branch` is for the lines that
+/// name none.
+pub fn parse(name: &str, text: &str, runs: bool, branch: Option<&str>) -> Result<Vec<Line>, Ending> {
     let lines: Vec<(usize, Line)> = input::json_lines(name, text).map_err(Ending::Usage)?;
     if lines.is_empty() {
         return Err(Ending::Usage(format!(
             "{name} holds no plans. Write one line for each, such as {{\"prompt\":\"…\"}}"
         )));
     }
-    let (mut ids, mut paths) = (HashSet::new(), HashSet::new());
+    let (mut ids, mut paths, mut branches) = (HashSet::new(), HashSet::new(), HashMap::new());
     let check = |(number, mut line): (usize, Line)| {
         let fault = |message: &str| Err(Ending::Usage(format!("{name}:{number}: {message}")));
         line.id = if line.id.is_null() { number.into() } else { line.id };
@@ -68,6 +69,15 @@ pub fn parse(name: &str, text: &str, runs: bool) -> Result<Vec<Line>, Ending> {
             return fault("under --run each task is kept as a session. Leave `output`, `journal` and `history` out");
         } else if !runs && line.branch.is_some() {
             return fault("`branch` is where a run commits. Add --run, or leave it out");
+        }
+        if let Some(branch) = line.branch.as_deref().or(branch)
+            && let Ok(directory) = line.directory().canonicalize()
+            && let Some(other) = branches.insert((directory, branch.to_owned()), number)
+        {
+            let advice = "Give each its own `branch`, or join their Prompts";
+            return fault(&format!(
+                "line {other} has the same directory and branch, and a branch is one task's. {advice}"
+            ));
         }
         if let Some(cwd) = line.cwd.as_ref().filter(|_| !runs) {
             if !cwd.is_dir() {

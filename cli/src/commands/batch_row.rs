@@ -5,11 +5,11 @@ use std::ops::Not;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
+use xmd_actors::ErrorCode;
 use xmd_actors::agents::Usage;
 use xmd_actors::questions::{CheckEnding, Review};
 use xmd_actors::report::{BranchCommit, RunReport};
 use xmd_actors::workflow::Cost;
-use xmd_actors::{ErrorCode, ErrorReport};
 
 use crate::base::{Ending, complain, delivery};
 
@@ -96,10 +96,13 @@ impl Row {
     }
 
     pub fn end_with(&mut self, ending: &Ending) {
-        let ErrorReport { code, message, .. } = ending.error();
         self.status = if ending.status() == 3 { Status::Stopped } else { Status::Failed };
-        self.error = Some(message);
-        self.code = Some(code);
+        self.error = Some(ending.message());
+        self.code = Some(ending.error().code);
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.status == Status::Done && self.task.as_ref().is_some_and(|it| it.commit.is_none() && it.files == Some(0))
     }
 
     pub fn add_cost(&mut self, cost: Cost) {

@@ -25,6 +25,13 @@ pub fn table(rows: &[Row], look: Look) -> String {
         text += &format!("\n{}{}:\n", names[..names.len().min(NAMED)].join(", "), more.unwrap_or_default());
         text += &look.hang("  ", "  ", &console::Style::new(), remark.trim_end());
     }
+    // A task on a branch also begins anew once that is deleted, which needs no saying.
+    let earlier =
+        tasks.iter().filter(|(row, task)| task.earlier && row.status == Status::Done && task.commit.is_none());
+    if let Some(name) = earlier.filter_map(|(_, task)| task.session.as_ref()).next() {
+        text +=
+            &format!("\nTo do again what was done earlier, first run `xmd sessions remove {name}` in its directory.\n");
+    }
     match rows.iter().filter(|row| row.status > Status::Approved).count() {
         0 => text,
         left => format!("{text}\n{left} of {} not done. Give the same command again to do only those.\n", rows.len()),
@@ -42,7 +49,7 @@ fn name(row: &Row, task: &TaskRow) -> String {
 fn cells_of(row: &Row, task: &TaskRow) -> [String; 6] {
     let outcome = match row.status {
         Status::Done if task.commit.is_some() => "committed",
-        Status::Done if task.files == Some(0) => "unchanged",
+        Status::Done if row.is_unchanged() => "unchanged",
         Status::Done => "done",
         Status::Approved => "approved",
         Status::Stopped => "stopped",

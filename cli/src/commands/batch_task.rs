@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use tokio::sync::Semaphore;
+use xmd_actors::front_end::commit_message;
 use xmd_actors::report::RunReport;
 use xmd_actors::workflow::{Planned, Progress, Ran, Stage, Task};
 use xmd_actors::{ErrorCode, Failure};
@@ -19,8 +20,8 @@ use super::task_loop::{self, Failed, Steps};
 use crate::base::{Ending, advice};
 use crate::terminal::{AfterApproval, rehearsal};
 
-/// How many tasks may wait for their run. Each holds a worktree, and a person may review that far ahead of the runs.
-const MAX_WAITING: usize = 64;
+/// How many tasks may wait for their run. Each holds a worktree and two descriptors. A person may review that far ahead.
+const MAX_WAITING: usize = 32;
 
 /// What the kept tasks of a batch share.
 pub struct KeptTasks<'b, 'a> {
@@ -107,12 +108,16 @@ impl KeptTask<'_, '_, '_> {
             details.lines = details.lines.filter(|_| is_as_reviewed && details.files == Some(files));
             details.files = Some(files).filter(|files| *files > 0 || has_result);
         }
+        if self.row.is_unchanged() {
+            let reason = self.row.plan.as_deref().map(why_unchanged);
+            self.details().notes.extend(reason);
+        }
         self.details().next = self.next_command();
         self.row
     }
 
     async fn do_what_is_left(&mut self) -> Result<(), Ending> {
-        let Progress { stage, session, plan, plan_session, rehearses, is_unread, commit, .. } = {
+        let Progress { stage, session, plan, plan_session, rehearses, commit, .. } = {
             let _planning = self.all.console.wait_for(self.all.planning.acquire()).await?;
             self.task.progress(&self.line.prompt).await?
         };
@@ -121,9 +126,6 @@ impl KeptTask<'_, '_, '_> {
         self.plan_session = plan_session;
         let approved = match stage {
             Stage::ToPlan => self.write_plan(Subject::Prompt(self.line.prompt.clone())).await?,
-            Stage::ToRun if self.all.runs_plans && is_unread && !self.approves_unseen => {
-                return Err(Ending::usage("an earlier command approved this Plan unseen. Pass --yes to run it"));
-            }
             Stage::ToRun => {
                 self.details().earlier = !self.all.runs_plans;
                 Some(self.kept(plan.unwrap_or_default(), rehearses))
@@ -180,7 +182,7 @@ impl KeptTask<'_, '_, '_> {
             (_, Some(ErrorCode::HistoryStale | ErrorCode::HistoryCorrupt | ErrorCode::HistoryUnusable)) => {
                 in_directory("xmd", &["sessions", "remove", session.as_ref()?])
             }
-            _ if self.row.status != Status::Done => {
+            _ if self.row.status != Status::Done || self.row.is_unchanged() => {
                 in_directory("xmd", &["sessions", "show", self.plan_session.as_ref()?])
             }
             _ => None,
@@ -250,6 +252,13 @@ impl Steps for KeptTask<'_, '_, '_> {
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
+/// An agent that could not do the task says so in a Plan with no steps.
+fn why_unchanged(plan: &str) -> String {
+    let prose = commit_message(plan);
+    let start: Vec<_> = prose.split("\n\n").take(2).map(|paragraph| paragraph.trim().replace('\n', " ")).collect();
+    format!("the Plan changed nothing. It says: {}", start.join(": "))
 }
 
 fn advice_on(ending: &Ending) -> Option<&str> {

@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use tokio::sync::Mutex;
 use xmd_actors::Failure;
 use xmd_actors::agents::Permission;
-use xmd_actors::questions::{Answer, Question};
+use xmd_actors::questions::{Answer, Decision, Question};
 use xmd_actors::workflow::{CanAsk, Responder};
 
 use super::prompts::Prompts;
@@ -28,7 +28,15 @@ pub struct Asker {
     tty: Option<Tty>,
     reviewer: Arc<Reviewer>,
     supplied: Option<Rc<Mutex<Supplied>>>,
-    open: Option<Pin<Box<dyn Future<Output = ()>>>>,
+    open: Option<Pin<Box<dyn Future<Output = Answered>>>>,
+}
+
+/// What follows an answer.
+#[derive(PartialEq)]
+pub enum Answered {
+    /// The reviewer has changed the draft, and sees it next.
+    ReviewsAgain,
+    Done,
 }
 
 impl Asker {
@@ -62,13 +70,18 @@ impl Asker {
             let answer = match supplied {
                 Some(supplied) => tokio::select! {
                     answer = async { supplied.lock().await.next().await } => answer.map(Answer::Value),
-                    () = responder.withdrawn() => return,
+                    () = responder.withdrawn() => return Answered::Done,
                 },
                 None => ask_person(person, question, responder.withdrawn()).await,
             };
+            let decision = answer.as_ref().ok().and_then(Answer::decision);
             match answer {
                 Ok(answer) => responder.answer(answer),
                 Err(reason) => responder.refuse(reason),
+            }
+            match decision {
+                Some(Decision::Drop { .. } | Decision::Edit { .. }) => Answered::ReviewsAgain,
+                _ => Answered::Done,
             }
         };
         self.open(asking).await;
@@ -81,6 +94,7 @@ impl Asker {
         let asking = async move {
             let answer = ask_person(person, question, responder.withdrawn()).await;
             responder.answer(answer == Ok(Answer::Value(true.into())));
+            Answered::Done
         };
         self.open(asking).await;
     }
@@ -90,7 +104,7 @@ impl Asker {
     }
 
     /// A question that has been withdrawn may still hold the terminal, and must let go of it first.
-    async fn open(&mut self, asking: impl Future<Output = ()> + 'static) {
+    async fn open(&mut self, asking: impl Future<Output = Answered> + 'static) {
         if self.is_asking() {
             self.answered().await;
         }
@@ -98,12 +112,13 @@ impl Asker {
     }
 
     /// Waits until the open question has been dealt with, and for good if there is none. Cancel safe.
-    pub async fn answered(&mut self) {
-        match &mut self.open {
+    pub async fn answered(&mut self) -> Answered {
+        let answered = match &mut self.open {
             Some(asking) => asking.await,
             None => pending().await,
-        }
+        };
         self.open = None;
+        answered
     }
 
     /// Asks a question of the command's own, while no job is running.

@@ -26,7 +26,7 @@ impl Console<'_> {
             let taken = tokio::select! {
                 biased;
                 ending = interrupts.first(), if cut_short.is_none() => Err(ending),
-                () = self.asker.answered() => Ok(()),
+                _ = self.asker.answered() => Ok(()),
                 update = step.next() => match update {
                     Some(update) => interrupts.during(self.take(update, reporter)).await,
                     None => break,

@@ -25,7 +25,7 @@ mod styled_markdown;
 mod supplied;
 mod tty;
 
-pub use self::asker::Asker;
+pub use self::asker::{Answered, Asker};
 pub use self::console::Console;
 pub use self::json::JsonReporter;
 pub use self::look::Look;

@@ -92,6 +92,26 @@ fn what_is_dropped_does_not_run_and_what_is_put_back_does() {
 }
 
 #[test]
+fn in_a_batch_the_review_after_a_drop_is_of_the_same_task() {
+    let project = with_three_hunks();
+    for name in ["east", "west"] {
+        fs::create_dir(project.path(name)).unwrap();
+        fs::write(project.path(name).join("a.txt"), levels(&[])).unwrap();
+    }
+    let mut session = project.start(&format!("{PLAN} --each east west --run"));
+    for hunk in ["10", "20"] {
+        session.page(&format!("/{hunk} high\rx"));
+        session.see("Dropped the hunk");
+        session.page("q");
+        session.decide("a\r");
+    }
+    assert_eq!(session.end().status, 0);
+    let mut results = [project.read("east/a.txt"), project.read("west/a.txt")];
+    results.sort();
+    assert_eq!(results, [levels(&[10, 30]), levels(&[20, 30])]);
+}
+
+#[test]
 fn a_comment_outlasts_a_drop() {
     let project = with_three_hunks();
     let mut session = project.start(&format!("{PLAN} --journal journal.jsonl"));

@@ -157,6 +157,49 @@ fn the_lines_of_a_file_run_on_branches_of_one_repository() {
 }
 
 #[test]
+fn two_lines_cannot_share_a_branch() {
+    let project = repositories("east");
+    project
+        .write("batch.jsonl", "{\"prompt\":\"Raise\",\"cwd\":\"east\"}\n{\"prompt\":\"Lower\",\"cwd\":\"./east\"}\n");
+    let command = format!("xmd plan --batch batch.jsonl --agent-script script.jsonl {UNSEEN} --branch tide");
+    project.script(&[]).shell(&command).fails(2, "batch.jsonl:2: line 1 has the same directory and branch");
+}
+
+#[test]
+fn a_task_that_another_command_is_at_is_busy_and_runs_once() {
+    let project = repositories("east");
+    let command = format!("{PLAN_IT} {UNSEEN} --each east");
+    project.script(&[&then_run(&format!("echo ran >>log; cd ..; test -e second || {command} >second || true"))]);
+    project.shell(&command).ok();
+    assert_eq!(rows(&project.read("second"))[0]["code"], "busy");
+    assert_eq!(project.shell("cat east/log; ls ~/.local/state/xmd/claims").ok(), "ran\n");
+}
+
+#[test]
+fn a_kept_plan_does_not_run_under_a_check_that_it_has_not_had() {
+    let project = repositories("east");
+    project.script(&[RAISE]).shell(&format!("{PLAN_IT} --yes --each east")).ok();
+    let refused = project.shell(&format!("{PLAN_IT} {UNSEEN} --check false --each east")).fails(1, "");
+    assert_has(&refused.stdout, "without this check. Leave --check out");
+    assert_eq!(project.read("east/a.txt"), "low\n");
+    project.script(&[]).shell(&format!("{PLAN_IT} {UNSEEN} --each east")).ok();
+    assert_eq!(project.read("east/a.txt"), "high\n");
+}
+
+#[test]
+fn a_plan_that_changes_nothing_says_why_and_can_be_asked_for_again() {
+    let project = repositories("east");
+    let command = format!("{PLAN_IT} {UNSEEN} --each east");
+    project.script(&[&then_run("false").replace("high", "low ")]).shell(&command).fails(1, "");
+    let row = &rows(&project.script(&["# No change\n\nThe tide is\nnot ours.\n\nSorry.\n"]).shell(&command).ok())[0];
+    assert_has(&row["notes"].to_string(), "It says: No change: The tide is not ours.\"");
+
+    project.shell(&format!("xmd -C east sessions remove {}", row["session"])).ok();
+    project.script(&[RAISE]).shell(&command).ok();
+    assert_has(&project.read("east/a.txt"), "high");
+}
+
+#[test]
 fn flags_that_do_not_fit_are_refused_before_any_turn() {
     let project = repositories("east");
     project.script(&[]);

@@ -28,6 +28,9 @@ const PATIENCE_FOR_SIGNATURE: Duration = Duration::from_secs(60);
 /// To look inside a submodule, git would start again there, with that repository's filters.
 const STATUS: &str = "status --porcelain -z --no-renames --ignore-submodules=dirty";
 
+/// Settings that were made for the disk of the checkout, or for speed, would have git overlook a change in a worktree.
+const EXACTLY: &str = "-c core.ignoreStat=false -c core.fileMode=true -c core.untrackedCache=false";
+
 /// A checkout or a worktree, by its top.
 pub struct WorkingTree(Git);
 
@@ -36,6 +39,14 @@ pub struct Branch {
     pub name: String,
     pub tip: String,
     pub is_checked_out: bool,
+}
+
+/// What git's config says of a task's worktree and commit.
+pub struct BranchSettings {
+    pub is_sparse: bool,
+    pub signs_commits: bool,
+    /// If not, [ask git](WorkingTree::has_identity).
+    pub has_identity: bool,
 }
 
 /// A path that is not as `HEAD` has it, with the two letters that `git status` gives it.
@@ -59,9 +70,9 @@ impl WorkingTree {
         Git::at(top).map(Self)
     }
 
-    /// The branches whose first name is that of `name`. Only those can stand in its way.
-    pub async fn branches_near(&self, name: &str) -> Result<Vec<Branch>, GitError> {
-        let pattern = format!("refs/heads/{}", name.split('/').next().unwrap_or(name));
+    /// The branch of this name, or those below it.
+    pub async fn branches(&self, name: &str) -> Result<Vec<Branch>, GitError> {
+        let pattern = format!("refs/heads/{name}");
         let list = "for-each-ref --format=%(objectname):%(refname:lstrip=2):%(if)%(worktreepath)%(then)out%(end)";
         let branch = |line: &str| {
             let [tip, name, place] = line.split(':').collect::<Vec<_>>()[..] else { return None };
@@ -82,25 +93,38 @@ impl WorkingTree {
 
     /// Ignored paths are among them. A directory that git does not track stands for all that is in it.
     pub async fn brief_status(&self) -> Result<Vec<StatusEntry>, GitError> {
-        self.status(&["--untracked-files=normal", "--ignored=matching"]).await
+        self.status(&format!("{STATUS} --untracked-files=normal --ignored=matching")).await
+    }
+
+    /// The files of a worktree that are not as its index has them, less those that git ignores.
+    pub async fn unstaged(&self) -> Result<Vec<StatusEntry>, GitError> {
+        let mut entries = self.status(&format!("{EXACTLY} {STATUS} --untracked-files=all")).await?;
+        entries.retain(|entry| entry.letters[1] != b' ');
+        Ok(entries)
     }
 
     pub async fn add_worktree(&self, path: &str, commit: &str) -> Result<(), GitError> {
-        self.text("worktree add --quiet --detach --", &[path, commit]).await.map(drop)
+        self.text(&format!("{EXACTLY} worktree add --quiet --detach --"), &[path, commit]).await.map(drop)
     }
 
-    /// Stages every change that git does not ignore and that `is_wanted`, and gives the id of the tree.
-    pub async fn write_tree(&self, is_wanted: impl Fn(&Path) -> bool) -> Result<String, GitError> {
-        let mut entries = self.status(&["--untracked-files=all"]).await?;
-        entries.retain(|entry| entry.letters[1] != b' ' && is_wanted(&entry.path));
+    pub async fn stage(&self, entries: &[StatusEntry]) -> Result<(), GitError> {
         // Removals go first, since a file may have taken the place of a directory.
         let (gone, there): (Vec<_>, _) = entries.iter().partition(|entry| entry.letters[1] == b'D');
         for (entries, how) in [(gone, "--force-remove"), (there, "--add --replace")] {
-            let paths: Vec<_> = entries.iter().flat_map(|entry| [entry.path.as_os_str().as_bytes(), b"\0"]).collect();
-            if !paths.is_empty() {
-                self.run(words(&format!("update-index {how} -z --stdin")), input(&paths.concat())?, PATIENCE).await?;
-            }
+            let paths = entries.iter().map(|entry| entry.path.as_path());
+            self.for_paths(&format!("{EXACTLY} update-index {how} -z --stdin"), paths).await?;
         }
+        Ok(())
+    }
+
+    /// Stages these files and directories as `commit` has them.
+    pub async fn stage_as_in(&self, commit: &str, paths: &[PathBuf]) -> Result<(), GitError> {
+        let reset = format!("{EXACTLY} reset --quiet --pathspec-from-file=- --pathspec-file-nul {commit}");
+        self.for_paths(&reset, paths.iter().map(PathBuf::as_path)).await
+    }
+
+    /// Gives the id of a tree with what is staged.
+    pub async fn write_tree(&self) -> Result<String, GitError> {
         self.text("write-tree", &[]).await
     }
 
@@ -141,14 +165,23 @@ impl WorkingTree {
         self.text("update-ref -m xmd --", &[&reference, new, old.unwrap_or_default()]).await.map(drop)
     }
 
-    async fn status(&self, options: &[&str]) -> Result<Vec<StatusEntry>, GitError> {
+    async fn status(&self, command: &str) -> Result<Vec<StatusEntry>, GitError> {
         let entry = |record: &[u8]| match record {
             [staged, unstaged, b' ', path @ ..] => {
                 Some(StatusEntry { letters: [*staged, *unstaged], path: OsStr::from_bytes(path).into() })
             }
             _ => None,
         };
-        Ok(whole_records(&self.bytes(STATUS, options).await?).filter_map(entry).collect())
+        Ok(whole_records(&self.bytes(command, &[]).await?).filter_map(entry).collect())
+    }
+
+    /// Runs a command that reads paths from its input, unless there are none.
+    async fn for_paths(&self, command: &str, paths: impl Iterator<Item = &Path>) -> Result<(), GitError> {
+        let list: Vec<u8> = paths.flat_map(|path| path.as_os_str().as_bytes().iter().copied().chain([0])).collect();
+        if !list.is_empty() {
+            self.run(words(command), input(&list)?, PATIENCE).await?;
+        }
+        Ok(())
     }
 
     async fn text(&self, command: &str, values: &[&str]) -> Result<String, GitError> {
@@ -167,7 +200,7 @@ impl WorkingTree {
             printed.extend_from_slice(chunk);
             ControlFlow::Continue(())
         };
-        let too_late = || io::Error::other(format!("git {} did not end within {patience:?}", arguments[0]));
+        let too_late = || io::Error::other(format!("`git {}` did not end within {patience:?}", arguments.join(" ")));
         let never = CancellationToken::new();
         tokio::time::timeout(patience, self.0.stream(&arguments, stdin, &never, keep))
             .await
@@ -177,9 +210,14 @@ impl WorkingTree {
 }
 
 impl Repository {
-    /// Whether its settings want commits signed. This blocks.
-    pub fn signs_commits(&self) -> bool {
-        Config::of(self).is_ok_and(|config| config.signs_commits())
+    /// This blocks.
+    pub fn branch_settings(&self) -> BranchSettings {
+        let config = Config::of(self).unwrap_or_default();
+        BranchSettings {
+            is_sparse: config.is_sparse(),
+            signs_commits: config.signs_commits(),
+            has_identity: config.has_identity(),
+        }
     }
 }
 
@@ -197,7 +235,7 @@ pub fn is_branch_name(name: &str) -> bool {
 
 fn succeeds(ended: Result<String, GitError>) -> Result<bool, GitError> {
     match ended {
-        Err(GitError::Failed { .. }) => Ok(false),
+        Err(GitError::Failed { status: Some(_), .. }) => Ok(false),
         other => other.map(|_| true),
     }
 }

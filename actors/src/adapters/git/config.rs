@@ -51,6 +51,15 @@ impl Config {
         matches!(self.0.boolean("commit.gpgSign"), Ok(Some(true)))
     }
 
+    /// Git also looks elsewhere, so it may have an identity even if this is false.
+    pub fn has_identity(&self) -> bool {
+        ["user.name", "user.email"].iter().all(|key| self.0.string(key).is_some_and(|value| !value.is_empty()))
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.0.boolean("core.sparseCheckout"), Ok(Some(true)))
+    }
+
     pub fn ignores_case(&self) -> bool {
         matches!(self.0.boolean("core.ignoreCase"), Ok(Some(true)))
     }

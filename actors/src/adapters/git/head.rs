@@ -88,6 +88,16 @@ impl Repository {
         Ok(None)
     }
 
+    /// False only if there is no branch of this name, and none below it. It starts no git where it need not.
+    pub fn may_have_branch(&self, name: &str) -> bool {
+        let reference = format!("refs/heads/{name}");
+        let is_packed = match file::read_file(&self.common_directory.join("packed-refs")) {
+            Ok(packed) => memchr::memmem::find(&packed, reference.as_bytes()).is_some(),
+            Err(error) => error.kind() != ErrorKind::NotFound,
+        };
+        is_packed || self.uses_reftable() || self.common_directory.join(reference).exists()
+    }
+
     pub fn ref_stamps(&self) -> RefStamps {
         let mut stamps = RefStamps::default();
         let mut ahead = ["refs", "packed-refs", "reftable/tables.list"].map(PathBuf::from).to_vec();

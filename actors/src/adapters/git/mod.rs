@@ -20,7 +20,7 @@ mod summary;
 mod tracked;
 mod walk;
 
-pub use self::branch::{Branch, StatusEntry, TreeDiff, WorkingTree, is_branch_name};
+pub use self::branch::{Branch, BranchSettings, StatusEntry, TreeDiff, WorkingTree, is_branch_name};
 pub use self::controls::Controls;
 pub use self::file::{is_exhaustion, read_file, read_open};
 pub use self::head::{Head, RefStamps};

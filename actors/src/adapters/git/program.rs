@@ -186,7 +186,10 @@ async fn follow(git: &mut Child, mut take: impl FnMut(&[u8]) -> ControlFlow<()>)
     }
     match git.wait().await? {
         status if status.success() => Ok(()),
-        status => Err(GitError::Failed { status: status.code(), complaint: complaint.await.unwrap_or_default() }),
+        status => {
+            let complaint = complaint.await.ok().filter(|complaint| !complaint.is_empty());
+            Err(GitError::Failed { status: status.code(), complaint: complaint.unwrap_or_else(|| status.to_string()) })
+        }
     }
 }
 

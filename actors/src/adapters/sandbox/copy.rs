@@ -28,13 +28,14 @@ struct Stamp {
     inode: u64,
     bytes: u64,
     mode: u32,
+    is_link: bool,
     times: [i64; 4],
 }
 
 impl Stamp {
     fn of(file: &Metadata) -> Self {
         let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
-        Self { inode: file.ino(), bytes: file.len(), mode: file.mode(), times }
+        Self { inode: file.ino(), bytes: file.len(), mode: file.mode(), is_link: file.is_symlink(), times }
     }
 }
 
@@ -66,6 +67,10 @@ impl Size {
 }
 
 impl Manifest {
+    pub fn links(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.iter().filter(|(_, stamp)| stamp.is_link).map(|(path, _)| path)
+    }
+
     pub fn touched_in(&self, copy: &Path) -> BTreeSet<PathBuf> {
         let mut touched = BTreeSet::from_iter(self.0.keys().cloned());
         // A command may have put a link to any directory in its place.

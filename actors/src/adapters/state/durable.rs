@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -123,6 +123,12 @@ impl Lock {
         let file = Self::open(path)?;
         file.lock().at(path)?;
         Ok(Self(file))
+    }
+
+    /// Whether the locked file still has this name.
+    pub fn is_on(&self, path: &Path) -> bool {
+        let inode = |found: io::Result<fs::Metadata>| found.map(|found| found.ino()).ok();
+        inode(self.0.metadata()) == inode(path.metadata())
     }
 
     /// Whether someone has taken it.

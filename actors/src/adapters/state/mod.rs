@@ -4,6 +4,7 @@
 mod accepted_check;
 mod approval;
 mod checkpoint;
+mod claim;
 mod durable;
 mod error;
 mod failed_run;
@@ -20,6 +21,7 @@ use std::{fs, io};
 
 pub use self::approval::{KeptApproval, Record, digest_of_file};
 pub use self::checkpoint::{LoggedRun, OpenCheckpoint, RecordedRun, RunStatus, Undo, UndoTarget, Wanted};
+pub use self::claim::Claim;
 use self::error::At;
 pub use self::error::StateError;
 pub use self::failed_run::FailedRun;

@@ -33,6 +33,9 @@ pub struct TaskRecord {
     /// Whether its last Plan was approved by the option `yes`.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub is_unread: bool,
+    /// The digest of the check command that its last Plan was approved under.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<Box<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     branch: Option<Box<BranchRecord>>,
 }

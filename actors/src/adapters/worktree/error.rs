@@ -12,7 +12,7 @@ use crate::adapters::git::GitError;
 #[non_exhaustive]
 pub enum BranchError {
     /// This directory is in no repository.
-    #[error("{} is in no git repository, so it can have no branch. Run `git init` there, or work without one", .0.display())]
+    #[error("{} is in no git checkout, so it can have no branch. Name a checkout, or work without a branch", .0.display())]
     NoRepository(PathBuf),
     /// The commit that the branch would start from does not have this directory, or there is no commit yet.
     #[error("nothing in {} has been committed, and a branch starts from the last commit. Commit first", .0.display())]
@@ -36,6 +36,11 @@ pub enum BranchError {
     /// Another task has a worktree for the branch of this name.
     #[error("another task is at work on the branch {0} of this repository. Wait for it to end, or choose another name")]
     Busy(String),
+    /// The Plan has created this file, which the commit has and the checkout leaves out.
+    #[error(
+        "the Plan created {0}, which git already has outside the sparse checkout. Add its directory with `git sparse-checkout add`, and plan again"
+    )]
+    OutsideSparseCheckout(String),
     /// Git or the disk failed, with these words.
     #[error("{0}")]
     Failed(String),
@@ -59,7 +64,10 @@ impl From<&BranchError> for ErrorReport {
             BranchError::NoRepository(_) | BranchError::NothingCommitted(_) => ErrorCode::NoRepository,
             BranchError::Exists(_) | BranchError::AlreadyCommitted(_) => ErrorCode::BranchExists,
             BranchError::Busy(_) => ErrorCode::Busy,
-            BranchError::NoIdentity | BranchError::CheckedOut(_) | BranchError::Failed(_) => ErrorCode::Branch,
+            BranchError::NoIdentity
+            | BranchError::CheckedOut(_)
+            | BranchError::OutsideSparseCheckout(_)
+            | BranchError::Failed(_) => ErrorCode::Branch,
         };
         Self::new(code, error)
     }

@@ -2,31 +2,34 @@
 //!
 //! It holds nothing that a commit does not, except during a run. So it can be removed between any two steps.
 
-mod copies;
+mod dependencies;
+mod differences;
 mod error;
 mod folder;
+mod hiding;
 
+use std::collections::HashSet;
 use std::mem;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use xmd_runtime::protocol::ChangedFile;
 
-use self::copies::Uncommitted;
+use self::differences::Differences;
 pub use self::error::BranchError;
 use self::folder::{Folder, Lock};
-use super::git::{Branch, Repository, TreeDiff, WorkingTree};
+use super::git::{Branch, BranchSettings, Repository, TreeDiff, WorkingTree};
 
 type Result<T> = std::result::Result<T, BranchError>;
 
 /// The person's checkout. While this exists, no other task adds or removes a worktree of its repository.
 pub struct Checkout {
     pub git: WorkingTree,
-    top: PathBuf,
+    repository: Arc<Repository>,
     /// The way from the top to the task's directory.
     below_top: PathBuf,
     common_directory: PathBuf,
     head: Option<String>,
-    signs_commits: bool,
     turn: Option<Lock>,
 }
 
@@ -38,8 +41,13 @@ pub struct Worktree {
     top: PathBuf,
     below_top: PathBuf,
     checkout: PathBuf,
-    signs_commits: bool,
-    uncommitted: Uncommitted,
+    settings: BranchSettings,
+    /// The commit that was checked out.
+    start: String,
+    differences: Differences,
+    lacks_uncommitted_work: bool,
+    /// Those of the checkout, from the top.
+    dependencies: Vec<PathBuf>,
     has_dependencies: bool,
     folder: Folder,
 }
@@ -63,8 +71,7 @@ impl Checkout {
                 git: WorkingTree::at(&repository.top)?,
                 below_top: real.strip_prefix(&repository.top).unwrap_or(Path::new("")).into(),
                 head: repository.head().map_err(unreadable)?.commit,
-                signs_commits: repository.signs_commits(),
-                top: repository.top,
+                repository: Arc::new(repository),
                 common_directory,
                 turn,
             })
@@ -74,12 +81,18 @@ impl Checkout {
 
     /// The commit that it has checked out.
     pub fn head(&self) -> Result<&str> {
-        self.head.as_deref().ok_or_else(|| BranchError::NothingCommitted(self.top.clone()))
+        self.head.as_deref().ok_or_else(|| BranchError::NothingCommitted(self.repository.top.clone()))
     }
 
     /// Fails if there cannot be one of that name, as `a/b` cannot beside `a`.
     pub async fn branch(&self, name: &str) -> Result<Option<Branch>> {
-        let near = self.git.branches_near(name).await?;
+        // Only a branch with the same first name can stand in its way.
+        let first = name.split('/').next().unwrap_or(name);
+        let (repository, wanted) = (self.repository.clone(), first.to_owned());
+        if !blocking(move || Ok(repository.may_have_branch(&wanted))).await? {
+            return Ok(None);
+        }
+        let near = self.git.branches(first).await?;
         let is_below = |long: &str, short: &str| long.strip_prefix(short).is_some_and(|rest| rest.starts_with('/'));
         match near.iter().find(|other| is_below(&other.name, name) || is_below(name, &other.name)) {
             Some(other) => Err(BranchError::Exists(other.name.clone())),
@@ -89,49 +102,66 @@ impl Checkout {
 
     /// Checks `commit` out for work on `branch`, which is not made yet.
     pub async fn add_worktree(self, branch: &str, commit: &str) -> Result<Worktree> {
-        let (has_identity, status) = tokio::join!(self.git.has_identity(), self.git.brief_status());
-        let uncommitted = Uncommitted::among(status?);
-        if !has_identity? {
+        let Self { git, repository, below_top, common_directory, turn, .. } = self;
+        let checkout = repository.top.clone();
+        let settings = blocking(move || Ok(repository.branch_settings())).await?;
+        if !settings.has_identity && !git.has_identity().await? {
             return Err(BranchError::NoIdentity);
         }
-        let Self { git, top: checkout, below_top, common_directory, signs_commits, turn, .. } = self;
+        let status = git.brief_status().await?;
+        let lacks_uncommitted_work = status.iter().any(|entry| &entry.letters != b"!!");
+        let dependencies = dependencies::among(&status);
+
         let branch = branch.to_owned();
         let original = checkout.clone();
         let (top, folder) = blocking(move || {
             let folder = Folder::create(&common_directory, &branch)?;
-            Ok((copies::place_below_lists(&original, &folder.path)?, folder))
+            Ok((hiding::place_below_lists(&original, &folder.path)?, folder))
         })
         .await?;
         let not_text = || BranchError::Failed(format!("{} is not UTF-8, so it can hold no worktree", top.display()));
         git.add_worktree(top.to_str().ok_or_else(not_text)?, commit).await?;
         drop(turn);
 
-        blocking(move || {
-            let directory: PathBuf = top.iter().chain(&below_top).collect();
+        let directory: PathBuf = top.iter().chain(&below_top).collect();
+        let places = (checkout.clone(), checkout.join(&below_top), top.clone(), directory.clone());
+        let git = blocking(move || {
+            let (checkout, original, top, directory) = places;
             if !directory.canonicalize().is_ok_and(|real| real == directory && real.is_dir()) {
-                return Err(BranchError::NothingCommitted(checkout.join(below_top)));
+                return Err(BranchError::NothingCommitted(original));
             }
-            copies::copy_lists(&uncommitted.hiding_lists, &checkout, &top)?;
-            Ok(Worktree {
-                git: WorkingTree::at(&top)?,
-                has_dependencies: uncommitted.dependencies.is_empty(),
-                directory,
-                top,
-                below_top,
-                checkout,
-                signs_commits,
-                uncommitted,
-                folder,
-            })
+            hiding::copy_lists(&checkout, &top)?;
+            hiding::hide_untracked(&status, &checkout, &top)?;
+            Ok(WorkingTree::at(&top)?)
         })
-        .await
+        .await?;
+        let (unstaged, own_top) = (git.unstaged().await?, top.clone());
+        Ok(Worktree {
+            git,
+            directory,
+            top,
+            below_top,
+            checkout,
+            settings,
+            start: commit.to_owned(),
+            differences: blocking(move || Ok(Differences::note(unstaged, &own_top))).await?,
+            lacks_uncommitted_work,
+            has_dependencies: dependencies.is_empty(),
+            dependencies,
+            folder,
+        })
     }
 }
 
 impl Worktree {
     /// Whether the checkout has work that the worktree lacks.
     pub fn lacks_uncommitted_work(&self) -> bool {
-        self.uncommitted.has_work
+        self.lacks_uncommitted_work
+    }
+
+    /// Whether it has only some of the commit's files, as its checkout does.
+    pub fn is_sparse(&self) -> bool {
+        self.settings.is_sparse
     }
 
     /// Whether the checkout has ignored dependencies, such as `node_modules`, that have not been copied yet.
@@ -143,16 +173,24 @@ impl Worktree {
         if mem::replace(&mut self.has_dependencies, true) {
             return Ok(());
         }
-        let directories = self.uncommitted.dependencies.clone();
+        let directories = self.dependencies.clone();
         let (checkout, top) = (self.checkout.clone(), self.top.clone());
-        blocking(move || copies::copy_dependencies(&directories, &checkout, &top)).await
+        blocking(move || dependencies::copy(&directories, &checkout, &top)).await
     }
 
-    /// Gives the id of a tree with its files as they are now, less those that git ignores or that were copied in.
+    /// Gives the id of a tree with what runs have changed in it, less what git ignores.
     pub async fn write_tree(&self) -> Result<String> {
-        let Uncommitted { hiding_lists, dependencies, .. } = &self.uncommitted;
-        let is_own = |path: &Path| !hiding_lists.iter().chain(dependencies).any(|copied| path.starts_with(copied));
-        Ok(self.git.write_tree(is_own).await?)
+        let (differences, top) = (self.differences.clone(), self.top.clone());
+        let mut left_out = blocking(move || Ok(differences.untouched(&top))).await?;
+        left_out.extend(self.dependencies.iter().cloned());
+        let are_left_out: HashSet<_> = left_out.iter().map(PathBuf::as_path).collect();
+
+        let mut changed = self.git.unstaged().await?;
+        changed.retain(|entry| !entry.path.ancestors().any(|path| are_left_out.contains(path)));
+        self.git.stage(&changed).await?;
+        // A command of the Plan may have staged them.
+        self.git.stage_as_in(&self.start, &left_out).await?;
+        Ok(self.git.write_tree().await?)
     }
 
     /// Its paths start from the task's directory, as those of a report do.
@@ -169,7 +207,7 @@ impl Worktree {
     }
 
     pub async fn commit(&self, tree: &str, parent: &str, message: &str) -> Result<String> {
-        Ok(self.git.commit(tree, parent, message, self.signs_commits).await?)
+        Ok(self.git.commit(tree, parent, message, self.settings.signs_commits).await?)
     }
 
     pub async fn remove(self) {

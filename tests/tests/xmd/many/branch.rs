@@ -41,6 +41,66 @@ fn the_agent_sees_the_commit_and_nothing_that_the_checkout_hides() {
 }
 
 #[test]
+fn what_the_checkout_hides_stays_hidden_however_git_overlooks_the_rule() {
+    for hide in [
+        "git update-index --skip-worktree .xmdignore && echo books >>.xmdignore",
+        "git rm -qr --cached books && echo '*' >books/.xmdignore",
+        "git rm -qr --cached books && echo books >.gitignore",
+        "git rm -qr --cached books && echo '*.txt' >.git/info/exclude && echo other >../.xmdignore",
+    ] {
+        let project = repositories("east");
+        project.write("east/books/[päy] .txt", "WAGES").write("east/.xmdignore", "# None\n");
+        project.shell(&format!("cd east && git add . && git commit -qm More && {hide}")).ok();
+        let reads = ["<File path=\"books/[päy] .txt\" as=\"text\" />", "<Git.Show rev=\"HEAD\" as=\"text\" />"];
+        let said = project.script(&[reads[0], reads[1], RAISE]).shell(&on_branch("--verbose")).fails(0, "# None");
+        assert!(!said.stderr.contains("WAGES"), "{hide}: {}", said.stderr);
+        assert_eq!(project.shell("git -C east diff --name-only main tide").ok(), "a.txt\n");
+    }
+}
+
+#[test]
+fn the_commit_has_nothing_that_differed_before_the_run() {
+    for plan in [RAISE.to_owned(), then_run("git add -A; git add -f node_modules; git commit -qm Own")] {
+        let project = repositories("east");
+        project.write("east/dos.txt", "ebb\r\nflood\r\n").shell("cd east && git add . && git commit -qm DOS").ok();
+        project.write("east/.gitattributes", "* text eol=lf\n").write("east/.gitignore", "node_modules\n");
+        project.shell("cd east && git add .git?* && git commit -qm Rules").ok();
+        project.write("east/.xmdignore", "pay.txt\n").write("east/node_modules/rope.js", "knot");
+        project.script(&[&plan]).shell(&on_branch("")).ok();
+        assert_eq!(project.shell("git -C east diff --name-only main tide").ok(), "a.txt\n");
+    }
+}
+
+#[test]
+fn no_setting_of_git_keeps_a_change_from_the_commit() {
+    let project = repositories("east");
+    project.shell("cd east && git config core.ignoreStat true && git config core.fileMode false").ok();
+    project.script(&[&then_run("echo true >go; chmod +x go")]).shell(&on_branch("")).ok();
+    assert_eq!(project.shell("git -C east show tide:a.txt").ok(), "high\n");
+    assert_has(&project.shell("git -C east ls-tree tide go").ok(), "100755");
+}
+
+#[test]
+fn a_new_file_does_not_replace_one_that_a_sparse_checkout_leaves_out() {
+    let project = repositories("east");
+    project.write("east/near/b.txt", "b").write("east/far/c.txt", "precious");
+    project.shell("cd east && git add . && git commit -qm More && git sparse-checkout set near").ok();
+    project.script(&["# Add\n\n<File path=\"far/c.txt\">new</File>\n"]);
+    project.shell(&on_branch("")).fails(1, "far/c.txt, which git already has outside the sparse checkout");
+    project.script(&[RAISE]).shell(&on_branch("")).fails(0, "this checkout is sparse");
+    assert_eq!(project.shell("git -C east diff --name-only main tide").ok(), "a.txt\n");
+}
+
+#[test]
+fn a_link_among_the_dependencies_leads_into_the_worktree() {
+    let project = repositories("east");
+    project.write("east/.git/info/exclude", "node_modules/\n");
+    project.shell("cd east && mkdir node_modules && ln -s \"$PWD\" node_modules/own").ok();
+    project.script(&[&then_run("echo built >node_modules/own/a.txt")]).shell(&on_branch("")).ok();
+    assert_eq!(project.shell("cat east/a.txt; git -C east show tide:a.txt").ok(), "low\nbuilt\n");
+}
+
+#[test]
 fn commands_get_a_copy_of_ignored_dependencies_and_no_hook_runs() {
     let project = repositories("east");
     project.write("east/node_modules/rope/index.js", "knot").write("east/.git/info/exclude", "node_modules/\n");
@@ -103,7 +163,9 @@ fn a_client_takes_each_step_by_itself_and_cannot_commit_twice() {
     assert_eq!(peer.call("progress", asked.clone())["result"]["stage"], "to_run");
 
     // The task has its branch, so the run need not name it.
-    let run = json!({"cwd": cwd, "document": RAISE, "options": {"session": session}});
+    let mut run = json!({"cwd": cwd, "document": RAISE, "options": {"session": session}});
+    assert_has(&peer.call("run", run.clone())["error"].to_string(), "approved this Plan unseen. Pass `yes`");
+    run["options"]["yes"] = true.into();
     let commit = peer.call("run", run.clone())["result"]["commit"].take();
     assert_eq!(commit["id"], project.shell("git -C east rev-parse tide").ok().trim());
     assert_eq!(peer.call("run", run)["error"]["data"]["code"], "branch_exists");
