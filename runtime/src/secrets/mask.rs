@@ -19,7 +19,8 @@ pub const MASK: &str = "[masked-by-xmd]";
 /// A longer run of letters is data, and no name.
 const LONGEST_NAME: usize = 80;
 
-static STARTS: LazyLock<Regex> = LazyLock::new(|| compile(&format!("(?i:{KEYWORDS})|://")));
+/// For a text in small letters. A pattern that ignores case has so many spellings that its search is eight times slower.
+static STARTS: LazyLock<Regex> = LazyLock::new(|| compile(&format!("{KEYWORDS}|://")));
 static LOGIN_MARKS: LazyLock<Regex> = LazyLock::new(|| compile(login::MARKS));
 /// In the block of a Terraform variable, the start of its default or the end of the block.
 static DEFAULT_OR_END: LazyLock<Regex> = LazyLock::new(|| compile(r#"(?m)\b(default)[ \t]*=[ \t]*|^\}|variable ""#));
@@ -101,7 +102,8 @@ impl Masker {
         if let Some(key) = self.open_variable.take() {
             found.extend(self.default_of_variable(text, 0, key));
         }
-        while let Some(start) = STARTS.find_at(text, at) {
+        let in_small_letters = text.to_ascii_lowercase();
+        while let Some(start) = STARTS.find_at(&in_small_letters, at) {
             let candidate;
             if start.as_bytes() == b"://" {
                 at = start.end();
