@@ -9,8 +9,6 @@ use super::document::Document;
 use super::error::TaskError;
 use crate::adapters::state::{FailedRun, State, TaskRecord};
 
-/// All of them are written after each step, and a Prompt has room for fewer.
-const MAX_ROUNDS: usize = 100;
 const ATTEMPTS_UNSEEN: usize = 5;
 /// An editor or a program may say yes to everything, so asking would not stop an agent that always wants another round.
 const ATTEMPTS_REVIEWED: usize = 25;
@@ -77,16 +75,10 @@ impl Rounds {
         Ok(())
     }
 
-    /// Adds a round, and gives its index. The first one stays, since all the others follow from it.
+    /// Adds a round, and gives its index.
     pub fn add(&mut self, round: Round) -> usize {
-        let rounds = &mut self.record.rounds;
-        if rounds.len() >= MAX_ROUNDS {
-            rounds.remove(1);
-        }
-        // Most tasks have one round, and a batch has many thousands of tasks.
-        rounds.reserve_exact(1);
-        rounds.push(round);
-        rounds.len() - 1
+        self.record.add(Round { id: fastrand::u32(1..), ..round });
+        self.record.rounds.len() - 1
     }
 
     fn index_of_plan(record: &TaskRecord, text: &str) -> Option<usize> {

@@ -18,6 +18,8 @@ const LONGEST_STEP: usize = 4 << 10;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Round {
+    /// Tells it from every other round of its task, whichever process added it.
+    pub id: u32,
     pub cause: Cause,
     /// What the person said to begin it, if anything.
     pub words: String,

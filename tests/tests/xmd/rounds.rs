@@ -232,12 +232,14 @@ fn tasks_of_each_stored_form_can_be_continued() {
         project.script(&[PLAN]).shell("xmd plan --continue More --yes --agent-script script.jsonl -j ../journal").ok();
         assert_has_all(&project.read("../journal"), &["Note the tides", "The approved Plan", "More"]);
     }
-    let harbour = Harbour::new();
-    let sample = repository().join("fixtures/state/rounds.json");
-    harbour.replying(&[PLAN]).shell("xmd plan Begin --session one --yes").ok();
-    harbour.0.shell(&format!("cp {sample:?} ~/.local/state/xmd/sessions/*/one/")).ok();
-    harbour.replying(&[PLAN]).shell("xmd plan --continue --yes").ok();
-    assert_has_all(&harbour.heard()[0], &["When is low tide?", "At six.", "Wait for the flood.", "depth-42"]);
+    for sample in ["rounds.json", "rounds-with-ids.json"] {
+        let harbour = Harbour::new();
+        let sample = repository().join("fixtures/state").join(sample);
+        harbour.replying(&[PLAN]).shell("xmd plan Begin --session one --yes").ok();
+        harbour.0.shell(&format!("cp {sample:?} ~/.local/state/xmd/sessions/*/one/rounds.json")).ok();
+        harbour.replying(&[PLAN]).shell("xmd plan --continue --yes").ok();
+        assert_has_all(&harbour.heard()[0], &["When is low tide?", "At six.", "Wait for the flood.", "depth-42"]);
+    }
 }
 
 #[test]
@@ -248,6 +250,22 @@ fn a_change_after_a_replan_that_may_run_is_not_shown_as_certain() {
         serde_json::from_str(&project.write("p.md", plan).shell("xmd diff p.md --json").stdout).unwrap();
     assert_eq!(preview["changes"][0]["after"]["text"], "worse");
     assert_eq!(preview["unknown"][0]["reason"], "conditional");
+}
+
+#[test]
+fn two_commands_that_continue_one_task_at_once_both_keep_their_rounds() {
+    let project = Project::new();
+    let plan = |name: &str, body: &str| {
+        let draft = format!("# {name}\n\n<File path=\"{name}\">x</File>\n\n{body}");
+        project.script(&[&draft]).shell(&format!("mv script.jsonl ../{name}")).ok();
+        format!("xmd plan Make-{name} --yes --agent-script ../{name}")
+    };
+    project.shell(&format!("{} --session task", plan("first", ""))).ok();
+    // The outer command has read the task before the inner one begins, and writes it after that has ended.
+    let inner = format!("```sh exec\n{} --continue\n```\n", plan("inner", ""));
+    project.shell(&format!("{} --continue --run --no-sandbox", plan("outer", &inner))).ok();
+    project.shell(&format!("{} --continue -j ../journal", plan("last", ""))).ok();
+    assert_has_all(&project.read("../journal"), &["### Round 3", "# first", "# outer", "created outer", "# inner"]);
 }
 
 #[test]

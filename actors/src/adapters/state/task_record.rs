@@ -14,6 +14,10 @@ use super::{Result, State, canonical, durable, entries, session_folder};
 
 /// In the folder of the session that the task is named after, so that the two are removed and pruned together.
 const ROUNDS: &str = "rounds.json";
+/// Whoever writes the rounds has a lock on this file.
+const ROUNDS_LOCK: &str = "rounds.lock";
+/// All of them are written after each step, and a Prompt has room for fewer.
+const MAX_ROUNDS: usize = 100;
 /// The folder for the last task that had no session. No session can have this name.
 const UNNAMED: &str = ".unnamed";
 
@@ -71,6 +75,42 @@ impl TaskRecord {
     pub fn branch_mut(&mut self) -> &mut BranchRecord {
         self.branch.get_or_insert_default()
     }
+
+    /// The first round stays, since all the others follow from it.
+    pub fn add(&mut self, round: Round) {
+        if self.rounds.len() >= MAX_ROUNDS {
+            self.rounds.remove(1);
+        }
+        // Most tasks have one round, and a batch has many thousands of tasks.
+        self.rounds.reserve_exact(1);
+        self.rounds.push(round);
+    }
+
+    /// Earlier releases gave rounds no ids. Every process that reads such rounds must give them the same ones.
+    fn with_ids(mut self) -> Self {
+        (1..).zip(&mut self.rounds).filter(|(_, round)| round.id == 0).for_each(|(id, round)| round.id = id);
+        self
+    }
+
+    /// This record with what another process has added to the `stored` one. `None` if that is of another task.
+    fn joined_with(&self, stored: Self) -> Option<Self> {
+        if self.rounds.first()?.id != stored.rounds.first()?.id {
+            return None;
+        }
+        let progress = |round: &Round| (round.reply.is_some(), round.runs.len(), round.feedback.len());
+        let mut joined = Self { rounds: stored.rounds, ..self.clone() };
+        if joined.rounds.iter().any(|round| self.rounds.iter().all(|own| own.id != round.id)) {
+            joined.restrictions = joined.restrictions.and(stored.restrictions);
+        }
+        for own in &self.rounds {
+            match joined.rounds.iter_mut().find(|round| round.id == own.id) {
+                Some(round) if progress(round) > progress(own) => {}
+                Some(round) => round.clone_from(own),
+                None => joined.add(own.clone()),
+            }
+        }
+        Some(joined)
+    }
 }
 
 impl BranchRecord {
@@ -94,7 +134,7 @@ impl State {
         let Some(last) = sessions.last() else { return Ok(None) };
         let rounds = sessions.iter().map(Session::round).collect();
         let restrictions = last.restrictions()?;
-        Ok(Some(TaskRecord { name: Some(name.to_owned()), rounds, restrictions, ..TaskRecord::default() }))
+        Ok(Some(TaskRecord { name: Some(name.to_owned()), rounds, restrictions, ..TaskRecord::default() }.with_ids()))
     }
 
     /// The task in `directory` whose rounds were kept last.
@@ -106,11 +146,15 @@ impl State {
         dated.max().map_or(Ok(None), |(_, folder)| read(&folder))
     }
 
+    /// Two commands may continue one task at once, and the rounds of both are kept.
     pub(crate) fn keep_task(&self, directory: &Path, record: &TaskRecord) -> Result<()> {
         let folder = self.sessions_folder(&canonical(directory)?).join(record.name.as_deref().unwrap_or(UNNAMED));
         self.create()?;
         durable::create_directory(&folder)?;
-        durable::write_json(&folder.join(ROUNDS), record)
+        let _lock = durable::Lock::create(&folder.join(ROUNDS_LOCK))?;
+        // A record that cannot be read is replaced.
+        let joined = read(&folder).ok().flatten().and_then(|stored| record.joined_with(stored));
+        durable::write_json(&folder.join(ROUNDS), joined.as_ref().unwrap_or(record))
     }
 
     /// Removes the rounds of the last task in `directory` that had no session, if there are any.
@@ -122,7 +166,7 @@ impl State {
 
 fn read(folder: &Path) -> Result<Option<TaskRecord>> {
     let name = folder.file_name().filter(|name| *name != UNNAMED).map(|name| name.to_string_lossy().into_owned());
-    Ok(durable::read_json(&folder.join(ROUNDS))?.map(|record| TaskRecord { name, ..record }))
+    Ok(durable::read_json(&folder.join(ROUNDS))?.map(|record| TaskRecord { name, ..record }.with_ids()))
 }
 
 impl Session {
