@@ -5,8 +5,10 @@ use pulldown_cmark::{Event, Parser, Tag};
 use crate::syntax::{Document, Node, Source};
 
 const UNTITLED: &str = "Run a Plan";
+/// What a drop adds to a Plan. It is in the Plan's own text, so that it holds wherever the Plan is saved or run.
+pub(super) const DROPPED: &str = "Some changes were dropped in review, so the text above may say more than is done.";
 
-/// Elements and commands are left out, since the commit's diff shows what they did.
+/// Elements and commands are left out, since the commit's diff shows what they did. So is prose that a drop has outdated.
 pub fn commit_message(plan: &str) -> String {
     let Document { source, nodes, .. } = Document::parse(Source::new("", plan.to_owned()));
     let text_of = |node: &Node| if let Node::Text(span) = node { span.of(&source.text) } else { "" };
@@ -17,6 +19,8 @@ pub fn commit_message(plan: &str) -> String {
         }
         _ => ("", prose.as_str()),
     };
+
+    let body = body.find(DROPPED).map_or(body, |note| &body[note..]);
 
     let mut message = format!("{}\n", if title.is_empty() { UNTITLED } else { title });
     let mut starts_paragraph = true;
@@ -47,6 +51,7 @@ mod tests {
             ("\u{feff}# Use `a` in C#\r\n\r\nOne\r\ntwo\r\n", "Use `a` in C#\n\nOne\ntwo\n"),
             ("---\ndescription: x\n---\nTide\n====\n", "Tide\n"),
             ("<File path=\"a\">b</File>\n", "Run a Plan\n"),
+            (&format!("# Two\n\nAdds a and b.\n\n{DROPPED}\n\nMine.\n"), &format!("Two\n\n{DROPPED}\n\nMine.\n")),
         ] {
             assert_eq!(commit_message(plan), message, "{plan}");
         }

@@ -7,6 +7,7 @@ use super::hunk_text::hunks_between;
 use super::rewriting::Rewriter;
 use crate::base::abridged;
 use crate::files::{DiffHunk, FileChange, FileVersion};
+use crate::plan::commit_message::DROPPED;
 use crate::protocol::{FileStep, Part, Review, UnknownChange};
 use crate::syntax::{Document, Element, Node, Source};
 
@@ -46,7 +47,8 @@ pub enum CannotDrop {
 }
 
 impl Review {
-    /// The draft's source without one file's changes, or without one hunk. Its prose stays as it is.
+    /// The draft's source without one file's changes, or without one hunk. Its prose stays as it is, and gains a last
+    /// line which says that it may be outdated.
     pub fn without(&self, part: &Part) -> Result<String, CannotDrop> {
         let document = Document::parse(Source::new("draft", self.draft.clone()));
         let draft = Draft::of(self, &document);
@@ -59,7 +61,7 @@ impl Review {
             (None, _) => return Err(CannotDrop::NoSuchFile(part.path.clone())),
         }
         let byte_order_mark = &self.draft[..self.draft.len() - document.source.text.len()];
-        Ok(byte_order_mark.to_owned() + &dropper.rewriter.finish())
+        Ok(byte_order_mark.to_owned() + &dropper.rewriter.finish_with_note(DROPPED))
     }
 }
 

@@ -19,13 +19,19 @@ impl<'a> Rewriter<'a> {
         Self { text: &document.source.text, edits: BTreeMap::new() }
     }
 
-    pub fn finish(self) -> String {
+    /// The new source. It ends with `note` as a paragraph, unless it has that already.
+    pub fn finish_with_note(self, note: &str) -> String {
+        let ending = self.line_ending();
         let (mut rewritten, mut copied) = (String::new(), 0);
         for ((start, end), replacement) in self.edits {
             rewritten.extend([&self.text[copied..start.max(copied)], &replacement]);
             copied = end;
         }
-        rewritten + &self.text[copied..]
+        rewritten += &self.text[copied..];
+        match rewritten.contains(note) {
+            true => rewritten,
+            false => [rewritten.trim_end_matches(['\r', '\n']), ending, ending, note, ending].concat(),
+        }
     }
 
     /// An element that has its lines to itself takes them along, and one of the blank lines around it.
@@ -87,9 +93,12 @@ impl<'a> Rewriter<'a> {
         let is_mark = |character: &char| character.is_ascii_digit() || " \t>-+*.)".contains(*character);
         let marks: String = self.lead(element).chars().take_while(is_mark).collect();
         let marks = marks.trim_end_matches(|character| !" \t>".contains(character));
+        self.line_ending().to_owned() + &marks.replace(|character| !"\t>".contains(character), " ")
+    }
+
+    fn line_ending(&self) -> &'static str {
         let is_crlf = self.text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));
-        let ending = if is_crlf { "\r\n" } else { "\n" };
-        ending.to_owned() + &marks.replace(|character| !"\t>".contains(character), " ")
+        if is_crlf { "\r\n" } else { "\n" }
     }
 }
 

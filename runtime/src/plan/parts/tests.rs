@@ -105,7 +105,7 @@ fn dropping_a_file_removes_its_elements_and_nothing_else() {
     let draft = format!("{kept}<File.Move path=\"old\" to=\"a\" />\n\n{TWO_HUNKS}\nDone.\n");
     let text = numbers();
     let rest = review(&draft, &[("log", b"x"), ("old", text.as_bytes())]).without(&Part::file("a"));
-    assert_eq!(rest.unwrap(), format!("{kept}Done.\n"));
+    assert_eq!(rest.unwrap(), format!("{kept}Done.\n\n{}\n", crate::plan::commit_message::DROPPED));
 }
 
 #[test]
