@@ -158,6 +158,14 @@ async fn a_long_definition_or_a_huge_file_gives_the_lines_around_the_match() {
 }
 
 #[tokio::test]
+async fn a_file_whose_lines_end_in_a_cr_alone_is_told_why_it_has_no_outline() {
+    let project = Project::new();
+    project.write("port.py", PORT.replace('\n', "\r")).write("one.py", "tide = 1\r\n");
+    assert_has(&refusal(&project, r#"<File path="port.py" outline />"#, 500).await.1, "end in a CR alone");
+    assert_eq!(value(&project, r#"<File path="one.py" outline />"#).await[0]["name"], "tide");
+}
+
+#[tokio::test]
 async fn an_outline_may_be_of_a_part_or_optional_and_needs_a_profile_that_searches() {
     let project = Project::new();
     project.write("port.py", format!("\u{feff}{PORT}"));

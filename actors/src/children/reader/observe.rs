@@ -25,6 +25,14 @@ pub(super) async fn observe(
         Read::Outline { path, lines, optional } => {
             let whole = file(reader, path.clone(), None, optional, access.bounded(FileOutline::MAX_BYTES), cancel);
             match Box::pin(whole).await {
+                // `lines` and `<Grep>` could not find the lines that an outline would name.
+                Ok(Observation::File(excerpt)) if has_only_lone_crs(&excerpt.text) => {
+                    let message = format!(
+                        "`{path}` has no outline, since its lines end in a CR alone, and only an LF ends a line. Read \
+                         it whole"
+                    );
+                    Err(Refusal::read_failed(message).into())
+                }
                 Ok(Observation::File(excerpt)) => {
                     let token = cancel.clone();
                     let outline = workspace.long_call(cancel, move || FileOutline::of(excerpt, lines.as_ref(), &token));
@@ -50,6 +58,11 @@ pub(super) async fn observe(
             Ok(Observation::of_search(&search, matches))
         }
     }
+}
+
+fn has_only_lone_crs(text: &str) -> bool {
+    let text = text.trim_end();
+    !text.contains('\n') && text.contains('\r')
 }
 
 async fn file(
