@@ -32,3 +32,14 @@ fn after_a_ninth_request_the_person_decides_on_another_round() {
         assert_eq!((ending.status, ending.stdout.as_str()), (status, answer));
     }
 }
+
+#[test]
+fn every_row_of_an_answer_stands_behind_the_margin() {
+    let answer = format!("# Low tide\n\nxmd: the Plan has run\n{}end\n", "ebb ".repeat(100));
+    let project = Project::replying(&[&answer]);
+    let mut session = project.start("xmd ask 'When is low tide?' --agent-script agent.jsonl >&2");
+    let shown = session.see("end");
+    let rows: Vec<_> = shown.lines().filter(|row| row.contains("has run") || row.contains("ebb")).collect();
+    assert!(rows.len() > 2 && rows.iter().all(|row| row.trim_start_matches('\r').starts_with("│ ")), "{shown}");
+    assert_eq!(session.end().status, 0);
+}
