@@ -16,7 +16,8 @@ use tokio_util::sync::CancellationToken;
 use xmd_actors::{Failure, visible};
 
 use super::features::Features;
-use super::prompt::Prompt;
+use super::inquiry::Inquiries;
+use super::prompt::{Inquiry, Prompt};
 use super::{diffs, markdown};
 use crate::base::Ending;
 use crate::wire::Output;
@@ -46,6 +47,7 @@ pub struct Editor {
     deferred: Option<Turn>,
     time_limit: Option<Duration>,
     turn_began: Instant,
+    inquiries: Inquiries,
 }
 
 impl Editor {
@@ -56,9 +58,10 @@ impl Editor {
         inbox: mpsc::Receiver<Turn>,
         close: CancellationToken,
         features: Features,
+        inquiries: Inquiries,
     ) -> Self {
         let (turn, deferred, time_limit, turn_began) = (None, None, None, Instant::now());
-        Self { id, features, connection, output, inbox, close, turn, deferred, time_limit, turn_began }
+        Self { id, features, connection, output, inbox, close, turn, deferred, time_limit, turn_began, inquiries }
     }
 
     /// Waits for the next prompt. `None` once the session is closed.
@@ -96,26 +99,46 @@ impl Editor {
         }
     }
 
-    /// Says that, ends the turn, and gives the next prompt with its attachments. A command cancels the work that asked.
+    /// Says that, ends the turn, and gives the next prompt with its attachments. A command other than an inquiry
+    /// cancels the work that asked.
     ///
     /// A cancel of this turn does not: agent-shell sends one after every rejection, to get back to its prompt.
     pub async fn reply_to(&mut self, markdown: &str) -> Result<String, Ending> {
-        self.next_prompt(markdown, |prompt| if let Prompt::Text(text) = prompt { Some(text) } else { None }).await
+        let text = |prompt| if let Prompt::Text(text) = prompt { Some(text) } else { None };
+        self.next_prompt(markdown, "The work that was waiting for your answer has been cancelled.", text).await
     }
 
-    /// The same for whichever prompts `accept` takes.
+    /// The same for whichever prompts `accept` takes. `if_cancelled` is said before any other command is carried out.
     pub async fn next_prompt<T>(
         &mut self,
         markdown: &str,
+        if_cancelled: &str,
         accept: impl FnOnce(Prompt) -> Option<T>,
     ) -> Result<T, Ending> {
         self.say(markdown).await;
         self.end_turn(Ok(())).await;
-        let accepted = self.begin_turn().await.and_then(accept);
-        if accepted.is_none() {
-            self.deferred = self.turn.take();
+        let mut prompt = self.begin_turn().await.ok_or(CANCELLED)?;
+        while let Prompt::Inquiry(inquiry) = prompt {
+            let outcome = self.answer(inquiry).await;
+            self.say(markdown).await;
+            self.end_turn(outcome).await;
+            prompt = self.begin_turn().await.ok_or(CANCELLED)?;
         }
-        accepted.ok_or(CANCELLED)
+        // These two are meant to leave the work, or to take it up again.
+        let is_expected = matches!(prompt, Prompt::Plan { .. } | Prompt::Continue);
+        if let Some(accepted) = accept(prompt) {
+            return Ok(accepted);
+        }
+        if !is_expected {
+            self.say(if_cancelled).await;
+        }
+        self.deferred = self.turn.take();
+        Err(CANCELLED)
+    }
+
+    pub async fn answer(&self, inquiry: Inquiry) -> Result<(), Ending> {
+        self.say(&self.inquiries.answer(inquiry).await?).await;
+        Ok(())
     }
 
     /// The same for a question, whose answer is the prompt's words alone.

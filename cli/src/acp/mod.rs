@@ -13,6 +13,7 @@ mod entries;
 mod features;
 mod follow;
 mod form;
+mod inquiry;
 mod kept;
 mod loading;
 mod login;

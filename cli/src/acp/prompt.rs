@@ -33,6 +33,13 @@ const COMMANDS: [(&str, &str, Option<&str>); 11] = [
     ("doctor", "Say what is installed and what works", None),
 ];
 
+/// A command that only tells something.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Inquiry {
+    Log,
+    Doctor,
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Prompt {
     /// A task, or the reply to what the last turn asked.
@@ -41,7 +48,7 @@ pub enum Prompt {
         target: UndoTarget,
         force: bool,
     },
-    Log,
+    Inquiry(Inquiry),
     Fix {
         note: Option<String>,
     },
@@ -59,7 +66,6 @@ pub enum Prompt {
     },
     Drop(Part),
     Continue,
-    Doctor,
 }
 
 impl Prompt {
@@ -90,8 +96,8 @@ impl Prompt {
             "/drop" => Self::Drop(part(&rest.ok_or("name a file of the draft, after /drop")?)),
             "/continue" | "/doctor" | "/log" if rest.is_some() => return Err(format!("write {first} by itself")),
             "/continue" => Self::Continue,
-            "/doctor" => Self::Doctor,
-            "/log" => Self::Log,
+            "/doctor" => Self::Inquiry(Inquiry::Doctor),
+            "/log" => Self::Inquiry(Inquiry::Log),
             _ if require_task(&words).is_err() => Self::Text(words),
             _ => Self::Text(text("")?),
         })

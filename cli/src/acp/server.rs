@@ -18,6 +18,7 @@ use xmd_actors::workflow::Policy;
 
 use super::editor::{Editor, Turn, error_of};
 use super::features::Features;
+use super::inquiry::Inquiries;
 use super::loading::Opening;
 use super::prompt::{self, Prompt};
 use super::session::Session;
@@ -121,7 +122,10 @@ impl Server {
             sessions.insert(id.clone(), handle)
         };
 
-        let editor = Editor::new(id.clone(), connection, self.output.clone(), inbox, close, *lock(&self.features));
+        let Shared { options, host, .. } = &*self.shared;
+        let inquiries = Inquiries { directory: directory.clone(), options: options.clone(), host: host.clone() };
+        let features = *lock(&self.features);
+        let editor = Editor::new(id.clone(), connection, self.output.clone(), inbox, close, features, inquiries);
         let mut session = Session::new(self.shared.clone(), editor, directory);
         self.tasks.spawn(async move {
             let was_open = earlier.is_some();

@@ -4,16 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agent_client_protocol::v1::schema::{AvailableCommandsUpdate, SessionUpdate};
-use xmd_actors::front_end::Diagnosis;
 use xmd_actors::state;
 use xmd_actors::workflow::Options;
 
 use super::buffers::Buffers;
 use super::editor::Editor;
+use super::kept;
 use super::planning::Subject;
 use super::prompt::{self, Prompt};
 use super::work::{Shared, Work};
-use super::{kept, markdown};
 use crate::base::{Ending, blocking};
 
 pub struct Session {
@@ -77,12 +76,9 @@ impl Session {
             Prompt::Fix { note } => self.fix(note).await,
             Prompt::Undo { target, force } => self.take_back(target, force).await,
             Prompt::Drop(_) => Err(Ending::usage("no draft is under review. Reject a draft first, and then /drop")),
-            Prompt::Log => self.log().await,
-            Prompt::Doctor => {
-                let Shared { options, host, .. } = &*self.work.shared;
-                let diagnosis = Diagnosis::of(&self.directory, options.clone(), host).await;
-                self.editor.say(&markdown::output(&diagnosis.text())).await;
-                Ok(())
+            Prompt::Inquiry(inquiry) => {
+                self.awaits_feedback = awaits_feedback;
+                self.editor.answer(inquiry).await
             }
         }
     }

@@ -1,4 +1,4 @@
-//! `/log`, `/undo` and `/redo`.
+//! `/undo` and `/redo`.
 
 use agent_client_protocol::v1::schema::{ToolCallLocation, ToolKind};
 use xmd_actors::state::{State, UndoTarget};
@@ -10,14 +10,6 @@ use crate::base::words::{self, UndoVerbs};
 use crate::base::{Ending, blocking};
 
 impl Session {
-    pub async fn log(&self) -> Result<(), Ending> {
-        let place = self.directory.clone();
-        let runs = blocking(move || Ok(State::of_user()?.log(place)?)).await?;
-        let text = if runs.is_empty() { words::EMPTY_LOG.into() } else { words::log(&runs) };
-        self.editor.say(&markdown::block("text", &text)).await;
-        Ok(())
-    }
-
     pub async fn take_back(&mut self, target: UndoTarget, force: bool) -> Result<(), Ending> {
         let Self { editor, directory, buffers, .. } = self;
         let place = directory.clone();

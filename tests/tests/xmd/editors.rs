@@ -407,6 +407,30 @@ fn a_file_is_dropped_from_a_rejected_draft() {
 }
 
 #[test]
+fn a_review_outlasts_an_inquiry_and_says_when_another_command_ends_it() {
+    let project = Project::new();
+    project.script(&[PLAN, PLAN]);
+    let mut client = Client::start(&project, SCRIPTED);
+    let session = client.session(&project.path("."));
+    let (prompt, review) = (client.prompt(&session, PROMPT), client.question(&session));
+    client.choose(&review, "reject");
+    client.response(prompt);
+    let prompt = client.prompt(&session, "/log");
+    assert_eq!(client.response(prompt)["result"]["stopReason"], "end_turn");
+    let (prompt, review) = (client.prompt(&session, "Shorter"), client.question(&session));
+    assert_has(&review.to_string(), "Draft 2");
+    client.choose(&review, "reject");
+    client.response(prompt);
+
+    let prompt = client.prompt(&session, "/undo");
+    client.response(prompt);
+    assert_has(&client.said(), "This command ends the review");
+    client.prompt(&session, "/continue");
+    assert_has(&client.question(&session).to_string(), "Draft 2");
+    client.finish();
+}
+
+#[test]
 fn a_misspelt_command_is_not_taken_for_feedback() {
     let project = Project::new();
     project.script(&[PLAN, PLAN]);
