@@ -53,8 +53,8 @@ impl Workspace {
             let text = TextCollector::new(WorkspacePath::parse(&candidate.path)?, None, access);
             let is_edited = match reader.read(text, cancel).await {
                 Ok(excerpt) => {
-                    let change = change.clone();
-                    self.long_call(cancel, move || change.edits(excerpt.text.as_bytes())).await?
+                    let (change, path) = (change.clone(), candidate.path.clone());
+                    self.long_call(cancel, move || change.edits(&path, excerpt.text.as_bytes())).await?
                 }
                 // One that is too large stays in the list, so that the edit is refused and does not miss it.
                 Err(FileError::Refused(refusal)) => refusal.kind == RefusalKind::Overflow,

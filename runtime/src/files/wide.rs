@@ -73,12 +73,12 @@ impl WideChange {
         Ok(Some(search))
     }
 
-    /// Whether it edits a file with this text. The document itself holds `old`, and so may its lock and its history.
-    pub fn edits(&self, text: &[u8]) -> bool {
+    /// Whether it edits that file, with this text. The document itself holds `old`, and so may its lock and its history.
+    pub fn edits(&self, path: &str, text: &[u8]) -> bool {
         let Self::Edit { replacement, tag, .. } = self else { return false };
         let is_own_file = OWN_FILE_STARTS.iter().any(|start| text.starts_with(start.as_bytes()))
             || memchr::memmem::find(text, tag.as_bytes()).is_some();
-        !is_own_file && replacement.occurs_in(text)
+        !is_own_file && replacement.in_file(path).occurs_in(text)
     }
 
     /// What every path that its patterns match starts with, one or the other.
@@ -112,7 +112,7 @@ impl WideChange {
         let moves = match self {
             _ if listing.len() > MAX_FILES => return Err(self.too_many()),
             Self::Edit { replacement, .. } => {
-                let edit = |path: &String| Ok(Change::Edit(parse(path)?, Edit::Replace(replacement.clone())));
+                let edit = |path: &String| Ok(Change::Edit(parse(path)?, Edit::Replace(replacement.in_file(path))));
                 return listing.iter().map(edit).collect();
             }
             Self::MoveInto { files, into } => moves_into(files, &prefix(into), listing),

@@ -172,3 +172,24 @@ fn a_history_goes_on_from_wherever_it_was_cut_and_repeats_nothing() {
     project.write("d/b.py", "tide = tides(tide)\n").shell("xmd run ../doc.md --history ../cut").ok();
     assert_eq!([project.read("a.py"), project.read("d/b.py")], [grown; 2]);
 }
+
+#[test]
+fn a_dollar_is_part_of_a_word_where_the_files_language_says_so() {
+    let project = Project::new();
+    let before = "user $user user$ user$id user${id} ${user}";
+    let expected = [
+        ("a.js", "who $user user$ user$id who${id} ${who}"),
+        ("A.JAVA", "who $user user$ user$id who${id} ${who}"),
+        ("a.svelte", "who $who user$ who$id who${id} ${who}"),
+        ("a.php", "who $who who$ who$id who${id} ${who}"),
+        ("v1.js/run", "who $who who$ who$id who${id} ${who}"),
+    ];
+    expected.iter().for_each(|(path, _)| _ = project.write(path, before));
+    project.write("other.ts", "user$ $user").write("one.ts", "$el a$el $el$");
+    let wide = r#"<File.Edit include={["**"]} old="user" new="who" all word />"#;
+    project.write("../plan.md", format!(r#"{wide}<File.Edit path="one.ts" old="$el" new="$it" word />"#));
+    project.shell("xmd run ../plan.md").ok();
+    for (path, after) in expected.into_iter().chain([("other.ts", "user$ $user"), ("one.ts", "$it a$el $el$")]) {
+        assert_eq!(project.read(path), after, "{path}");
+    }
+}

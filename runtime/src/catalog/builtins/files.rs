@@ -116,7 +116,11 @@ fn edit(props: &dyn PropValues, element: &Element, text: &str) -> Result<Operati
     let mut replacement = Replacement::new(&old, &prop("new").unwrap_or_default(), props.flag("all"))?;
     replacement.word = props.flag("word");
     match files_to_change(props)? {
-        None => Ok(Operation::Change(Change::Edit(path(props)?, Edit::Replace(replacement)))),
+        None => {
+            let path = path(props)?;
+            let edit = Edit::Replace(replacement.in_file(path.as_str()));
+            Ok(Operation::Change(Change::Edit(path, edit)))
+        }
         Some(_) if !replacement.all => {
             Err(Refusal::malformed("with `include` every occurrence is replaced, so set `all`"))
         }

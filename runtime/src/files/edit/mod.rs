@@ -13,6 +13,7 @@ mod rewrite;
 mod scope;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use std::sync::Arc;
 

@@ -4,6 +4,7 @@ use memchr::memmem::{Finder, find_iter};
 
 use super::conflict::{Conflict, MAX_LISTED, listed};
 use super::near_miss::{self, Extent};
+use super::words::Dollar;
 use crate::base::{Refusal, abridged};
 use crate::files::encoding::LineEndings;
 
@@ -17,6 +18,7 @@ pub struct Replacement {
     pub(crate) all: bool,
     /// Whether `old` counts only where it is no part of a longer identifier.
     pub(crate) word: bool,
+    dollar: Dollar,
 }
 
 impl Replacement {
@@ -24,7 +26,12 @@ impl Replacement {
         if old.is_empty() {
             return Err(Refusal::malformed("`old` is empty. Give the text to replace, or add lines with a hunk"));
         }
-        Ok(Self { old: old.to_owned(), new: new.to_owned(), all, word: false })
+        Ok(Self { old: old.to_owned(), new: new.to_owned(), all, word: false, dollar: Dollar::Sign })
+    }
+
+    /// The same replacement, with words as the language of that file has them.
+    pub(crate) fn in_file(&self, path: &str) -> Self {
+        Self { dollar: Dollar::in_file(path), ..self.clone() }
     }
 
     /// Whether applying it to this text would find `old`.
@@ -48,7 +55,8 @@ impl Replacement {
     fn find(&self, old: &Finder<'_>, text: &[u8], mut from: usize) -> Option<usize> {
         loop {
             let start = from + old.find(&text[from..])?;
-            if !self.word || !(is_inside_a_word(text, start) || is_inside_a_word(text, start + old.needle().len())) {
+            let ends = [start, start + old.needle().len()];
+            if !self.word || !ends.into_iter().any(|end| self.dollar.is_inside_a_word(text, end)) {
                 return Some(start);
             }
             from = start + 1;
@@ -130,16 +138,6 @@ impl Replacement {
         let with_lf: Vec<u8> = (0..file.len()).filter(is_kept).map(|at| file[at]).collect();
         find_iter(&with_lf, &self.old).count() > find_iter(file, &self.old).count()
     }
-}
-
-/// Whether this offset has a letter, a digit or `_` on both sides. A byte that is not UTF-8 may be a letter.
-fn is_inside_a_word(text: &[u8], at: usize) -> bool {
-    const LONGEST_CHARACTER: usize = 4;
-    let is_of_a_word =
-        |character| character == char::REPLACEMENT_CHARACTER || regex_syntax::is_word_character(character);
-    let before = String::from_utf8_lossy(&text[at.saturating_sub(LONGEST_CHARACTER)..at]);
-    let after = String::from_utf8_lossy(&text[at..text.len().min(at + LONGEST_CHARACTER)]);
-    before.chars().next_back().is_some_and(is_of_a_word) && after.chars().next().is_some_and(is_of_a_word)
 }
 
 /// In Shift-JIS, GBK, Big5 and their like, an ASCII byte from `0` on can end a character that a high byte began.
