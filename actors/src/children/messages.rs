@@ -7,10 +7,11 @@ use actix::{Message, Recipient};
 use tokio::sync::oneshot;
 use tracing::Span;
 use xmd_runtime::base::{EffectError, Failure, panicked};
+use xmd_runtime::check::Outline;
 use xmd_runtime::files::Lookups;
 use xmd_runtime::protocol::{
-    Budget, CheckRequest, CheckResult, Command, CommandOutput, Directory, Evaluation, Fetch, Id, InspectRequest,
-    ListRequest, Observation, ReadRequest, Response, Scope, Turn, Usage, WriteRequest,
+    Budget, CheckResult, Command, CommandOutput, Directory, Evaluation, Fetch, Id, InspectRequest, ListRequest,
+    Observation, ReadRequest, Response, Scope, Turn, Usage, WriteRequest,
 };
 
 use crate::adapters::briefing::Survey;
@@ -42,7 +43,15 @@ pub enum ProcessMessage {
     TempDir(Id, Reply<Arc<str>>),
     Release(Id, Reply<()>),
     Fetch(Fetch, Reply<Response>),
-    Check(Arc<CheckCommand>, CheckRequest, Reply<CheckRun>),
+    Check(Box<CheckOrder>, Reply<CheckRun>),
+}
+
+/// One run of the check command, on a view with the known changes of `outline`.
+pub struct CheckOrder {
+    pub command: Arc<CheckCommand>,
+    pub plan: Id,
+    pub outline: Outline,
+    pub directory: Directory,
 }
 
 /// How the check command went, and the hidden files that its view lacked.
@@ -58,7 +67,7 @@ impl ProcessMessage {
             Self::NextOutput(_, reply) => reply.cancel(),
             Self::TempDir(_, reply) => reply.cancel(),
             Self::Fetch(_, reply) => reply.cancel(),
-            Self::Check(_, _, reply) => reply.cancel(),
+            Self::Check(_, reply) => reply.cancel(),
         }
     }
 }

@@ -14,7 +14,8 @@ pub use evaluator::{Closing, Evaluator, RequestWorld, Root};
 pub use executor::Executor;
 pub use journal::{GateOnly, Journal, JournalHandle};
 pub use messages::{
-    CheckRun, ControlMessage, ProcessMessage, ReadMessage, Recipients, Reply, TurnMessage, WriteMessage, ask,
+    CheckOrder, CheckRun, ControlMessage, ProcessMessage, ReadMessage, Recipients, Reply, TurnMessage, WriteMessage,
+    ask,
 };
 pub use reader::Reader;
 pub use teardown::{Cancel, Child, Reason, TEARDOWN, Work, tear_down_all};

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::time::SystemTime;
 
-use xmd_runtime::files::Patch;
+use xmd_runtime::files::{FileChange, Patch, decode};
 use xmd_runtime::secrets::{KeyBlocks, KnownValues, mask_diffs, masked, scan};
 
 use crate::adapters::disk::{PrivateFile, PrivateFiles};
@@ -51,6 +51,10 @@ pub struct Sources {
     /// The paths that the run read, and the words of its commands, any of which may be a path.
     mentions: BTreeSet<String>,
     ignored_files: IgnoredFiles,
+    /// The hidden files of the project, if they have been looked for already.
+    found: Option<Vec<PrivateFile>>,
+    /// What hidden files held once a draft had changed them.
+    edited: Vec<String>,
 }
 
 /// Which of the files that git merely ignores count as private.
@@ -63,7 +67,8 @@ enum IgnoredFiles {
 
 impl Default for Sources {
     fn default() -> Self {
-        Self { files: None, began: SystemTime::now(), mentions: BTreeSet::new(), ignored_files: IgnoredFiles::All }
+        let (files, mentions, found, edited) = Default::default();
+        Self { files, began: SystemTime::now(), mentions, ignored_files: IgnoredFiles::All, found, edited }
     }
 }
 
@@ -74,8 +79,20 @@ impl Sources {
     }
 
     /// For the check command. A log of an earlier run has the very errors that the agent must see.
-    pub fn of_check_command(files: PrivateFiles) -> Self {
-        Self { files: Some(files), ignored_files: IgnoredFiles::AllButLogs, ..Self::default() }
+    pub fn of_check_command(files: PrivateFiles, found: Vec<PrivateFile>) -> Self {
+        Self { files: Some(files), ignored_files: IgnoredFiles::AllButLogs, found: Some(found), ..Self::default() }
+    }
+
+    /// Takes changes that were made to a view. A hidden line that one has altered is in no file of the project, and
+    /// would otherwise pass. This blocks.
+    pub fn note_edits(&mut self, mut edits: Vec<FileChange>) {
+        let Some(files) = &self.files else { return };
+        edits.retain(|edit| edit.before.is_some() || edit.moved_from.is_some());
+        let origins = edits.iter().map(|edit| Path::new(edit.moved_from.as_ref().unwrap_or(&edit.path)));
+        let hidden = files.are_hidden(origins).into_iter().zip(&edits).filter(|(is_hidden, _)| *is_hidden);
+        for content in hidden.filter_map(|(_, edit)| Some(&edit.after.as_ref()?.content)) {
+            self.edited.push(decode(content.to_vec()).unwrap_or_else(|_| String::from_utf8_lossy(content).into()));
+        }
     }
 
     pub fn locate(&mut self, files: PrivateFiles) {
@@ -104,7 +121,7 @@ impl Sources {
             }
         }
         let (private, mut ignored) = self.hidden_files();
-        for text in texts_of(&private, PRIVATE_BYTES) {
+        for text in texts_of(&private, PRIVATE_BYTES).chain(self.edited.iter().cloned()) {
             known.iter_mut().for_each(|known| known.add_file(&text));
         }
         match self.ignored_files {
@@ -166,7 +183,8 @@ impl Sources {
             self.mentions.iter().filter_map(|word| files.at(word.as_ref())).filter(is_older).collect();
 
         let top = repository.as_ref().map(|it| it.top.as_path()).filter(|top| *top != files.directory());
-        let found = [files.directory()].into_iter().chain(top).flat_map(|directory| files.under(directory));
+        let in_project = self.found.clone().unwrap_or_else(|| files.under(files.directory()));
+        let found = in_project.into_iter().chain(top.into_iter().flat_map(|top| files.under(top)));
         let mut seen: HashSet<_> = private.iter().map(|file| file.path.clone()).collect();
         let found = found.filter(|file| seen.insert(file.path.clone())).filter(is_older);
         let (mut ignored, others): (Vec<_>, Vec<_>) = found.partition(|file| file.is_only_ignored);

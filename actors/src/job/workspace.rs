@@ -21,7 +21,7 @@ pub struct Workspace {
     pub project: Project,
     directory: PathBuf,
     pub files: Arc<dyn Files>,
-    has_provider: bool,
+    pub has_provider: bool,
     /// Serves whatever a host's own provider leaves to the default.
     disk: Disk,
     temporary: Mutex<HashMap<PathBuf, Arc<dyn Files>>>,

@@ -37,7 +37,7 @@ impl Questions for ApproveDrafts {
     async fn ask(&self, question: Question) -> Result<Answer, Unanswered> {
         let review =
             question.review.ok_or_else(|| Unanswered::new("only reviews are answered here: give it `<Answers>`"))?;
-        let is_sound = review.can_approve() && !review.failed_check_command();
+        let is_sound = review.can_approve() && !review.needs_a_person();
         Ok(if is_sound { Decision::Approve } else { Decision::Stop }.into())
     }
 

@@ -27,6 +27,7 @@ pub enum Approval {
 
 /// The one id that every editor takes for a yes.
 const ALLOW: &str = "allow";
+const LEFT: &str = "This command ends the review of the draft. `/continue` goes back to it.";
 
 impl Approval {
     /// Some editors bind their keys by an option's kind, so no two options have the same. None is `allow_always`: an
@@ -95,9 +96,10 @@ pub async fn approval(
     let id = call.tool_call_id.clone();
     let approval = editor.choose(call, choices).await?;
     editor.end_call(&id, approval.is_some()).await;
-    // As under `--yes`, a draft that failed its check does not run unless a person says so.
-    if approval == Some(Approval::Run) && editor.may_approve_unseen() && has_failed_check(review) {
-        editor.say("The check failed, and avante may have approved the Plan without asking you.").await;
+    // As under `--yes`, such a draft does not run unless a person says so.
+    if approval == Some(Approval::Run) && editor.may_approve_unseen() && review.needs_a_person() {
+        let reason = if review.unhides_files() { "The Plan unhides files" } else { "The check failed" };
+        editor.say(&format!("{reason}, and avante may have approved the Plan without asking you.")).await;
         return Ok(Some(Approval::Save));
     }
     Ok(approval)
@@ -115,7 +117,7 @@ pub async fn after_rejection(editor: &mut Editor, review: &Review) -> Result<Dec
          starts afresh."
     );
     loop {
-        let reply = editor.next_prompt(&question, |prompt| match prompt {
+        let reply = editor.next_prompt(&question, LEFT, |prompt| match prompt {
             Prompt::Text(feedback) => {
                 Some(prompt::require_task(&feedback).map(|()| Decision::RequestChanges { feedback }))
             }
@@ -146,16 +148,15 @@ fn proposal(review: &Review, directory: &Path) -> ToolCall {
     if !unknown.is_empty() {
         title += &format!(", {} not known", counted(unknown.len(), "change"));
     }
-    if has_failed_check(review) {
+    if review.failed_check_command() {
         title += ", check failed";
+    }
+    if review.unhides_files() {
+        title += ", unhides files";
     }
     // A client may allow edits unasked, and that must not let a command through.
     let only_edits = others().all(|action| action.kind == ActionKind::Question) && unknown.is_empty();
     let kind = if only_edits { ToolKind::Edit } else { ToolKind::Execute };
     let locations = changes.iter().map(|change| ToolCallLocation::new(directory.join(&change.path)));
     tool_call(kind, title).locations(locations.collect())
-}
-
-fn has_failed_check(review: &Review) -> bool {
-    review.check.as_ref().is_some_and(|check| !check.passed())
 }

@@ -219,6 +219,7 @@ impl<'a> Menu<'a> {
         let (review, approval) = (self.screen.review, self.after_approval.words());
         match choice {
             Choice::Approve if self.comments > 0 => format!("{approval}; your {comments} will not be sent"),
+            Choice::Approve if review.unhides_files() => format!("{approval}; it unhides files"),
             Choice::Approve if review.failed_check_command() => format!("{approval}; its check failed"),
             Choice::Approve => approval.into(),
             Choice::Revise if self.comments > 0 => format!("send your {comments} to the agent"),

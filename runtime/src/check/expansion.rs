@@ -15,7 +15,7 @@ impl Outline {
         self.0.iter().any(|item| match item {
             Item::Wide(_, listing) => matches!(listing, Listing::Due),
             Item::Known(known) => as_directory_move(known).is_some(),
-            Item::Unknown(..) | Item::Process => false,
+            Item::Unknown(..) | Item::Directory(..) | Item::Process => false,
         })
     }
 
@@ -69,8 +69,11 @@ impl Expansion<'_> {
             }
             other => self.plan(other.path(), true),
         }
-        if known.part_of.is_none() || !known.change.is_of_empty_directory() {
-            self.items.push(Item::Known(known));
+        match &known.change {
+            Change::Move { path, to } if known.part_of.is_some() && known.change.is_of_empty_directory() => {
+                self.items.extend((!may_not_run).then(|| Item::Directory(path.clone(), to.clone())));
+            }
+            _ => self.items.push(Item::Known(known)),
         }
     }
 

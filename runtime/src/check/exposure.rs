@@ -1,36 +1,222 @@
-//! Finds the moves of a draft that would take hidden files out from under the rules that hide them.
+//! Finds the steps of a draft after which a hidden file would no longer be hidden: moves, and changes to the rules.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::outline::{Item, KnownChange, Outline};
 use crate::base::{Diagnostic, RefusalKind, Severity};
-use crate::files::{Change, Lookup, Lookups, WorkspacePath};
-use crate::syntax::Problem;
+use crate::files::{Change, Lookup, Lookups, Obstacle, Tree, WorkspacePath};
+use crate::protocol::Preview;
+use crate::syntax::{Problem, Source};
 
 const RULES_FILES: [&str; 2] = [".gitignore", ".xmdignore"];
+/// Stands for rules whose text is not known. It is the worst that they could be.
+const SHOW_EVERYTHING: &[u8] = b"!*";
 
-/// One problem for each element that moves many files, since its author cannot have seen the hidden ones among them.
-/// It names none of those. `lookups` were made with an agent's authority.
-pub fn exposing_moves(outline: &Outline, lookups: &Lookups) -> Vec<Diagnostic> {
-    let changes = || outline.0.iter().filter_map(|item| if let Item::Known(known) = item { Some(known) } else { None });
-    let is_hidden = |path: &WorkspacePath| matches!(lookups.get(path.as_written()), Some(Lookup::Refused(refusal)) if refusal.kind == RefusalKind::Unauthorized);
-    let exposes = |known: &KnownChange| match &known.change {
-        Change::Move { path, to } => known.part_of.is_some() && is_hidden(path) && !is_hidden(to),
-        _ => false,
-    };
-    let is_of_rules =
-        |path: &WorkspacePath| path.as_str().rsplit('/').next().is_some_and(|it| RULES_FILES.contains(&it));
-    // The new paths were judged by the rules as they are now.
-    let changes_rules = changes().any(|known| known.change.paths().any(is_of_rules));
-    let severity = if changes_rules { Severity::Warning } else { Severity::Error };
+/// The text that steps have given each `.gitignore` and `.xmdignore`, by its path. One that is gone is empty.
+pub type ChangedRules = BTreeMap<String, Arc<[u8]>>;
 
-    let mut lines = HashSet::new();
-    let exposing = changes().filter(|known| exposes(known) && lines.insert(known.line));
-    let diagnostic = |known: &KnownChange| {
-        let message = "this moves hidden files to where today's `.gitignore` and `.xmdignore` would not hide them";
-        let hint = "in the same Plan, change the rules that name the old path so that they name the new one";
-        let problem = Problem::new("unhides", known.tag, message).hint(hint);
-        Diagnostic { severity, ..known.document.source.diagnostic(problem) }
-    };
-    exposing.map(|known| diagnostic(known)).collect()
+/// Whether each of the paths would be hidden under those rules.
+type Judge<'a> = &'a dyn Fn(&ChangedRules, &[&str]) -> Vec<bool>;
+
+impl Outline {
+    /// Whether a step changes, moves or deletes a `.gitignore` or a `.xmdignore`.
+    pub fn changes_rules(&self) -> bool {
+        self.named_paths().iter().any(|path| is_of_rules(path.as_str()))
+    }
+}
+
+/// The hidden files that a draft could bring into sight.
+pub struct HiddenFiles<'a> {
+    draft: &'a Source,
+    outline: &'a Outline,
+    paths: BTreeSet<String>,
+}
+
+impl<'a> HiddenFiles<'a> {
+    /// Those that it moves. `seen` was looked up with an agent's authority.
+    pub fn moved_by(draft: &'a Source, outline: &'a Outline, seen: &Lookups) -> Self {
+        let moved = outline.0.iter().filter_map(|item| match item {
+            Item::Known(known) if matches!(known.change, Change::Move { .. }) => Some(known.change.path()),
+            _ => None,
+        });
+        let paths = moved.filter(|path| is_refused(seen, path.as_written())).map(|path| path.as_str().to_owned());
+        Self { draft, outline, paths: paths.collect() }
+    }
+
+    /// For a draft that leaves the rules as they are, by which `seen` has judged every path that it names.
+    pub fn exposures(self, seen: &Lookups) -> Vec<Diagnostic> {
+        let named = self.outline.named_paths();
+        let refused = named.iter().filter(|path| is_refused(seen, path.as_written()));
+        let refused: BTreeSet<_> = refused.map(WorkspacePath::as_str).collect();
+        self.find(&Lookups::new(), &|_, paths| paths.iter().map(|path| refused.contains(path)).collect())
+    }
+
+    /// For a draft that changes them, and so may expose the `others` too, where they are. `lookups` were made with a
+    /// document's own authority.
+    pub fn exposures_under_new_rules(
+        mut self,
+        others: impl Iterator<Item = String>,
+        lookups: &Lookups,
+        are_hidden: Judge<'_>,
+    ) -> Vec<Diagnostic> {
+        let tree = Tree::new(lookups);
+        let named = self.outline.named_paths();
+        let moved = named.iter().filter(|path| self.paths.contains(path.as_str()));
+        self.paths = moved.map(|path| tree.name(path)).chain(others).collect();
+        self.find(lookups, are_hidden)
+    }
+
+    /// No problem names a hidden file.
+    fn find(&self, lookups: &Lookups, are_hidden: Judge<'_>) -> Vec<Diagnostic> {
+        if self.paths.is_empty() {
+            return Vec::new();
+        }
+        let causes_if = |all_runs| {
+            let places = self.paths.iter().map(|path| (path.clone(), None)).collect();
+            let (rules, last_change_of_rules, has_changed) = Default::default();
+            let run = Run { tree: Tree::new(lookups), all_runs, places, rules, last_change_of_rules, has_changed };
+            run.first_causes(self.outline, are_hidden)
+        };
+        let causes = [true, false].into_iter().map(causes_if).find(|causes| !causes.is_empty()).unwrap_or_default();
+        let diagnostics = |cause: Cause| {
+            let found = self.draft.diagnostics_at_lines(vec![(cause.line, cause.kind.problem())]);
+            found.into_iter().map(move |diagnostic| Diagnostic { severity: cause.kind.severity(), ..diagnostic })
+        };
+        causes.into_iter().flat_map(diagnostics).collect()
+    }
+}
+
+/// The element that brings a file into sight.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Cause {
+    line: usize,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    MoveOfMany,
+    MoveOfOne,
+    ChangeOfRules,
+}
+
+impl Kind {
+    fn problem(self) -> Problem {
+        const KEEP_HIDDEN: &str =
+            "in the same Plan and before its next command, make `.gitignore` or `.xmdignore` hide them there too";
+        const IF_MEANT: &str = "unless that is meant, keep the rule that hides them. Only a person can approve this";
+        let (message, hint) = match self {
+            Self::MoveOfMany => ("this moves hidden files to where they would no longer be hidden", KEEP_HIDDEN),
+            Self::MoveOfOne => (
+                "this moves a hidden file to where it would no longer be hidden",
+                "unless that is meant, choose a path that is hidden too. Only a person can approve this",
+            ),
+            Self::ChangeOfRules => ("after this, files that are hidden now may no longer be hidden", IF_MEANT),
+        };
+        Problem::new(Preview::UNHIDES, Default::default(), message).hint(hint)
+    }
+
+    /// The author of a move of many files cannot have seen the hidden ones among them. The other two may be meant.
+    fn severity(self) -> Severity {
+        if self == Self::MoveOfMany { Severity::Error } else { Severity::Warning }
+    }
+}
+
+/// Follows the hidden files and the rules through the steps.
+struct Run<'a> {
+    tree: Tree<'a>,
+    /// Whether the changes to rules that may not run are taken to run.
+    all_runs: bool,
+    /// Where the hidden files may be by now, each with the move that took it there.
+    places: BTreeMap<String, Option<Cause>>,
+    rules: ChangedRules,
+    last_change_of_rules: Option<Cause>,
+    /// Since the places were last judged.
+    has_changed: bool,
+}
+
+impl Run<'_> {
+    /// A run may fail at any command, and the next round's agent then sees the files as they are at that point.
+    fn first_causes(mut self, outline: &Outline, are_hidden: Judge<'_>) -> BTreeSet<Cause> {
+        for item in &outline.0 {
+            match item {
+                Item::Known(known) => self.change(known),
+                Item::Unknown(unknown, paths) => {
+                    paths.iter().for_each(|path| self.set_rules(path, SHOW_EVERYTHING.into(), unknown.line));
+                }
+                Item::Wide(..) | Item::Directory(..) => {}
+                Item::Process => match self.causes(are_hidden) {
+                    causes if causes.is_empty() => {}
+                    causes => return causes,
+                },
+            }
+        }
+        self.causes(are_hidden)
+    }
+
+    fn causes(&mut self, are_hidden: Judge<'_>) -> BTreeSet<Cause> {
+        if !std::mem::take(&mut self.has_changed) {
+            return BTreeSet::new();
+        }
+        let paths: Vec<_> = self.places.keys().map(String::as_str).collect();
+        let exposed = self.places.values().zip(are_hidden(&self.rules, &paths)).filter(|(_, is_hidden)| !is_hidden);
+        exposed.filter_map(|(moved_by, _)| moved_by.or(self.last_change_of_rules)).collect()
+    }
+
+    fn change(&mut self, known: &KnownChange) {
+        self.follow_files(known);
+        if known.uncertainty.is_some() && !self.all_runs {
+            return;
+        }
+        let text: Arc<[u8]> = match self.tree.apply(&known.change) {
+            Ok(change) => match change.after {
+                Some(after) if after.is_link() => SHOW_EVERYTHING.into(),
+                after => after.map(|after| after.content).unwrap_or_default(),
+            },
+            // The run would stop here.
+            Err(Obstacle::Conflict(_) | Obstacle::Contradiction(_)) => return,
+            Err(Obstacle::Refused(_) | Obstacle::NotCompared) => SHOW_EVERYTHING.into(),
+        };
+        match &known.change {
+            Change::Move { path, to } => {
+                self.set_rules(path, Arc::default(), known.line);
+                self.set_rules(to, text, known.line);
+            }
+            other => self.set_rules(other.path(), text, known.line),
+        }
+    }
+
+    fn follow_files(&mut self, known: &KnownChange) {
+        let path = self.tree.name(known.change.path());
+        let is_hidden = match known.uncertainty {
+            None if !matches!(known.change, Change::Edit(..)) => self.places.remove(&path).is_some(),
+            _ => self.places.contains_key(&path),
+        };
+        let Change::Move { to, .. } = &known.change else { return };
+        if is_hidden {
+            let kind = if known.part_of.is_some() { Kind::MoveOfMany } else { Kind::MoveOfOne };
+            self.places.insert(self.tree.name(to), Some(Cause { line: known.line, kind }));
+            self.has_changed = true;
+        } else if known.uncertainty.is_none() {
+            self.places.remove(&self.tree.name(to));
+        }
+    }
+
+    /// Does nothing for a file that holds no rules. A link may have the name of one, or lead to one.
+    fn set_rules(&mut self, path: &WorkspacePath, text: Arc<[u8]>, line: usize) {
+        for name in [path.as_str().to_owned(), self.tree.name(path)].into_iter().filter(|name| is_of_rules(name)) {
+            self.rules.insert(name, text.clone());
+            self.last_change_of_rules = Some(Cause { line, kind: Kind::ChangeOfRules });
+            self.has_changed = true;
+        }
+    }
+}
+
+fn is_of_rules(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|name| RULES_FILES.contains(&name))
+}
+
+fn is_refused(seen: &Lookups, written: &str) -> bool {
+    matches!(seen.get(written), Some(Lookup::Refused(refusal)) if refusal.kind == RefusalKind::Unauthorized)
 }

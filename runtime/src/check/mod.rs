@@ -31,7 +31,7 @@ use crate::protocol::{Profile, Report};
 use crate::syntax::{Document, Problem, Source, Span};
 
 pub use self::approval::{Approval, ApprovedDirectory, Inspection, LockError, changed_since_approval};
-pub use self::exposure::exposing_moves;
+pub use self::exposure::{ChangedRules, HiddenFiles};
 pub(crate) use self::outline::fixed_content;
 pub use self::outline::{Outline, Position};
 pub use self::preview::{preview, preview_until, without_secrets};

@@ -15,20 +15,24 @@ use crate::protocol::{ActionKind, Profile, Uncertainty, UnknownChange};
 use crate::syntax::template::{self, Piece};
 use crate::syntax::{Document, Element, Engine, Node, Span, Verbatim};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Outline(pub(super) Vec<Item>);
 
+#[derive(Clone)]
 pub(super) enum Item {
     Known(Box<KnownChange>),
     /// Once its files have been listed, it follows the changes that it comes to.
     Wide(Box<KnownChange<WideChange>>, Listing),
     /// With the paths that it touches, as far as those are known.
     Unknown(UnknownChange, Vec<WorkspacePath>),
+    /// The end of a directory's move that is sure to run: the directory itself, which is empty by then, and its new path.
+    Directory(WorkspacePath, WorkspacePath),
     /// A command or a prompt, after which any file may be different.
     Process,
 }
 
 /// How far the files of a wide change are known.
+#[derive(Clone)]
 pub(super) enum Listing {
     Due,
     Done,
@@ -38,6 +42,7 @@ pub(super) enum Listing {
     Conflict(Conflict),
 }
 
+#[derive(Clone)]
 pub(super) struct KnownChange<C = Change> {
     pub change: C,
     /// The wide change that it is one of.
@@ -100,7 +105,7 @@ impl Outline {
                     matches!(&known.change, Change::Edit(_, Edit::Hunks(patch)) if patch.refers_to_the_original()),
                 ),
                 Item::Wide(wide, _) => (wide.uncertainty, false),
-                Item::Unknown(..) | Item::Process => return false,
+                Item::Unknown(..) | Item::Directory(..) | Item::Process => return false,
             };
             is_pasted || (index < first_process && uncertainty.is_none())
         };
@@ -108,12 +113,17 @@ impl Outline {
         self
     }
 
+    /// The old and the new path of each directory that is sure to be moved, an inner one before the one around it.
+    pub fn moved_directories(&self) -> impl Iterator<Item = (&WorkspacePath, &WorkspacePath)> {
+        self.0.iter().filter_map(|item| if let Item::Directory(path, to) = item { Some((path, to)) } else { None })
+    }
+
     /// Every path that is known, each once, even if what happens to it is not.
     pub fn named_paths(&self) -> Vec<WorkspacePath> {
         let paths = self.0.iter().flat_map(|item| match item {
             Item::Known(known) => known.change.paths().collect(),
             Item::Unknown(_, paths) => paths.iter().collect(),
-            Item::Wide(..) | Item::Process => Vec::new(),
+            Item::Wide(..) | Item::Directory(..) | Item::Process => Vec::new(),
         });
         let mut seen = HashSet::new();
         paths.filter(|path| seen.insert(path.as_written())).cloned().collect()

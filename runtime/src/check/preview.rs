@@ -46,6 +46,7 @@ pub fn preview_until(outline: &Outline, lookups: &Lookups, is_late: impl Fn() ->
                 state.lose_track_of(paths.iter());
                 state.preview.unknown.push(change.clone());
             }
+            Item::Directory(..) => {}
             Item::Wide(wide, listing) => state.end_wide(wide, listing),
             Item::Known(known) if !state.takes_part(known) => {}
             Item::Known(known) if state.work > MAX_WORK_BYTES || is_late() => {
@@ -134,7 +135,9 @@ impl State<'_> {
         }
         let takes_part = !is_edit
             || self.unknown.contains(&self.certain.name(path))
-            || [&self.certain, &self.if_all_runs].iter().any(|tree| tree.may_hold(path, |text| wide.edits(text)));
+            || [&self.certain, &self.if_all_runs]
+                .iter()
+                .any(|tree| tree.may_hold(path, |text| wide.edits(path.as_str(), text)));
         self.has_found_a_file |= takes_part;
         takes_part
     }

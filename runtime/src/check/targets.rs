@@ -45,7 +45,7 @@ pub(super) fn targets<'a>(outline: &'a Outline, lookups: &'a Lookups) -> Targets
                     finder.replace(written, unknown.line);
                 }
             }
-            Item::Wide(..) | Item::Process => {}
+            Item::Wide(..) | Item::Directory(..) | Item::Process => {}
         }
     }
     finder.targets

@@ -28,8 +28,8 @@ pub enum Work {
     Evaluate(Arc<str>),
     /// A draft, with the reads that it may be based on.
     Check(Arc<str>, AgentReads),
-    /// Has the check command run on the known changes of the draft with this number.
-    Test(u32, Vec<FileChange>),
+    /// Has the check command run on the known changes of this draft, which has that number.
+    Test(u32, Arc<str>),
     Review(Box<Question>),
     /// A last turn, whose reply is not classified.
     Explain(String),
@@ -129,7 +129,7 @@ impl Authorship {
                 (self.report, self.preview) = (report, preview);
                 self.tested = self.known_failure().cloned();
                 if self.report.passed() && self.tested.is_none() && !self.only_looks() {
-                    return quietly(Work::Test(self.drafts, self.preview.changes.clone()));
+                    return quietly(Work::Test(self.drafts, self.draft.clone()));
                 }
                 self.repair_or_review(was_reviewed)
             }
@@ -190,11 +190,10 @@ impl Authorship {
         self.tested.as_ref().filter(|result| !result.passed() && self.known_failure().is_none())
     }
 
-    /// The draft's steps that the check command's view does not include.
+    /// The draft's steps that change no file, and that the check command's view therefore lacks.
     fn untested_steps(&self) -> usize {
         let kinds = self.report.actions.iter().map(|action| action.kind);
-        let others = kinds.filter(|kind| matches!(kind, ActionKind::Command | ActionKind::Fetch | ActionKind::Prompt));
-        others.count() + self.preview.unknown.len()
+        kinds.filter(|kind| matches!(kind, ActionKind::Command | ActionKind::Fetch | ActionKind::Prompt)).count()
     }
 
     /// The diagnostics that the agent can do something about.
@@ -249,7 +248,7 @@ impl Authorship {
                 self.next_prompt = prompts::revision(&feedback, edit, &self.report.diagnostics, self.requests_left());
                 quietly(Work::Spend(Budget::Drafts))
             }
-            Decision::Stop if self.report.passed() => no_plan(match self.tested.take() {
+            Decision::Stop if self.report.passed() && !self.unhides_files() => no_plan(match self.tested.take() {
                 Some(result) if !result.passed() => NoPlan::CheckFailed {
                     outcome: result.to_string(),
                     output: result.end_of_output(QUOTED_LINES).to_owned(),
@@ -260,6 +259,10 @@ impl Authorship {
                 no_plan(NoPlan::Problems(std::mem::take(&mut self.report.diagnostics)))
             }
         }
+    }
+
+    fn unhides_files(&self) -> bool {
+        self.last_reviewed.as_ref().is_some_and(|review| review.unhides_files())
     }
 
     fn can_revise(&self) -> bool {

@@ -1,20 +1,19 @@
 //! The person's own test command, which runs on a throwaway view of the project while a Plan is written.
 
 use std::fmt;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Directory, Id};
-use crate::files::FileChange;
 
 /// Asks for one run of the check command.
 #[derive(Debug)]
 pub struct CheckRequest {
     pub plan: Id,
-    /// The number of the draft whose `changes` these are. With `None` it runs on the project as it is.
-    pub draft: Option<u32>,
-    pub changes: Vec<FileChange>,
+    /// The number and the text of the draft to test. With `None` it runs on the project as it is.
+    pub draft: Option<(u32, Arc<str>)>,
     pub directory: Directory,
 }
 

@@ -45,6 +45,7 @@ pub struct FileStep {
 
 impl Preview {
     pub(crate) const HARD_LINK: &str = "hard-link";
+    pub(crate) const UNHIDES: &str = "unhides";
 }
 
 /// An element that changes files in a way that is known only when it runs.

@@ -91,6 +91,16 @@ impl Review {
     pub fn failed_check_command(&self) -> bool {
         self.check.as_ref().is_some_and(|check| !check.passed())
     }
+
+    /// Whether it would show hidden files to the agent of a later round. Only a person may approve it then.
+    pub fn unhides_files(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.code == Preview::UNHIDES)
+    }
+
+    /// Whether it may not be approved unread, for either of those reasons.
+    pub fn needs_a_person(&self) -> bool {
+        self.failed_check_command() || self.unhides_files()
+    }
 }
 
 /// One thing that a document does to the world outside it.

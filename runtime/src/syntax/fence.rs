@@ -126,7 +126,7 @@ impl Fence {
 }
 
 /// What a fence holds.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Content {
     pub text: String,
     /// An offset in the text with the same place in the document, after each stretch that was removed.

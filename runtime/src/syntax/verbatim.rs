@@ -5,7 +5,7 @@ use super::lines::{Line, line_start};
 use super::{Element, Node, Problem, Span};
 
 /// The lines of the fence, in which nothing is replaced, unescaped or run.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Verbatim {
     pub text: String,
     content: Content,

@@ -93,6 +93,42 @@ async fn the_view_lacks_a_directory_that_is_moved_and_an_old_log_masks_no_error(
     assert_eq!(heard.reviews[0].check.as_ref().unwrap().output, "app/\nError: ran aground\n");
 }
 
+#[tokio::test]
+async fn a_directory_is_moved_on_the_view_as_in_the_run() {
+    if !has_sandbox() {
+        return;
+    }
+    for uses_overlay in [true, false] {
+        let project = project(&[]);
+        project.write("pkg/a", "").write("pkg/built.o", "").write("pkg/.env", "").write("kept/b", "");
+        project.write(".gitignore", "*.o\n").shell("git init -q . && mkdir pkg/empty").ok();
+        let moving = r#"# Move
+<File.Move path="pkg" to="app" /><File.Move include={["kept/*"]} into="app" />"#;
+        let check = CheckCommand::new("find * | LC_ALL=C sort | xargs").overlay(uses_overlay);
+        let (_, heard) = listen(job(&project, "").check(check), &[moving]).await;
+        assert_eq!(
+            heard.reviews[0].check.as_ref().unwrap().output,
+            "a.txt app app/a app/b app/built.o app/empty kept\n"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_wide_edit_reaches_the_hidden_files_of_the_view_and_the_agent_reads_none_of_them() {
+    if !has_sandbox() {
+        return;
+    }
+    let project = project(&[]);
+    project.write(".xmdignore", "pay*\n").write("payroll", "the low CANARY earns little\n");
+    project.shell("git init -q . && git add -A").ok();
+    project.write("payday", "low CANARY untracked\n");
+    let raising = "# Raise\n\n<File.Edit include={[\"*\"]} old=\"low\" new=\"high\" all />\n";
+    let (_, heard) = listen(job(&project, "ls pay*; grep -c high payroll; cat pay*; false"), &[raising, raising]).await;
+    assert_has(&heard.prompts[1], "payroll\n1\n[masked-by-xmd]");
+    assert!(!heard.prompts.concat().contains("CANARY") && !heard.prompts[1].contains("payday"), "{heard:?}");
+    assert_eq!(heard.reviews[0].check.as_ref().unwrap().steps_left_out, 0);
+}
+
 #[test]
 fn only_a_person_approves_a_draft_that_failed_it() {
     if !has_sandbox() {

@@ -271,3 +271,56 @@ async fn a_draft_cannot_move_a_directorys_hidden_files_into_sight() {
     assert_eq!(plan.unwrap(), moving("c"));
     assert!(heard.prompts[1].contains("unhides") && !heard.prompts[1].contains("local.cfg"), "{heard:?}");
 }
+
+/// The severities of `unhides` in a draft that its agent sends again whatever it is told, and whether `--yes` takes it.
+fn unhiding(project: &Project, steps: &str) -> (Vec<&'static str>, bool) {
+    let draft = format!("# Move\n\n{steps}\n");
+    let said = project.script(&[draft.as_str(); 4]).shell("xmd plan Move --yes --agent-script script.jsonl");
+    assert!(!said.stderr.contains("MARKER"), "{said:?}");
+    let found = ["error", "warning"].into_iter().filter(|it| said.stderr.contains(&format!("{it}[unhides]")));
+    (found.collect(), said.stdout == draft)
+}
+
+#[test]
+fn a_draft_is_judged_by_the_rules_as_it_leaves_them() {
+    let project = repository("", &["d/open", "d/local.cfg", "c/open", "c/own.cfg", "p/pay"]);
+    project.write(".gitignore", "/d/local.cfg\n").write("c/.gitignore", "own.cfg\n").write(".xmdignore", "p/pay\n");
+    let moving = |path| format!("<File.Move path=\"{path}\" to=\"e\" />\n");
+    let edit = |path, old, new| format!("<File.Edit path=\"{path}\" old=\"{old}\" new=\"{new}\" />\n");
+    let (renaming, command) = (edit(".gitignore", "/d/", "/e/"), "\n```sh exec\nfalse\n```\n\n");
+    let computed = "<Let as=\"rule\" value=\"x\" /><File path=\".gitignore\">{rule}</File>";
+
+    for fine in [
+        moving("d") + &renaming,
+        renaming.clone() + &moving("d") + command,
+        moving("d") + "<File path=\"e/.gitignore\">*.cfg</File>",
+        moving("c"),
+        moving("p") + "<File.Edit include={[\".*ignore\"]} old=\"p/\" new=\"e/\" all />",
+        edit(".gitignore", "/d/local", "*"),
+    ] {
+        assert_eq!(unhiding(&project, &fine), (vec![], true), "{fine}");
+    }
+    for wrong in [
+        moving("d") + &edit(".gitignore", "/d/", "/other/"),
+        moving("d") + "<File path=\"c/.xmdignore\">x</File>",
+        moving("d") + command + &renaming,
+        moving("d") + &format!("<If condition={{true}}>{renaming}</If>"),
+        moving("c") + "<File.Delete path=\"e/.gitignore\" />",
+        moving("p") + &edit(".xmdignore", "p/", "q/"),
+    ] {
+        let (found, is_approved) = unhiding(&project, &wrong);
+        assert!(found.contains(&"error") && !is_approved, "{wrong}");
+    }
+    for doubtful in [
+        moving("d/local.cfg"),
+        renaming.clone(),
+        renaming.clone() + "<File.Move include={[\"d/*pen\"]} into=\"e\" />",
+        "<File.Move include={[\"c/**\"]} into=\"e\" />".into(),
+        "<File path=\"d/.gitignore\">!*.cfg</File>".into(),
+        computed.into(),
+    ] {
+        assert_eq!(unhiding(&project, &doubtful), (vec!["warning"], false), "{doubtful}");
+    }
+    let approving = r#"echo '{"decision":"Approve"}' | xmd plan Move --answers - --agent-script script.jsonl"#;
+    assert_has(&project.shell(approving).ok(), computed);
+}

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use cap_std::fs::Dir;
 use rustix::io::Errno;
+use xmd_runtime::check::ChangedRules;
 
 use super::error::DiskError;
 use super::resolve::resolve;
@@ -25,6 +26,8 @@ pub(super) struct Hidden {
     known: RefCell<HashMap<PathBuf, Visibility>>,
     /// The files of the lists that are links, and the links that lead to them.
     linked: RefCell<Vec<PathBuf>>,
+    /// What counts in place of the files on the disk, to judge a draft.
+    changed_rules: ChangedRules,
 }
 
 /// All that is in force in the workspace's own directory.
@@ -45,6 +48,18 @@ impl Hidden {
     /// For an agent's call.
     pub fn load(workspace: &Path, privacy: &Privacy) -> Result<Self, DiskError> {
         HiddenCache::default().load(workspace, privacy)
+    }
+
+    /// Goes by the rules as they would be after these changes.
+    pub fn with_changed_rules(self, changed_rules: ChangedRules) -> Self {
+        Self { changed_rules, ..self }
+    }
+
+    fn changed_text(&self, prefix: &str, name: &str) -> Option<Vec<u8>> {
+        if self.changed_rules.is_empty() {
+            return None;
+        }
+        self.changed_rules.get(&format!("{prefix}{name}")).map(|text| text.to_vec())
     }
 
     pub fn top_rules(&self, visibility: Visibility) -> Option<TopRules> {
@@ -101,20 +116,30 @@ impl Root<'_> {
 
     fn in_subdirectory(&self, parent: &Visibility, path: &str) -> Result<Visibility, DiskError> {
         let mut visibility = parent.in_subdirectory(path);
-        match handles::enter_below(&self.handle, path) {
-            Ok(directory) => self.add_own_rules(&mut visibility, &directory, &format!("{path}/"))?,
+        let directory = match handles::enter_below(&self.handle, path) {
+            Ok(directory) => Some(directory),
             // A link's target has its rules read when the way leads there.
-            Err(error) if is_absent(&error) || error.errno() == Some(Errno::LOOP) => {}
+            Err(error) if is_absent(&error) || error.errno() == Some(Errno::LOOP) => None,
             Err(error) => return Err(error),
-        }
+        };
+        self.add_rules(&mut visibility, directory.as_ref(), &format!("{path}/"))?;
         Ok(visibility)
     }
 
     /// Adds the rules that a directory holds. Its path is `prefix`: empty, or ending in a slash.
     pub fn add_own_rules(&self, visibility: &mut Visibility, directory: &Dir, prefix: &str) -> Result<(), DiskError> {
-        let list = self.read_list(directory, prefix)?.map(xmdignore::compiled);
-        let list = list.transpose().map_err(DiskError::BadHiddenList)?;
-        Ok(visibility.enter(list, directory, self.directory, prefix)?)
+        self.add_rules(visibility, Some(directory), prefix)
+    }
+
+    /// A directory that does not exist has only the rules that a draft would give it.
+    fn add_rules(&self, visibility: &mut Visibility, directory: Option<&Dir>, prefix: &str) -> Result<(), DiskError> {
+        let list = match (self.hidden.changed_text(prefix, LIST), directory) {
+            (None, Some(directory)) => self.read_list(directory, prefix)?,
+            (changed, _) => changed,
+        };
+        let list = list.map(xmdignore::compiled).transpose().map_err(DiskError::BadHiddenList)?;
+        let gitignore = self.hidden.changed_text(prefix, ".gitignore");
+        Ok(visibility.enter(list, gitignore, directory, self.directory, prefix)?)
     }
 
     /// Fails closed: only a list that plainly is not there hides nothing.

@@ -7,8 +7,10 @@ use std::time::SystemTime;
 use std::{env, fs};
 
 use xmd_runtime::base::Refusal;
+use xmd_runtime::check::ChangedRules;
 
 use super::error::DiskError;
+use super::hidden::Hidden;
 use super::hidden_search;
 use super::resolve::resolve;
 use super::visibility::{HiddenBy, Privacy, real_path};
@@ -22,6 +24,7 @@ pub(crate) struct PrivateFiles {
 }
 
 /// A file that an agent may not see.
+#[derive(Clone)]
 pub(crate) struct PrivateFile {
     pub path: PathBuf,
     /// Only git's rules hide it, so it may as well be a product of the build.
@@ -84,9 +87,15 @@ impl PrivateFiles {
 
     /// Whether each of these files of the project is hidden. Many at once cost far less than each by itself.
     pub fn are_hidden<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Vec<bool> {
+        self.would_be_hidden(ChangedRules::new(), paths)
+    }
+
+    /// The same once the rules have changed so. The files need not exist.
+    pub fn would_be_hidden<'a>(&self, rules: ChangedRules, paths: impl Iterator<Item = &'a Path>) -> Vec<bool> {
         let workspace = Workspace::new(self.directory.clone(), self.privacy.clone());
+        let hidden = Hidden::load(&self.directory, &self.privacy);
         // Where the rules cannot be read, every file counts as hidden.
-        let root = workspace.open(true).ok();
+        let root = hidden.and_then(|hidden| workspace.open_with(hidden.with_changed_rules(rules))).ok();
         paths.map(|path| root.as_ref().is_none_or(|root| root.require_visible(path, false).is_err())).collect()
     }
 
@@ -111,12 +120,17 @@ impl PrivateFiles {
         found.map(|(path, rule)| PrivateFile { path, is_only_ignored: rule == HiddenBy::GitIgnore }).collect()
     }
 
-    /// The project's files that are hidden by name or by `.xmdignore`, and that git has no copy of.
-    pub fn untracked_secrets(&self) -> Vec<PathBuf> {
+    /// Those of the project's `hidden` files that are so by name or by `.xmdignore`, and that git has no copy of.
+    pub fn untracked_secrets(&self, hidden: &[PrivateFile]) -> Vec<PathBuf> {
         let tracked = git::TrackedFiles::around(&self.directory);
-        let secrets = self.under(&self.directory).into_iter().filter(|file| !file.is_only_ignored);
+        let secrets = hidden.iter().filter(|file| !file.is_only_ignored);
         let untracked = secrets.filter(|file| !tracked.as_ref().is_some_and(|tracked| tracked.has(&file.path)));
-        untracked.filter_map(|file| Some(file.path.strip_prefix(&self.directory).ok()?.to_owned())).collect()
+        untracked.filter_map(|file| self.path_inside(file)).map(Path::to_owned).collect()
+    }
+
+    /// Its path from the project's directory, if it lies there.
+    pub fn path_inside<'a>(&self, file: &'a PrivateFile) -> Option<&'a Path> {
+        file.path.strip_prefix(&self.directory).ok()
     }
 
     fn refusal(&self, path: &Path) -> Option<DiskError> {

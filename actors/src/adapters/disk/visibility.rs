@@ -109,18 +109,20 @@ impl Visibility {
         })
     }
 
-    /// Adds the directory's own `.xmdignore` and git's rules. Its path in `workspace` is `prefix`.
+    /// Adds the directory's own `.xmdignore` and git's rules. Its path in `workspace` is `prefix`. A `gitignore`
+    /// takes the place of its own.
     pub fn enter(
         &mut self,
         list: Option<Arc<Gitignore>>,
-        directory: &Dir,
+        gitignore: Option<Vec<u8>>,
+        directory: Option<&Dir>,
         workspace: &Path,
         prefix: &str,
     ) -> io::Result<()> {
         if let Some(list) = list {
             self.lists.push(Base::Inside(prefix.len()), list);
         }
-        self.git.enter(directory, workspace, prefix)
+        self.git.enter_with(directory, workspace, prefix, gitignore)
     }
 
     pub fn git(&self) -> &IgnoreRules {

@@ -51,17 +51,30 @@ impl IgnoreRules {
 
     /// Adds the rules of `directory`, whose path in `workspace` is `prefix`: empty, or ending in a slash.
     pub fn enter(&mut self, directory: impl AsFd, workspace: &Path, prefix: &str) -> io::Result<()> {
+        self.enter_with(Some(directory), workspace, prefix, None)
+    }
+
+    /// The same for a directory that need not exist, with `gitignore` in place of its own if that is given.
+    pub fn enter_with(
+        &mut self,
+        directory: Option<impl AsFd>,
+        workspace: &Path,
+        prefix: &str,
+        gitignore: Option<Vec<u8>>,
+    ) -> io::Result<()> {
         if self.ignores_all {
             return Ok(());
         }
         let base = Base::Inside(prefix.len());
         // A submodule, or any other repository inside, has only its own rules.
-        if rustix::fs::statat(&directory, ".git", AtFlags::SYMLINK_NOFOLLOW).is_ok()
+        if let Some(directory) = &directory
+            && rustix::fs::statat(directory, ".git", AtFlags::SYMLINK_NOFOLLOW).is_ok()
             && let Some(repository) = Repository::at(&workspace.join(prefix))
         {
             *self = Self::of_repository(&repository, base.clone())?;
         }
-        self.add(base, file::open(directory, ".gitignore".as_ref(), OFlags::NOFOLLOW).and_then(file::read_open))
+        let read = |directory| file::open(directory, ".gitignore".as_ref(), OFlags::NOFOLLOW).and_then(file::read_open);
+        gitignore.map(Ok).or_else(|| directory.map(read)).map_or(Ok(()), |file| self.add(base, file))
     }
 
     /// Reads the index now, so that a failure is told. Otherwise it is read when a rule first matches, and a failure

@@ -12,7 +12,6 @@ mod surroundings;
 mod survey;
 mod view;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -134,8 +133,7 @@ impl OpenSandbox {
             let kept = restored.and(around.map(drop));
             let differences =
                 this.view.as_ref().map(|view| Differences::among(view.touched(), &written, project, &view.location));
-            let cleaned = ended.and(this.scratch.remove());
-            cleaned.map_err(|error| failed_teardown(format!("the sandbox could not be removed: {error}"), None))?;
+            this.clean_up(ended)?;
             Ok((differences, kept))
         })
         .await
@@ -151,27 +149,14 @@ impl OpenSandbox {
         blocking(move || Ok(files.into_iter().try_for_each(remove))).await
     }
 
-    /// Takes out of a rehearsal's view the directories that these files have left empty, as the move of a directory
-    /// does. Python would import an empty one.
-    pub async fn remove_emptied_directories(&self, moved: Vec<String>) -> Result<(), Failure> {
-        let location = self.location.clone();
-        let remove = move || {
-            let parents = moved.iter().flat_map(|file| Path::new(file).ancestors().skip(1));
-            let parents: BTreeSet<_> = parents.filter(|parent| !parent.as_os_str().is_empty()).collect();
-            // The deepest first, and none behind a link, which could lead out of the view.
-            for parent in parents
-                .into_iter()
-                .rev()
-                .filter(|it| !it.ancestors().any(|it| !it.as_os_str().is_empty() && location.join(it).is_symlink()))
-            {
-                let directory = location.join(parent);
-                if entries(&directory).all(|entry| entry.file_name() == "__pycache__") {
-                    let _the_tests_may_not_mind = fs::remove_dir_all(directory);
-                }
-            }
-            Ok(())
-        };
-        blocking(remove).await
+    /// Whether commands are kept from reading this file of the project.
+    pub fn hides(&self, file: &str) -> bool {
+        let Policy { project, hidden_directories, hidden_files, stand_ins, logins, .. } = &self.confinement.policy;
+        let file = project.join(file);
+        let places = hidden_directories.iter().chain(hidden_files).chain(logins);
+        let mut places = places.chain(stand_ins.iter().map(|(hidden, _)| hidden));
+        // A project may itself lie in a hidden directory, and is then seen all the same.
+        places.any(|place| file.starts_with(place) && !project.starts_with(place))
     }
 
     /// Whether commands changed files that were then thrown away, so that only a part of their work is in place.
@@ -183,7 +168,12 @@ impl OpenSandbox {
     pub async fn discard(self: &Arc<Self>) -> Result<(), Failure> {
         let ended = self.confinement.end().await;
         let this = self.clone();
-        let cleaned = blocking(move || Ok(ended.and(this.scratch.remove()))).await?;
+        blocking(move || this.clean_up(ended)).await
+    }
+
+    /// `ended` is how the end of its processes went. This blocks.
+    fn clean_up(&self, ended: io::Result<()>) -> Result<(), Failure> {
+        let cleaned = ended.and(self.scratch.remove());
         cleaned.map_err(|error| failed_teardown(format!("the sandbox could not be removed: {error}"), None))
     }
 

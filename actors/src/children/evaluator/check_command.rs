@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use serde_json::json;
 use xmd_runtime::base::{Failure, visible};
+use xmd_runtime::check::Outline;
 use xmd_runtime::protocol::{
-    Answer, CheckRequest, CheckResult, ControlEffects, EffectResult, Event, Foreseen, Phase, Question,
+    Answer, CheckRequest, CheckResult, ControlEffects, Directory, EffectResult, Event, Foreseen, Phase, Question,
 };
 
 use super::root_world::RootWorld;
 use crate::adapters::state::State;
-use crate::children::{CheckRun, ProcessMessage, ask};
+use crate::children::{CheckOrder, CheckRun, ProcessMessage, ask};
 use crate::job::{CheckCommand, CheckOrigin};
 
 /// The shell's statuses for a program that is not there, or cannot be executed.
@@ -81,10 +82,16 @@ impl RootWorld<'_> {
                 "the check command needs the project on disk, and cannot run in a rehearsal or on a host's own files";
             return Err(Failure::CheckCommand(why.into()).into());
         }
-        let draft = request.draft;
-        self.report(Event::Phase(draft.map_or(Phase::TestingProject, Phase::TestingDraft))).await;
+        let CheckRequest { plan, draft, directory } = request;
+        let phase = draft.as_ref().map_or(Phase::TestingProject, |(number, _)| Phase::TestingDraft(*number));
+        self.report(Event::Phase(phase)).await;
+        let outline = match &draft {
+            Some((_, draft)) => Box::pin(self.outline_of(draft, &directory)).await?,
+            None => Outline::default(),
+        };
+        let order = Box::new(CheckOrder { command, plan, outline, directory });
         let CheckRun { result, hidden_files } =
-            ask(&self.root.recipients.process, |reply| ProcessMessage::Check(command, request, reply)).await?;
+            ask(&self.root.recipients.process, |reply| ProcessMessage::Check(order, reply)).await?;
         if draft.is_some() || result.passed() {
             return Ok(Some(result));
         }
@@ -105,6 +112,15 @@ impl RootWorld<'_> {
             .into());
         }
         Ok(Some(result))
+    }
+
+    async fn outline_of(&self, draft: &str, directory: &Directory) -> Result<Outline, Failure> {
+        let mut checked = self.checked(draft).await?;
+        // Only a preview that was replayed has left anything to list.
+        checked.outline.expand(self, directory).await?;
+        let outline = checked.outline.clone();
+        self.last_checked.set(Some(checked));
+        Ok(outline)
     }
 
     async fn notice(&self, text: String) {

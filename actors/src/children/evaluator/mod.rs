@@ -3,6 +3,7 @@
 mod approval;
 mod briefing;
 mod check_command;
+mod exposure;
 mod request;
 mod root;
 mod root_world;

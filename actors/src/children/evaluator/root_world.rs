@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use xmd_runtime::base::{Failure, Refusal, json};
 use xmd_runtime::catalog::{Vocabulary, WithoutHidden};
 use xmd_runtime::check::{
-    Approval, Outline, Program, exposing_moves, outdated_reads, preview, preview_until, without_secrets,
+    Approval, HiddenFiles, Outline, Program, outdated_reads, preview, preview_until, without_secrets,
 };
 use xmd_runtime::eval::LazyVocabulary;
 use xmd_runtime::files::{AgentReads, FileEntry, Lookup, Lookups, Presence};
@@ -106,7 +106,7 @@ impl RootWorld<'_> {
         self.approver().record(*checked, review.preview.clone()).await
     }
 
-    async fn checked(&self, draft: &str) -> Result<Box<Checked>, Failure> {
+    pub(super) async fn checked(&self, draft: &str) -> Result<Box<Checked>, Failure> {
         match self.last_checked.take().filter(|checked| *checked.draft == *draft) {
             Some(checked) => Ok(checked),
             // Its check was replayed.
@@ -329,14 +329,24 @@ impl ControlEffects for RootWorld<'_> {
         let abandoned = CancellationToken::new();
         let _when_this_is_dropped = abandoned.clone().drop_guard();
         let is_late = move || abandoned.is_cancelled() || started.elapsed() > REQUEST_DEADLINE;
+        // A host's own provider has its own rules.
+        let has_new_rules = !self.workspace.has_provider && checked.outline.changes_rules();
+        let (exposures, mut checked, lookups) = match has_new_rules {
+            true => Box::pin(self.exposures_under_new_rules(checked, lookups, directory, is_late.clone())).await?,
+            false => (Vec::new(), checked, lookups),
+        };
         let may_be_hidden = !self.workspace.project.privacy.readable.is_empty();
         let compare = move || {
-            let outdated = outdated_reads(&checked.program.document().source, &checked.outline, &lookups, &reads);
-            let exposing = exposing_moves(&checked.outline, &lookups);
+            let source = &checked.program.document().source;
+            let outdated = outdated_reads(source, &checked.outline, &lookups, &reads);
+            let exposures = match has_new_rules {
+                true => exposures,
+                false => HiddenFiles::moved_by(source, &checked.outline, &lookups).exposures(&lookups),
+            };
             let lookups = without_secrets(lookups);
             let mut preview = preview_until(&checked.outline, &lookups, is_late);
             preview.conflicts.extend(outdated);
-            preview.conflicts.extend(exposing);
+            preview.conflicts.extend(exposures);
             if lookups.values().filter(|lookup| is_known(lookup)).count() == paths {
                 checked.compared = Some(Compared { lookups, may_be_hidden });
             }

@@ -7,17 +7,14 @@ use std::sync::Arc;
 
 use tokio::task::spawn_blocking;
 use xmd_runtime::base::{EffectError, Failure, RefusalKind, both_ends, panicked};
-use xmd_runtime::files::{AccessPolicy, FileChange, WorkspacePath};
-use xmd_runtime::protocol::{
-    CheckEnding, CheckRequest, CheckResult, Command, CommandMode, CommandOutput, EffectResult, Id,
-};
+use xmd_runtime::protocol::{CheckEnding, CheckResult, Command, CommandMode, CommandOutput, EffectResult, Id};
 use xmd_runtime::shell;
 
 use super::State;
+use super::check_view::put_changes;
 use crate::adapters::sandbox::{OpenSandbox, Sandbox};
-use crate::children::CheckRun;
+use crate::children::{CheckOrder, CheckRun};
 use crate::job::{CheckCommand, Sources, Workspace, blanked};
-use crate::ports::FileError;
 
 /// A command that prints more than this is taken to print without end.
 const MAX_OUTPUT: usize = 64 << 20;
@@ -28,13 +25,15 @@ const KEPT_OF_FAILURE: (usize, usize) = (3 << 10, 9 << 10);
 const KEPT_OF_SUCCESS: (usize, usize) = (256, 1 << 10);
 
 impl State {
-    pub(super) async fn run_check(&self, command: &CheckCommand, request: CheckRequest) -> EffectResult<CheckRun> {
-        let CheckRequest { plan, changes, directory, .. } = request;
+    pub(super) async fn run_check(&self, order: CheckOrder) -> EffectResult<CheckRun> {
+        let CheckOrder { command, plan, outline, directory } = order;
         let private_files = self.workspace.private_files(&directory);
         let project = private_files.directory().to_owned();
-        let find_secrets = move || (private_files.untracked_secrets(), private_files);
-        let (hidden_files, private_files) = blocking(find_secrets).await?;
-        let mut sources = Sources::of_check_command(private_files);
+        let find_hidden = move || {
+            let found = private_files.under(private_files.directory());
+            (private_files.untracked_secrets(&found), Sources::of_check_command(private_files, found))
+        };
+        let (hidden_files, mut sources) = blocking(find_hidden).await?;
         sources.note_command(&command.text);
 
         let sandbox = Sandbox::new().overlay(command.uses_overlay);
@@ -47,21 +46,23 @@ impl State {
         let ran = async {
             let kept = |error| format!("a hidden file cannot be kept from the check command: {error}");
             sandbox.remove_from_view(&hidden_files).await?.map_err(|error| Failure::CheckCommand(kept(error)))?;
-            let moved = changes.iter().filter_map(|change| change.moved_from.clone()).collect();
-            let steps_left_out = put_changes(&view, changes).await?;
-            sandbox.remove_emptied_directories(moved).await?;
-            let mut result = self.run_in_view(plan, command, &view).await?;
-            result.steps_left_out = steps_left_out;
-            EffectResult::Ok(result)
+            let put = put_changes(&view, &sandbox, outline, &self.work.token).await?;
+            let mut result = self.run_in_view(plan, &command, &view).await?;
+            result.steps_left_out = put.steps_left_out;
+            EffectResult::Ok((result, put.edits))
         };
         let ran = ran.await;
         sandbox.discard().await?;
 
-        let mut result = ran?;
+        let (mut result, edits) = ran?;
         let (start, end) = if result.passed() { KEPT_OF_SUCCESS } else { KEPT_OF_FAILURE };
         // The agent names files from the working directory, and is not told where that is.
         let output = result.output.replace(&format!("{}/", project.display()), "");
-        let [output] = blocking(move || sources.mask([&output])).await?;
+        let mask = move || {
+            sources.note_edits(edits);
+            sources.mask([&output])
+        };
+        let [output] = blocking(mask).await?;
         result.output = both_ends(&output, start, end);
         result.command = blanked(&command.text);
         Ok(CheckRun { result, hidden_files })
@@ -117,32 +118,6 @@ fn keep_ends(output: &mut String, more: &str) {
     }
 }
 
-/// Gives the number of changes that the view refused, such as one to a file that the sandbox protects.
-async fn put_changes(view: &Workspace, changes: Vec<FileChange>) -> EffectResult<usize> {
-    // One file may move to where another was, so everything that leaves goes first.
-    let mut removals = Vec::new();
-    let mut writes = Vec::new();
-    for FileChange { path, moved_from, before, after, .. } in changes {
-        match moved_from {
-            Some(source) => {
-                removals.push(FileChange::new(source, before, None));
-                writes.push(FileChange::new(path, None, after));
-            }
-            None if after.is_none() => removals.push(FileChange::new(path, before, None)),
-            None => writes.push(FileChange::new(path, before, after)),
-        }
-    }
-    let mut refused = 0;
-    for change in removals.into_iter().chain(writes) {
-        match view.files.apply(&WorkspacePath::parse(&change.path)?, change, AccessPolicy::default()).await {
-            Ok(()) => {}
-            Err(FileError::Refused(_)) => refused += 1,
-            Err(error) => return Err(error.into()),
-        }
-    }
-    Ok(refused)
-}
-
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
+pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
     spawn_blocking(work).await.map_err(|_| panicked("the check command"))
 }

@@ -1,6 +1,7 @@
 //! The Executor: writes, commands, temporary directories and HTTP. It owns all that they leave running or on disk.
 
 mod check;
+mod check_view;
 mod command;
 mod fetch;
 mod pipe;
@@ -66,8 +67,8 @@ impl Handler<ProcessMessage> for Executor {
             }
             ProcessMessage::TempDir(id, reply) => work.answer(reply, async move { state.temp_dir(id).await }),
             ProcessMessage::Release(id, reply) => work.answer(reply, async move { state.release(id).await }),
-            ProcessMessage::Check(command, request, reply) => {
-                work.answer(reply, async move { Box::pin(state.run_check(&command, request)).await })
+            ProcessMessage::Check(order, reply) => {
+                work.answer(reply, async move { Box::pin(state.run_check(*order)).await })
             }
             ProcessMessage::Fetch(request, reply) => work.answer(reply, async move { state.fetch(request).await }),
         }

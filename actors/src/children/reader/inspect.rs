@@ -13,7 +13,7 @@ use crate::ports::{FileError, FileReader};
 /// A provider may hold a thread for the length of a call, so a long list is cut into several.
 const PATHS_PER_CALL: usize = 64;
 
-pub(super) async fn inspect(
+pub async fn inspect(
     reader: &dyn FileReader,
     request: InspectRequest,
     cancel: &CancellationToken,

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use actix::{Actor, Context, Handler};
 use xmd_runtime::protocol::{Directory, ReadRequest};
 
+pub(super) use self::inspect::inspect;
 use crate::adapters::briefing::Survey;
 use crate::children::{Cancel, ReadMessage, Work};
 use crate::job::Workspace;
@@ -56,9 +57,9 @@ impl Handler<ReadMessage> for Reader {
             ReadMessage::List(request, reply) => self.work.answer(reply, async move {
                 Ok(Box::pin(same_workspace.list(&*reader(&request.directory)?, request, &cancel)).await?)
             }),
-            ReadMessage::Inspect(request, reply) => self.work.answer(reply, async move {
-                Ok(inspect::inspect(&*reader(&request.directory)?, request, &cancel).await?)
-            }),
+            ReadMessage::Inspect(request, reply) => self
+                .work
+                .answer(reply, async move { Ok(inspect(&*reader(&request.directory)?, request, &cancel).await?) }),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Ran, elicit};
 use crate::base::{EffectError, Failure};
 use crate::eval::{Call, RenderContext, Stop};
-use crate::files::{AgentReads, FileChange};
+use crate::files::AgentReads;
 use crate::plan::{Authorship, Briefing, Goal, Input, REQUEST_LIMITS, Step, Work, classify, require_prompt};
 use crate::protocol::{
     CheckRequest, CheckResult, Detail, Event, Id, Preview, Scope, Selection, Speaker, SyntaxRequest, Turn, World,
@@ -53,7 +53,7 @@ impl Planner<'_> {
             let project = world.briefing(prompt.clone(), self.context.directory).await?;
             let vocabulary = world.syntax(SyntaxRequest { names: None, selection: None, is_for_agent: true }).await?;
             let prompt = self.with_notes(&prompt)?;
-            let briefing = Briefing { project, check: self.run_check_command(None, Vec::new()).await? };
+            let briefing = Briefing { project, check: self.run_check_command(None).await? };
             follow_up = round.and_then(|round| round.follow_up(&briefing));
             Authorship::begin(&prompt, vocabulary.text().unwrap_or_default(), &briefing, &self.selection)
         };
@@ -69,8 +69,8 @@ impl Planner<'_> {
                 Work::Explain(prompt) => Input::Explained(self.reply_to(prompt, None).await?),
                 Work::Evaluate(request) => self.inform(request).await?,
                 Work::Check(draft, reads) => self.check(draft, reads).await?,
-                Work::Test(draft, changes) => {
-                    let result = self.run_check_command(Some(draft), changes).await?;
+                Work::Test(number, draft) => {
+                    let result = self.run_check_command(Some((number, draft))).await?;
                     Input::Tested { result, was_reviewed: world.is_answer_next() }
                 }
                 Work::Review(question) => Input::Answered(Box::pin(elicit::ask(self.context, *question)).await?),
@@ -132,13 +132,9 @@ impl Planner<'_> {
         Ok(Input::Checked { report, preview, was_reviewed: self.world.is_answer_next() })
     }
 
-    async fn run_check_command(
-        &self,
-        draft: Option<u32>,
-        changes: Vec<FileChange>,
-    ) -> Result<Option<CheckResult>, EffectError> {
+    async fn run_check_command(&self, draft: Option<(u32, Arc<str>)>) -> Result<Option<CheckResult>, EffectError> {
         let directory = self.context.directory.clone();
-        self.world.run_check_command(CheckRequest { plan: self.plan, draft, changes, directory }).await
+        self.world.run_check_command(CheckRequest { plan: self.plan, draft, directory }).await
     }
 
     /// An effect returns only once its record is committed, so whatever came from one may be shown.
