@@ -6,7 +6,22 @@ const fs = require("node:fs");
 const path = require("node:path");
 const zlib = require("node:zlib");
 
-/** @typedef {{ name: string, version: string, license: string, source: string | null, manifest_path: string }} Crate */
+/**
+ * @typedef {object} Crate
+ * @property {string} name
+ * @property {string} version
+ * @property {string} license
+ * @property {string[]} authors
+ * @property {string | null} repository
+ * @property {string | null} source
+ * @property {string} manifest_path
+ */
+
+/** How the text of a licence starts and ends, in a copy that names no owner. */
+const PLAIN_TEXTS = new Map([
+  ["MIT", /^Permission is hereby granted, free of charge[^]*IN THE SOFTWARE\.$/],
+  ["Apache-2.0", /^Apache License\s+Version 2\.0[^]*END OF TERMS AND CONDITIONS$/],
+]);
 
 /** @type {(command: string) => string} */
 const cargo = (command) => execFileSync("cargo", command.split(" "), { encoding: "utf8", maxBuffer: Infinity });
@@ -46,6 +61,18 @@ function grammarLicenses(crate) {
   });
 }
 
+/**
+ * For a crate that comes with no licence file: the text of the licence that it names, out of the others' `texts`.
+ * @type {(crate: Crate, texts: string[]) => string}
+ */
+function plainLicense(crate, texts) {
+  for (const name of crate.license.split(" OR ")) {
+    const text = texts.find((text) => PLAIN_TEXTS.get(name)?.test(text));
+    if (text) return text;
+  }
+  throw new Error(`${crate.name} has no licence file. Add its licence, ${crate.license}, to PLAIN_TEXTS`);
+}
+
 const tree = cargo("tree --locked --package xmd --edges normal,no-proc-macro --prefix none");
 const linked = new Set(tree.split("\n").map((line) => line.split(" ", 2).join(" ")));
 /** @type {Crate[]} */
@@ -55,12 +82,20 @@ const crates = JSON.parse(cargo("metadata --locked --format-version 1 --filter-p
 const cratesByText = new Map();
 /** @type {(text: string, title: string) => unknown} */
 const note = (text, title) => cratesByText.set(text, (cratesByText.get(text) ?? new Set()).add(title));
-console.log("The xmd binary holds these crates. The licence texts that they come with follow the list.\n");
+/** @type {Crate[]} */
+const withoutText = [];
+console.log("The xmd binary holds these crates. The texts of their licences follow the list.\n");
 for (const crate of crates) {
   const title = `${crate.name} v${crate.version}`;
   if (!crate.source || !linked.has(title)) continue;
   console.log(`${title}: ${crate.license}`);
-  for (const text of licenseTexts(crate)) note(text, title);
+  const texts = licenseTexts(crate);
+  if (texts.length === 0) withoutText.push(crate);
+  for (const text of texts) note(text, title);
   for (const { text, source } of grammarLicenses(crate)) note(text, `${title} (${source})`);
+}
+for (const crate of withoutText) {
+  const owners = crate.authors.join(", ") || `the authors of ${crate.repository ?? crate.name}`;
+  note(`Copyright (c) ${owners}\n\n${plainLicense(crate, [...cratesByText.keys()])}`, `${crate.name} v${crate.version}`);
 }
 for (const [text, titles] of cratesByText) console.log(`\n${"=".repeat(80)}\n${[...titles].join(", ")}\n\n${text}`);
