@@ -93,13 +93,14 @@ impl<'a> EnclosingSearch<'a> {
         starts.extend((starts.last() != Some(&held.len())).then_some(held.len()));
         let line_count = starts.len() - 1;
 
+        let matching = self.matching.drain(..).map(|offset| starts.partition_point(|start| *start <= offset));
+        let matching: Vec<_> = matching.collect();
         let is_whole = self.lines_before == 0 && held.len() <= definitions::MAX_BYTES;
         let definitions = match is_whole {
-            true => definitions::find(self.path, &String::from_utf8_lossy(&held), self.cancel),
+            true => definitions::find_around(self.path, &String::from_utf8_lossy(&held), &matching, self.cancel),
             false => Vec::new(),
         };
-        let matching = self.matching.drain(..).map(|offset| starts.partition_point(|start| *start <= offset));
-        for Part { lines, definition } in parts(matching, &definitions, self.search.context, line_count) {
+        for Part { lines, definition } in parts(matching.into_iter(), &definitions, self.search.context, line_count) {
             if self.is_full() {
                 break;
             }

@@ -4,6 +4,7 @@ mod grammar;
 mod headings;
 mod indentation;
 mod parsed;
+mod prefix;
 #[cfg(test)]
 mod tests;
 
@@ -72,11 +73,20 @@ impl TryFrom<String> for LineSpan {
 
 /// In the order in which they start, an outer one before those inside it. Once `cancel` has fired they mean nothing.
 pub(super) fn find(path: &str, text: &str, cancel: &CancellationToken) -> Vec<Definition> {
+    find_in(path, text, None, cancel)
+}
+
+/// The same, but it may leave out those that hold none of these `lines`, which are in order.
+pub(super) fn find_around(path: &str, text: &str, lines: &[usize], cancel: &CancellationToken) -> Vec<Definition> {
+    find_in(path, text, Some(lines), cancel)
+}
+
+fn find_in(path: &str, text: &str, wanted: Option<&[usize]>, cancel: &CancellationToken) -> Vec<Definition> {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase();
     if matches!(extension.as_str(), "md" | "markdown" | "mdx") {
         return headings::find(text);
     }
-    let parsed = Grammar::of(&extension, text).and_then(|grammar| parsed::find(grammar, text, cancel));
+    let parsed = Grammar::of(&extension, text).and_then(|grammar| parsed::find(grammar, text, wanted, cancel));
     parsed.unwrap_or_else(|| indentation::find(text))
 }
 

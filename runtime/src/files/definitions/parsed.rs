@@ -7,21 +7,37 @@ use tokio_util::sync::CancellationToken;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::grammar::{CALLBACK, Grammar, Named, VARIABLE, is_preamble};
-use super::{Definition, LineSpan, short_name};
+use super::{Definition, LineSpan, prefix, short_name};
 
 /// A syntax tree takes some fifty times the memory of its text.
 const MAX_PARSED_BYTES: usize = 2 << 20;
 /// Sound code of that size takes well under this. Recovering from errors can take time that is quadratic.
 const MAX_TIME: Duration = Duration::from_secs(3);
 
-/// `None` if the text is too large, too slow to parse, or mostly not of this language.
-pub(super) fn find(grammar: Grammar, text: &str, cancel: &CancellationToken) -> Option<Vec<Definition>> {
-    let tree = parse(grammar, text, cancel)?;
+/// `None` if the text is too large, too slow to parse, or mostly not of this language. Given the lines that are
+/// `wanted`, it may leave out the definitions that hold none of them.
+pub(super) fn find(
+    grammar: Grammar,
+    text: &str,
+    wanted: Option<&[usize]>,
+    cancel: &CancellationToken,
+) -> Option<Vec<Definition>> {
+    if text.len() > MAX_PARSED_BYTES {
+        return None;
+    }
+    let start = wanted.and_then(|lines| prefix::through_line(grammar, text, *lines.last()?));
+    let tree = match start.map(|start| parse(grammar, start, cancel)) {
+        Some(Some(tree)) if !tree.root_node().has_error() => tree,
+        Some(None) => return None,
+        _ => parse(grammar, text, cancel)?,
+    };
+    // Whether a text with errors is of this language is judged from all of it.
+    let wanted = wanted.filter(|_| !tree.root_node().has_error());
     // Recovering from an error loses Python's blocks, which its indentation still shows.
     if grammar == Grammar::Python && tree.root_node().has_error() {
         return None;
     }
-    let mut finder = Finder { grammar, text, found: Vec::new(), open: Vec::new(), preamble: None };
+    let mut finder = Finder { grammar, text, wanted, found: Vec::new(), open: Vec::new(), preamble: None };
     let mut cursor = tree.walk();
     let (mut broken_until, mut broken_bytes) = (0, 0);
     loop {
@@ -44,9 +60,6 @@ pub(super) fn find(grammar: Grammar, text: &str, cancel: &CancellationToken) -> 
 }
 
 fn parse(grammar: Grammar, text: &str, cancel: &CancellationToken) -> Option<Tree> {
-    if text.len() > MAX_PARSED_BYTES {
-        return None;
-    }
     let mut parser = Parser::new();
     parser.set_language(&grammar.language()).ok()?;
     let started = Instant::now();
@@ -61,6 +74,7 @@ fn parse(grammar: Grammar, text: &str, cancel: &CancellationToken) -> Option<Tre
 struct Finder<'a> {
     grammar: Grammar,
     text: &'a str,
+    wanted: Option<&'a [usize]>,
     found: Vec<Definition>,
     /// The definitions around the node at hand, the innermost last.
     open: Vec<Open>,
@@ -86,10 +100,19 @@ impl Finder<'_> {
             self.note_preamble(node);
             return true;
         }
+        if self.can_pass_over(node) {
+            return true;
+        }
         if let Some(named) = self.grammar.definition(node, self.text) {
             self.add(node, &named);
         }
         false
+    }
+
+    fn can_pass_over(&self, node: Node<'_>) -> bool {
+        let Some(wanted) = self.wanted else { return false };
+        let lines = self.with_preamble(lines_of(node));
+        wanted.get(wanted.partition_point(|line| *line < lines.first)).is_none_or(|line| *line > lines.last)
     }
 
     fn note_preamble(&mut self, node: Node<'_>) {

@@ -12,6 +12,29 @@ fn outline(path: &str, text: &str) -> Vec<String> {
 fn assert_outline(path: &str, text: &str, expected: &[&str]) {
     assert_eq!(outline(path, text), expected);
     assert_eq!(outline(path, &text.replace('\n', "\r\n")), expected, "with CRLF");
+    assert_each_line_finds_its_own(path, text);
+}
+
+fn assert_each_line_finds_its_own(path: &str, text: &str) {
+    let cancel = CancellationToken::new();
+    for line in 1..=text.lines().count() {
+        let around = |mut found: Vec<Definition>| {
+            found.retain(|found| (found.lines.first..=found.lines.last).contains(&line));
+            found
+        };
+        assert_eq!(around(find_around(path, text, &[line], &cancel)), around(find(path, text, &cancel)), "line {line}");
+    }
+}
+
+#[test]
+fn a_parse_that_stops_early_is_not_misled_by_code_in_a_string_or_a_comment() {
+    let decoy = "\n}\n\nfn decoy() {\n}\n\nfn other() {}\n";
+    let rust =
+        format!("fn a() {{\n}}\n\n/// B.\nfn b() {{\nr\"{decoy}\";\n}}\n\nfn c() {{ /*{decoy}*/\n}}\n\nfn d() {{}}\n");
+    assert_outline("a.rs", &rust, &["function a 1-2", "function b 4-14", "function c 16-24", "function d 26-26"]);
+    let python = "def a():\n    \"\"\"\n\ndef decoy():\n    \"\"\"\n\n# B.\n@b\n\ndef b():\n    pass\n# C.\nclass C:\n    pass\n";
+    assert_each_line_finds_its_own("a.py", python);
+    assert_each_line_finds_its_own("a.js", "// A.\nexport const a = () => {\n`\n}\n\nb`;\n};\n\nfunction c() {\n}\n");
 }
 
 #[test]
