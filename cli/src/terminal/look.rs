@@ -91,8 +91,15 @@ impl Look {
 
     /// The rows that [`Self::hang`] gives, behind a margin of that width which is not blank.
     pub fn height(self, margin: usize, text: &str) -> usize {
-        let is_one_row = text.len() <= self.room(margin) && text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-        let rows = if is_one_row { 1 } else { rows(text, self.room(margin)).len() };
+        let room = self.room(margin);
+        // With no early exit, the bytes are tested many at a time.
+        let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
+        let mut rows = 0;
+        match is_plain {
+            true if text.len() <= room => rows = 1,
+            true => break_line(text, room, |_| rows += 1),
+            false => spelled_out(text).split('\n').for_each(|line| break_line(line, room, |_| rows += 1)),
+        }
         rows + usize::from(self.is_too_narrow_for(margin))
     }
 
@@ -134,27 +141,30 @@ pub fn spelled_out(text: &str) -> String {
 
 /// Makes text visible and breaks it into rows of at most `room` columns, after a space where there is one.
 pub fn rows(text: &str, room: usize) -> Vec<String> {
-    let room = room.max(2);
     let mut rows = Vec::new();
-    for line in spelled_out(text).split('\n') {
-        let (mut start, mut used) = (0, 0);
-        let mut word = None;
-        for (at, character) in line.char_indices() {
-            let width = columns(character);
-            while used > 0 && used + width > room {
-                let (end, spent) = word.take().unwrap_or((at, used));
-                rows.push(line[start..end].to_owned());
-                (start, used) = (end, used - spent);
-            }
-            used += width;
-            // A break in the first half would leave a row that looks finished.
-            if character == ' ' && used > room / 2 {
-                word = Some((at + 1, used));
-            }
-        }
-        rows.push(line[start..].to_owned());
-    }
+    spelled_out(text).split('\n').for_each(|line| break_line(line, room, |row| rows.push(row.to_owned())));
     rows
+}
+
+/// The same for one line that is visible already.
+fn break_line(line: &str, room: usize, mut take_row: impl FnMut(&str)) {
+    let room = room.max(2);
+    let (mut start, mut used) = (0, 0);
+    let mut word = None;
+    for (at, character) in line.char_indices() {
+        let width = columns(character);
+        while used > 0 && used + width > room {
+            let (end, spent) = word.take().unwrap_or((at, used));
+            take_row(&line[start..end]);
+            (start, used) = (end, used - spent);
+        }
+        used += width;
+        // A break in the first half would leave a row that looks finished.
+        if character == ' ' && used > room / 2 {
+            word = Some((at + 1, used));
+        }
+    }
+    take_row(&line[start..]);
 }
 
 pub fn columns(character: char) -> usize {

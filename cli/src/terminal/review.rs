@@ -42,7 +42,8 @@ impl Reviewer {
         let screen = if progress.is_in_the_pager() { screen.without_revision() } else { screen };
         if progress.comments.count() > 0 {
             let pages = [false, true].map(|source| screen.page(tty.look(), Showing { source, ..Showing::default() }));
-            progress.comments.follow(pages.iter().flat_map(|page| &page.blocks).flat_map(|block| &block.lines));
+            let lines: Vec<_> = pages.iter().flat_map(|page| &page.blocks).flat_map(|block| block.lines()).collect();
+            progress.comments.follow(lines.iter());
         }
         let decision = decide(tty, &screen, occasion.after_approval, &mut progress)?;
         if let Decision::Edit { draft } = &decision {

@@ -138,7 +138,8 @@ fn a_saved_plan_is_dropped_from_by_whole_lines_too() {
     session.see("Since the last review");
     assert!(session.decide("a\r").contains("write this Plan's lock"));
     assert_eq!(session.end().status, 0);
-    assert_eq!(project.read("plan.md"), "# Write\n\n<File path=\"b\">b</File>\n");
+    let note = "Some changes were dropped in review, so the text above may say more than is done.";
+    assert_eq!(project.read("plan.md"), format!("# Write\n\n<File path=\"b\">b</File>\n\n{note}\n"));
 }
 
 #[test]

@@ -100,10 +100,23 @@ impl RootWorld<'_> {
         Approver { root: self.root, workspace: &self.workspace, files: self }
     }
 
-    /// What an approval at this review would be of. Whatever changes from now on, the reviewer has not seen.
-    async fn record_of(&self, review: &Review) -> Result<Approval, Failure> {
+    /// The answer to a review, and the record of what an approval would be of. Whatever changes in the files once the
+    /// review is shown, the reviewer has not seen.
+    async fn recorded_answer(
+        &self,
+        review: &Review,
+        answering: impl Future<Output = EffectResult<Answer>>,
+    ) -> EffectResult<(Approval, Answer)> {
         let checked = self.checked(&review.draft).await?;
-        self.approver().record(*checked, review.preview.clone()).await
+        let has_all_files = checked.compared.as_ref().is_some_and(|it| it.lookups.values().all(is_known));
+        let approver = self.approver();
+        let recording = async { Ok(Box::pin(approver.record(*checked, review.preview.clone())).await?) };
+        // With the files in memory, a large review need not wait for their digests.
+        if has_all_files {
+            tokio::try_join!(biased; recording, answering)
+        } else {
+            Ok((recording.await?, answering.await?))
+        }
     }
 
     pub(super) async fn checked(&self, draft: &str) -> Result<Box<Checked>, Failure> {
@@ -252,17 +265,23 @@ impl RootWorld<'_> {
 #[async_trait(?Send)]
 impl AskEffects for RootWorld<'_> {
     async fn ask(&self, question: Box<Question>, given: Option<Json>) -> EffectResult<Answer> {
-        let record = match question.review.as_ref().filter(|review| self.approvals.is_some() && review.can_approve()) {
-            Some(review) => Some(Box::pin(self.record_of(review)).await?),
-            None => None,
-        };
-        self.last_checked.take();
-        let answer = match (given, &self.questions) {
-            (Some(given), _) => Answer::Value(given),
-            (None, Some(questions)) => Box::pin(self.answer_from(&**questions, &question)).await?,
-            (None, None) => {
-                return Err(Refusal::failed("there is nobody to ask: put the question inside `<Answers>`").into());
+        let answering = async {
+            self.last_checked.take();
+            match (given, &self.questions) {
+                (Some(given), _) => Ok(Answer::Value(given)),
+                (None, Some(questions)) => Box::pin(self.answer_from(&**questions, &question)).await,
+                (None, None) => {
+                    Err(Refusal::failed("there is nobody to ask: put the question inside `<Answers>`").into())
+                }
             }
+        };
+        let to_record = question.review.as_ref().filter(|review| self.approvals.is_some() && review.can_approve());
+        let (record, answer) = match to_record {
+            Some(review) => {
+                let (record, answer) = Box::pin(self.recorded_answer(review, answering)).await?;
+                (Some(record), answer)
+            }
+            None => (None, answering.await?),
         };
         // An author's schema may be slow on a value of any size, but a review's is ours.
         let weight = match (&question.review, &answer) {

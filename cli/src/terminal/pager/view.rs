@@ -205,7 +205,7 @@ impl<'a> View<'a> {
         let (blocks, cursor) = (&self.page.blocks, self.cursor_block());
         let holds = |text: &str| text.to_lowercase().contains(&self.sought);
         // The whole line is searched, since a match may be wrapped.
-        let matches = |index: &usize| match &blocks[*index].lines[..] {
+        let matches = |index: &usize| match &blocks[*index].lines()[..] {
             [] => holds(&console::strip_ansi_codes(&blocks[*index].text())),
             lines => lines.iter().any(|line| holds(&line.text)),
         };
@@ -231,7 +231,7 @@ impl<'a> View<'a> {
         }
         let (first, last) = self.selection().into_inner();
         let selected = self.page.blocks.get(self.page.block_at(first)..=self.page.block_at(last)).unwrap_or_default();
-        let lines: Vec<_> = selected.iter().flat_map(|block| block.lines.clone()).collect();
+        let lines: Vec<_> = selected.iter().flat_map(|block| block.lines()).collect();
         let Some(last) = lines.last().filter(|last| lines.iter().all(|line| line.file == last.file)) else {
             return Mode::Notice("A comment is about lines of the Plan, or of one file's diff.".into());
         };

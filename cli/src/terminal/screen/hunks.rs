@@ -7,6 +7,7 @@ use xmd_actors::front_end::DiffLine;
 
 use super::code::{CodeLine, Painter};
 use super::diff::{Diff, Hunk};
+use super::page::Blocks;
 use super::{Page, digits};
 use crate::terminal::comments::Line;
 use crate::terminal::look::{ACCENT, BAD, FAINT, GOOD, Look};
@@ -69,11 +70,7 @@ impl<'a> Layout<'a> {
             let header = self.margin(None, '@', &ACCENT) + &self.look.paint(&ACCENT, &hunk.within);
             page.push(page.look.cut(&header).trim_end());
         }
-        for pair in self.pairs(hunk) {
-            let mut lines: Vec<_> = pair.into_iter().flatten().map(|index| commentable(hunk, index, file)).collect();
-            lines.dedup();
-            page.push_lines(lines, self.height_of(hunk, pair), move || self.paint(hunk, pair));
-        }
+        page.push_all(LaidOutHunk { layout: self, hunk, pairs: self.pairs(hunk), file: file.clone() });
     }
 
     fn pairs(self, hunk: &Hunk) -> Vec<Pair> {
@@ -82,7 +79,7 @@ impl<'a> Layout<'a> {
             DiffLine::Removed => [Some(index), None],
             DiffLine::Context | DiffLine::Added => [None, Some(index)],
         };
-        let (mut pairs, mut next) = (Vec::new(), 0);
+        let (mut pairs, mut next) = (Vec::with_capacity(hunk.lines.len()), 0);
         for [removed, added] in hunk.replacements.iter().filter(|_| self.has_two_sides) {
             pairs.extend((next..removed.start).map(alone));
             let rows = 0..removed.len().max(added.len());
@@ -104,7 +101,7 @@ impl<'a> Layout<'a> {
             let note = if line.has_ending { 0 } else { self.no_newline().lines().count() };
             self.look.height(self.digits + 3, &line.text) + note
         };
-        pair.into_iter().flatten().map(of_line).max().unwrap_or(0)
+        distinct(pair).map(of_line).max().unwrap_or(0)
     }
 
     fn paint(self, hunk: &Hunk, [old, new]: Pair) -> String {
@@ -147,6 +144,41 @@ impl<'a> Layout<'a> {
         let number = number.map(|number| number.to_string()).unwrap_or_default();
         self.look.paint(style, &format!("{number:>0$} {sign} ", self.digits))
     }
+}
+
+/// It has a block for each pair.
+struct LaidOutHunk<'a> {
+    layout: Layout<'a>,
+    hunk: &'a Hunk,
+    pairs: Vec<Pair>,
+    file: Arc<str>,
+}
+
+impl Blocks for LaidOutHunk<'_> {
+    fn count(&self) -> usize {
+        self.pairs.len()
+    }
+
+    fn height(&self, index: usize) -> usize {
+        self.layout.height_of(self.hunk, self.pairs[index])
+    }
+
+    fn lines(&self, index: usize) -> Vec<Line> {
+        distinct(self.pairs[index]).map(|index| commentable(self.hunk, index, &self.file)).collect()
+    }
+
+    fn line_count(&self, index: usize) -> usize {
+        distinct(self.pairs[index]).count()
+    }
+
+    fn paint(&self, index: usize) -> String {
+        self.layout.paint(self.hunk, self.pairs[index])
+    }
+}
+
+/// A line that stays is on both sides, and counts once.
+fn distinct([old, new]: Pair) -> impl Iterator<Item = usize> {
+    old.into_iter().chain(new.filter(|_| new != old))
 }
 
 fn commentable(hunk: &Hunk, index: usize, file: &Arc<str>) -> Line {

@@ -221,5 +221,5 @@ pub fn message(text: &str, look: Look) -> String {
 
 /// The width of a column of line numbers.
 fn digits(last_line: usize) -> usize {
-    last_line.to_string().len().max(3)
+    last_line.max(100).ilog10() as usize + 1
 }

@@ -19,6 +19,7 @@ pub struct Page<'a> {
     pub part: Option<Rc<Part>>,
     /// The position at which the Plan itself starts.
     plan_start: usize,
+    next_position: usize,
     /// Whether the last block is prose, which the next section belongs to.
     pub ends_in_prose: bool,
 }
@@ -26,14 +27,58 @@ pub struct Page<'a> {
 /// A piece of text, and the rows that it takes at this width.
 pub struct Block<'a> {
     pub rows: Range<usize>,
-    /// The lines that can be commented on. Two stand side by side.
-    pub lines: Vec<Line>,
     pub part: Option<Rc<Part>>,
     /// Counts the lines before it. Unlike a row's index, it is the same in every window.
     position: usize,
-    /// Gives its rows, styled and safe to print. A large review would be slow to open if all were painted then.
-    paint: Box<dyn Fn() -> String + 'a>,
-    comments: String,
+    /// What it is one of, and which.
+    among: Rc<dyn Blocks + 'a>,
+    index: usize,
+    comments: Box<str>,
+}
+
+/// Blocks that follow one another. A page only measures them, since a large review would be slow to lay out if each
+/// were painted or copied then.
+pub trait Blocks {
+    fn count(&self) -> usize;
+
+    fn height(&self, index: usize) -> usize;
+
+    /// The lines that can be commented on. Two stand side by side.
+    fn lines(&self, index: usize) -> Vec<Line>;
+
+    /// How many those are.
+    fn line_count(&self, index: usize) -> usize;
+
+    /// Its rows, each with its line feed, styled and safe to print.
+    fn paint(&self, index: usize) -> String;
+}
+
+struct OneBlock<P> {
+    line: Option<Line>,
+    height: usize,
+    paint: P,
+}
+
+impl<P: Fn() -> String> Blocks for OneBlock<P> {
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn height(&self, _: usize) -> usize {
+        self.height
+    }
+
+    fn lines(&self, _: usize) -> Vec<Line> {
+        Vec::from_iter(self.line.clone())
+    }
+
+    fn line_count(&self, _: usize) -> usize {
+        self.line.iter().len()
+    }
+
+    fn paint(&self, _: usize) -> String {
+        (self.paint)()
+    }
 }
 
 pub struct Section {
@@ -47,7 +92,8 @@ pub struct Position(isize);
 
 impl<'a> Page<'a> {
     pub fn new(look: Look) -> Self {
-        Self { look, blocks: Vec::new(), sections: Vec::new(), part: None, plan_start: 0, ends_in_prose: false }
+        let (blocks, sections) = Default::default();
+        Self { look, blocks, sections, part: None, plan_start: 0, next_position: 0, ends_in_prose: false }
     }
 
     pub fn height(&self) -> usize {
@@ -82,20 +128,33 @@ impl<'a> Page<'a> {
     }
 
     pub fn start_the_plan(&mut self) {
-        self.plan_start = self.next_position();
+        self.plan_start = self.next_position;
     }
 
     /// Adds rendered rows.
     pub fn push(&mut self, rendered: &str) {
         let rows: String = rendered.lines().flat_map(|row| [row, "\n"]).collect();
-        self.push_lines(Vec::new(), rendered.lines().count(), move || rows.clone());
+        self.push_all(OneBlock { line: None, height: rendered.lines().count(), paint: move || rows.clone() });
     }
 
-    /// Adds the `height` rows that show `lines`. `paint` gives each with its line feed.
-    pub fn push_lines(&mut self, lines: Vec<Line>, height: usize, paint: impl Fn() -> String + 'a) {
-        let (rows, position) = (self.height()..self.height() + height, self.next_position());
-        let part = self.part.clone();
-        self.blocks.push(Block { rows, lines, part, position, paint: Box::new(paint), comments: String::new() });
+    /// Adds the `height` rows that show `line`. `paint` gives each with its line feed.
+    pub fn push_line(&mut self, line: Line, height: usize, paint: impl Fn() -> String + 'a) {
+        self.push_all(OneBlock { line: Some(line), height, paint });
+    }
+
+    pub fn push_all(&mut self, blocks: impl Blocks + 'a) {
+        let blocks = Rc::new(blocks);
+        for index in 0..blocks.count() {
+            self.blocks.push(Block {
+                rows: self.height()..self.height() + blocks.height(index),
+                part: self.part.clone(),
+                position: self.next_position,
+                among: blocks.clone(),
+                index,
+                comments: Box::default(),
+            });
+            self.next_position += blocks.line_count(index).max(1);
+        }
         self.ends_in_prose = false;
     }
 
@@ -123,12 +182,17 @@ impl<'a> Page<'a> {
 
     /// With each comment under its last line.
     pub fn with(mut self, comments: &Comments) -> Self {
+        if comments.count() == 0 {
+            return self;
+        }
         let (margin, mut row) = (self.look.paint(&REMARK, "    ┃ "), 0);
         for block in &mut self.blocks {
-            for comment in block.lines.iter().filter_map(|line| comments.ending_on(line)) {
+            let mut painted = String::new();
+            for comment in block.lines().iter().filter_map(|line| comments.ending_on(line)) {
                 let about = if comment.lines.len() > 1 { format!(", on {}", place(&comment.lines)) } else { "".into() };
-                block.comments += &self.look.hang(&margin, &margin, &REMARK, &format!("You{about}: {}", comment.text));
+                painted += &self.look.hang(&margin, &margin, &REMARK, &format!("You{about}: {}", comment.text));
             }
+            block.comments = painted.into();
             block.rows = row..row + block.rows.len() + block.comments.lines().count();
             row = block.rows.end;
         }
@@ -142,14 +206,14 @@ impl<'a> Page<'a> {
         self.sections.push(Section { block: self.blocks.len(), title: title.into() });
         self.push(rendered);
     }
-
-    fn next_position(&self) -> usize {
-        self.blocks.last().map_or(0, |block| block.position + block.lines.len().max(1))
-    }
 }
 
 impl Block<'_> {
     pub fn text(&self) -> String {
-        (self.paint)() + &self.comments
+        self.among.paint(self.index) + &self.comments
+    }
+
+    pub fn lines(&self) -> Vec<Line> {
+        self.among.lines(self.index)
     }
 }

@@ -9,12 +9,13 @@ use xmd_actors::questions::{Action, Part, Review};
 
 use super::code::CodeLine;
 use super::hunks::Sides;
+use super::page::Blocks;
 use super::problems::why;
 use super::syntax::Code;
 use super::{Page, Screen, actions, digits};
 use crate::base::markdown_lines::{Kind, Lines};
 use crate::terminal::comments::Line;
-use crate::terminal::look::{FAINT, STRONG, WARY};
+use crate::terminal::look::{FAINT, Look, STRONG, WARY};
 use crate::terminal::styled_markdown::style_of;
 
 pub struct Plan {
@@ -78,16 +79,10 @@ impl Screen<'_> {
     }
 
     /// The draft with nothing left out or replaced.
-    pub fn source(&self, page: &mut Page<'_>) {
-        let (look, mut markdown) = (page.look, Lines::default());
-        let digits = digits(self.review.draft.lines().count());
-        for line in Line::of_plan(&self.review.draft) {
-            let (style, shown) = (style_of(markdown.advance(&line.text)), line.clone());
-            page.push_lines(vec![line], look.height(digits + 3, &shown.text), move || {
-                let first = look.paint(&FAINT, &format!("{:digits$} │ ", shown.number));
-                look.hang(&first, &look.paint(&FAINT, &format!("{:digits$} ┆ ", "")), &style, &shown.text)
-            });
-        }
+    pub fn source<'s>(&'s self, page: &mut Page<'s>) {
+        let mut markdown = Lines::default();
+        let lines = self.review.draft.split_terminator('\n').map(|text| (markdown.advance(text), text));
+        page.push_all(SourceLines { look: page.look, lines: lines.collect() });
     }
 
     fn conditional<'s>(&'s self, page: &mut Page<'s>, index: usize, sides: Sides) {
@@ -104,7 +99,7 @@ impl Screen<'_> {
         page.heading_from("run", &(look.paint(&FAINT, "── ") + &look.paint(&WARY.bold(), "run")));
         for (index, text) in script.split('\n').enumerate() {
             let line = Line { file: None, number: opening + 1 + index, text: text.into() };
-            page.push_lines(vec![line], look.height(6, text), move || {
+            page.push_line(line, look.height(6, text), move || {
                 let first = look.paint(&WARY, if index == 0 { "    $ " } else { "    │ " });
                 let line = CodeLine { text, role: DiffLine::Context, marks: &[], place: Some((code, index)) };
                 self.painter.hang(look, &first, &look.paint(&WARY, "    ┆ "), &line)
@@ -114,6 +109,36 @@ impl Screen<'_> {
         if !notes.is_empty() {
             page.push(&look.hang(&look.paint(&WARY, "  ↳ "), "    ", &WARY, &notes.join("; ")));
         }
+    }
+}
+
+/// It has a block for each line of the draft.
+struct SourceLines<'a> {
+    look: Look,
+    lines: Vec<(Kind, &'a str)>,
+}
+
+impl Blocks for SourceLines<'_> {
+    fn count(&self) -> usize {
+        self.lines.len()
+    }
+
+    fn height(&self, index: usize) -> usize {
+        self.look.height(digits(self.count()) + 3, self.lines[index].1)
+    }
+
+    fn lines(&self, index: usize) -> Vec<Line> {
+        vec![Line { file: None, number: index + 1, text: self.lines[index].1.into() }]
+    }
+
+    fn line_count(&self, _: usize) -> usize {
+        1
+    }
+
+    fn paint(&self, index: usize) -> String {
+        let (look, digits, (kind, text)) = (self.look, digits(self.count()), self.lines[index]);
+        let first = look.paint(&FAINT, &format!("{:digits$} │ ", index + 1));
+        look.hang(&first, &look.paint(&FAINT, &format!("{:digits$} ┆ ", "")), &style_of(kind), text)
     }
 }
 
@@ -146,7 +171,7 @@ fn prose(page: &mut Page<'_>, first_line: usize, text: &str, markdown: &mut Line
 
 fn prose_line(page: &mut Page<'_>, line: Line, style: Style) {
     let (look, text) = (page.look, line.text.clone());
-    page.push_lines(vec![line], look.height(2, &text), move || {
+    page.push_line(line, look.height(2, &text), move || {
         look.hang(&look.paint(&FAINT, "│ "), &look.paint(&FAINT, "┆ "), &style, &text)
     });
 }
