@@ -88,7 +88,10 @@ fn a_client_drops_a_file_and_is_told_of_a_drop_that_cannot_be_made() {
     assert_eq!((&draft["not_dropped"], &draft["preview"]["changes"]), (&Json::Null, &json!([])));
     assert_eq!(draft["revision"]["changes"][0]["after"]["text"], "old\n");
     peer.answer(&review, json!({"decision": "Approve"}));
-    assert_eq!(peer.next()["result"]["plan"], "# Tidy\n\n");
+    assert_eq!(
+        peer.next()["result"]["plan"],
+        "# Tidy\n\nSome changes were dropped in review, so the text above may say more than is done.\n"
+    );
 }
 
 #[test]
