@@ -55,8 +55,9 @@ pub fn cost(cost: Cost) -> String {
 
 /// The warnings of a draft that is approved with nobody to see its review.
 pub fn unseen_warnings(question: &Question) -> Option<String> {
-    let review = question.review.as_ref().filter(|review| review.can_approve() && !review.diagnostics.is_empty())?;
-    Some(rendered(&review.diagnostics).trim_end().to_owned())
+    // One that unhides files is not approved, and the failure has its warnings.
+    let review = question.review.as_ref().filter(|review| review.can_approve() && !review.unhides_files())?;
+    (!review.diagnostics.is_empty()).then(|| rendered(&review.diagnostics).trim_end().to_owned())
 }
 
 /// What `--verbose` shows. Quoted text has a margin, so that none of it can pass for progress.

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::outline::{Item, KnownChange, Outline};
+use super::outline::{Item, KnownChange, Listing, Outline};
 use crate::base::{Diagnostic, RefusalKind, Severity};
-use crate::files::{Change, Lookup, Lookups, Obstacle, Tree, WorkspacePath};
+use crate::files::{Change, FileChange, Lookup, Lookups, Obstacle, Tree, WorkspacePath};
 use crate::protocol::Preview;
 use crate::syntax::{Problem, Source};
 
@@ -104,7 +104,7 @@ enum Kind {
 impl Kind {
     fn problem(self) -> Problem {
         const KEEP_HIDDEN: &str =
-            "in the same Plan and before its next command, make `.gitignore` or `.xmdignore` hide them there too";
+            "directly before or after this step, make `.gitignore` or `.xmdignore` hide them there too";
         const IF_MEANT: &str = "unless that is meant, keep the rule that hides them. Only a person can approve this";
         let (message, hint) = match self {
             Self::MoveOfMany => ("this moves hidden files to where they would no longer be hidden", KEEP_HIDDEN),
@@ -137,19 +137,35 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// A run may fail at any command, and the next round's agent then sees the files as they are at that point.
+    /// A run may fail at any step but a change that is known to apply, and the next round's agent then sees the files as
+    /// they are at that point.
     fn first_causes(mut self, outline: &Outline, are_hidden: Judge<'_>) -> BTreeSet<Cause> {
+        let mut last_number = 0;
         for item in &outline.0 {
+            let outcome = if let Item::Known(known) = item { self.apply(known) } else { None };
+            let may_have_failed = match item {
+                Item::Known(known) => {
+                    let follows_another_step = known.number > std::mem::replace(&mut last_number, known.number) + 1;
+                    follows_another_step || outcome.as_ref().is_some_and(fails)
+                }
+                Item::Wide(_, Listing::Done | Listing::Doubtful) | Item::Directory(..) => false,
+                Item::Wide(..) | Item::Unknown(..) | Item::Process => true,
+            };
+            if may_have_failed
+                && let causes = self.causes(are_hidden)
+                && !causes.is_empty()
+            {
+                return causes;
+            }
             match item {
-                Item::Known(known) => self.change(known),
+                Item::Known(known) => {
+                    self.follow_files(known);
+                    outcome.into_iter().for_each(|outcome| self.follow_rules(known, outcome));
+                }
                 Item::Unknown(unknown, paths) => {
                     paths.iter().for_each(|path| self.set_rules(path, SHOW_EVERYTHING.into(), unknown.line));
                 }
-                Item::Wide(..) | Item::Directory(..) => {}
-                Item::Process => match self.causes(are_hidden) {
-                    causes if causes.is_empty() => {}
-                    causes => return causes,
-                },
+                Item::Wide(..) | Item::Directory(..) | Item::Process => {}
             }
         }
         self.causes(are_hidden)
@@ -164,12 +180,13 @@ impl Run<'_> {
         exposed.filter_map(|(moved_by, _)| moved_by.or(self.last_change_of_rules)).collect()
     }
 
-    fn change(&mut self, known: &KnownChange) {
-        self.follow_files(known);
-        if known.uncertainty.is_some() && !self.all_runs {
-            return;
-        }
-        let text: Arc<[u8]> = match self.tree.apply(&known.change) {
+    /// `None` for a change that is taken not to run.
+    fn apply(&mut self, known: &KnownChange) -> Option<Result<FileChange, Obstacle>> {
+        (known.uncertainty.is_none() || self.all_runs).then(|| self.tree.apply(&known.change))
+    }
+
+    fn follow_rules(&mut self, known: &KnownChange, outcome: Result<FileChange, Obstacle>) {
+        let text: Arc<[u8]> = match outcome {
             Ok(change) => match change.after {
                 Some(after) if after.is_link() => SHOW_EVERYTHING.into(),
                 after => after.map(|after| after.content).unwrap_or_default(),
@@ -211,6 +228,10 @@ impl Run<'_> {
             self.has_changed = true;
         }
     }
+}
+
+fn fails(outcome: &Result<FileChange, Obstacle>) -> bool {
+    !matches!(outcome, Ok(_) | Err(Obstacle::NotCompared))
 }
 
 fn is_of_rules(path: &str) -> bool {

@@ -47,6 +47,8 @@ pub(super) struct KnownChange<C = Change> {
     pub change: C,
     /// The wide change that it is one of.
     pub part_of: Option<Arc<WideChange>>,
+    /// Its element's place among all the elements and blocks that a run may come to.
+    pub number: usize,
     pub line: usize,
     pub through: Option<String>,
     /// Set unless it runs exactly once.
@@ -59,9 +61,9 @@ pub(super) struct KnownChange<C = Change> {
 impl<C> KnownChange<C> {
     /// Another change by the same element.
     pub fn with<D>(&self, change: D, part_of: Option<Arc<WideChange>>) -> Box<KnownChange<D>> {
-        let Self { line, uncertainty, tag, .. } = *self;
+        let Self { number, line, uncertainty, tag, .. } = *self;
         let (through, document) = (self.through.clone(), self.document.clone());
-        Box::new(KnownChange { change, part_of, line, through, uncertainty, document, tag, fence: None })
+        Box::new(KnownChange { change, part_of, number, line, through, uncertainty, document, tag, fence: None })
     }
 }
 
@@ -83,6 +85,7 @@ impl Outline {
             from,
             bound: bound.into_iter().collect(),
             items: Vec::new(),
+            reached: 0,
             is_cut: false,
         };
         steps::walk(program, &mut builder);
@@ -140,11 +143,14 @@ struct Builder<'a> {
     /// Every name that anything binds. Text with any other `{name}` in it is written as it stands.
     bound: HashSet<&'a str>,
     items: Vec<Item>,
+    /// The elements and blocks so far.
+    reached: usize,
     is_cut: bool,
 }
 
 impl<'a> Visitor<'a> for Builder<'_> {
     fn reach(&mut self, node: &'a Node, frame: &Frame<'a, '_>, around: Around) {
+        self.reached += usize::from(matches!(node, Node::Element(_) | Node::Block(_)));
         let here = std::iter::once(node.span().start).chain(frame.invocations().map(|element| element.span.start));
         if self.from.as_ref().is_some_and(|from| here.eq(from.iter().copied())) {
             self.is_ambiguous |= self.has_started || around.is_repeated;
@@ -214,6 +220,7 @@ impl Builder<'_> {
         let place = KnownChange {
             change: (),
             part_of: None,
+            number: self.reached,
             line,
             through: through.clone(),
             uncertainty,

@@ -293,6 +293,7 @@ fn a_draft_is_judged_by_the_rules_as_it_leaves_them() {
     for fine in [
         moving("d") + &renaming,
         renaming.clone() + &moving("d") + command,
+        command.to_owned() + &moving("d") + "Prose.\n" + &edit("e/open", "TEXT", "x") + &renaming,
         moving("d") + "<File path=\"e/.gitignore\">*.cfg</File>",
         moving("c"),
         moving("p") + "<File.Edit include={[\".*ignore\"]} old=\"p/\" new=\"e/\" all />",
@@ -304,6 +305,8 @@ fn a_draft_is_judged_by_the_rules_as_it_leaves_them() {
         moving("d") + &edit(".gitignore", "/d/", "/other/"),
         moving("d") + "<File path=\"c/.xmdignore\">x</File>",
         moving("d") + command + &renaming,
+        moving("d") + "<File path=\"missing\" as=\"text\" />" + &renaming,
+        command.to_owned() + &moving("d") + &edit("c/open", "missing", "x") + &renaming,
         moving("d") + &format!("<If condition={{true}}>{renaming}</If>"),
         moving("c") + "<File.Delete path=\"e/.gitignore\" />",
         moving("p") + &edit(".xmdignore", "p/", "q/"),
