@@ -60,6 +60,7 @@ pub enum GitError {
 }
 
 /// Git, for one directory of a working tree. Commands run at the top of that tree.
+#[derive(Clone)]
 pub(super) struct Git {
     program: String,
     top: PathBuf,
@@ -82,6 +83,12 @@ impl Git {
         let program = find_program().ok_or(GitError::NotInstalled)?;
         let environment = environment(top);
         Ok(Self { program, top: top.to_owned(), prefix: String::new(), environment })
+    }
+
+    /// Gives git an empty index. No file has the empty name, and a missing index is no error.
+    pub fn without_index(mut self) -> Self {
+        self.environment.insert("GIT_INDEX_FILE".into(), "".into());
+        self
     }
 
     /// Makes git take its index from its standard input.

@@ -153,7 +153,10 @@ impl Reading<'_> {
             if matches!(query, GitQuery::Diff { to: None, .. }) {
                 command.splice(..0, self.git.without_filters(self.cancel).await?);
             }
-            self.each_item(&command, |item| pass.take(item)).await
+            // `diff-tree` would read the whole index, which two commits do not need.
+            let is_of_two_commits = matches!(query, GitQuery::Diff { to: Some(_), .. });
+            let without_index = is_of_two_commits.then(|| self.git.clone().without_index());
+            self.each_item(without_index.as_ref().unwrap_or(&self.git), &command, |item| pass.take(item)).await
         };
         let (tracked, untracked) = tokio::join!(tracked, self.untracked_files());
         tracked?;
@@ -179,6 +182,7 @@ impl Reading<'_> {
     /// Runs git, and hands over the commits and files that it prints until `take` has had enough.
     async fn each_item(
         &self,
+        git: &Git,
         command: &[String],
         mut take: impl FnMut(Item) -> Result<ControlFlow<()>, Refusal>,
     ) -> Result<(), Stop> {
@@ -197,7 +201,7 @@ impl Reading<'_> {
             progress = advance(chunk);
             progress.clone().unwrap_or(ControlFlow::Break(()))
         };
-        self.git.stream(command, Stdio::null(), self.cancel, on_chunk).await?;
+        git.stream(command, Stdio::null(), self.cancel, on_chunk).await?;
         if progress?.is_continue() {
             let _there_is_no_more = advance(&[])?;
         }

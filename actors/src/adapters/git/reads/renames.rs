@@ -43,7 +43,7 @@ impl Reading<'_> {
             }
             Ok(ControlFlow::Continue(()))
         };
-        self.each_item(&command, keep).await?;
+        self.each_item(&self.git, &command, keep).await?;
         Ok(renames)
     }
 }
