@@ -1,5 +1,9 @@
 //! Tells a line such as `// ... rest unchanged ...` from code and from comments that are meant.
 
+use std::sync::OnceLock;
+
+use foldhash::HashSet;
+
 use super::file_kind::ends_with_any;
 
 const MAX_LINE_BYTES: usize = 200;
@@ -11,20 +15,26 @@ const DOCUMENTATION_OPENERS: &[&str] = &["///", "//!", "* ", "*\t", "** "];
 const PROSE_ENDINGS: &[&str] = &[".md", ".mdx", ".rst", ".txt", ".adoc", ".tex"];
 
 /// Words that point at the text which is left out.
-const POINTERS: &str = "rest remainder remaining existing other previous original everything";
+static POINTERS: Words = Words::new("rest remainder remaining existing other previous original everything");
 /// Words that say that it is left out, or stays.
-const OMISSIONS: &str = "unchanged unmodified untouched omitted elided truncated brevity snip";
+static OMISSIONS: Words = Words::new("unchanged unmodified untouched omitted elided truncated brevity snip");
 /// Phrases that say the same, and are common in comments that are meant too.
 const LIKENESSES: &[&str] = &["the same", "same as", "as before", "as is", "no change"];
 /// Words that tell the reader to keep it.
-const ORDERS: &str = "keep leave retain preserve";
+static ORDERS: Words = Words::new("keep leave retain preserve");
 /// What programs are made of.
-const PARTS: &str = "code file content implementation function method class import logic test line field route config \
-                     configuration setting style component body module script section document dependencies \
-                     properties definition handler case rule entries else part";
+static PARTS: Words = Words::new(
+    "code file content implementation function method class import logic test line field route config \
+     configuration setting style component body module script section document dependencies \
+     properties definition handler case rule entries else part",
+);
 /// Words that such a line has besides.
-const FILLERS: &str = "the of this your all and is are as in for here goes go keep kept remain stay left before above \
-                       below follows continues exactly more same no change";
+static FILLERS: Words = Words::new(
+    "the of this your all and is are as in for here goes go keep kept remain stay left before above \
+     below follows continues exactly more same no change",
+);
+/// Words that may stand before an order.
+static PREAMBLES: Words = Words::new("todo note fixme the all");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Placeholder {
@@ -49,7 +59,7 @@ impl Placeholder {
             (false, false) => remark.judge(true),
         }?;
         let is_documentation = DOCUMENTATION_OPENERS.iter().any(|opener| trimmed.starts_with(opener));
-        let is_plain_about_it = remark.has(POINTERS) && (remark.has(OMISSIONS) || remark.has_phrase(&["rest of"]));
+        let is_plain_about_it = remark.has(&POINTERS) && (remark.has(&OMISSIONS) || remark.has_phrase(&["rest of"]));
         Some(if (is_documentation || follows_code) && !is_plain_about_it { Self::Possible } else { found })
     }
 
@@ -93,15 +103,15 @@ impl Remark {
             return None;
         }
         let other_words = self.words.iter().filter(|word| !is_known(word)).count();
-        let (points, omits) = (self.has(POINTERS), self.has(OMISSIONS));
+        let (points, omits) = (self.has(&POINTERS), self.has(&OMISSIONS));
         let stays = omits || self.has_phrase(LIKENESSES);
         let opens_with_pointer =
-            self.words.iter().find(|word| *word != "the").is_some_and(|word| is_in(POINTERS, word));
-        let names_code = points && self.has(PARTS) && self.has_phrase(&["rest of", "here", "keep"]);
+            self.words.iter().find(|word| *word != "the").is_some_and(|word| POINTERS.contains(word));
+        let names_code = points && self.has(&PARTS) && self.has_phrase(&["rest of", "here", "keep"]);
 
         let is_certain = match (self.starts_with_dots, self.ends_with_dots) {
             (true, true) => true,
-            (true, false) => stays || (points && other_words <= 3) || (self.has(PARTS) && other_words <= 1),
+            (true, false) => stays || (points && other_words <= 3) || (self.has(&PARTS) && other_words <= 1),
             (false, true) => (points || stays) && other_words == 0,
             (false, false) if !is_set_apart => points && stays && other_words == 0,
             (false, false) if other_words == 0 => {
@@ -120,14 +130,14 @@ impl Remark {
 
     /// Such as `Keep existing ring() and ball()`. With any other word it may say what the code below it does.
     fn says_to_keep_code(&self) -> bool {
-        let mut words = self.words.iter().filter(|word| !is_in("todo note fixme the all", word));
-        let opens_so = [ORDERS, POINTERS].iter().all(|list| words.next().is_some_and(|word| is_in(list, word)));
-        let names_code = self.functions > 0 || self.has(PARTS);
+        let mut words = self.words.iter().filter(|word| !PREAMBLES.contains(word));
+        let opens_so = [&ORDERS, &POINTERS].iter().all(|list| words.next().is_some_and(|word| list.contains(word)));
+        let names_code = self.functions > 0 || self.has(&PARTS);
         opens_so && names_code && words.filter(|word| !is_known(word)).count() <= self.functions
     }
 
-    fn has(&self, list: &str) -> bool {
-        self.words.iter().any(|word| is_in(list, word))
+    fn has(&self, list: &Words) -> bool {
+        self.words.iter().any(|word| list.contains(word))
     }
 
     fn has_phrase(&self, phrases: &[&str]) -> bool {
@@ -162,10 +172,22 @@ fn is_code(line: &str) -> bool {
 }
 
 fn is_known(word: &str) -> bool {
-    [POINTERS, OMISSIONS, PARTS, FILLERS].iter().any(|list| is_in(list, word))
+    [&POINTERS, &OMISSIONS, &PARTS, &FILLERS].iter().any(|list| list.contains(word))
 }
 
-/// Plurals count too.
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| matches!(word.strip_prefix(known), Some("" | "s" | "es")))
+/// A list of words with their plurals. Each word of each comment that a draft writes is looked up in several.
+struct Words {
+    list: &'static str,
+    forms: OnceLock<HashSet<String>>,
+}
+
+impl Words {
+    const fn new(list: &'static str) -> Self {
+        Self { list, forms: OnceLock::new() }
+    }
+
+    fn contains(&self, word: &str) -> bool {
+        let forms = |known| ["", "s", "es"].map(|ending| format!("{known}{ending}"));
+        self.forms.get_or_init(|| self.list.split(' ').flat_map(forms).collect()).contains(word)
+    }
 }
