@@ -127,6 +127,13 @@ impl CheckpointStage {
         Ok(())
     }
 
+    /// Copies the files that the next steps are likely to change.
+    pub fn keep_ahead(&mut self, paths: &[String], cancel: &CancellationToken) {
+        if let Self::Open(_, open) = self {
+            let _each_step_keeps_what_is_still_missing = open.keep_ahead(paths, cancel);
+        }
+    }
+
     /// Keeps what a step may change: these `paths`, or with `None` whatever a command can.
     pub fn prepare(
         &mut self,

@@ -55,6 +55,8 @@ struct SoFar {
     /// The end of all that the run has printed, on both streams.
     printed: String,
     sources: Sources,
+    /// The files that are likely to be changed, until the checkpoint has been told of them.
+    expected: Vec<String>,
     /// Each file that components changed, first and last.
     files: BTreeMap<String, [Content; 2]>,
 }
@@ -128,6 +130,10 @@ impl RunLog {
         self.blocking(move |log, notices| {
             let mut checkpoint = lock(&log.checkpoint);
             checkpoint.begin(&directory, || log.title(), notices)?;
+            if paths.is_some() {
+                let expected = std::mem::take(&mut lock(&log.so_far).expected);
+                checkpoint.keep_ahead(&expected, &log.cancel);
+            }
             checkpoint.prepare(paths.as_deref(), &log.cancel, notices)
         })
         .await?
@@ -150,6 +156,10 @@ impl RunLog {
 
     pub fn reach_line(&self, line: usize) {
         lock(&self.so_far).line = line;
+    }
+
+    pub fn expect_changes(&self, paths: Vec<String>) {
+        lock(&self.so_far).expected = paths;
     }
 
     pub async fn begin(&self, kind: StepKind, subject: &str) {

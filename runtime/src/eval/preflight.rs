@@ -3,6 +3,7 @@
 use super::{RenderContext, Stop};
 use crate::base::{Diagnostic, Failure};
 use crate::check::{Outline, Position, preview};
+use crate::files::{FileEntry, Lookup, Lookups, Presence};
 use crate::protocol::InspectRequest;
 use crate::syntax::Node;
 
@@ -31,8 +32,18 @@ impl RenderContext<'_> {
         }
         Box::pin(outline.expand(world, &None)).await?;
         let lookups = world.inspect(InspectRequest::new(outline.named_paths(), InspectRequest::MAX_BYTES)).await?;
+        world.expect_changes(existing_files(&lookups));
         let mut conflicts = run.workers.run(move || preview(&outline, &lookups).conflicts).await?;
         conflicts.retain(Diagnostic::is_error);
         if conflicts.is_empty() { Ok(()) } else { Err(Failure::Document(conflicts).into()) }
     }
+}
+
+/// Only those that were read, which bounds their size.
+fn existing_files(lookups: &Lookups) -> Vec<String> {
+    let path = |lookup: &Lookup| match lookup {
+        Lookup::Found(FileEntry { path, presence: Presence::Read(_), .. }) => Some(path.clone()),
+        _ => None,
+    };
+    lookups.values().filter_map(path).collect()
 }

@@ -117,6 +117,9 @@ pub trait ControlEffects {
     /// Says which line of the root document leads to the next steps.
     fn reach_line(&self, line: usize);
 
+    /// Says which files the next steps are likely to change. Each change is still asked for by itself.
+    fn expect_changes(&self, paths: Vec<String>);
+
     async fn scope(&self, scope: Scope) -> EffectResult<Arc<Evaluation>>;
 
     async fn check(&self, draft: Arc<str>) -> EffectResult<Report>;

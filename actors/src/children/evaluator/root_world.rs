@@ -320,6 +320,12 @@ impl ControlEffects for RootWorld<'_> {
         self.workspace.log.iter().for_each(|log| log.reach_line(line));
     }
 
+    fn expect_changes(&self, paths: Vec<String>) {
+        if let Some(log) = &self.workspace.log {
+            log.expect_changes(paths);
+        }
+    }
+
     async fn scope(&self, scope: Scope) -> EffectResult<Arc<Evaluation>> {
         // The Supervisor hands the vocabulary to the request, and may not block to load it.
         LazyVocabulary::get(self).await?;

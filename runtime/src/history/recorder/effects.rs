@@ -197,6 +197,10 @@ impl ControlEffects for Recorder<'_> {
         self.live.report(event).await;
     }
 
+    fn expect_changes(&self, paths: Vec<String>) {
+        self.live.expect_changes(paths);
+    }
+
     fn reach_line(&self, line: usize) {
         self.live.reach_line(line);
     }

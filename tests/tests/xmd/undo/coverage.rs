@@ -133,3 +133,14 @@ fn a_damaged_session_is_listed_and_removed_like_the_others() {
     assert!(listed.contains("bad   damaged") && listed.contains("good  approved"), "{listed}");
     assert!(!project.shell("xmd sessions remove bad && xmd sessions").ok().contains("bad"));
 }
+
+/// Each pack costs two syncs.
+#[test]
+fn the_files_that_a_plan_edits_are_kept_in_one_pack() {
+    let project = repository("for number in $(seq 20); do echo low $number > $number; done");
+    let edit = |number| format!("<File.Edit path=\"{number}\" old=\"low\" new=\"high\" />\n");
+    let edits: String = (1..=20).map(edit).collect();
+    let list_packs = command("find ~ -path '*/runs/1/packs/*' > ../packs");
+    is_undone_and_redone(&project, ".", &format!("{edits}\n{list_packs}"));
+    assert_eq!(project.read("../packs").lines().count(), 1);
+}

@@ -1,5 +1,6 @@
 //! The checkpoint of a run that is going on. What a step may change is on the disk before the step begins.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
@@ -12,7 +13,7 @@ use super::super::{FailedRun, Result, State, durable, now};
 use super::head::Watched;
 use super::node::{self, Node, is_same};
 use super::objects::Objects;
-use super::pack::PackWriter;
+use super::pack::{FRAME_BYTES, PackWriter};
 use super::place::Place;
 use super::progress::{Progress, Written};
 use super::record::{Commands, End, LogLine, Record, RunStart, Start, Work};
@@ -107,6 +108,22 @@ impl OpenCheckpoint {
         self.run.record.number
     }
 
+    /// Stores the content of these files in one pack, which spares each of their writes a pack and its two syncs. It
+    /// records nothing, so it is no harm if one is never written, or changes first.
+    pub fn keep_ahead(&mut self, paths: &[String], cancel: &CancellationToken) -> Result<()> {
+        let RecordedRun { place, record, .. } = &self.run;
+        let mut pack = PackWriter::in_folder(&record.packs_path());
+        // An undo reads them in this order. A large file would be compressed a second time before its write.
+        let names: BTreeSet<_> = paths.iter().map(|path| place.directory.join(path)).collect();
+        let is_small =
+            |name: &&Name| fs::metadata(place.root.join(name.path())).is_ok_and(|it| it.len() <= FRAME_BYTES);
+        for name in names.iter().filter(is_small) {
+            self.copy_to(&mut pack, name, cancel)?;
+        }
+        self.objects.add(pack.finish()?);
+        Ok(())
+    }
+
     /// Keeps what is at a path that a component is about to write. `path` starts at the working directory.
     pub fn before_write(&mut self, path: &Path, cancel: &CancellationToken) -> Result<()> {
         let root = self.run.place.root.clone();
@@ -159,14 +176,10 @@ impl OpenCheckpoint {
     }
 
     fn before_first_write(&mut self, name: &Name, cancel: &CancellationToken) -> Result<()> {
-        let RecordedRun { place, record, .. } = &self.run;
-        let mut found = look::at(&place.root, name)?;
-        if let Some(Node::File { stat, content }) = &mut found {
-            let mut pack = PackWriter::in_folder(&record.packs_path());
-            let is_new = |id| !self.objects.has(id);
-            *content = look::read(&place.root.join(name.path()), stat.size, Some((&mut pack, &is_new)), cancel)?;
-            self.objects.add(pack.finish()?);
-        }
+        let record = &self.run.record;
+        let mut pack = PackWriter::in_folder(&record.packs_path());
+        let found = self.copy_to(&mut pack, name, cancel)?;
+        self.objects.add(pack.finish()?);
         let mut written = Written::new(found);
         // A command may have changed it already.
         if let Some(tree) = self.progress.tree.as_ref().filter(|tree| tree.covers(name)) {
@@ -177,6 +190,17 @@ impl OpenCheckpoint {
         record.append(&LogLine::Write(name.clone(), written.change.before.clone()))?;
         self.progress.written.insert(name.clone(), written);
         Ok(())
+    }
+
+    /// What is there now. A file's content goes into the pack, unless it is stored already.
+    fn copy_to(&self, pack: &mut PackWriter, name: &Name, cancel: &CancellationToken) -> Result<Option<Node>> {
+        let root = &self.run.place.root;
+        let mut found = look::at(root, name)?;
+        if let Some(Node::File { stat, content }) = &mut found {
+            let is_new = |id| !self.objects.has(id);
+            *content = look::read(&root.join(name.path()), stat.size, Some((pack, &is_new)), cancel)?;
+        }
+        Ok(found)
     }
 
     fn before_first_command(&mut self, cancel: &CancellationToken) -> Result<Option<String>> {
