@@ -83,6 +83,12 @@ pub fn large_tree() -> Result<PathBuf> {
     })
 }
 
+pub fn unpacked_crates() -> Result<PathBuf> {
+    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let tree = home.map(|home| home.join("registry/src")).filter(|tree| tree.is_dir());
+    Ok(tree.ok_or("Cargo has unpacked no crates. Run `cargo fetch` first")?)
+}
+
 pub fn tree(name: &str, fill: impl FnOnce(&Path) -> Result) -> Result<PathBuf> {
     let root = directory().join(name);
     if !root.exists() {

@@ -17,7 +17,7 @@ const ABSENT: &str = "no crate has this line";
 
 pub fn grep(xmd: &Path) -> Result {
     report::heading("grep: the Rust files that Cargo has unpacked, against `rg`");
-    let tree = unpacked_crates()?;
+    let tree = fixtures::unpacked_crates()?;
     let rg = which::which("rg").map_err(|_| "`rg` is not installed. On Debian it is the package ripgrep")?;
     let rg = |arguments: &[&str]| {
         let mut rg = Command::new(&rg);
@@ -72,10 +72,4 @@ fn document(pattern: &str) -> Result<PathBuf> {
 fn counting(name: &str, pattern: &str, props: &str) -> Result<PathBuf> {
     let grep = format!(r#"<Grep pattern={{{pattern:?}}} include={{["**/*.rs"]}} {props} as="hits" />{{hits.length}}"#);
     fixtures::document(name, &grep)
-}
-
-fn unpacked_crates() -> Result<PathBuf> {
-    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-    let tree = home.map(|home| home.join("registry/src")).filter(|tree| tree.is_dir());
-    Ok(tree.ok_or("Cargo has unpacked no crates. Run `cargo fetch` first")?)
 }

@@ -10,6 +10,7 @@ mod gate;
 mod git_reads;
 mod grep;
 mod hidden;
+mod interfaces;
 mod load;
 mod many;
 mod neighbours;
@@ -27,6 +28,7 @@ mod serve;
 mod soak;
 mod turn;
 mod usage;
+mod window;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -49,6 +51,8 @@ struct Options {
     rows: Vec<Row>,
     #[command(flatten)]
     load: load::Load,
+    #[command(flatten)]
+    interfaces: interfaces::Selection,
     /// How many plans the batch runs at once
     #[arg(long, default_value_t = 100_000)]
     batch_plans: usize,
@@ -104,6 +108,8 @@ enum Row {
     Neighbours,
     /// Ten times the work, five ways
     Scaling,
+    /// Each feature through each interface, at three sizes
+    Interfaces,
     /// The memory for a 10 MB document
     Prose,
     /// `xmd diff` on 100 files and 1,000 hunks, and on ten times the work
@@ -143,7 +149,8 @@ fn main() -> ExitCode {
     }
 }
 
-async fn run(Options { mut rows, load, batch_plans, plot, minutes, packages, xmd, probe, .. }: Options) -> Result {
+async fn run(options: Options) -> Result {
+    let Options { mut rows, load, interfaces, batch_plans, plot, minutes, packages, xmd, probe, .. } = options;
     if let Some(probe) = probe {
         return probe::serve(&probe).await;
     }
@@ -159,6 +166,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, packages, xmd
                 | Row::Briefing
                 | Row::Batch
                 | Row::Many
+                | Row::Interfaces
                 | Row::Prose
                 | Row::Preview
                 | Row::Review
@@ -188,6 +196,7 @@ async fn run(Options { mut rows, load, batch_plans, plot, minutes, packages, xmd
             Row::Deadlines => load::deadlines().await,
             Row::Neighbours => neighbours::neighbours().await,
             Row::Scaling => scaling::scaling().await,
+            Row::Interfaces => interfaces::interfaces(&xmd, &interfaces),
             Row::Prose => commands::prose(&xmd),
             Row::Preview => preview::preview(&xmd),
             Row::Review => review::review(&xmd),

@@ -37,6 +37,11 @@ impl Stopwatch {
     }
 }
 
+/// The seconds that this process has used so far.
+pub fn own_cpu() -> Result<f64> {
+    cpu(libc::RUSAGE_SELF)
+}
+
 fn cpu(who: libc::c_int) -> Result<f64> {
     let usage = getrusage(who)?;
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
