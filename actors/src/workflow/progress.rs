@@ -154,9 +154,10 @@ impl Task {
 fn kept_rounds(mut rounds: Rounds, directory: &Path, name: &str) -> Result<(Rounds, Option<Session>), TaskError> {
     rounds.are_kept = true;
     // Only its first session knows what has run, so the task ends when that is removed.
-    let has_first_session = session_named(directory, Some(name))?.is_some();
-    let record = State::of_user()?.task(directory, name)?.filter(|_| has_first_session);
-    let Some(record) = record else { return Ok((rounds, None)) };
+    if session_named(directory, Some(name))?.is_none() {
+        return Ok((rounds, None));
+    }
+    let Some(record) = State::of_user()?.task(directory, name)? else { return Ok((rounds, None)) };
     rounds.adopt(record);
     rounds.follow_log(directory)?;
     let last = rounds.record.rounds.last_mut();

@@ -124,10 +124,7 @@ impl State {
 
     /// The sessions for `directory`, the one last worked on first. Damaged ones are among them.
     pub fn sessions(&self, directory: impl AsRef<Path>) -> Result<Vec<Session>> {
-        self.exists()?;
-        let folders = entries(&self.sessions_folder(&canonical(directory.as_ref())?))?;
-        let read = |folder: &PathBuf| self.read_session(folder).unwrap_or_else(|_| Some(self.damaged_session(folder)));
-        let mut sessions: Vec<_> = folders.iter().filter_map(read).collect();
+        let mut sessions = self.sessions_where(directory.as_ref(), |_| true)?;
         sessions.sort_by_key(|session| std::cmp::Reverse((session.used, session.name.parse::<u64>().ok())));
         Ok(sessions)
     }
@@ -143,8 +140,7 @@ impl State {
 
     /// The sessions that hold the rounds of the task `name`, oldest first: `NAME`, then `NAME.2`, `NAME.3` and so on.
     pub fn rounds(&self, directory: impl AsRef<Path>, name: &str) -> Result<Vec<Session>> {
-        let mut sessions = self.sessions(directory)?;
-        sessions.retain(|session| session.round_of(name).is_some());
+        let mut sessions = self.sessions_where(directory.as_ref(), |session| round_in(session, name).is_some())?;
         sessions.sort_by_key(|session| session.round_of(name));
         Ok(sessions)
     }
@@ -157,6 +153,15 @@ impl State {
 
     pub(super) fn sessions_folder(&self, directory: &Path) -> PathBuf {
         self.path.join("sessions").join(key(directory))
+    }
+
+    /// Reads only those whose name `is_wanted`, since a batch may have thousands in one directory.
+    fn sessions_where(&self, directory: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Session>> {
+        self.exists()?;
+        let mut folders = entries(&self.sessions_folder(&canonical(directory)?))?;
+        folders.retain(|folder| is_wanted(&folder.file_name().unwrap_or_default().to_string_lossy()));
+        let read = |folder: &PathBuf| self.read_session(folder).unwrap_or_else(|_| Some(self.damaged_session(folder)));
+        Ok(folders.iter().filter_map(read).collect())
     }
 
     fn read_session(&self, folder: &Path) -> Result<Option<Session>> {
@@ -191,10 +196,7 @@ impl State {
 impl Session {
     /// Its place among the [rounds](State::rounds) of the task `name`, counted from 1, if its name gives it one.
     pub fn round_of(&self, name: &str) -> Option<u32> {
-        match self.name.strip_prefix(name)? {
-            "" => Some(1),
-            suffix => suffix.strip_prefix('.')?.parse().ok().filter(|number| *number > 1),
-        }
+        round_in(&self.name, name)
     }
 
     /// Its approved Plan, unless it ended in an answer.
@@ -247,6 +249,13 @@ impl Session {
 
     pub(crate) fn close(&self, plan: Option<String>) -> Result<()> {
         if self.is_closed { Ok(()) } else { durable::write_json(&self.folder.join("closed.json"), &Closed { plan }) }
+    }
+}
+
+fn round_in(session: &str, task: &str) -> Option<u32> {
+    match session.strip_prefix(task)? {
+        "" => Some(1),
+        suffix => suffix.strip_prefix('.')?.parse().ok().filter(|number| *number > 1),
     }
 }
 
