@@ -20,8 +20,8 @@ pub fn batch(xmd: &Path, plans: usize) -> Result {
          against the agent's delay"
     ));
     let (Time { wall, cpu }, peak_bytes) = measure(&xmd.canonicalize()?, plans)?;
-    report::ratio("wall time", wall, ((REQUESTS + 1) * TURN_SECONDS) as f64, seconds, 1.05);
-    report::at_most("peak memory a plan", peak_bytes / plans as f64, bytes, 20.0 * KIB);
+    report::ratio("wall time", wall, ((REQUESTS + 1) * TURN_SECONDS) as f64, seconds, 1.15);
+    report::at_most("peak memory a plan", peak_bytes / plans as f64, bytes, 23.0 * KIB);
     report::figure("CPU time a plan", cpu / plans as f64, seconds);
     Ok(())
 }

@@ -48,13 +48,11 @@ pub fn many(xmd: &Path) -> Result {
         ensure(added.matches("Write to us.").count() == REPOSITORIES, "a repository did not get its commit")
     };
 
-    let [mut own, mut unconfined, mut commits, mut removals]: [Vec<Time>; 4] = Default::default();
+    let [mut own, mut commits, mut removals]: [Vec<Time>; 3] = Default::default();
     for _ in 0..ROUNDS {
         let _may_be_missing = fs::remove_dir_all(&scratch);
         fixtures::write(&scratch.join("change.patch"), PATCH)?;
         own.push(shell(&plan)?.0);
-        take_commits()?;
-        unconfined.push(shell(&format!("{plan} --no-sandbox"))?.0);
         take_commits()?;
         commits.push(in_each(COMMIT)?.0);
         removals.push(in_each(REMOVE)?.0);
@@ -64,7 +62,6 @@ pub fn many(xmd: &Path) -> Result {
     let cpu = |times: &[Time]| median(times.iter().map(|time| time.cpu));
     report::ratio("wall time", wall(&own), wall(&commits), seconds, 1.2);
     report::ratio("if git removes worktrees too", wall(&own), wall(&commits) + wall(&removals), seconds, None);
-    report::ratio("likewise, with no sandbox", wall(&unconfined), wall(&commits) + wall(&removals), seconds, None);
     report::ratio("CPU time, with removal", cpu(&own), cpu(&commits) + cpu(&removals), seconds, None);
     Ok(())
 }

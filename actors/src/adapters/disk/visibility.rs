@@ -227,12 +227,14 @@ impl Places {
             let link = path.parent().zip(path.file_name()).map(|(parent, name)| real_path(parent).join(name));
             link.into_iter().chain([real_path(&path)])
         });
-        let state = places::state_directories().into_iter().chain(privacy.state_directories.iter().cloned());
+        let mut state = places::state_directories();
+        state.extend(privacy.state_directories.iter().cloned());
+        state.dedup();
         let git = Repository::around(workspace).into_iter().flat_map(|it| [it.git_directory, it.common_directory]);
         Self {
             // A parent is another directory to read, and lifts none of the workspace's own rules.
             readable: readable.filter_map(|path| below(&path)).collect(),
-            state: state.map(|path| real_path(&path)).filter_map(below_or_all).collect(),
+            state: state.iter().map(|path| real_path(path)).filter_map(below_or_all).collect(),
             git: git.filter_map(|path| below(&real_path(&path))).collect(),
         }
     }

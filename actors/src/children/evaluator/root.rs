@@ -30,16 +30,40 @@ pub struct Root {
     pub sandboxing: Option<Arc<Sandboxing>>,
 }
 
+/// A job that has passed its check, and whose stores are open.
+struct Ready<'a> {
+    prepared: Prepared,
+    settings: Settings,
+    world: RootWorld<'a>,
+    options: RecorderOptions,
+    replay: Replay,
+}
+
 impl Root {
     pub async fn run(self, job: Box<Job>) -> Closing {
         self.try_run(job).await.unwrap_or_else(|failure| (Err(failure), None))
     }
 
     async fn try_run(&self, job: Box<Job>) -> Result<Closing, Failure> {
+        // In a box, so that the room for getting ready is not held for the whole invocation.
+        let Ready { prepared, settings, world, options, replay } = Box::pin(self.get_ready(job)).await?;
+        let gate = GateOnly(&self.workers);
+        let journal = self.journal.as_ref().map_or(&gate as &dyn Journal, |journal| journal);
+        let recorder = Recorder::new(&world, journal, &self.workers, options, replay);
+        let finished = self.evaluate(prepared, &settings, &recorder, &world).await;
+        let closing = Box::pin(recorder.closing(&finished)).await?.map(Box::new);
+        let output = world.approved.as_ref().map(RefCell::take).unwrap_or_default();
+        if let Some(approvals) = world.approvals.clone().filter(|it| finished.is_ok() && it.lacks_record()) {
+            let (workspace, plan) = (world.workspace.clone(), output.clone());
+            self.look_up(move || approvals.recall(workspace.path(&None), &plan)).await?;
+        }
+        Ok((finished.map(|finished| Finished { output, ..finished }), closing))
+    }
+
+    async fn get_ready(&self, job: Box<Job>) -> Result<Ready<'_>, Failure> {
         self.sandboxing.iter().try_for_each(|sandboxing| sandboxing.require_fit(&job))?;
-        // The braces free what is not taken, which would otherwise be held for the whole invocation.
-        let Job { task, mut project, mut settings, target, props, files, questions, stores, wanted, .. } = *{ job };
-        let WantedServices { mut approvals, session, check, briefs, briefing_ticket, .. } = { wanted };
+        let Job { task, mut project, mut settings, target, props, files, questions, stores, wanted, .. } = *job;
+        let WantedServices { mut approvals, session, check, briefs, briefing_ticket, .. } = wanted;
         if let Some(session) = &session {
             approvals.state = Some(session.state().clone());
             approvals.keeping = KeepApproval::Always;
@@ -68,12 +92,12 @@ impl Root {
         let (mut workspace, prepared, identities) = self.look_up(prepare).await??;
         let guard = match &prepared {
             Prepared::Document { program, is_plan: false, .. } => {
-                Box::pin(self.guard(&approvals, program, &workspace, stores.force)).await?
+                self.guard(&approvals, program, &workspace, stores.force).await?
             }
             _ => None,
         };
         if let Some(sandboxing) = &self.sandboxing {
-            Box::pin(self.confine(sandboxing, &prepared, &mut workspace)).await?;
+            self.confine(sandboxing, &prepared, &mut workspace).await?;
             settings.notes = Some(sandboxing.with_notes(settings.notes.as_deref()).into());
         }
         let workspace = Arc::new(workspace);
@@ -105,17 +129,7 @@ impl Root {
         };
         let changes_files = matches!(&prepared, Prepared::Document { program, .. } if program.changes_files);
         let options = RecorderOptions { recording, gating, changes_files, force: stores.force };
-        let gate = GateOnly(&self.workers);
-        let journal = self.journal.as_ref().map_or(&gate as &dyn Journal, |journal| journal);
-        let recorder = Recorder::new(&world, journal, &self.workers, options, replay);
-        let finished = self.evaluate(prepared, &settings, &recorder, &world).await;
-        let closing = Box::pin(recorder.closing(&finished)).await?.map(Box::new);
-        let output = world.approved.as_ref().map(RefCell::take).unwrap_or_default();
-        if let Some(approvals) = world.approvals.clone().filter(|it| finished.is_ok() && it.lacks_record()) {
-            let (workspace, plan) = (world.workspace.clone(), output.clone());
-            self.look_up(move || approvals.recall(workspace.path(&None), &plan)).await?;
-        }
-        Ok((finished.map(|finished| Finished { output, ..finished }), closing))
+        Ok(Ready { prepared, settings, world, options, replay })
     }
 
     async fn confine(
