@@ -58,8 +58,9 @@ const FEW_FILES: usize = 10;
 const LAST_WORDS: &str = "harbourmaster";
 
 fn read(sources: &Sources, lines: usize) -> Scenario {
-    let text = format!("{}fn {LAST_WORDS}() {{}}\n", sources.text(lines));
-    let last = format!("{}-{}", lines - 50, lines + 1);
+    let text = format!("{}fn {LAST_WORDS}() {{}}\n", sources.whole_files(lines));
+    let end = text.lines().count();
+    let last = format!("{}-{end}", end - 50);
     let requests = [
         format!(r#"<File path="{LARGE_FILE}" lines="{last}" as="end" />"#),
         format!(r#"<File path="{LARGE_FILE}" outline lines="{last}" as="outline" />"#),

@@ -42,6 +42,19 @@ impl Sources {
     pub fn text(&self, lines: usize) -> String {
         self.lines().take(lines).collect()
     }
+
+    /// At least that many lines, with no definition cut in two.
+    pub fn whole_files(&self, lines: usize) -> String {
+        let (mut joined, mut count) = (String::new(), 0);
+        for text in self.texts.iter().cycle() {
+            if count >= lines {
+                break;
+            }
+            joined += text;
+            count += text.lines().count();
+        }
+        joined
+    }
 }
 
 fn find_rust_files(directory: &Path, paths: &mut Vec<PathBuf>) -> Result {
