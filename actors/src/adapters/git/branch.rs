@@ -70,6 +70,11 @@ impl WorkingTree {
         Git::at(top).map(Self)
     }
 
+    /// The same for a worktree that xmd has made, where `status` may note in the index which files it has read.
+    pub fn of_own_worktree(top: &Path) -> Result<Self, GitError> {
+        Ok(Self(Git::at(top)?.refreshing_index()))
+    }
+
     /// The branch of this name, or those below it.
     pub async fn branches(&self, name: &str) -> Result<Vec<Branch>, GitError> {
         let pattern = format!("refs/heads/{name}");

@@ -7,6 +7,7 @@ mod differences;
 mod error;
 mod folder;
 mod hiding;
+mod times;
 
 use std::collections::HashSet;
 use std::mem;
@@ -132,7 +133,8 @@ impl Checkout {
             }
             hiding::copy_lists(&checkout, &top)?;
             hiding::hide_untracked(&status, &checkout, &top)?;
-            Ok(WorkingTree::at(&top)?)
+            times::backdate_newest(&top);
+            Ok(WorkingTree::of_own_worktree(&top)?)
         })
         .await?;
         let (unstaged, own_top) = (git.unstaged().await?, top.clone());

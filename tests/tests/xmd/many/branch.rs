@@ -81,6 +81,14 @@ fn no_setting_of_git_keeps_a_change_from_the_commit() {
 }
 
 #[test]
+fn a_change_of_the_same_size_in_the_second_of_the_checkout_is_committed() {
+    let project = repositories("east");
+    project.shell("git -C east config core.checkStat minimal").ok();
+    project.script(&["# Turn\n\n```sh exec\necho ebb >a.txt\n```\n"]).shell(&on_branch("")).ok();
+    assert_eq!(project.shell("git -C east show tide:a.txt").ok(), "ebb\n");
+}
+
+#[test]
 fn a_new_file_does_not_replace_one_that_a_sparse_checkout_leaves_out() {
     let project = repositories("east");
     project.write("east/near/b.txt", "b").write("east/far/c.txt", "precious");
