@@ -29,7 +29,8 @@ const PATIENCE_FOR_SIGNATURE: Duration = Duration::from_secs(60);
 const STATUS: &str = "status --porcelain -z --no-renames --ignore-submodules=dirty";
 
 /// Settings that were made for the disk of the checkout, or for speed, would have git overlook a change in a worktree.
-const EXACTLY: &str = "-c core.ignoreStat=false -c core.fileMode=true -c core.untrackedCache=false";
+const EXACTLY: &str = "-c core.ignoreStat=false -c core.checkStat=default -c core.trustctime=true \
+                       -c core.fileMode=true -c core.untrackedCache=false";
 
 /// A checkout or a worktree, by its top.
 pub struct WorkingTree(Git);
@@ -68,11 +69,6 @@ impl WorkingTree {
     /// This blocks.
     pub fn at(top: &Path) -> Result<Self, GitError> {
         Git::at(top).map(Self)
-    }
-
-    /// The same for a worktree that xmd has made, where `status` may note in the index which files it has read.
-    pub fn of_own_worktree(top: &Path) -> Result<Self, GitError> {
-        Ok(Self(Git::at(top)?.refreshing_index()))
     }
 
     /// The branch of this name, or those below it.

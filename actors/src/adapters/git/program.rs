@@ -91,12 +91,6 @@ impl Git {
         self
     }
 
-    /// Lets `status` write the index.
-    pub fn refreshing_index(mut self) -> Self {
-        self.environment.insert("GIT_OPTIONAL_LOCKS".into(), "1".into());
-        self
-    }
-
     /// Makes git take its index from its standard input.
     pub fn with_index_as_input(mut self) -> Self {
         self.environment.insert("GIT_INDEX_FILE".into(), "/dev/stdin".into());

@@ -7,7 +7,6 @@ mod differences;
 mod error;
 mod folder;
 mod hiding;
-mod times;
 
 use std::collections::HashSet;
 use std::mem;
@@ -133,8 +132,7 @@ impl Checkout {
             }
             hiding::copy_lists(&checkout, &top)?;
             hiding::hide_untracked(&status, &checkout, &top)?;
-            times::backdate_newest(&top);
-            Ok(WorkingTree::of_own_worktree(&top)?)
+            Ok(WorkingTree::at(&top)?)
         })
         .await?;
         let (unstaged, own_top) = (git.unstaged().await?, top.clone());

@@ -81,10 +81,11 @@ fn no_setting_of_git_keeps_a_change_from_the_commit() {
 }
 
 #[test]
-fn a_change_of_the_same_size_in_the_second_of_the_checkout_is_committed() {
+fn a_change_that_keeps_the_size_and_the_time_of_a_file_is_committed() {
     let project = repositories("east");
-    project.shell("git -C east config core.checkStat minimal").ok();
-    project.script(&["# Turn\n\n```sh exec\necho ebb >a.txt\n```\n"]).shell(&on_branch("")).ok();
+    project.write("east/b.txt", "ebb\n").shell("cd east && git add . && git commit -qm More").ok();
+    project.shell("cd east && git config core.checkStat minimal && git config core.trustctime false").ok();
+    project.script(&["# Turn\n\n```sh exec\ncp -p b.txt a.txt\n```\n"]).shell(&on_branch("")).ok();
     assert_eq!(project.shell("git -C east show tide:a.txt").ok(), "ebb\n");
 }
 
