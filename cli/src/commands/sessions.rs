@@ -27,12 +27,12 @@ pub async fn sessions(Sessions { action, json }: Sessions) -> Result<(), Ending>
             delivery::to_stdout(&plan, None, &Interrupts::listen(None)?).await
         }
         Some(SessionsAction::Remove { names, all }) => {
-            let listed = state.sessions(".")?;
             // A damaged session is listed, although it cannot be opened.
-            let find = |name: &String| {
-                listed.iter().find(|it| it.name == *name).cloned().map_or_else(|| named(&state, name), Ok)
-            };
-            let chosen = if all { listed.clone() } else { names.iter().map(find).collect::<Result<_, _>>()? };
+            let mut chosen = state.sessions(".")?;
+            if let Some(name) = names.iter().find(|name| !chosen.iter().any(|session| session.belongs_to(name))) {
+                return Err(missing(name));
+            }
+            chosen.retain(|session| all || names.iter().any(|name| session.belongs_to(name)));
             let count = chosen.len();
             chosen.into_iter().try_for_each(Session::remove)?;
             if all {
@@ -45,8 +45,11 @@ pub async fn sessions(Sessions { action, json }: Sessions) -> Result<(), Ending>
 }
 
 fn named(state: &State, name: &str) -> Result<Session, Ending> {
-    let missing = || Ending::Failed(format!("there is no session {name} in this directory. `xmd sessions` lists them"));
-    state.session(".", name)?.ok_or_else(missing)
+    state.session(".", name)?.ok_or_else(|| missing(name))
+}
+
+fn missing(name: &str) -> Ending {
+    Ending::Failed(format!("there is no session {name} in this directory. `xmd sessions` lists them"))
 }
 
 fn list(sessions: &[Session], as_json: bool) -> Result<(), Ending> {

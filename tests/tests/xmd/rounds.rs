@@ -86,6 +86,8 @@ fn a_named_task_has_a_session_for_each_round_and_learns_of_a_run_by_another_comm
     assert_has_all(&harbour.heard()[0], &["Raise it", "Note it too", "No run of it is known"]);
     let listed = harbour.0.shell("xmd sessions").ok();
     assert!(listed.starts_with("one.3  approved") && listed.contains("  And the moon\n"), "{listed}");
+    harbour.0.shell("xmd sessions remove one.3 one").fails(0, "3 sessions removed");
+    assert_eq!(harbour.0.shell("xmd sessions | cut -d' ' -f1").ok(), "other\n");
     harbour.0.shell("xmd sessions remove --all; xmd plan --continue More --yes").fails(1, "nothing to continue");
 }
 

@@ -199,6 +199,11 @@ impl Session {
         round_in(&self.name, name)
     }
 
+    /// Whether it is the session `name`, or a later round of the task that began with that.
+    pub fn belongs_to(&self, name: &str) -> bool {
+        self.name == name || self.prompt.continues.as_deref() == Some(name)
+    }
+
     /// Its approved Plan, unless it ended in an answer.
     pub fn plan_to_run(&self) -> Option<&str> {
         self.plan.as_deref().filter(|_| self.answer().is_none())
