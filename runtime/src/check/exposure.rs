@@ -24,6 +24,18 @@ impl Outline {
     pub fn changes_rules(&self) -> bool {
         self.named_paths().iter().any(|path| is_of_rules(path.as_str()))
     }
+
+    /// A warning for each step that touches one of the `excludes`, which are the other files that hold git's ignore rules.
+    /// An agent can seldom read those, so it does not know what it replaces.
+    pub fn changes_to_excludes(&self, draft: &Source, excludes: &[String]) -> Vec<Diagnostic> {
+        let is_excludes = |path: &WorkspacePath| excludes.iter().any(|file| file == path.as_str());
+        let lines = self.0.iter().filter_map(|item| match item {
+            Item::Known(known) => known.change.paths().any(is_excludes).then_some(known.line),
+            Item::Unknown(unknown, paths) => paths.iter().any(is_excludes).then_some(unknown.line),
+            Item::Wide(..) | Item::Directory(..) | Item::Process => None,
+        });
+        diagnostics(draft, lines.map(|line| Cause { line, kind: Kind::ChangeOfExcludes }).collect())
+    }
 }
 
 /// The hidden files that a draft could bring into sight.
@@ -74,17 +86,21 @@ impl<'a> HiddenFiles<'a> {
         }
         let causes_if = |all_runs| {
             let places = self.paths.iter().map(|path| (path.clone(), None)).collect();
-            let (rules, last_change_of_rules, has_changed) = Default::default();
-            let run = Run { tree: Tree::new(lookups), all_runs, places, rules, last_change_of_rules, has_changed };
+            let (rules, last_change_of_rules, unjudged) = Default::default();
+            let run = Run { tree: Tree::new(lookups), all_runs, places, rules, last_change_of_rules, unjudged };
             run.first_causes(self.outline, are_hidden)
         };
         let causes = [true, false].into_iter().map(causes_if).find(|causes| !causes.is_empty()).unwrap_or_default();
-        let diagnostics = |cause: Cause| {
-            let found = self.draft.diagnostics_at_lines(vec![(cause.line, cause.kind.problem())]);
-            found.into_iter().map(move |diagnostic| Diagnostic { severity: cause.kind.severity(), ..diagnostic })
-        };
-        causes.into_iter().flat_map(diagnostics).collect()
+        diagnostics(self.draft, causes)
     }
+}
+
+fn diagnostics(draft: &Source, causes: BTreeSet<Cause>) -> Vec<Diagnostic> {
+    let of_cause = |cause: Cause| {
+        let found = draft.diagnostics_at_lines(vec![(cause.line, cause.kind.problem())]);
+        found.into_iter().map(move |diagnostic| Diagnostic { severity: cause.kind.severity(), ..diagnostic })
+    };
+    causes.into_iter().flat_map(of_cause).collect()
 }
 
 /// The element that brings a file into sight.
@@ -99,12 +115,13 @@ enum Kind {
     MoveOfMany,
     MoveOfOne,
     ChangeOfRules,
+    ChangeOfExcludes,
 }
 
 impl Kind {
     fn problem(self) -> Problem {
-        const KEEP_HIDDEN: &str =
-            "directly before or after this step, make `.gitignore` or `.xmdignore` hide them there too";
+        const KEEP_HIDDEN: &str = "before this step, make `.gitignore` or `.xmdignore` hide them there too. \
+                                   Keep their old rule until after it";
         const IF_MEANT: &str = "unless that is meant, keep the rule that hides them. Only a person can approve this";
         let (message, hint) = match self {
             Self::MoveOfMany => ("this moves hidden files to where they would no longer be hidden", KEEP_HIDDEN),
@@ -113,11 +130,15 @@ impl Kind {
                 "unless that is meant, choose a path that is hidden too. Only a person can approve this",
             ),
             Self::ChangeOfRules => ("after this, files that are hidden now may no longer be hidden", IF_MEANT),
+            Self::ChangeOfExcludes => (
+                "git's ignore rules are in this file, so files that are hidden now may no longer be hidden",
+                "unless that is meant, put new rules in `.gitignore`. Only a person can approve this",
+            ),
         };
         Problem::new(Preview::UNHIDES, Default::default(), message).hint(hint)
     }
 
-    /// The author of a move of many files cannot have seen the hidden ones among them. The other two may be meant.
+    /// The author of a move of many files cannot have seen the hidden ones among them. The others may be meant.
     fn severity(self) -> Severity {
         if self == Self::MoveOfMany { Severity::Error } else { Severity::Warning }
     }
@@ -132,21 +153,27 @@ struct Run<'a> {
     places: BTreeMap<String, Option<Cause>>,
     rules: ChangedRules,
     last_change_of_rules: Option<Cause>,
-    /// Since the places were last judged.
-    has_changed: bool,
+    unjudged: Unjudged,
+}
+
+/// What has changed since the places were last judged.
+#[derive(Default)]
+struct Unjudged {
+    has_new_rules: bool,
+    new_places: Vec<String>,
 }
 
 impl Run<'_> {
-    /// A run may fail at any step but a change that is known to apply, and the next round's agent then sees the files as
-    /// they are at that point.
+    /// A run may fail at any step, and the next round's agent then sees the files as they are at that point. Even a change
+    /// that applies can be refused by the sandbox or the disk.
     fn first_causes(mut self, outline: &Outline, are_hidden: Judge<'_>) -> BTreeSet<Cause> {
         let mut last_number = 0;
         for item in &outline.0 {
             let outcome = if let Item::Known(known) = item { self.apply(known) } else { None };
             let may_have_failed = match item {
                 Item::Known(known) => {
-                    let follows_another_step = known.number > std::mem::replace(&mut last_number, known.number) + 1;
-                    follows_another_step || outcome.as_ref().is_some_and(fails)
+                    let begins_a_step = known.number != std::mem::replace(&mut last_number, known.number);
+                    begins_a_step || outcome.as_ref().is_some_and(fails)
                 }
                 Item::Wide(_, Listing::Done | Listing::Doubtful) | Item::Directory(..) => false,
                 Item::Wide(..) | Item::Unknown(..) | Item::Process => true,
@@ -172,12 +199,16 @@ impl Run<'_> {
     }
 
     fn causes(&mut self, are_hidden: Judge<'_>) -> BTreeSet<Cause> {
-        if !std::mem::take(&mut self.has_changed) {
+        let Unjudged { has_new_rules, new_places } = std::mem::take(&mut self.unjudged);
+        let paths: Vec<_> = match has_new_rules {
+            true => self.places.keys().map(String::as_str).collect(),
+            false => new_places.iter().map(String::as_str).filter(|path| self.places.contains_key(*path)).collect(),
+        };
+        if paths.is_empty() {
             return BTreeSet::new();
         }
-        let paths: Vec<_> = self.places.keys().map(String::as_str).collect();
-        let exposed = self.places.values().zip(are_hidden(&self.rules, &paths)).filter(|(_, is_hidden)| !is_hidden);
-        exposed.filter_map(|(moved_by, _)| moved_by.or(self.last_change_of_rules)).collect()
+        let exposed = paths.iter().zip(are_hidden(&self.rules, &paths)).filter(|(_, is_hidden)| !is_hidden);
+        exposed.filter_map(|(path, _)| self.places[*path].or(self.last_change_of_rules)).collect()
     }
 
     /// `None` for a change that is taken not to run.
@@ -214,7 +245,7 @@ impl Run<'_> {
         if is_hidden {
             let kind = if known.part_of.is_some() { Kind::MoveOfMany } else { Kind::MoveOfOne };
             self.places.insert(self.tree.name(to), Some(Cause { line: known.line, kind }));
-            self.has_changed = true;
+            self.unjudged.new_places.push(self.tree.name(to));
         } else if known.uncertainty.is_none() {
             self.places.remove(&self.tree.name(to));
         }
@@ -225,7 +256,7 @@ impl Run<'_> {
         for name in [path.as_str().to_owned(), self.tree.name(path)].into_iter().filter(|name| is_of_rules(name)) {
             self.rules.insert(name, text.clone());
             self.last_change_of_rules = Some(Cause { line, kind: Kind::ChangeOfRules });
-            self.has_changed = true;
+            self.unjudged.has_new_rules = true;
         }
     }
 }

@@ -288,28 +288,26 @@ fn a_draft_is_judged_by_the_rules_as_it_leaves_them() {
     let moving = |path| format!("<File.Move path=\"{path}\" to=\"e\" />\n");
     let edit = |path, old, new| format!("<File.Edit path=\"{path}\" old=\"{old}\" new=\"{new}\" />\n");
     let (renaming, command) = (edit(".gitignore", "/d/", "/e/"), "\n```sh exec\nfalse\n```\n\n");
+    let (adding, dropping) = (edit(".gitignore", "/d/", "/[de]/"), edit(".gitignore", "[de]", "e"));
     let computed = "<Let as=\"rule\" value=\"x\" /><File path=\".gitignore\">{rule}</File>";
 
     for fine in [
-        moving("d") + &renaming,
-        renaming.clone() + &moving("d") + command,
-        command.to_owned() + &moving("d") + "Prose.\n" + &edit("e/open", "TEXT", "x") + &renaming,
-        moving("d") + "<File path=\"e/.gitignore\">*.cfg</File>",
+        adding.clone() + &moving("d") + &dropping,
+        adding.clone() + command + &moving("d") + &edit("e/open", "TEXT", "x") + &dropping,
+        "<File path=\"d/.gitignore\">*.cfg</File>".to_owned() + &moving("d"),
         moving("c"),
-        moving("p") + "<File.Edit include={[\".*ignore\"]} old=\"p/\" new=\"e/\" all />",
+        "<File.Edit include={[\".*ignore\"]} old=\"p/\" new=\"[pe]/\" all />".to_owned() + &moving("p"),
         edit(".gitignore", "/d/local", "*"),
     ] {
         assert_eq!(unhiding(&project, &fine), (vec![], true), "{fine}");
     }
     for wrong in [
-        moving("d") + &edit(".gitignore", "/d/", "/other/"),
+        moving("d") + &renaming,
+        moving("p") + &edit(".xmdignore", "p/", "e/"),
+        edit(".gitignore", "/d/local.cfg", "/[do]/local.cfg") + &moving("d"),
         moving("d") + "<File path=\"c/.xmdignore\">x</File>",
-        moving("d") + command + &renaming,
-        moving("d") + "<File path=\"missing\" as=\"text\" />" + &renaming,
-        command.to_owned() + &moving("d") + &edit("c/open", "missing", "x") + &renaming,
-        moving("d") + &format!("<If condition={{true}}>{renaming}</If>"),
+        format!("<If condition={{true}}>{adding}</If>\n") + &moving("d"),
         moving("c") + "<File.Delete path=\"e/.gitignore\" />",
-        moving("p") + &edit(".xmdignore", "p/", "q/"),
     ] {
         let (found, is_approved) = unhiding(&project, &wrong);
         assert!(found.contains(&"error") && !is_approved, "{wrong}");
@@ -317,7 +315,7 @@ fn a_draft_is_judged_by_the_rules_as_it_leaves_them() {
     for doubtful in [
         moving("d/local.cfg"),
         renaming.clone(),
-        renaming.clone() + "<File.Move include={[\"d/*pen\"]} into=\"e\" />",
+        renaming.clone() + &moving("d"),
         "<File.Move include={[\"c/**\"]} into=\"e\" />".into(),
         "<File path=\"d/.gitignore\">!*.cfg</File>".into(),
         computed.into(),
@@ -326,4 +324,14 @@ fn a_draft_is_judged_by_the_rules_as_it_leaves_them() {
     }
     let approving = r#"echo '{"decision":"Approve"}' | xmd plan Move --answers - --agent-script script.jsonl"#;
     assert_has(&project.shell(approving).ok(), computed);
+}
+
+#[test]
+fn only_a_person_approves_a_change_to_gits_other_ignore_rules() {
+    let project = repository("", &["open"]);
+    project.write("mine", "notes\n").shell("git config core.excludesFile \"$PWD/mine\"").ok();
+    for path in ["mine", "./.git/info/exclude"] {
+        assert_eq!(unhiding(&project, &format!("<File path=\"{path}\">x</File>")), (vec!["warning"], false), "{path}");
+    }
+    assert_eq!(unhiding(&project, "<File path=\"yours\">x</File>"), (vec![], true));
 }

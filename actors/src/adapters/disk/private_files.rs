@@ -99,6 +99,14 @@ impl PrivateFiles {
         paths.map(|path| root.as_ref().is_none_or(|root| root.require_visible(path, false).is_err())).collect()
     }
 
+    /// The paths in the project of git's ignore rules, other than each `.gitignore`.
+    pub fn excludes_files(&self) -> Vec<String> {
+        let repository = git::top(&self.directory).and_then(git::Repository::at);
+        let files = repository.iter().flat_map(git::Repository::excludes_files);
+        let spellings = files.flat_map(|file| [real_path(&file), file]);
+        spellings.filter_map(|file| Some(file.strip_prefix(&self.directory).ok()?.to_str()?.to_owned())).collect()
+    }
+
     /// What a tool that reads the file, or searches the directory, could come upon. `None` if there is no such thing.
     pub fn exposure(&self, path: &Path) -> Option<Exposure> {
         let path = Some(self.locate(path)).filter(|path| path.exists())?;

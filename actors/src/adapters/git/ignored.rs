@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 use std::os::fd::AsFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -128,8 +128,7 @@ impl IgnoreRules {
         };
         rules.index = Some((base.clone(), Arc::new(Index::new(&repository.git_directory, config.uses_sha256()))));
         rules.ignores_case = config.ignores_case();
-        let excludes = repository.common_directory.join("info/exclude");
-        for file in config.user_excludes(&repository.top).into_iter().chain([excludes]) {
+        for file in excludes_files(repository, &config) {
             rules.add(base.clone(), read_file(&file))?;
         }
         Ok(rules)
@@ -152,6 +151,18 @@ impl IgnoreRules {
         }
         Ok(())
     }
+}
+
+impl Repository {
+    /// The files that hold its ignore rules, beside each `.gitignore`. They need not exist.
+    pub fn excludes_files(&self) -> Vec<PathBuf> {
+        excludes_files(self, &Config::of(self).unwrap_or_default())
+    }
+}
+
+fn excludes_files(repository: &Repository, config: &Config) -> Vec<PathBuf> {
+    let own = repository.common_directory.join("info/exclude");
+    config.user_excludes(&repository.top).into_iter().chain([own]).collect()
 }
 
 fn compile(bytes: &[u8], ignores_case: bool) -> Result<Gitignore, ignore::Error> {

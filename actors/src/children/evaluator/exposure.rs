@@ -11,6 +11,15 @@ use super::approval::Checked;
 use super::root_world::RootWorld;
 
 impl RootWorld<'_> {
+    /// The files of the project that git takes further rules from.
+    pub(super) async fn excludes_files(&self, directory: &Directory) -> EffectResult<Vec<String>> {
+        if self.workspace.has_provider {
+            return Ok(Vec::new());
+        }
+        let (workspace, directory) = (self.workspace.clone(), directory.clone());
+        Ok(self.root.look_up(move || workspace.private_files(&directory).excludes_files()).await?)
+    }
+
     /// The problems of a draft whose files have been `seen` with an agent's authority. It gives both back.
     pub(super) async fn exposures_under_new_rules(
         &self,

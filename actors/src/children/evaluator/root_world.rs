@@ -360,6 +360,7 @@ impl ControlEffects for RootWorld<'_> {
             true => Box::pin(self.exposures_under_new_rules(checked, lookups, directory, is_late.clone())).await?,
             false => (Vec::new(), checked, lookups),
         };
+        let excludes = Box::pin(self.excludes_files(directory)).await?;
         let may_be_hidden = !self.workspace.project.privacy.readable.is_empty();
         let compare = move || {
             let source = &checked.program.document().source;
@@ -372,6 +373,7 @@ impl ControlEffects for RootWorld<'_> {
             let mut preview = preview_until(&checked.outline, &lookups, is_late);
             preview.conflicts.extend(outdated);
             preview.conflicts.extend(exposures);
+            preview.conflicts.extend(checked.outline.changes_to_excludes(source, &excludes));
             if lookups.values().filter(|lookup| is_known(lookup)).count() == paths {
                 checked.compared = Some(Compared { lookups, may_be_hidden });
             }
