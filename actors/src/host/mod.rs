@@ -108,7 +108,8 @@ impl HostBuilder {
                 Ok((system, others)) => {
                     let own = System::current().arbiter().clone();
                     let handles = std::iter::once(own).chain(others.iter().map(Arbiter::handle));
-                    let _ = ready.send(Ok(handles.map(|handle| (handle, Pacer::default())).collect()));
+                    let with_pacer = |handle| (handle, Pacer::new(resources.lookups.clone()));
+                    let _ = ready.send(Ok(handles.map(with_pacer).collect()));
                     serve(system, others, &lifetime, &resources);
                 }
                 Err(error) => drop(ready.send(Err(error))),

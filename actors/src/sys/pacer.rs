@@ -12,28 +12,42 @@ use std::task::Poll;
 use std::time::Duration;
 
 use tokio::sync::{Mutex, MutexGuard};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
+
+use super::Queue;
 
 /// Busy documents make the rounds long, and must not be able to starve a queue by that. So a caller waits only for as
 /// long as this many pass in each period.
 const FEWEST_PASSES: u64 = 100;
 const PERIOD: Duration = Duration::from_secs(1);
+/// Past this many calls that wait for a worker, letting more invocations in would only lengthen that queue.
+const BACKLOG: usize = 16;
+/// It is short, since the workers may be stuck on something that the next caller does not need.
+const PAUSE: Duration = Duration::from_millis(1);
 
 /// One for each arbiter. Nobody holds it while waiting for anything else.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Pacer(Arc<State>);
 
-#[derive(Default)]
 struct State {
     place: Mutex<()>,
     passes: AtomicU64,
+    workers: Arc<Queue>,
 }
 
 impl Pacer {
+    /// `workers` is the queue that the invocations give their checks to.
+    pub fn new(workers: Arc<Queue>) -> Self {
+        Self(Arc::new(State { place: Mutex::default(), passes: AtomicU64::default(), workers }))
+    }
+
     /// One caller passes for each round of the arbiter's ready tasks, first come first served.
     pub async fn pass(&self) {
         let place = self.place().await;
         self.0.passes.fetch_add(place.is_some().into(), Ordering::Relaxed);
+        if self.0.workers.waiting() > BACKLOG {
+            sleep(PAUSE).await;
+        }
         one_round().await;
     }
 
@@ -65,17 +79,24 @@ async fn one_round() {
 #[cfg(test)]
 mod tests {
     use std::cell::RefCell;
+    use std::future::pending;
     use std::rc::Rc;
 
+    use futures_util::future::join_all;
     use tokio::task::{JoinSet, LocalSet};
     use tokio::time::Instant;
 
     use super::*;
+    use crate::sys::blocking_pool;
+
+    fn with_idle_workers() -> Pacer {
+        Pacer::new(Queue::new(1, blocking_pool()))
+    }
 
     #[tokio::test]
     async fn a_burst_passes_in_order_with_few_under_way() {
         const STEPS: usize = 10;
-        let (pacer, steps, tasks) = (Pacer::default(), Rc::new(RefCell::new(Vec::new())), LocalSet::new());
+        let (pacer, steps, tasks) = (with_idle_workers(), Rc::new(RefCell::new(Vec::new())), LocalSet::new());
         let mut burst = JoinSet::new();
         for task in 0..100 {
             let (pacer, steps) = (pacer.clone(), steps.clone());
@@ -98,15 +119,28 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn nobody_waits_in_a_queue_that_hardly_moves() {
-        let (pacer, start) = (Pacer::default(), Instant::now());
+        let (pacer, start) = (with_idle_workers(), Instant::now());
         let _a_round_that_never_ends = pacer.0.place.lock().await;
         pacer.pass().await;
         assert_eq!(start.elapsed(), PERIOD);
     }
 
     #[tokio::test(start_paused = true)]
+    async fn workers_that_are_behind_slow_the_queue_but_do_not_stop_it() {
+        let stuck = Queue::new(0, blocking_pool());
+        let (pacer, start) = (Pacer::new(stuck.clone()), Instant::now());
+        pacer.pass().await;
+        assert_eq!(start.elapsed(), Duration::ZERO);
+        tokio::select! {
+            biased;
+            _ = join_all((0..=BACKLOG).map(|_| stuck.run(pending(), || ()))) => unreachable!("there is no thread"),
+            () = pacer.pass() => assert_eq!(start.elapsed(), PAUSE),
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
     async fn a_long_queue_that_moves_keeps_its_order() {
-        let (pacer, start) = (Pacer::default(), Instant::now());
+        let (pacer, start) = (with_idle_workers(), Instant::now());
         let others = async {
             let _place = pacer.0.place.lock().await;
             for _ in 0..10 {

@@ -82,6 +82,11 @@ impl Queue {
         outcome.map_err(|_| Unfinished::Lost)
     }
 
+    /// How many calls have yet to be taken by a thread.
+    pub fn waiting(&self) -> usize {
+        lock(&self.state).waiting.len()
+    }
+
     /// Wakes a thread for the calls that wait, unless `enough` are at work.
     fn wake_unless(self: &Arc<Self>, enough: usize) {
         let mut state = lock(&self.state);

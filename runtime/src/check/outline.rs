@@ -92,6 +92,11 @@ impl Outline {
         Self(if builder.is_ambiguous { Vec::new() } else { builder.items })
     }
 
+    /// How many steps it has. Each file of a wide change is one.
+    pub fn steps(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn changes_files(&self) -> bool {
         self.0.iter().any(|item| !matches!(item, Item::Process))
     }

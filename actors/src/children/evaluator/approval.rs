@@ -23,6 +23,13 @@ pub(super) struct Checked {
     pub compared: Option<Compared>,
 }
 
+impl Checked {
+    /// About how many bytes a preview goes through. Each step may go through all the files.
+    pub fn weight(&self, lookups: &Lookups) -> usize {
+        (self.draft.len() + total_bytes(lookups)).saturating_mul(self.outline.steps().max(1))
+    }
+}
+
 pub(super) struct Compared {
     pub lookups: Lookups,
     /// False if the files were read with an agent's authority, and the user has not widened that.

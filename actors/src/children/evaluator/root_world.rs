@@ -362,6 +362,7 @@ impl ControlEffects for RootWorld<'_> {
         };
         let excludes = Box::pin(self.excludes_files(directory)).await?;
         let may_be_hidden = !self.workspace.project.privacy.readable.is_empty();
+        let weight = checked.weight(&lookups);
         let compare = move || {
             let source = &checked.program.document().source;
             let outdated = outdated_reads(source, &checked.outline, &lookups, &reads);
@@ -379,7 +380,7 @@ impl ControlEffects for RootWorld<'_> {
             }
             (preview, checked)
         };
-        let (preview, checked) = self.root.workers.run(compare).await?;
+        let (preview, checked) = self.root.workers.sized(weight, compare).await?;
         self.last_checked.set(Some(checked));
         Ok(preview)
     }
