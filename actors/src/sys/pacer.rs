@@ -81,6 +81,7 @@ mod tests {
     use std::cell::RefCell;
     use std::future::pending;
     use std::rc::Rc;
+    use std::sync::mpsc;
 
     use futures_util::future::join_all;
     use tokio::task::{JoinSet, LocalSet};
@@ -127,13 +128,14 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn workers_that_are_behind_slow_the_queue_but_do_not_stop_it() {
-        let stuck = Queue::new(0, blocking_pool());
+        let (spawned, _never_started) = mpsc::channel();
+        let stuck = Queue::new(1, Arc::new(move |thread| drop(spawned.send(thread))));
         let (pacer, start) = (Pacer::new(stuck.clone()), Instant::now());
         pacer.pass().await;
         assert_eq!(start.elapsed(), Duration::ZERO);
         tokio::select! {
             biased;
-            _ = join_all((0..=BACKLOG).map(|_| stuck.run(pending(), || ()))) => unreachable!("there is no thread"),
+            _ = join_all((0..=BACKLOG).map(|_| stuck.run(pending(), || ()))) => unreachable!("no thread starts"),
             () = pacer.pass() => assert_eq!(start.elapsed(), PAUSE),
         }
     }
