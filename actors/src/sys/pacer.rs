@@ -20,8 +20,9 @@ use super::Queue;
 /// long as this many pass in each period.
 const FEWEST_PASSES: u64 = 100;
 const PERIOD: Duration = Duration::from_secs(1);
-/// Past this many calls that wait for a worker, letting more invocations in would only lengthen that queue.
-const BACKLOG: usize = 16;
+/// Past this many calls that wait for a worker, letting more invocations in would only lengthen that queue. A heavy but
+/// steady load queues a few dozen now and then, and pausing for those would make its slowest requests ten times slower.
+const BACKLOG: usize = 256;
 /// It is short, since the workers may be stuck on something that the next caller does not need.
 const PAUSE: Duration = Duration::from_millis(1);
 
